@@ -1,0 +1,49 @@
+/* Time spans, half-open [start, end) in ns, and unions of them. */
+#pragma once
+
+#include <stdint.h>
+
+struct span {
+	int64_t start_ns, end_ns;
+};
+
+static inline int64_t span_ns(struct span span)
+{
+	return span.end_ns - span.start_ns;
+}
+
+/* Time that a and b share. Touching or empty spans give 0. */
+static inline int64_t span_overlap_ns(struct span a, struct span b)
+{
+	int64_t start_ns = a.start_ns > b.start_ns ? a.start_ns : b.start_ns;
+	int64_t end_ns = a.end_ns < b.end_ns ? a.end_ns : b.end_ns;
+	return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
+/*
+ * The union of spans that are added in order of their start, which is never negative.
+ * All zero is the empty union.
+ */
+struct cover {
+	int64_t total_ns, until_ns;
+};
+
+static inline void cover_add(struct cover *cover, struct span span)
+{
+	if (span.end_ns <= cover->until_ns)
+		return;
+	cover->total_ns += span.end_ns - (span.start_ns > cover->until_ns ? span.start_ns : cover->until_ns);
+	cover->until_ns = span.end_ns;
+}
+
+/* The part of the union before a time at or after the last start added. */
+static inline int64_t cover_before_ns(struct cover cover, int64_t time_ns)
+{
+	return cover.until_ns > time_ns ? cover.total_ns - (cover.until_ns - time_ns) : cover.total_ns;
+}
+
+/* The time that unions a and b share, given the union of all their spans. */
+static inline int64_t cover_shared_ns(struct cover a, struct cover b, struct cover either)
+{
+	return a.total_ns - (either.total_ns - b.total_ns);
+}
