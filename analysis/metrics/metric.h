@@ -1,0 +1,35 @@
+/*
+ * A metric is an accumulator over the records in order, with the tables that it fills. To add one,
+ * write its file and name it in list.h.
+ */
+#pragma once
+
+#include "analysis/order/catalog.h"
+#include "analysis/record.h"
+#include "analysis/report/report.h"
+
+/* A record that the report's range and window let through. */
+struct sample {
+	const struct record *record;
+	/* Its time, cut to the window; empty if it is untimed. Starts never go back. */
+	struct span time;
+	/* It starts inside the window, so its count, bytes, duration and rate are taken, whole. */
+	bool counted;
+};
+
+struct metric {
+	const struct table_def *const *tables; /* ended by NULL */
+	unsigned types; /* RECORD_BIT()s of the records that it takes */
+	void *(*create)(const struct catalog *catalog);
+	void (*add)(void *state, const struct sample *sample);
+	/* Adds its rows. It may read the tables of the metrics before it in the list. */
+	void (*finish)(void *state, struct report *report);
+	void (*destroy)(void *state);
+};
+
+#define METRIC(name) extern const struct metric name##_metric;
+#include "analysis/metrics/list.h"
+#undef METRIC
+
+/* In the order of list.h, ended by NULL. */
+extern const struct metric *const all_metrics[];

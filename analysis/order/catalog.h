@@ -1,0 +1,108 @@
+/*
+ * What a trace defines and says about itself: processes, threads, devices, streams, names, and all
+ * that was lost. It is complete once ordering_finish() has returned. Texts are NULL, and numbers 0,
+ * where the trace does not say.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "analysis/event.h"
+#include "analysis/order/names.h"
+#include "analysis/order/scopes.h"
+#include "analysis/span.h"
+
+/* A physical device, by host and UUID. Without a UUID it belongs to one process. */
+struct device {
+	uint32_t index;
+	uint32_t ordinal; /* as the first of its processes numbers it */
+	const struct process *first_process; /* weak */
+	const char *label; /* unique: "GPU 0", with a rank, a host or a pid if that is not enough */
+	const char *name, *uuid, *link;
+	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
+	uint64_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
+	bool used; /* some record has it */
+};
+
+struct stream {
+	uint32_t id, ordinal;
+	enum stream_kind kind;
+	int64_t priority;
+};
+
+struct notice {
+	enum notice_kind kind;
+	const char *text;
+};
+
+struct process {
+	uint32_t index;
+	uint64_t id; /* as in its events */
+	uint64_t pid;
+	const char *label; /* unique: the program, with a rank or a pid if that is not enough */
+	const char *program, *host, *rank;
+	const char *source; /* the tracer; NULL if the process only annotated */
+	int64_t base_ns;
+	struct span life; /* all of its timed records, and its start and end events */
+	bool started, ended; /* the trace has those events */
+	bool has_calls, has_work;
+	GHashTable *threads; /* system id -> const char *name */
+	GHashTable *streams; /* id -> struct stream * */
+	GHashTable *ordinals; /* its number for a device -> struct device *, weak */
+	GPtrArray *devices; /* struct device *, weak: those that its records use */
+	GArray *notices; /* struct notice, each once */
+};
+
+struct losses {
+	int64_t discarded_events; /* that LTTng had no room for */
+	int64_t discarded_packets;
+	int64_t uncounted_gaps; /* times that LTTng lost something without knowing how much */
+	int64_t dropped_records; /* that the tracer lost before LTTng */
+	int64_t unmatched_edges; /* range begins with no end, and ends with no begin */
+	int64_t too_deep; /* ranges past the limit of nesting, which own no work */
+	int64_t off_clock; /* untimed because they start over 1 s before their call */
+};
+
+struct catalog {
+	struct names *names;
+	struct scopes *scopes;
+	GPtrArray *processes; /* struct process *, by index; sorted by rank, host and pid */
+	GPtrArray *devices; /* struct device *, by index; sorted by first process and ordinal */
+	struct losses losses;
+	int64_t events; /* of ours, definitions included */
+	int64_t first_activity_ns; /* the first timed kernel, copy or memset; else any record */
+	/* Private. */
+	GHashTable *process_by_id;
+	struct process *last_process;
+	GPtrArray *device_definitions;
+	GStringChunk *texts;
+};
+
+struct catalog *catalog_new(void);
+void catalog_free(struct catalog *catalog);
+
+/* The process with that id, which is added if it is new. */
+struct process *catalog_meet_process(struct catalog *catalog, uint64_t id);
+
+/* Takes a definition, a loss or a notice. False if the event is of another type. */
+bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
+
+/* Notes that a record of the process uses a device. */
+void catalog_use_device(struct catalog *catalog, struct process *process, uint32_t ordinal);
+
+/*
+ * Sorts and labels processes and devices, and merges the devices that are the same. Returns, to be
+ * freed, the new index of each process by its old one.
+ */
+uint32_t *catalog_complete(struct catalog *catalog);
+
+static inline struct process *catalog_process(const struct catalog *catalog, uint32_t index)
+{
+	return catalog->processes->pdata[index];
+}
+
+static inline struct device *catalog_device(const struct catalog *catalog, uint32_t index)
+{
+	return catalog->devices->pdata[index];
+}

@@ -1,0 +1,33 @@
+/*
+ * The ordering stage: events in any order go in; records come out by true start time, each tied
+ * to its call and its ranges. The result does not depend on the order of arrival, and memory does
+ * not grow with the number of events.
+ */
+#pragma once
+
+#include "analysis/event.h"
+#include "analysis/order/catalog.h"
+#include "analysis/record.h"
+
+#define ORDERING_DEFAULT_MEMORY_BYTES (96 << 20)
+
+typedef struct ordering Ordering;
+
+/* memory_bytes bounds the sort buffers together. */
+struct ordering *ordering_new(size_t memory_bytes);
+void ordering_free(struct ordering *ordering);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
+
+bool ordering_add(struct ordering *ordering, const struct event *event, GError **error);
+
+/* Ends adding, and completes the catalog. */
+bool ordering_finish(struct ordering *ordering, GError **error);
+
+/*
+ * The next record, valid until the next call; NULL at the end, and with an error on failure.
+ * Of records that start together, the lower record_type comes first, then the longer one.
+ */
+const struct record *ordering_next(struct ordering *ordering, GError **error);
+
+/* Owned by the ordering. */
+struct catalog *ordering_catalog(struct ordering *ordering);

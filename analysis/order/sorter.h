@@ -1,0 +1,32 @@
+/*
+ * Sorts any number of items in a fixed amount of memory, by spilling sorted runs to a temporary
+ * file under TMPDIR. The file has no name, so it goes away however the process ends.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct sort_key {
+	uint64_t major, minor;
+};
+
+typedef struct sorter Sorter;
+
+/* Items are copies of item_bytes each. Those with equal keys keep the order of their adding. */
+struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes);
+void sorter_free(struct sorter *sorter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
+
+/* A failure to spill is kept, and sorter_check() reports it. */
+void sorter_add(struct sorter *sorter, struct sort_key key, const void *item);
+
+/*
+ * The next item in key order, valid until the next call; NULL at the end or after a failure.
+ * The first call ends adding.
+ */
+void *sorter_next(struct sorter *sorter);
+
+/* False, with the cause, if spilling or reading back has failed. */
+bool sorter_check(const struct sorter *sorter, GError **error);

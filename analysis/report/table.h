@@ -1,0 +1,101 @@
+/*
+ * A report is a list of tables. A figure is defined once, as a column; text, JSON, CSV and the
+ * manual all follow from that definition.
+ */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum unit {
+	UNIT_TEXT, /* const char *, NULL for none */
+	UNIT_FLAG, /* bool */
+	UNIT_ID, /* int64_t, as are the next three */
+	UNIT_COUNT,
+	UNIT_BYTES,
+	UNIT_NS,
+	UNIT_GB_PER_S, /* double, as are the next two */
+	UNIT_PERCENT,
+	UNIT_RATIO,
+};
+
+/* Both are null in JSON and empty in CSV. Text shows "-" and "not traced". */
+#define NO_VALUE INT64_MIN
+#define NOT_TRACED (INT64_MIN + 1)
+#define NO_REAL ((double)NAN)
+#define REAL_NOT_TRACED (-(double)INFINITY)
+
+struct column {
+	const char *key;
+	enum unit unit;
+	size_t offset;
+	const char *heading; /* in the text report, which leaves out a column that has none */
+	const char *meaning; /* for the manual */
+};
+
+/* The column for a member of a row struct; the member's name is its key. */
+#define COLUMN(row, member, unit, heading, meaning) \
+	{ #member, unit, offsetof(struct row, member), heading, meaning }
+
+/* Whom a row belongs to. JSON nests it in the row of its device or process. */
+enum owner {
+	OWNER_REPORT,
+	OWNER_DEVICE,
+	OWNER_PROCESS,
+};
+
+enum shape {
+	SHAPE_LIST, /* any number of rows: an array in JSON */
+	SHAPE_SINGLE, /* one row an owner: an object in JSON */
+	SHAPE_INLINE, /* one row an owner, whose fields JSON puts in the owner's own object */
+};
+
+struct table_def {
+	const char *key;
+	const char *title; /* in the text report, which leaves out a table that has none */
+	const char *meaning; /* for the manual */
+	enum owner owner;
+	enum shape shape;
+	size_t row_bytes;
+	const struct column *columns; /* ended by one with no key */
+	bool ranked; /* most important first, so that the text report may stop after a few rows */
+};
+
+/* Every row struct starts with this. */
+struct row {
+	uint32_t owner; /* index of its device or process in the catalog */
+};
+
+struct table {
+	const struct table_def *def;
+	GArray *rows; /* by owner */
+};
+
+static inline const void *table_row(const struct table *table, size_t index)
+{
+	return table->rows->data + index * table->def->row_bytes;
+}
+
+/* The rows of one owner: returns how many, and sets the index of the first. */
+size_t table_rows_of(const struct table *table, uint32_t owner, size_t *first);
+
+/* NULL if the table has no such column. */
+const struct column *table_column(const struct table_def *def, const char *key);
+
+/* Whether the cell holds a value. */
+bool cell_known(const void *row, const struct column *column);
+
+#define CELL(type, row, column) G_STRUCT_MEMBER(type, row, (column)->offset)
+
+/* NO_REAL unless the divisor is positive. */
+static inline double percent(int64_t part, int64_t whole)
+{
+	return whole > 0 ? 100.0 * (double)part / (double)whole : NO_REAL;
+}
+
+static inline double gb_per_s(int64_t bytes, int64_t time_ns)
+{
+	return time_ns > 0 ? (double)bytes / (double)time_ns : NO_REAL;
+}
