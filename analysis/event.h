@@ -82,7 +82,7 @@ struct event {
 			uint64_t pid;
 			const char *program, *host, *source;
 			const char *rank; /* as the launcher wrote it */
-		} process_info; /* threads too */
+		} process_info;		  /* threads too */
 		struct {
 			const char *uuid, *link;
 			uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;

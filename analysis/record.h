@@ -25,7 +25,7 @@ enum record_type {
 	RECORD_ALLOCATION,
 	RECORD_MARK,
 	RECORD_TRAFFIC, /* declared bytes, with the time and the name of their launch's kernels */
-	RECORD_SPIN, /* declared waiting, with the time of its launch's kernels */
+	RECORD_SPIN,	/* declared waiting, with the time of its launch's kernels */
 	/* These do not leave the ordering stage. */
 	RECORD_RANGE_BEGIN,
 	RECORD_RANGE_END,
@@ -33,7 +33,8 @@ enum record_type {
 };
 
 #define RECORD_BIT(type) (1U << (type))
-#define RECORD_WORK (RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET))
+#define RECORD_WORK \
+	(RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET))
 
 /* What a call does, going by its name. */
 enum call_kind {
@@ -56,14 +57,14 @@ struct record {
 	uint32_t process;
 	uint32_t thread; /* system id; for GPU work, of its call */
 	uint32_t correlation;
-	uint32_t device; /* the catalog's; record_has_device() says which types have one */
+	uint32_t device;  /* the catalog's; record_has_device() says which types have one */
 	uint32_t ordinal; /* the process's own number for that device */
-	uint32_t stream; /* the process's own id */
+	uint32_t stream;  /* the process's own id */
 	uint32_t name;
-	uint32_t scope; /* the ranges around it or its call, a range's own included; 0 for none */
+	uint32_t scope;	 /* the ranges around it or its call, a range's own included; 0 for none */
 	uint32_t buffer; /* the name that the program gave its buffer; 0 for none */
 	uint8_t buffer_memory; /* the enum memory_kind that the program declared for it */
-	uint8_t type; /* enum record_type */
+	uint8_t type;	       /* enum record_type */
 	/*
 	 * By type: enum range_kind, call_kind, overhead_kind, migration_cause (of a copy too, if it
 	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind or, of traffic,
@@ -73,9 +74,9 @@ struct record {
 	bool untimed : 1;
 	bool has_call : 1;
 	bool communication : 1; /* a kernel of NCCL or RCCL */
-	bool blocking : 1; /* a call that returns only when the GPU or the driver is done */
-	bool nested : 1; /* a call made inside another call */
-	uint32_t graph; /* 0 outside a graph */
+	bool blocking : 1;	/* a call that returns only when the GPU or the driver is done */
+	bool nested : 1;	/* a call made inside another call */
+	uint32_t graph;		/* 0 outside a graph */
 	uint64_t graph_node;
 	union {
 		struct {
@@ -116,5 +117,6 @@ static inline bool record_is_prefetch(const struct record *record)
 static inline bool record_has_device(const struct record *record)
 {
 	return record_is(record, RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) |
-		RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN));
+					 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_TRAFFIC) |
+					 RECORD_BIT(RECORD_SPIN));
 }

@@ -32,14 +32,16 @@ static inline void cover_add(struct cover *cover, struct span span)
 {
 	if (span.end_ns <= cover->until_ns)
 		return;
-	cover->total_ns += span.end_ns - (span.start_ns > cover->until_ns ? span.start_ns : cover->until_ns);
+	cover->total_ns +=
+		span.end_ns - (span.start_ns > cover->until_ns ? span.start_ns : cover->until_ns);
 	cover->until_ns = span.end_ns;
 }
 
 /* The part of the union before a time at or after the last start added. */
 static inline int64_t cover_before_ns(struct cover cover, int64_t time_ns)
 {
-	return cover.until_ns > time_ns ? cover.total_ns - (cover.until_ns - time_ns) : cover.total_ns;
+	return cover.until_ns > time_ns ? cover.total_ns - (cover.until_ns - time_ns)
+					: cover.total_ns;
 }
 
 /* The time that unions a and b share, given the union of all their spans. */

@@ -19,7 +19,7 @@ struct sample {
 
 struct metric {
 	const struct table_def *const *tables; /* ended by NULL */
-	unsigned types; /* RECORD_BIT()s of the records that it takes */
+	unsigned types;			       /* RECORD_BIT()s of the records that it takes */
 	void *(*create)(const struct catalog *catalog);
 	void (*add)(void *state, const struct sample *sample);
 	/* Adds its rows. It may read the tables of the metrics before it in the list. */

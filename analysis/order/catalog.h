@@ -16,7 +16,7 @@
 /* A physical device, by host and UUID. Without a UUID it belongs to one process. */
 struct device {
 	uint32_t index;
-	uint32_t ordinal; /* as the first of its processes numbers it */
+	uint32_t ordinal;		     /* as the first of its processes numbers it */
 	const struct process *first_process; /* weak */
 	const char *label; /* unique: "GPU 0", with a rank, a host or a pid if that is not enough */
 	const char *name, *uuid, *link;
@@ -44,33 +44,33 @@ struct process {
 	const char *program, *host, *rank;
 	const char *source; /* the tracer; NULL if the process only annotated */
 	int64_t base_ns;
-	struct span life; /* all of its timed records, and its start and end events */
+	struct span life;    /* all of its timed records, and its start and end events */
 	bool started, ended; /* the trace has those events */
 	bool has_calls, has_work;
-	GHashTable *threads; /* system id -> const char *name */
-	GHashTable *streams; /* id -> struct stream * */
+	GHashTable *threads;  /* system id -> const char *name */
+	GHashTable *streams;  /* id -> struct stream * */
 	GHashTable *ordinals; /* its number for a device -> struct device *, weak */
-	GPtrArray *devices; /* struct device *, weak: those that its records use */
-	GArray *notices; /* struct notice, each once */
+	GPtrArray *devices;   /* struct device *, weak: those that its records use */
+	GArray *notices;      /* struct notice, each once */
 };
 
 struct losses {
 	int64_t discarded_events; /* that LTTng had no room for */
 	int64_t discarded_packets;
-	int64_t uncounted_gaps; /* times that LTTng lost something without knowing how much */
+	int64_t uncounted_gaps;	 /* times that LTTng lost something without knowing how much */
 	int64_t dropped_records; /* that the tracer lost before LTTng */
 	int64_t unmatched_edges; /* range begins with no end, and ends with no begin */
-	int64_t too_deep; /* ranges past the limit of nesting, which own no work */
-	int64_t off_clock; /* untimed because they start over 1 s before their call */
+	int64_t too_deep;	 /* ranges past the limit of nesting, which own no work */
+	int64_t off_clock;	 /* untimed because they start over 1 s before their call */
 };
 
 struct catalog {
 	struct names *names;
 	struct scopes *scopes;
 	GPtrArray *processes; /* struct process *, by index; sorted by rank, host and pid */
-	GPtrArray *devices; /* struct device *, by index; sorted by first process and ordinal */
+	GPtrArray *devices;   /* struct device *, by index; sorted by first process and ordinal */
 	struct losses losses;
-	int64_t events; /* of ours, definitions included */
+	int64_t events;		   /* of ours, definitions included */
 	int64_t first_activity_ns; /* the first timed kernel, copy or memset; else any record */
 	/* Private. */
 	GHashTable *process_by_id;

@@ -4,17 +4,12 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-struct sort_key {
-	uint64_t major, minor;
-};
+#include "analysis/heap.h"
 
 typedef struct sorter Sorter;
 
-/* Items are copies of item_bytes each. Those with equal keys keep the order of their adding. */
+/* Items are copies of item_bytes each, aligned to 8. Those with equal keys keep the order of their
+ * adding. */
 struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes);
 void sorter_free(struct sorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)

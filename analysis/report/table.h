@@ -12,7 +12,7 @@
 enum unit {
 	UNIT_TEXT, /* const char *, NULL for none */
 	UNIT_FLAG, /* bool */
-	UNIT_ID, /* int64_t, as are the next three */
+	UNIT_ID,   /* int64_t, as are the next three */
 	UNIT_COUNT,
 	UNIT_BYTES,
 	UNIT_NS,
@@ -36,8 +36,10 @@ struct column {
 };
 
 /* The column for a member of a row struct; the member's name is its key. */
-#define COLUMN(row, member, unit, heading, meaning) \
-	{ #member, unit, offsetof(struct row, member), heading, meaning }
+#define COLUMN(row, member, unit, heading, meaning)                           \
+	{                                                                     \
+#member, unit, offsetof(struct row, member), heading, meaning \
+	}
 
 /* Whom a row belongs to. JSON nests it in the row of its device or process. */
 enum owner {
@@ -47,14 +49,14 @@ enum owner {
 };
 
 enum shape {
-	SHAPE_LIST, /* any number of rows: an array in JSON */
+	SHAPE_LIST,   /* any number of rows: an array in JSON */
 	SHAPE_SINGLE, /* one row an owner: an object in JSON */
 	SHAPE_INLINE, /* one row an owner, whose fields JSON puts in the owner's own object */
 };
 
 struct table_def {
 	const char *key;
-	const char *title; /* in the text report, which leaves out a table that has none */
+	const char *title;   /* in the text report, which leaves out a table that has none */
 	const char *meaning; /* for the manual */
 	enum owner owner;
 	enum shape shape;

@@ -1,0 +1,9 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(cutide-plugin MODULE ${sources})
+target_link_libraries(cutide-plugin PRIVATE cutide-analysis PkgConfig::BABELTRACE)
+target_link_options(cutide-plugin PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(cutide-plugin PROPERTIES PREFIX "" OUTPUT_NAME babeltrace-plugin-cutide
+	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PLUGINDIR})
+# Babeltrace2 looks up symbols that its plugin macros define with no visibility of their own.
+set_source_files_properties(plugin.c PROPERTIES COMPILE_OPTIONS -fvisibility=default)
+install(TARGETS cutide-plugin LIBRARY DESTINATION ${CUTIDE_PLUGINDIR})

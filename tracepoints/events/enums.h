@@ -4,104 +4,126 @@
  */
 #pragma once
 
-#define DIRECTIONS(X) \
+#define DIRECTIONS(X)                      \
 	X(DIRECTION_UNKNOWN, 0, "unknown") \
-	X(DIRECTION_H2D, 1, "h2d") \
-	X(DIRECTION_D2H, 2, "d2h") \
-	X(DIRECTION_D2D, 3, "d2d") \
-	X(DIRECTION_H2H, 4, "h2h") \
+	X(DIRECTION_H2D, 1, "h2d")         \
+	X(DIRECTION_D2H, 2, "d2h")         \
+	X(DIRECTION_D2D, 3, "d2d")         \
+	X(DIRECTION_H2H, 4, "h2h")         \
 	X(DIRECTION_P2P, 5, "p2p")
 
 /* A tracer sees the kinds up to "host"; only the program can declare the rest. */
-#define MEMORY_KINDS(X) \
-	X(MEMORY_UNKNOWN, 0, "unknown") \
-	X(MEMORY_PAGEABLE, 1, "pageable") \
-	X(MEMORY_PINNED, 2, "pinned") \
-	X(MEMORY_DEVICE, 3, "device") \
-	X(MEMORY_ARRAY, 4, "array") \
-	X(MEMORY_MANAGED, 5, "managed") \
-	X(MEMORY_DEVICE_STATIC, 6, "device_static") \
-	X(MEMORY_MANAGED_STATIC, 7, "managed_static") \
-	X(MEMORY_HOST, 8, "host") \
-	X(MEMORY_REGISTERED, 9, "registered") \
+#define MEMORY_KINDS(X)                                \
+	X(MEMORY_UNKNOWN, 0, "unknown")                \
+	X(MEMORY_PAGEABLE, 1, "pageable")              \
+	X(MEMORY_PINNED, 2, "pinned")                  \
+	X(MEMORY_DEVICE, 3, "device")                  \
+	X(MEMORY_ARRAY, 4, "array")                    \
+	X(MEMORY_MANAGED, 5, "managed")                \
+	X(MEMORY_DEVICE_STATIC, 6, "device_static")    \
+	X(MEMORY_MANAGED_STATIC, 7, "managed_static")  \
+	X(MEMORY_HOST, 8, "host")                      \
+	X(MEMORY_REGISTERED, 9, "registered")          \
 	X(MEMORY_WRITE_COMBINED, 10, "write_combined") \
-	X(MEMORY_MAPPED, 11, "mapped") \
-	X(MEMORY_POOL, 12, "pool") \
-	X(MEMORY_CONSTANT, 13, "constant") \
-	X(MEMORY_TEXTURE, 14, "texture") \
-	X(MEMORY_SHARED, 15, "shared") \
-	X(MEMORY_LOCAL, 16, "local") \
+	X(MEMORY_MAPPED, 11, "mapped")                 \
+	X(MEMORY_POOL, 12, "pool")                     \
+	X(MEMORY_CONSTANT, 13, "constant")             \
+	X(MEMORY_TEXTURE, 14, "texture")               \
+	X(MEMORY_SHARED, 15, "shared")                 \
+	X(MEMORY_LOCAL, 16, "local")                   \
 	X(MEMORY_REGISTER, 17, "register")
 
-#define STREAM_KINDS(X) \
-	X(STREAM_UNKNOWN, 0, "unknown") \
-	X(STREAM_LEGACY, 1, "legacy") \
+#define STREAM_KINDS(X)                   \
+	X(STREAM_UNKNOWN, 0, "unknown")   \
+	X(STREAM_LEGACY, 1, "legacy")     \
 	X(STREAM_BLOCKING, 2, "blocking") \
 	X(STREAM_NON_BLOCKING, 3, "non_blocking")
 
 /* Who waits for what: the host for an event, a stream or a device; or a stream for an event. */
-#define SYNC_KINDS(X) \
+#define SYNC_KINDS(X)                 \
 	X(SYNC_UNKNOWN, 0, "unknown") \
-	X(SYNC_EVENT, 1, "event") \
-	X(SYNC_STREAM, 2, "stream") \
-	X(SYNC_DEVICE, 3, "device") \
+	X(SYNC_EVENT, 1, "event")     \
+	X(SYNC_STREAM, 2, "stream")   \
+	X(SYNC_DEVICE, 3, "device")   \
 	X(SYNC_STREAM_WAITS_EVENT, 4, "stream_waits_event")
 
 /* "prefetch" is one that the program asked for; "speculative" is the driver's own guess. */
-#define MIGRATION_CAUSES(X) \
-	X(MIGRATION_UNKNOWN, 0, "unknown") \
-	X(MIGRATION_PREFETCH, 1, "prefetch") \
-	X(MIGRATION_FAULT, 2, "fault") \
+#define MIGRATION_CAUSES(X)                        \
+	X(MIGRATION_UNKNOWN, 0, "unknown")         \
+	X(MIGRATION_PREFETCH, 1, "prefetch")       \
+	X(MIGRATION_FAULT, 2, "fault")             \
 	X(MIGRATION_SPECULATIVE, 3, "speculative") \
-	X(MIGRATION_EVICTION, 4, "eviction") \
+	X(MIGRATION_EVICTION, 4, "eviction")       \
 	X(MIGRATION_ACCESS_COUNTERS, 5, "access_counters")
 
-#define FAULT_SIDES(X) \
+#define FAULT_SIDES(X)         \
 	X(FAULT_GPU, 0, "gpu") \
 	X(FAULT_CPU, 1, "cpu")
 
-#define ALLOCATION_KINDS(X) \
+#define ALLOCATION_KINDS(X)               \
 	X(ALLOCATION_MADE, 0, "allocate") \
 	X(ALLOCATION_FREED, 1, "free")
 
 /* "startup" is loading the driver and creating a context; "tracer" is the cost of tracing. */
-#define OVERHEAD_KINDS(X) \
-	X(OVERHEAD_OTHER, 0, "other") \
-	X(OVERHEAD_STARTUP, 1, "startup") \
+#define OVERHEAD_KINDS(X)                         \
+	X(OVERHEAD_OTHER, 0, "other")             \
+	X(OVERHEAD_STARTUP, 1, "startup")         \
 	X(OVERHEAD_MODULE_LOAD, 2, "module_load") \
-	X(OVERHEAD_COMPILE, 3, "compile") \
-	X(OVERHEAD_QUEUE_FULL, 4, "queue_full") \
+	X(OVERHEAD_COMPILE, 3, "compile")         \
+	X(OVERHEAD_QUEUE_FULL, 4, "queue_full")   \
 	X(OVERHEAD_TRACER, 5, "tracer")
 
 /* A step owns the launches of its whole process; other ranges own those of their thread. */
-#define RANGE_KINDS(X) \
-	X(RANGE_PLAIN, 0, "range") \
+#define RANGE_KINDS(X)                   \
+	X(RANGE_PLAIN, 0, "range")       \
 	X(RANGE_CPU_WORK, 1, "cpu_work") \
-	X(RANGE_WAIT, 2, "wait") \
-	X(RANGE_STEP, 3, "step") \
+	X(RANGE_WAIT, 2, "wait")         \
+	X(RANGE_STEP, 3, "step")         \
 	X(RANGE_OPERATOR, 4, "operator")
 
-#define MARK_KINDS(X) \
+#define MARK_KINDS(X)            \
 	X(MARK_PLAIN, 0, "mark") \
 	X(MARK_SIGNAL, 1, "signal")
 
 /* What a notice means for the report. All but "remark" and "no_unified" make it incomplete. */
-#define NOTICE_KINDS(X) \
-	X(NOTICE_REMARK, 0, "remark") \
+#define NOTICE_KINDS(X)                       \
+	X(NOTICE_REMARK, 0, "remark")         \
 	X(NOTICE_INCOMPLETE, 1, "incomplete") \
-	X(NOTICE_NO_GPU, 2, "no_gpu") \
+	X(NOTICE_NO_GPU, 2, "no_gpu")         \
 	X(NOTICE_NO_UNIFIED, 3, "no_unified")
 
 #define ENUM_CONSTANT(constant, value, label) constant = (value),
 
-enum direction { DIRECTIONS(ENUM_CONSTANT) DIRECTION_COUNT };
-enum memory_kind { MEMORY_KINDS(ENUM_CONSTANT) MEMORY_KIND_COUNT };
-enum stream_kind { STREAM_KINDS(ENUM_CONSTANT) STREAM_KIND_COUNT };
-enum sync_kind { SYNC_KINDS(ENUM_CONSTANT) SYNC_KIND_COUNT };
-enum migration_cause { MIGRATION_CAUSES(ENUM_CONSTANT) MIGRATION_CAUSE_COUNT };
-enum fault_side { FAULT_SIDES(ENUM_CONSTANT) FAULT_SIDE_COUNT };
-enum allocation_kind { ALLOCATION_KINDS(ENUM_CONSTANT) ALLOCATION_KIND_COUNT };
-enum overhead_kind { OVERHEAD_KINDS(ENUM_CONSTANT) OVERHEAD_KIND_COUNT };
-enum range_kind { RANGE_KINDS(ENUM_CONSTANT) RANGE_KIND_COUNT };
-enum mark_kind { MARK_KINDS(ENUM_CONSTANT) MARK_KIND_COUNT };
-enum notice_kind { NOTICE_KINDS(ENUM_CONSTANT) NOTICE_KIND_COUNT };
+enum direction {
+	DIRECTIONS(ENUM_CONSTANT) DIRECTION_COUNT
+};
+enum memory_kind {
+	MEMORY_KINDS(ENUM_CONSTANT) MEMORY_KIND_COUNT
+};
+enum stream_kind {
+	STREAM_KINDS(ENUM_CONSTANT) STREAM_KIND_COUNT
+};
+enum sync_kind {
+	SYNC_KINDS(ENUM_CONSTANT) SYNC_KIND_COUNT
+};
+enum migration_cause {
+	MIGRATION_CAUSES(ENUM_CONSTANT) MIGRATION_CAUSE_COUNT
+};
+enum fault_side {
+	FAULT_SIDES(ENUM_CONSTANT) FAULT_SIDE_COUNT
+};
+enum allocation_kind {
+	ALLOCATION_KINDS(ENUM_CONSTANT) ALLOCATION_KIND_COUNT
+};
+enum overhead_kind {
+	OVERHEAD_KINDS(ENUM_CONSTANT) OVERHEAD_KIND_COUNT
+};
+enum range_kind {
+	RANGE_KINDS(ENUM_CONSTANT) RANGE_KIND_COUNT
+};
+enum mark_kind {
+	MARK_KINDS(ENUM_CONSTANT) MARK_KIND_COUNT
+};
+enum notice_kind {
+	NOTICE_KINDS(ENUM_CONSTANT) NOTICE_KIND_COUNT
+};

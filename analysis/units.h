@@ -1,0 +1,26 @@
+/* Quantities as people read and write them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returned by value, so that `duration_text(ns).text` can be an argument. */
+struct quantity {
+	char text[32];
+};
+
+/* Three or four digits and a unit: "212 ms", "1.50 s", "512 MiB". */
+struct quantity duration_text(int64_t ns);
+struct quantity bytes_text(int64_t bytes);
+
+/* With thousands apart: "12,345". */
+struct quantity count_text(int64_t count);
+
+/* Never rounds to 0% or 100% what is not exactly so. */
+struct quantity percent_text(double percent);
+
+/* Three significant digits, or all of the whole part. */
+struct quantity real_text(double value);
+
+/* Reads "1.5ms" or "0" exactly, dropping parts of a ns. Units are ns, us, µs, ms, s, min and h. */
+bool duration_parse(const char *text, int64_t *ns);

@@ -1,0 +1,84 @@
+#include "plugin/babeltrace2/component.h"
+
+#include "analysis/error.h"
+#include "analysis/units.h"
+
+void component_fail(bt_self_component *self, const GError *error)
+{
+	(void)BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(self, "%s", error->message);
+}
+
+void iterator_fail(bt_self_message_iterator *self, const GError *error)
+{
+	(void)BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(self, "%s",
+									 error->message);
+}
+
+static bool read_count(const bt_value *value, int64_t *count)
+{
+	if (bt_value_is_signed_integer(value))
+		*count = bt_value_integer_signed_get(value);
+	else if (bt_value_is_unsigned_integer(value))
+		*count = (int64_t)bt_value_integer_unsigned_get(value);
+	else
+		return false;
+	return *count >= 0;
+}
+
+/* NULL on success, else what the value should have been. */
+static const char *read_value(const struct parameter *parameter, const bt_value *value)
+{
+	switch (parameter->type) {
+	case PARAMETER_TEXT:
+		if (!bt_value_is_string(value))
+			return "a string, in double quotes";
+		*(const char **)parameter->destination = bt_value_string_get(value);
+		return NULL;
+	case PARAMETER_COUNT:
+		return read_count(value, parameter->destination) ? NULL
+								 : "a whole number, 0 or more";
+	case PARAMETER_DURATION:
+		if (bt_value_is_string(value)
+			    ? duration_parse(bt_value_string_get(value), parameter->destination)
+			    : read_count(value, parameter->destination))
+			return NULL;
+		return "a time with a unit (ns, us, ms, s, min or h), such as \"1.5ms\"";
+	case PARAMETER_VALUE:
+		*(const bt_value **)parameter->destination = value;
+		return NULL;
+	}
+	g_assert_not_reached();
+}
+
+struct reading {
+	const struct parameter *table;
+	GError **error;
+};
+
+static bt_value_map_foreach_entry_const_func_status read_entry(const char *name,
+							       const bt_value *value, void *data)
+{
+	const struct reading *reading = data;
+	g_autoptr(GString) known = g_string_new(NULL);
+	for (const struct parameter *parameter = reading->table; parameter->name; parameter++) {
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "", parameter->name);
+		if (!g_str_equal(parameter->name, name))
+			continue;
+		const char *expected = read_value(parameter, value);
+		if (!expected)
+			return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
+		g_set_error(reading->error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "`%s` must be %s",
+			    name, expected);
+		return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
+	}
+	g_set_error(reading->error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+		    "there is no parameter `%s`; the parameters are: %s", name, known->str);
+	return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
+}
+
+bool parameters_read(const bt_value *parameters, const struct parameter *table, GError **error)
+{
+	struct reading reading = { table, error };
+	return bt_value_map_foreach_entry_const(parameters, read_entry, &reading) ==
+	       BT_VALUE_MAP_FOREACH_ENTRY_CONST_STATUS_OK;
+}

@@ -1,0 +1,26 @@
+/* What every component needs: parameters read by a table, and errors passed to Babeltrace2. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+#include <stdbool.h>
+
+/* Adds the error's message to the causes of the current thread's Babeltrace2 error. */
+void component_fail(bt_self_component *self, const GError *error);
+void iterator_fail(bt_self_message_iterator *self, const GError *error);
+
+enum parameter_type {
+	PARAMETER_TEXT,	    /* const char *, borrowed from the parameters */
+	PARAMETER_COUNT,    /* int64_t, from an integer of either sign that is not negative */
+	PARAMETER_DURATION, /* int64_t ns, from such an integer or from text like "1.5ms" */
+	PARAMETER_VALUE,    /* const bt_value *, borrowed, of any type */
+};
+
+struct parameter {
+	const char *name;
+	enum parameter_type type;
+	void *destination; /* left as it is if the parameter is absent */
+};
+
+/* `table` ends with an entry that has no name. A parameter that is not in it is an error. */
+bool parameters_read(const bt_value *parameters, const struct parameter *table, GError **error);

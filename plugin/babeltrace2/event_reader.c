@@ -1,0 +1,185 @@
+#include "plugin/babeltrace2/event_reader.h"
+
+#include <string.h>
+
+#include "analysis/error.h"
+#include "plugin/babeltrace2/event_schema.h"
+
+#define NS_PER_S INT64_C(1000000000)
+
+enum access {
+	ACCESS_UNSIGNED,
+	ACCESS_SIGNED,
+	ACCESS_STRING,
+};
+
+struct step {
+	uint64_t member;
+	size_t offset;
+	enum access access;
+};
+
+/* How to read the events of one class, worked out when the first arrives. */
+struct plan {
+	const bt_event_class *class; /* owned, so that its address is not used again */
+	bool ours, timestamp_is_start;
+	enum event_type type;
+	int64_t clock_offset_ns;
+	GArray *steps;
+};
+
+struct event_reader {
+	GHashTable *plans; /* event class -> struct plan *, owned */
+};
+
+static void plan_free(void *data)
+{
+	struct plan *plan = data;
+	bt_event_class_put_ref(plan->class);
+	g_array_unref(plan->steps);
+	g_free(plan);
+}
+
+struct event_reader *event_reader_new(void)
+{
+	struct event_reader *reader = g_new0(struct event_reader, 1);
+	reader->plans = g_hash_table_new_full(NULL, NULL, NULL, plan_free);
+	return reader;
+}
+
+void event_reader_free(struct event_reader *reader)
+{
+	g_hash_table_unref(reader->plans);
+	g_free(reader);
+}
+
+static bool plan_clock(struct plan *plan, GError **error)
+{
+	const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(
+		bt_event_class_borrow_stream_class_const(plan->class));
+	if (!clock) {
+		plan->timestamp_is_start = false;
+		return true;
+	}
+	int64_t seconds;
+	uint64_t cycles;
+	bt_clock_class_get_offset(clock, &seconds, &cycles);
+	if (bt_clock_class_get_frequency(clock) == NS_PER_S &&
+	    !__builtin_mul_overflow(seconds, NS_PER_S, &plan->clock_offset_ns) &&
+	    !__builtin_add_overflow(plan->clock_offset_ns, cycles, &plan->clock_offset_ns))
+		return true;
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "the trace's clock does not count nanoseconds in 64 bits; record with LTTng's "
+		    "default clock (unset LTTNG_UST_CLOCK_PLUGIN)");
+	return false;
+}
+
+static bool plan_field(struct plan *plan, uint64_t member, const struct field_schema *field,
+		       bt_field_class_type type, GError **error)
+{
+	struct step step = { member, field->offset, ACCESS_UNSIGNED };
+	bool text = field->type == FIELD_TEXT;
+	if (text ? type != BT_FIELD_CLASS_TYPE_STRING
+		 : !bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
+		g_set_error(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			"field `%s` of event `%s` is not %s: the trace's metadata is damaged, or "
+			"another program uses cutide's event names",
+			field->name, event_schemas[plan->type].name,
+			text ? "a string" : "an integer");
+		return false;
+	}
+	if (text)
+		step.access = ACCESS_STRING;
+	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+		step.access = ACCESS_SIGNED;
+	g_array_append_val(plan->steps, step);
+	return true;
+}
+
+static bool plan_fields(struct plan *plan, GError **error)
+{
+	static const struct field_schema start = { "start_ns", FIELD_UNSIGNED,
+						   offsetof(struct event, start_ns), NULL };
+	const bt_field_class *payload =
+		bt_event_class_borrow_payload_field_class_const(plan->class);
+	uint64_t count = payload ? bt_field_class_structure_get_member_count(payload) : 0;
+	for (uint64_t i = 0; i < count; i++) {
+		const bt_field_class_structure_member *member =
+			bt_field_class_structure_borrow_member_by_index_const(payload, i);
+		const char *name = bt_field_class_structure_member_get_name(member);
+		const struct field_schema *field = event_schemas[plan->type].fields;
+		while (field->name && !g_str_equal(field->name, name))
+			field++;
+		if (plan->timestamp_is_start && g_str_equal(name, start.name)) {
+			plan->timestamp_is_start = false;
+			field = &start;
+		}
+		bt_field_class_type type = bt_field_class_get_type(
+			bt_field_class_structure_member_borrow_field_class_const(member));
+		if (field->name && !plan_field(plan, i, field, type, error))
+			return false;
+	}
+	return true;
+}
+
+static struct plan *plan_new(const bt_event_class *class, GError **error)
+{
+	struct plan *plan = g_new0(struct plan, 1);
+	plan->class = class;
+	bt_event_class_get_ref(class);
+	plan->steps = g_array_new(false, false, sizeof(struct step));
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT && !plan->ours; type++) {
+		plan->ours =
+			g_strcmp0(event_schemas[type].name, bt_event_class_get_name(class)) == 0;
+		plan->type = type;
+		plan->timestamp_is_start = event_schemas[type].instant;
+	}
+	if (plan->ours && !(plan_clock(plan, error) && plan_fields(plan, error)))
+		g_clear_pointer(&plan, plan_free);
+	return plan;
+}
+
+static void read_fields(const struct plan *plan, const bt_field *payload, struct event *event)
+{
+	for (guint i = 0; i < plan->steps->len; i++) {
+		const struct step *step = &g_array_index(plan->steps, struct step, i);
+		const bt_field *field = bt_field_structure_borrow_member_field_by_index_const(
+			payload, step->member);
+		if (step->access == ACCESS_UNSIGNED)
+			G_STRUCT_MEMBER(uint64_t, event, step->offset) =
+				bt_field_integer_unsigned_get_value(field);
+		else if (step->access == ACCESS_SIGNED)
+			G_STRUCT_MEMBER(int64_t, event, step->offset) =
+				bt_field_integer_signed_get_value(field);
+		/* Babeltrace 2.0 gives an empty string the text of an earlier event. */
+		else if (bt_field_string_get_length(field) > 0)
+			G_STRUCT_MEMBER(const char *, event, step->offset) =
+				bt_field_string_get_value(field);
+	}
+}
+
+enum read_result event_reader_read(struct event_reader *reader, const bt_message *message,
+				   struct event *event, GError **error)
+{
+	const bt_event *source = bt_message_event_borrow_event_const(message);
+	const bt_event_class *class = bt_event_borrow_class_const(source);
+	struct plan *plan = g_hash_table_lookup(reader->plans, class);
+	if (!plan) {
+		plan = plan_new(class, error);
+		if (!plan)
+			return READ_FAILED;
+		g_hash_table_insert(reader->plans, (void *)class, plan);
+	}
+	if (!plan->ours)
+		return READ_FOREIGN;
+
+	memset(event, 0, sizeof(*event));
+	event->type = plan->type;
+	event->clock_offset_ns = plan->clock_offset_ns;
+	if (plan->timestamp_is_start)
+		event->start_ns = bt_clock_snapshot_get_value(
+			bt_message_event_borrow_default_clock_snapshot_const(message));
+	read_fields(plan, bt_event_borrow_payload_field_const(source), event);
+	return READ_OURS;
+}
