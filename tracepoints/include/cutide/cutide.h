@@ -15,6 +15,9 @@ extern "C" {
 
 #define CUTIDE_API __attribute__((visibility("default")))
 
+/* Nonzero while a session records ranges or marks. Ask before building a costly name. */
+CUTIDE_API int cutide_is_recording(void);
+
 /* Opens a range on this thread. It owns the GPU work that the thread launches until it ends. */
 CUTIDE_API void cutide_range_push(const char *name);
 
