@@ -1,0 +1,133 @@
+#include "plugin/cli/foreign.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/error.h"
+#include "plugin/cli/say.h"
+
+struct head {
+	char bytes[512];
+	size_t length;
+};
+
+static struct head read_head(const char *path)
+{
+	struct head head = { 0 };
+	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+	if (file) {
+		head.length = fread(head.bytes, 1, sizeof(head.bytes), file);
+		fclose(file);
+	}
+	return head;
+}
+
+static bool has(const struct head *head, size_t offset, const char *magic)
+{
+	size_t length = strlen(magic);
+	return offset + length <= head->length && memcmp(head->bytes + offset, magic, length) == 0;
+}
+
+static bool is_ctf_stream(const struct head *head)
+{
+	return has(head, 0, "\xc1\x1f\xfc\xc1") || has(head, 0, "\xc1\xfc\x1f\xc1");
+}
+
+static bool is_ctf_metadata(const struct head *head)
+{
+	return has(head, 0, "\x57\x1d\xd1\x75") || has(head, 0, "\x75\xd1\x1d\x57") ||
+	       has(head, 0, "/* CTF 1");
+}
+
+/* The command that unpacks the file, or NULL. */
+static const char *unpacker(const char *path, const struct head *head)
+{
+	static const struct {
+		const char *magic, *command;
+	} compressors[] = {
+		{ "\x1f\x8b", "gunzip -k" },
+		{ "\3757zXZ", "unxz -k" },
+		{ "\x28\xb5\x2f\xfd", "unzstd" },
+		{ "BZh", "bunzip2 -k" },
+	};
+	if (has(head, 257, "ustar"))
+		return "tar -xf";
+	if (has(head, 0, "PK\3\4"))
+		return "unzip";
+	for (size_t i = 0; i < G_N_ELEMENTS(compressors); i++) {
+		if (has(head, 0, compressors[i].magic))
+			return g_regex_match_simple("\\.(tar\\.\\w+|tgz|txz|tbz2?)$", path, 0, 0)
+				       ? "tar -xf"
+				       : compressors[i].command;
+	}
+	return NULL;
+}
+
+char *foreign_file_hint(const char *path)
+{
+	struct head head = read_head(path);
+	g_autofree char *word = shell_word(path);
+
+	if (has(&head, 0, "NVIDIA Tegra Profiler Report") || g_str_has_suffix(path, ".nsys-rep") ||
+	    g_str_has_suffix(path, ".qdrep"))
+		return g_strdup_printf("%s is in Nsight Systems' private format; export it, then "
+				       "name the .sqlite file:\n  nsys export --type sqlite %s",
+				       path, word);
+	if (is_ctf_stream(&head) || is_ctf_metadata(&head)) {
+		g_autofree char *folder = g_path_get_dirname(path);
+		return g_strdup_printf("%s is one file of a CTF trace; name its folder, %s", path,
+				       folder);
+	}
+	const char *command = unpacker(path, &head);
+	if (command)
+		return g_strdup_printf(
+			"%s is packed, and is no PyTorch profiler JSON; if it holds a "
+			"trace, unpack it first:\n  %s %s",
+			path, command, word);
+	return NULL;
+}
+
+char *foreign_file_verdict(const char *path)
+{
+	if (read_head(path).length == 0)
+		return g_strdup_printf("%s is empty", path);
+	return g_strdup_printf("%s is not a trace; " FOREIGN_KNOWN_FORMATS, path);
+}
+
+static bool holds_ctf_streams(const char *folder)
+{
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	for (const char *name; dir && (name = g_dir_read_name(dir));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		struct head head = read_head(path);
+		if (is_ctf_stream(&head))
+			return true;
+	}
+	return false;
+}
+
+bool foreign_check_ctf_folder(const char *folder, GError **error)
+{
+	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+	bool exists = g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
+	if (!exists && !holds_ctf_streams(folder))
+		return true;
+
+	const char *state = "is missing";
+	if (exists && access(metadata, R_OK) != 0) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot read %s: %s",
+			    metadata, g_strerror(errno));
+		return false;
+	}
+	if (exists)
+		state = read_head(metadata).length ? "is damaged, or is no CTF metadata"
+						   : "is empty";
+	g_set_error(
+		error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		"%s %s, and the trace cannot be read without it. If its LTTng session still "
+		"runs, end it with `lttng destroy`; if this is a copy, copy the whole folder again",
+		metadata, state);
+	return false;
+}

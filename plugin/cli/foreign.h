@@ -1,0 +1,18 @@
+/* Says what a path is that no source component would read, and what to do about it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define FOREIGN_KNOWN_FORMATS                                                                  \
+	"cutide reads CTF folders (from `cutide record` or LTTng), PyTorch profiler JSON and " \
+	"Nsight Systems SQLite exports"
+
+/* For a file that is one step away from a trace, that step; else NULL. The caller owns it. */
+char *foreign_file_hint(const char *path);
+
+/* A message for a file without a hint. The caller owns it. */
+char *foreign_file_verdict(const char *path);
+
+/* Fails if `folder` holds CTF streams or metadata: Babeltrace2 refused it, so it is damaged. */
+bool foreign_check_ctf_folder(const char *folder, GError **error);

@@ -1,0 +1,13 @@
+/* The other files of this installation, found from the running program so that it can be moved. */
+#pragma once
+
+#define PART_PLUGIN "babeltrace2/plugins/babeltrace-plugin-cutide.so"
+#define PART_BRIDGE "cutide/libcutide-cupti.so"
+#define PART_NVTX "cutide/libcutide-nvtx.so"
+#define PART_PROBE "cutide/cutide-probe"
+
+/* The absolute path of a file under the library folder, there or not. The caller owns it. */
+char *part_path(const char *part);
+
+/* The same for a file under share/cutide. */
+char *part_data_path(const char *name);

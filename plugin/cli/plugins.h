@@ -1,0 +1,13 @@
+/* The Babeltrace2 plugins in reach: our own first, then those that `babeltrace2` would find. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
+
+/* An array of `const bt_plugin *`, one of each name, which owns them. The caller owns it. */
+GPtrArray *plugins_load(GError **error);
+
+/* The result is borrowed. */
+const bt_plugin *plugins_find(const GPtrArray *plugins, const char *name, GError **error);
