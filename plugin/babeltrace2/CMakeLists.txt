@@ -1,6 +1,10 @@
+find_package(ZLIB REQUIRED)
+find_package(SQLite3 REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(cutide-plugin MODULE ${sources})
-target_link_libraries(cutide-plugin PRIVATE cutide-analysis PkgConfig::BABELTRACE)
+target_link_libraries(cutide-plugin PRIVATE cutide-analysis PkgConfig::BABELTRACE ZLIB::ZLIB
+	SQLite::SQLite3)
 target_link_options(cutide-plugin PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(cutide-plugin PROPERTIES PREFIX "" OUTPUT_NAME babeltrace-plugin-cutide
 	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PLUGINDIR})

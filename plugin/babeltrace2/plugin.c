@@ -1,9 +1,28 @@
 /* Registers every component class of the plugin. */
 #include <babeltrace2/babeltrace.h>
 
+#include "plugin/babeltrace2/import/source.h"
+
 BT_PLUGIN_MODULE();
 
 BT_PLUGIN(cutide);
 BT_PLUGIN_DESCRIPTION("Where a CUDA program's time and bytes went");
 BT_PLUGIN_AUTHOR("The cutide authors");
 BT_PLUGIN_LICENSE("MIT");
+
+#define IMPORTER(format, description)                                                       \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS(format, import_iterator_next);                     \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_DESCRIPTION(format, description);                  \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_HELP(format, "Parameter: inputs=[\"FILE\", ...]"); \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_INITIALIZE_METHOD(format, format##_initialize);    \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_FINALIZE_METHOD(format, import_finalize);          \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_QUERY_METHOD(format, format##_query);              \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD(          \
+		format, import_iterator_initialize);                                        \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(            \
+		format, import_iterator_finalize);                                          \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHODS(     \
+		format, import_iterator_seek_beginning, NULL)
+
+IMPORTER(kineto, "Read traces of the PyTorch profiler (JSON, plain or gzip)");
+IMPORTER(nsys, "Read SQLite exports of Nsight Systems");

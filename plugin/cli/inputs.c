@@ -24,7 +24,8 @@ struct search {
 struct offer {
 	const bt_component_class_source *reader; /* weak */
 	double weight;
-	char *group; /* owned */
+	char *group;  /* owned */
+	char *reason; /* owned: why one of our readers made no offer, if it said */
 };
 
 static char *identity(const struct stat *status)
@@ -41,12 +42,16 @@ static void weigh(struct offer *best, const bt_component_class_source *reader,
 	if (bt_value_is_map(answer)) {
 		weight = bt_value_map_borrow_entry_value_const(answer, "weight");
 		group = bt_value_map_borrow_entry_value_const(answer, "group");
+		const bt_value *reason = bt_value_map_borrow_entry_value_const(answer, "reason");
+		if (!best->reason && reason && bt_value_is_string(reason))
+			best->reason = g_strdup(bt_value_string_get(reason));
 	}
 	if (!weight || !bt_value_is_real(weight) || bt_value_real_get(weight) <= best->weight)
 		return;
 	g_free(best->group);
 	*best = (struct offer){
 		.reader = reader,
+		.reason = best->reason,
 		.weight = bt_value_real_get(weight),
 		.group = group && bt_value_is_string(group) ? g_strdup(bt_value_string_get(group))
 							    : NULL,
@@ -157,6 +162,7 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	g_autoptr(GError) cause = NULL;
 	find_offer(search->inputs->plugins, path, is_folder, &offer, &cause);
 	g_autofree char *group = offer.group;
+	g_autofree char *reason = offer.reason;
 	if (offer.reader) {
 		search->traces++;
 		if (g_hash_table_add(search->taken, identity(&status)))
@@ -172,6 +178,9 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder)
 		return push_entries(pending, path, error);
 	search->other_files++;
+	/* With no folder entered, this is the very file that the user named. */
+	if (reason && g_hash_table_size(search->entered) == 0)
+		search->hint = g_strdup_printf("cannot read %s: %s", path, reason);
 	if (!search->hint)
 		search->hint = foreign_file_hint(path);
 	return true;

@@ -1,0 +1,45 @@
+/*
+ * The events that a reader has made and the source has yet to send, with the texts that they
+ * borrow. An event's `process` need only be unique within its file.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "analysis/event.h"
+
+struct batch {
+	GArray *events; /* struct event */
+	/* Private. */
+	GStringChunk *texts;
+	GHashTable *name_ids; /* all that were defined, in earlier batches too */
+};
+
+struct batch *batch_new(void);
+void batch_free(struct batch *batch);
+
+/* Drops the events and their texts. */
+void batch_clear(struct batch *batch);
+
+/* The event's texts must come from batch_text(), or be static. */
+void batch_add(struct batch *batch, const struct event *event);
+
+/* A copy that lasts as long as the events, cut to the longest name. NULL if the text is empty. */
+const char *batch_text(struct batch *batch, const char *text, size_t length);
+
+/* The same for a null-terminated text, or NULL. */
+const char *batch_string(struct batch *batch, const char *text);
+
+/* The id of a name, which is defined first if it is new. */
+uint64_t batch_name(struct batch *batch, uint64_t process, const char *text, size_t length);
+
+/* The same for an API function, less the version that ends its name: "cudaMemcpy_v3020". */
+uint64_t batch_call_name(struct batch *batch, uint64_t process, const char *text, size_t length);
+
+G_GNUC_PRINTF(4, 5)
+void batch_notice(struct batch *batch, uint64_t process, enum notice_kind kind, const char *format,
+		  ...);
+
+/* How PyTorch names the range of a training step, before its number. */
+#define STEP_PREFIX "ProfilerStep#"

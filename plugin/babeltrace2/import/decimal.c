@@ -1,0 +1,63 @@
+#include "plugin/babeltrace2/import/decimal.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Beyond the digits that any number can have, so a larger exponent gives the same result. */
+#define MAX_EXPONENT 1000000000
+
+static int64_t parse_exponent(const char *text, const char *end)
+{
+	bool negative = *text == '-';
+	int64_t exponent = 0;
+	for (; text < end; text++) {
+		if (g_ascii_isdigit(*text))
+			exponent = MIN(exponent * 10 + (*text - '0'), MAX_EXPONENT);
+	}
+	return negative ? -exponent : exponent;
+}
+
+static bool append_digit(int64_t *value, int digit)
+{
+	return !__builtin_mul_overflow(*value, 10, value) &&
+	       !__builtin_add_overflow(*value, digit, value);
+}
+
+enum decimal_status decimal_parse(const char *text, size_t length, int scale, int64_t *value)
+{
+	bool negative = *text == '-';
+	const char *end = text + length, *first = text + negative, *point = NULL, *last = first;
+	for (; last < end && *last != 'e' && *last != 'E'; last++) {
+		if (*last == '.')
+			point = last;
+	}
+
+	/* How many more digits lie before the result's decimal point. */
+	int64_t whole = (point ? point : last) - first + scale;
+	if (last < end)
+		whole += parse_exponent(last + 1, end);
+
+	int64_t result = 0;
+	bool rounded = false, up = false;
+	for (const char *digit = first; digit < last; digit++) {
+		if (digit == point)
+			continue;
+		if (whole > 0) {
+			if (!append_digit(&result, *digit - '0'))
+				return DECIMAL_OVERFLOW;
+		} else {
+			rounded |= *digit != '0';
+			up |= whole == 0 && *digit >= '5';
+		}
+		whole--;
+	}
+	for (; whole > 0 && result; whole--) {
+		if (!append_digit(&result, 0))
+			return DECIMAL_OVERFLOW;
+	}
+	if (__builtin_add_overflow(result, up, &result))
+		return DECIMAL_OVERFLOW;
+
+	*value = negative ? -result : result;
+	return rounded ? DECIMAL_ROUNDED : DECIMAL_EXACT;
+}

@@ -1,0 +1,98 @@
+#include "plugin/babeltrace2/import/files.h"
+
+#include "tracepoints/events/names.h"
+
+/* How many events give a file its identity. */
+#define IDENTIFYING_EVENTS 64
+
+struct files {
+	const struct reader_class *class;
+	const char *const *paths; /* weak: the first is being read */
+	GHashTable *identities;	  /* of the files so far */
+	uint64_t identity;
+	struct batch *batch; /* NULL between files */
+	void *reader;	     /* NULL once the batch has the last events of the file */
+	guint next;	     /* in the batch */
+};
+
+struct files *files_new(const struct reader_class *class, const char *const *paths)
+{
+	struct files *files = g_new(struct files, 1);
+	*files = (struct files){ class, paths, g_hash_table_new(NULL, NULL) };
+	return files;
+}
+
+void files_free(struct files *files)
+{
+	g_clear_pointer(&files->reader, files->class->close);
+	g_clear_pointer(&files->batch, batch_free);
+	g_hash_table_unref(files->identities);
+	g_free(files);
+}
+
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+	const uint64_t pair[] = { a, b };
+	return name_hash((const char *)pair, sizeof(pair));
+}
+
+static void identify(struct files *files)
+{
+	const GArray *events = files->batch->events;
+	uint64_t identity = 0;
+	for (guint i = 0; i < MIN(events->len, IDENTIFYING_EVENTS); i++) {
+		const struct event *event = &g_array_index(events, struct event, i);
+		identity = mix(mix(identity, event->start_ns), mix(event->end_ns, event->thread));
+	}
+	while (!g_hash_table_add(files->identities, (void *)identity))
+		identity++;
+	files->identity = identity;
+}
+
+/* Reads until the batch has that many events, or the file ends. */
+static bool fill(struct files *files, guint events, GError **error)
+{
+	batch_clear(files->batch);
+	files->next = 0;
+	while (files->reader && files->batch->events->len < events) {
+		if (!files->class->read(files->reader, error))
+			g_clear_pointer(&files->reader, files->class->close);
+	}
+	return !*error;
+}
+
+static bool open_file(struct files *files, GError **error)
+{
+	files->batch = batch_new();
+	files->reader = files->class->open(*files->paths, files->batch, error);
+	if (!fill(files, IDENTIFYING_EVENTS, error))
+		return false;
+	identify(files);
+	return true;
+}
+
+static bool advance(struct files *files, GError **error)
+{
+	if (files->reader)
+		return fill(files, 1, error);
+	if (!files->batch)
+		return open_file(files, error);
+	g_clear_pointer(&files->batch, batch_free);
+	files->paths++;
+	return true;
+}
+
+const struct event *files_next(struct files *files, GError **error)
+{
+	while (!files->batch || files->next == files->batch->events->len) {
+		if (!*files->paths)
+			return NULL;
+		if (!advance(files, error)) {
+			g_prefix_error(error, "cannot read %s: ", *files->paths);
+			return NULL;
+		}
+	}
+	struct event *event = &g_array_index(files->batch->events, struct event, files->next++);
+	event->process = mix(files->identity, event->process);
+	return event;
+}

@@ -1,0 +1,318 @@
+/*
+ * Reads the JSON traces of the PyTorch profiler (Kineto). A file is one process. Its entries become
+ * events as they are parsed; what the rest of the file says may come before or after them, so it is
+ * kept and sent last.
+ */
+#include <string.h>
+
+#include "analysis/error.h"
+#include "plugin/babeltrace2/import/kineto_entry.h"
+#include "plugin/babeltrace2/import/reader.h"
+
+/* Room for the description of a large job before the first entry. */
+#define RECOGNISE_BYTES (16 << 20)
+#define MAX_DEVICES 1024
+#define MAX_PLACES 6
+
+struct frame {
+	enum place place;
+	int64_t count; /* of the values that have begun in it */
+};
+
+struct kineto {
+	struct json_stream *stream;
+	struct batch *batch; /* weak */
+	struct fields fields;
+	struct kineto_process process;
+	struct frame frames[MAX_PLACES]; /* the first is outside the document */
+	struct frame *top;
+	enum field field; /* whose value is next */
+	bool overflowed;  /* the profiler ran out of buffers */
+	GArray *devices;  /* struct event, whose names we own */
+};
+
+static void add_device(struct kineto *kineto, int64_t index)
+{
+	struct fields *fields = &kineto->fields;
+	struct event event = {
+		.type = EVENT_DEVICE,
+		.device = fields_have(fields, DEVICE_ID)
+				  ? fields_unsigned(fields, DEVICE_ID, UINT32_MAX)
+				  : (uint64_t)index,
+		.name = g_strdup(fields_text(fields, DEVICE_NAME)->str),
+	};
+	event.device_info.memory_bytes = fields_unsigned(fields, DEVICE_MEMORY, INT64_MAX);
+	event.device_info.multiprocessors =
+		fields_unsigned(fields, DEVICE_MULTIPROCESSORS, INT32_MAX);
+	event.device_info.compute_major = fields_unsigned(fields, DEVICE_MAJOR, INT32_MAX);
+	event.device_info.compute_minor = fields_unsigned(fields, DEVICE_MINOR, INT32_MAX);
+	g_array_append_val(kineto->devices, event);
+}
+
+static enum json_action leave(struct kineto *kineto)
+{
+	struct fields *fields = &kineto->fields;
+	enum place place = kineto->top->place;
+	int64_t number = (--kineto->top)->count;
+	if (place == PLACE_EVENT) {
+		kineto_convert(&kineto->process, fields, kineto->batch);
+		fields_forget(fields, ENTRY_PHASE, BLOCK_Z);
+	} else if (place == PLACE_DEVICE) {
+		if (kineto->devices->len == MAX_DEVICES)
+			return json_stream_fail(kineto->stream, "devices pass the limit of %d",
+						MAX_DEVICES);
+		add_device(kineto, number - 1);
+		fields_forget(fields, DEVICE_ID, DEVICE_MULTIPROCESSORS);
+	}
+	if (!fields->complaint)
+		return JSON_GO_ON;
+	return json_stream_fail(kineto->stream, "in %s %" G_GINT64_FORMAT ", which ends here, %s",
+				place == PLACE_EVENT ? "event" : "device", number,
+				fields->complaint);
+}
+
+static enum json_action enter(struct kineto *kineto, enum place place)
+{
+	if (place == PLACE_NONE)
+		return JSON_SKIP;
+	*++kineto->top = (struct frame){ place };
+	return JSON_GO_ON;
+}
+
+/* What lies outside the entries has one meaning, so it is checked as it comes. */
+static void check_header(struct fields *fields, enum field field)
+{
+	if (field == ROOT_EVENTS || field == ROOT_DEVICES || field == ROOT_OLD_DEVICES)
+		fields_check(fields, field, JSON_ARRAY);
+	else if (field == ROOT_JOB)
+		fields_check(fields, field, JSON_OBJECT);
+	else if (field == ROOT_HOST)
+		fields_check(fields, field, JSON_STRING);
+	else if (field == ROOT_BASE)
+		fields_unsigned(fields, field, INT64_MAX);
+	else if (field == JOB_RANK)
+		fields_signed(fields, field);
+}
+
+static enum json_action take_member(struct kineto *kineto, enum field field, enum json_token token,
+				    const char *text, size_t length)
+{
+	if (field == FIELD_NONE)
+		return JSON_SKIP;
+	fields_store(&kineto->fields, field, token, text, length);
+	if (field <= JOB_RANK) {
+		check_header(&kineto->fields, field);
+		if (kineto->fields.complaint)
+			return json_stream_fail(kineto->stream, "%s", kineto->fields.complaint);
+	}
+	return token >= JSON_OBJECT ? enter(kineto, field_place(field, token)) : JSON_GO_ON;
+}
+
+static enum json_action take_document(struct kineto *kineto, enum json_token token)
+{
+	if (token == JSON_ARRAY)
+		return enter(kineto, PLACE_EVENTS);
+	return enter(kineto, token == JSON_OBJECT ? PLACE_ROOT : PLACE_NONE);
+}
+
+static enum json_action on_token(void *data, enum json_token token, const char *text, size_t length)
+{
+	struct kineto *kineto = data;
+	enum place place = kineto->top->place;
+	if (token == JSON_KEY) {
+		kineto->field = field_by_key(place, text, length);
+		return JSON_GO_ON;
+	}
+	if (token == JSON_END)
+		return leave(kineto);
+
+	int64_t index = kineto->top->count++;
+	switch (place) {
+	case PLACE_NONE:
+		return take_document(kineto, token);
+	case PLACE_EVENTS:
+	case PLACE_DEVICES:
+		if (token == JSON_OBJECT)
+			return enter(kineto, place == PLACE_EVENTS ? PLACE_EVENT : PLACE_DEVICE);
+		return json_stream_fail(kineto->stream, "%s %" G_GINT64_FORMAT " is not an object",
+					place == PLACE_EVENTS ? "event" : "device", index + 1);
+	case PLACE_GRID:
+	case PLACE_BLOCK:
+		if (index > GRID_Z - GRID_X)
+			return JSON_SKIP;
+		return take_member(kineto, (place == PLACE_GRID ? GRID_X : BLOCK_X) + index, token,
+				   text, length);
+	case PLACE_WARNINGS:
+		kineto->overflowed |=
+			token == JSON_STRING &&
+			g_strstr_len(text, (gssize)length, "Exceeded max GPU buffer count");
+		return JSON_SKIP;
+	default:
+		return take_member(kineto, kineto->field, token, text, length);
+	}
+}
+
+static void *kineto_open(const char *path, struct batch *batch, GError **error)
+{
+	g_autofree struct kineto *kineto = g_new0(struct kineto, 1);
+	kineto->stream = json_stream_open(path, on_token, kineto, error);
+	if (!kineto->stream)
+		return NULL;
+	kineto->batch = batch;
+	kineto->top = kineto->frames;
+	kineto->devices = g_array_new(false, false, sizeof(struct event));
+	fields_init(&kineto->fields);
+	return g_steal_pointer(&kineto);
+}
+
+static void kineto_close(void *reader)
+{
+	struct kineto *kineto = reader;
+	for (guint i = 0; i < kineto->devices->len; i++)
+		g_free((char *)g_array_index(kineto->devices, struct event, i).name);
+	g_array_unref(kineto->devices);
+	json_stream_close(kineto->stream);
+	fields_release(&kineto->fields);
+	g_free(kineto->process.program);
+	g_free(kineto);
+}
+
+/* Whether it has a key that other traces in Chrome's format lack. */
+static bool has_header(const struct fields *fields)
+{
+	return fields_have(fields, ROOT_DEVICES) || fields_have(fields, ROOT_OLD_DEVICES) ||
+	       fields_have(fields, ROOT_JOB) || fields_have(fields, ROOT_BASE);
+}
+
+static bool is_trace(const struct kineto *kineto)
+{
+	const struct fields *fields = &kineto->fields;
+	return kineto->process.profiled ||
+	       (fields_have(fields, ROOT_EVENTS) &&
+		(has_header(fields) || fields_have(fields, ROOT_VERSION)));
+}
+
+/* A broken file gets the benefit of the doubt, or a rank would vanish from its folder unseen. */
+static bool may_be_trace(const struct kineto *kineto, enum json_status status)
+{
+	return is_trace(kineto) ||
+	       (status != JSON_WHOLE &&
+		(has_header(&kineto->fields) || fields_have(&kineto->fields, ROOT_EVENTS)));
+}
+
+static void explain_foreign(const struct kineto *kineto, enum json_status status, GError **error)
+{
+	const char *reason =
+		"it is JSON, but not a PyTorch profiler trace: it has no \"traceEvents\"";
+	if (status == JSON_CUT_OFF)
+		reason = "it is cut off before anything of a PyTorch profiler trace";
+	else if (fields_have(&kineto->fields, ROOT_EVENTS) ||
+		 kineto->frames[1].place == PLACE_EVENTS)
+		reason = "it is JSON, but not a PyTorch profiler trace: no event has a category "
+			 "such as \"cpu_op\" or \"kernel\"";
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "%s. Write one with export_chrome_trace() of torch.profiler", reason);
+}
+
+static void define_process(struct kineto *kineto)
+{
+	struct fields *fields = &kineto->fields;
+	struct batch *batch = kineto->batch;
+	int64_t rank = fields_have(fields, JOB_RANK) ? fields_signed(fields, JOB_RANK) : -1;
+	g_autofree char *rank_text = rank < 0 ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, rank);
+	batch_add(batch,
+		  &(struct event){
+			  .type = EVENT_PROCESS,
+			  .process_info = {
+				  .pid = kineto->process.pid,
+				  .program = batch_string(batch, kineto->process.program),
+				  .host = batch_string(batch, fields_text(fields, ROOT_HOST)->str),
+				  .rank = batch_string(batch, rank_text),
+				  .source = kineto_reader.name,
+			  } });
+	for (guint i = 0; i < kineto->devices->len; i++) {
+		struct event device = g_array_index(kineto->devices, struct event, i);
+		device.name = batch_string(batch, device.name);
+		batch_add(batch, &device);
+	}
+}
+
+static void finish(struct kineto *kineto, enum json_status status, GError **error)
+{
+	struct batch *batch = kineto->batch;
+	int64_t base_ns = fields_signed(&kineto->fields, ROOT_BASE);
+	if (kineto->process.last_ns > INT64_MAX - base_ns) {
+		g_set_error_literal(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			"\"baseTimeNanoseconds\" plus the latest \"ts\" overflows 64-bit "
+			"nanoseconds");
+		return;
+	}
+
+	define_process(kineto);
+	if (base_ns)
+		batch_add(batch,
+			  &(struct event){ .type = EVENT_TIME_BASE, .time_base = { base_ns } });
+	if (kineto->process.merged)
+		batch_notice(batch, 0, NOTICE_INCOMPLETE,
+			     "The file merges several processes, whose GPUs and launches cannot be "
+			     "told apart. Give each rank's own file instead.");
+	if (kineto->overflowed)
+		batch_notice(
+			batch, 0, NOTICE_INCOMPLETE,
+			"The PyTorch profiler ran out of GPU buffers and stopped early. Profile "
+			"fewer steps.");
+	if (status == JSON_CUT_OFF)
+		batch_notice(
+			batch, 0, NOTICE_INCOMPLETE,
+			"The file is cut off: the figures cover only the events before the cut.");
+	else
+		batch_add(batch, &(struct event){ .type = EVENT_PROCESS_END,
+						  .start_ns = kineto->process.last_ns });
+}
+
+static bool kineto_read(void *reader, GError **error)
+{
+	struct kineto *kineto = reader;
+	enum json_status status = json_stream_read(kineto->stream, error);
+	if (status == JSON_MORE || status == JSON_FAILED)
+		return status == JSON_MORE;
+	if (may_be_trace(kineto, status))
+		finish(kineto, status, error);
+	else
+		explain_foreign(kineto, status, error);
+	return false;
+}
+
+static bool kineto_recognise(const char *path, GError **why)
+{
+	struct batch *batch = batch_new();
+	struct kineto *kineto = kineto_open(path, batch, why);
+	bool mine = false;
+	if (kineto) {
+		g_autoptr(GError) error = NULL;
+		enum json_status status = JSON_MORE;
+		while (status == JSON_MORE && !is_trace(kineto) &&
+		       json_stream_bytes(kineto->stream) < RECOGNISE_BYTES)
+			status = json_stream_read(kineto->stream, &error);
+		mine = may_be_trace(kineto, status);
+		/* Of a file that does not even begin as JSON, its first bytes tell more than we
+		 * can. */
+		bool explicable = kineto->frames[1].place || !json_stream_bytes(kineto->stream);
+		if (!mine && explicable && error)
+			g_propagate_error(why, g_steal_pointer(&error));
+		else if (!mine && explicable)
+			explain_foreign(kineto, status, why);
+		kineto_close(kineto);
+	}
+	batch_free(batch);
+	return mine;
+}
+
+const struct reader_class kineto_reader = {
+	.name = "kineto",
+	.recognise = kineto_recognise,
+	.open = kineto_open,
+	.read = kineto_read,
+	.close = kineto_close,
+};

@@ -1,0 +1,268 @@
+#include "plugin/babeltrace2/import/kineto_entry.h"
+
+#include <string.h>
+
+#include "plugin/babeltrace2/import/reader.h"
+#include "tracepoints/events/names.h"
+
+#define IGNORED EVENT_TYPE_COUNT
+
+struct word {
+	const char *text;
+	unsigned value;
+};
+
+/* Each list ends in the value for any other text. */
+static const struct word directions[] = {
+	{ "Memcpy HtoD", DIRECTION_H2D },	 { "Memcpy DtoH", DIRECTION_D2H },
+	{ "Memcpy DtoD", DIRECTION_D2D },	 { "Memcpy HtoH", DIRECTION_H2H },
+	{ "Memcpy PtoP", DIRECTION_P2P },	 { "Memcpy HtoA", DIRECTION_H2D },
+	{ "Memcpy AtoH", DIRECTION_D2H },	 { "Memcpy AtoA", DIRECTION_D2D },
+	{ "Memcpy AtoD", DIRECTION_D2D },	 { "Memcpy DtoA", DIRECTION_D2D },
+	{ "CopyHostToDevice", DIRECTION_H2D },	 { "CopyDeviceToHost", DIRECTION_D2H },
+	{ "CopyDeviceToDevice", DIRECTION_D2D }, { NULL, DIRECTION_UNKNOWN },
+};
+
+static const struct word memories[] = {
+	{ "Device Static", MEMORY_DEVICE_STATIC },
+	{ "Managed Static", MEMORY_MANAGED_STATIC },
+	{ "Device", MEMORY_DEVICE },
+	{ "Pageable", MEMORY_PAGEABLE },
+	{ "Pinned", MEMORY_PINNED },
+	{ "Host", MEMORY_HOST },
+	{ "Array", MEMORY_ARRAY },
+	{ "Managed", MEMORY_MANAGED },
+	{ NULL, MEMORY_UNKNOWN },
+};
+
+static const struct word syncs[] = {
+	{ "Event Sync", SYNC_EVENT },	 { "Stream Sync", SYNC_STREAM },
+	{ "Context Sync", SYNC_DEVICE }, { "Stream Wait Event", SYNC_STREAM_WAITS_EVENT },
+	{ NULL, SYNC_UNKNOWN },
+};
+
+/* The most frequent come first. Capitalised ones are from 2020 and 2021. */
+static const struct category {
+	const char *name;
+	enum event_type type;
+	enum range_kind range;
+} categories[] = {
+	{ "cpu_op", EVENT_RANGE, RANGE_OPERATOR },
+	{ "python_function", IGNORED },
+	{ "cuda_runtime", EVENT_CALL },
+	{ "kernel", EVENT_KERNEL },
+	{ "cuda_driver", EVENT_CALL },
+	{ "gpu_memcpy", EVENT_COPY },
+	{ "gpu_memset", EVENT_MEMSET },
+	{ "cuda_sync", EVENT_SYNC },
+	{ "user_annotation", EVENT_RANGE, RANGE_PLAIN },
+	{ "Operator", EVENT_RANGE, RANGE_OPERATOR },
+	{ "Runtime", EVENT_CALL },
+	{ "Kernel", EVENT_KERNEL },
+	{ "Memcpy", EVENT_COPY },
+	{ "Memset", EVENT_MEMSET },
+};
+
+static unsigned by_prefix(const struct word *words, const char *text)
+{
+	while (words->text && !g_str_has_prefix(text, words->text))
+		words++;
+	return words->value;
+}
+
+static enum memory_kind memory_after(const char *name, const char *mark)
+{
+	const char *found = strstr(name, mark);
+	return found ? by_prefix(memories, found + strlen(mark)) : MEMORY_UNKNOWN;
+}
+
+/* A pid or a tid: a number, or a text such as "4093687616", "stream 7" or "Spans". */
+static uint32_t read_id(struct fields *fields, enum field field)
+{
+	if (!fields_have(fields, field) || fields->values[field].type != JSON_STRING)
+		return (uint32_t)fields_signed(fields, field);
+	const GString *text = fields_text(fields, field);
+	const char *space = strrchr(text->str, ' ');
+	gint64 number;
+	if (g_ascii_string_to_signed(space ? space + 1 : text->str, 10, INT64_MIN, INT64_MAX,
+				     &number, NULL))
+		return (uint32_t)number;
+	return (uint32_t)name_hash(text->str, text->len);
+}
+
+/* A missing or negative time leaves the event untimed. */
+static void read_times(struct fields *fields, struct event *event)
+{
+	int64_t start_ns = fields_signed(fields, ENTRY_START);
+	int64_t duration_ns = fields_signed(fields, ENTRY_DURATION);
+	if (!fields_have(fields, ENTRY_START) || !fields_have(fields, ENTRY_DURATION) ||
+	    start_ns < 0 || duration_ns < 0)
+		return;
+	if (duration_ns > INT64_MAX - start_ns) {
+		fields_complain(fields, ENTRY_DURATION, "plus \"ts\" overflows 64-bit nanoseconds");
+		return;
+	}
+	event->start_ns = start_ns;
+	event->end_ns = start_ns + duration_ns;
+}
+
+static void read_work(struct fields *fields, struct event *event)
+{
+	/* A peer copy has no "device". It counts on its source. */
+	enum field device = fields_have(fields, ARG_FROM_DEVICE) ? ARG_FROM_DEVICE : ARG_DEVICE;
+	if (!fields_have(fields, device))
+		fields_complain(fields, device, "is missing from \"args\"");
+	event->device = fields_unsigned(fields, device, UINT32_MAX);
+	event->stream = fields_have(fields, ARG_STREAM)
+				? (uint32_t)fields_signed(fields, ARG_STREAM)
+				: read_id(fields, ENTRY_TID);
+	event->correlation = fields_unsigned(fields, ARG_CORRELATION, INT64_MAX);
+	event->graph = fields_unsigned(fields, ARG_GRAPH, INT64_MAX);
+	event->graph_node = fields_unsigned(fields, ARG_GRAPH_NODE, INT64_MAX);
+}
+
+static void read_kernel(struct fields *fields, struct event *event)
+{
+	fields_check(fields, ARG_GRID, JSON_ARRAY);
+	fields_check(fields, ARG_BLOCK, JSON_ARRAY);
+	event->kernel.grid_x = fields_unsigned(fields, GRID_X, INT64_MAX);
+	event->kernel.grid_y = fields_unsigned(fields, GRID_Y, INT64_MAX);
+	event->kernel.grid_z = fields_unsigned(fields, GRID_Z, INT64_MAX);
+	event->kernel.block_x = fields_unsigned(fields, BLOCK_X, INT64_MAX);
+	event->kernel.block_y = fields_unsigned(fields, BLOCK_Y, INT64_MAX);
+	event->kernel.block_z = fields_unsigned(fields, BLOCK_Z, INT64_MAX);
+	event->kernel.registers = fields_unsigned(fields, ARG_REGISTERS, INT64_MAX);
+	event->kernel.shared_bytes = fields_unsigned(fields, ARG_SHARED_BYTES, INT64_MAX);
+}
+
+/* The name is like "Memcpy HtoD (Pageable -> Device)". */
+static void read_copy(struct fields *fields, const char *name, struct event *event)
+{
+	event->count = 1;
+	event->bytes = fields_unsigned(fields, ARG_BYTES, IMPORT_MAX_BYTES);
+	event->copy.direction = by_prefix(directions, name);
+	event->copy.src = memory_after(name, "(");
+	event->copy.dst = memory_after(name, "-> ");
+	event->copy.peer_device = fields_unsigned(fields, ARG_TO_DEVICE, UINT32_MAX);
+}
+
+/*
+ * A wait for an event names the call that recorded the event, and its stream. That is all that an
+ * event record holds, so one is made from it. Each of these is -1 where the profiler did not know.
+ */
+static void read_sync(struct kineto_process *process, struct fields *fields, const char *name,
+		      struct event *event, struct batch *batch)
+{
+	event->kind = by_prefix(syncs, name);
+	event->correlation = fields_unsigned(fields, ARG_CORRELATION, INT64_MAX);
+	event->device = (uint32_t)fields_signed(fields, ARG_DEVICE);
+	event->stream = (uint32_t)fields_signed(fields, ARG_STREAM);
+	event->sync.cuda_event = (uint32_t)fields_signed(fields, ARG_WAITED_EVENT);
+
+	int64_t stream = fields_signed(fields, ARG_WAITED_STREAM);
+	int64_t recording = fields_signed(fields, ARG_WAITED_CORRELATION);
+	if (recording <= 0 || stream < 0)
+		return;
+	event->sync.recording = recording;
+	uint64_t *recent = &process->recordings[recording % RECENT_RECORDINGS];
+	if (*recent == event->sync.recording)
+		return;
+	*recent = recording;
+	batch_add(batch, &(struct event){ .type = EVENT_EVENT_RECORD,
+					  .correlation = recording,
+					  .device = event->device,
+					  .stream = stream,
+					  .sync = event->sync });
+}
+
+/* The pid of a call is sure to be the process's; an annotation's may be a made-up one. */
+static void read_thread(struct kineto_process *process, struct fields *fields, struct event *event)
+{
+	uint32_t pid = read_id(fields, ENTRY_PID);
+	event->thread = read_id(fields, ENTRY_TID);
+	if (event->type == EVENT_CALL && process->has_call)
+		process->merged |= pid != process->pid;
+	else if (event->type == EVENT_CALL || !process->has_pid)
+		process->pid = pid;
+	process->has_pid = true;
+	process->has_call |= event->type == EVENT_CALL;
+}
+
+/* A host thread's name is like "thread 639 (pt_autograd_0)"; a stream's is "stream 7". */
+static void convert_metadata(struct kineto_process *process, struct fields *fields,
+			     struct batch *batch)
+{
+	const char *what = fields_text(fields, ENTRY_NAME)->str;
+	if (!strcmp(what, "process_name") && !process->program) {
+		process->program = g_strdup(fields_text(fields, ARG_NAME)->str);
+	} else if (!strcmp(what, "thread_name")) {
+		const char *label = fields_text(fields, ARG_NAME)->str;
+		const char *name = strchr(label, '(');
+		if (!name || !g_str_has_prefix(label, "thread ") || !g_str_has_suffix(name, ")"))
+			return;
+		batch_add(batch, &(struct event){
+					 .type = EVENT_THREAD,
+					 .thread = read_id(fields, ENTRY_TID),
+					 .name = batch_text(batch, name + 1, strlen(name) - 2),
+				 });
+	}
+}
+
+static const struct category *find_category(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(categories); i++) {
+		if (*categories[i].name == *name && !strcmp(categories[i].name, name))
+			return &categories[i];
+	}
+	return NULL;
+}
+
+void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch)
+{
+	const char *phase = fields_text(fields, ENTRY_PHASE)->str;
+	if (!strcmp(phase, "M"))
+		convert_metadata(process, fields, batch);
+	if (strcmp(phase, "X") != 0)
+		return;
+	const struct category *category = find_category(fields_text(fields, ENTRY_CATEGORY)->str);
+	process->profiled |= category != NULL;
+	if (!category || category->type == IGNORED)
+		return;
+
+	struct event event = { .type = category->type };
+	const GString *name = fields_text(fields, ENTRY_NAME);
+	fields_check(fields, ENTRY_ARGS, JSON_OBJECT);
+	read_times(fields, &event);
+	switch (event.type) {
+	case EVENT_RANGE:
+		read_thread(process, fields, &event);
+		event.kind =
+			g_str_has_prefix(name->str, STEP_PREFIX) ? RANGE_STEP : category->range;
+		event.name_id = batch_name(batch, 0, name->str, name->len);
+		break;
+	case EVENT_CALL:
+		read_thread(process, fields, &event);
+		event.correlation = fields_unsigned(fields, ARG_CORRELATION, INT64_MAX);
+		event.name_id = batch_call_name(batch, 0, name->str, name->len);
+		break;
+	case EVENT_KERNEL:
+		read_work(fields, &event);
+		read_kernel(fields, &event);
+		event.name_id = batch_name(batch, 0, name->str, name->len);
+		break;
+	case EVENT_COPY:
+		read_work(fields, &event);
+		read_copy(fields, name->str, &event);
+		break;
+	case EVENT_MEMSET:
+		read_work(fields, &event);
+		event.bytes = fields_unsigned(fields, ARG_BYTES, IMPORT_MAX_BYTES);
+		event.copy.dst = memory_after(name->str, "(");
+		break;
+	default:
+		read_sync(process, fields, name->str, &event, batch);
+	}
+	process->last_ns = MAX(process->last_ns, (int64_t)event.end_ns);
+	if (!fields->complaint)
+		batch_add(batch, &event);
+}

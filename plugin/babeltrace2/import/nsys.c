@@ -1,0 +1,200 @@
+/* Reads the SQLite exports of Nsight Systems, one table after another. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/error.h"
+#include "plugin/babeltrace2/import/nsys_tables.h"
+#include "plugin/babeltrace2/import/reader.h"
+
+#define ROWS_PER_READ 256
+#define SQLITE_SIGNATURE "SQLite format 3"
+#define REPORT_SIGNATURE "NVIDIA Tegra Profiler Report"
+
+struct nsys {
+	sqlite3 *database;
+	struct nsys_export export;
+	const struct nsys_table *table;
+	bool defining; /* `table` is among the definitions */
+	struct sql_rows rows;
+};
+
+static bool check_signature(const char *path, GError **error)
+{
+	char head[sizeof(REPORT_SIGNATURE)] = { 0 };
+	FILE *file = fopen(path, "rbe");
+	if (!file) {
+		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, g_strerror(errno));
+		return false;
+	}
+	size_t length = fread(head, 1, sizeof(head) - 1, file);
+	fclose(file);
+	if (length && !strcmp(head, SQLITE_SIGNATURE))
+		return true;
+
+	g_autofree char *word = g_shell_quote(path);
+	if (!strcmp(head, REPORT_SIGNATURE))
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "its format is private. Read the .sqlite file that this makes: "
+			    "nsys export --type sqlite %s",
+			    word);
+	else
+		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+				    "it is not an SQLite file");
+	return false;
+}
+
+/* An export has only the tables that it has rows for, and people trim them further. */
+static bool is_export(sqlite3 *database, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	bool found = sql_has_table(database, "StringIds", &failure);
+	for (const struct nsys_table *table = nsys_activities; table->name && !found && !failure;
+	     table++)
+		found = sql_has_table(database, table->name, &failure);
+	if (failure)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return found;
+}
+
+static void explain_foreign(GError **error)
+{
+	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "it is SQLite, but not an Nsight Systems export: it has no table "
+			    "StringIds. Write one with nsys export --type sqlite");
+}
+
+/* A broken file gets the benefit of the doubt, or a rank would vanish from its folder unseen. */
+static bool nsys_recognise(const char *path, GError **why)
+{
+	if (!check_signature(path, NULL))
+		return false;
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(sqlite3) database = sql_open(path, &failure);
+	if (!database || is_export(database, &failure) || failure)
+		return true;
+	explain_foreign(why);
+	return false;
+}
+
+static bool read_epoch(sqlite3 *database, int64_t *epoch_ns, GError **error)
+{
+	static const struct sql_column columns[] = { { "utcEpochNs", SQL_UNSIGNED }, { NULL } };
+	g_autoptr(GError) failure = NULL;
+	struct sql_rows rows;
+	if (sql_rows_open(&rows, database, "TARGET_INFO_SESSION_START_TIME", columns, &failure) &&
+	    sql_rows_next(&rows, epoch_ns, &failure) && *epoch_ns < 0)
+		sql_rows_fail(&rows, columns->name, "is negative", &failure);
+	sql_rows_close(&rows);
+	if (!failure)
+		return true;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
+static void *nsys_open(const char *path, struct batch *batch, GError **error)
+{
+	g_autoptr(sqlite3) database = check_signature(path, error) ? sql_open(path, error) : NULL;
+	if (!database)
+		return NULL;
+	if (!is_export(database, error)) {
+		if (!*error)
+			explain_foreign(error);
+		return NULL;
+	}
+	int64_t epoch_ns = 0;
+	if (!read_epoch(database, &epoch_ns, error))
+		return NULL;
+
+	struct nsys *nsys = g_new0(struct nsys, 1);
+	nsys->database = g_steal_pointer(&database);
+	nsys->table = nsys_activities;
+	nsys_export_init(&nsys->export, batch);
+	nsys->export.epoch_ns = epoch_ns;
+	return nsys;
+}
+
+static void nsys_close(void *reader)
+{
+	struct nsys *nsys = reader;
+	sql_rows_close(&nsys->rows);
+	sqlite3_close(nsys->database);
+	nsys_export_release(&nsys->export);
+	g_free(nsys);
+}
+
+/* A row with no times, or with one before 1970, gives an untimed event. */
+static bool place_in_time(struct nsys *nsys, struct nsys_row *row, GError **error)
+{
+	int64_t start_ns, end_ns;
+	bool instant = row->event.type == EVENT_ALLOCATION;
+	if (__builtin_add_overflow(row->start_ns, nsys->export.epoch_ns, &start_ns))
+		return sql_rows_fail(&nsys->rows, "start", "overflows 64-bit nanoseconds", error);
+	if (__builtin_add_overflow(instant ? row->start_ns : row->end_ns, nsys->export.epoch_ns,
+				   &end_ns))
+		return sql_rows_fail(&nsys->rows, "end", "overflows 64-bit nanoseconds", error);
+	if ((row->start_ns || row->end_ns) && start_ns >= 0 && end_ns >= start_ns) {
+		row->event.start_ns = start_ns;
+		row->event.end_ns = end_ns;
+	}
+	return true;
+}
+
+static bool take_row(struct nsys *nsys, struct nsys_row *row, GError **error)
+{
+	struct nsys_export *export = &nsys->export;
+	if (!nsys->defining) {
+		row->event.process = row->global_id >> NSYS_ID_BITS;
+		row->event.thread = row->global_id & NSYS_ID_MASK;
+		if (!place_in_time(nsys, row, error))
+			return false;
+	}
+	if (nsys->table->take && !nsys->table->take(export, row))
+		return true;
+	if (!nsys->defining) {
+		struct nsys_process *process = nsys_meet_process(export, row->global_id);
+		process->last_ns = MAX(process->last_ns, (int64_t)row->event.end_ns);
+	}
+	batch_add(export->batch, &row->event);
+	return true;
+}
+
+/* False after the last table. */
+static bool next_table(struct nsys *nsys)
+{
+	sql_rows_close(&nsys->rows);
+	if ((++nsys->table)->name)
+		return true;
+	if (nsys->defining) {
+		nsys_define(&nsys->export);
+		return false;
+	}
+	nsys->table = nsys_definitions;
+	nsys->defining = true;
+	return true;
+}
+
+static bool nsys_read(void *reader, GError **error)
+{
+	struct nsys *nsys = reader;
+	const struct nsys_table *table = nsys->table;
+	if (!nsys->rows.table &&
+	    !sql_rows_open(&nsys->rows, nsys->database, table->name, table->columns, error))
+		return false;
+	for (int i = 0; i < ROWS_PER_READ; i++) {
+		struct nsys_row row = { .event.type = table->type };
+		if (!sql_rows_next(&nsys->rows, &row, error))
+			return !*error && next_table(nsys);
+		if (!take_row(nsys, &row, error))
+			return false;
+	}
+	return true;
+}
+
+const struct reader_class nsys_reader = {
+	.name = "nsys",
+	.recognise = nsys_recognise,
+	.open = nsys_open,
+	.read = nsys_read,
+	.close = nsys_close,
+};

@@ -1,0 +1,224 @@
+/* The tables of what happened. The numbers in them are Nsight Systems' own, not CUPTI's. */
+#include <string.h>
+
+#include "plugin/babeltrace2/import/nsys_tables.h"
+
+#define DECODE(codes, code) ((uint64_t)(code) < G_N_ELEMENTS(codes) ? (codes)[code] : 0)
+
+#define COPY_FIRST_UNIFIED 11
+#define CALL_BACKTRACE 67
+#define NVTX_THREAD_NAME 39
+#define MPI_RANK_PREFIX "MPI Rank "
+
+static const enum direction directions[] = {
+	[1] = DIRECTION_H2D,  [2] = DIRECTION_D2H,  [3] = DIRECTION_H2D,  [4] = DIRECTION_D2H,
+	[5] = DIRECTION_D2D,  [6] = DIRECTION_D2D,  [7] = DIRECTION_D2D,  [8] = DIRECTION_D2D,
+	[9] = DIRECTION_H2H,  [10] = DIRECTION_P2P, [11] = DIRECTION_H2D, [12] = DIRECTION_D2H,
+	[13] = DIRECTION_D2D,
+};
+static const enum memory_kind memories[] = {
+	MEMORY_PAGEABLE, MEMORY_PINNED,	       MEMORY_DEVICE,	      MEMORY_ARRAY,
+	MEMORY_MANAGED,	 MEMORY_DEVICE_STATIC, MEMORY_MANAGED_STATIC,
+};
+static const enum migration_cause causes[] = {
+	MIGRATION_UNKNOWN,     MIGRATION_PREFETCH, MIGRATION_FAULT,
+	MIGRATION_SPECULATIVE, MIGRATION_EVICTION, MIGRATION_ACCESS_COUNTERS,
+};
+static const enum sync_kind syncs[] = {
+	SYNC_UNKNOWN, SYNC_EVENT, SYNC_STREAM_WAITS_EVENT, SYNC_STREAM, SYNC_DEVICE,
+};
+static const enum overhead_kind overheads[] = {
+	[2] = OVERHEAD_COMPILE,	   [3] = OVERHEAD_TRACER,      [4] = OVERHEAD_TRACER,
+	[5] = OVERHEAD_TRACER,	   [6] = OVERHEAD_MODULE_LOAD, [7] = OVERHEAD_MODULE_LOAD,
+	[8] = OVERHEAD_QUEUE_FULL,
+};
+/* Pushed and started ranges, of NVTX and of its text format. */
+static const bool nvtx_ranges[] = { [59] = true, [60] = true, [70] = true, [71] = true };
+
+static const char *name_of(const struct nsys_row *row)
+{
+	return row->text ? row->text : row->other_text ? row->other_text : "";
+}
+
+static bool use_device(struct nsys_export *export, const struct nsys_row *row)
+{
+	struct nsys_process *process = nsys_meet_process(export, row->global_id);
+	void *ordinal = GUINT_TO_POINTER((uint32_t)row->event.device);
+	g_hash_table_add(process->ordinals, ordinal);
+	g_hash_table_insert(process->streams, GUINT_TO_POINTER((uint32_t)row->event.stream),
+			    ordinal);
+	return true;
+}
+
+static bool take_kernel(struct nsys_export *export, struct nsys_row *row)
+{
+	const char *name = name_of(row);
+	row->event.name_id = batch_name(export->batch, row->event.process, name, strlen(name));
+	row->event.kernel.shared_bytes += row->dynamic_shared_bytes;
+	return use_device(export, row);
+}
+
+static bool take_copy(struct nsys_export *export, struct nsys_row *row)
+{
+	struct event *event = &row->event;
+	event->copy.direction = DECODE(directions, row->code);
+	event->copy.src = DECODE(memories, row->src_kind);
+	event->copy.dst = DECODE(memories, row->dst_kind);
+	event->count = MAX(event->count, 1);
+	if (event->copy.direction == DIRECTION_P2P && row->src_device >= 0)
+		event->device = row->src_device;
+	if (event->copy.direction == DIRECTION_P2P && row->dst_device >= 0)
+		event->copy.peer_device = row->dst_device;
+	if (row->code >= COPY_FIRST_UNIFIED && event->copy.direction != DIRECTION_UNKNOWN) {
+		event->type = EVENT_MIGRATION;
+		event->kind = DECODE(causes, event->kind);
+	}
+	return use_device(export, row);
+}
+
+static bool take_memset(struct nsys_export *export, struct nsys_row *row)
+{
+	row->event.copy.dst = DECODE(memories, row->dst_kind);
+	return use_device(export, row);
+}
+
+static bool take_whole_graph(struct nsys_export *export, struct nsys_row *row)
+{
+	nsys_meet_process(export, row->global_id);
+	export->whole_graphs++;
+	return false;
+}
+
+/* Where backtraces were collected, a second row surrounds the same call. */
+static bool take_call(struct nsys_export *export, struct nsys_row *row)
+{
+	if (row->code == CALL_BACKTRACE)
+		return false;
+	const char *name = name_of(row);
+	row->event.name_id = batch_call_name(export->batch, row->event.process, name, strlen(name));
+	return true;
+}
+
+static bool take_sync(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+{
+	row->event.kind = DECODE(syncs, row->code);
+	return true;
+}
+
+static bool take_overhead(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+{
+	row->event.kind = DECODE(overheads, row->code);
+	return true;
+}
+
+static bool take_allocation(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+{
+	row->event.kind = row->code == 1 ? ALLOCATION_FREED : ALLOCATION_MADE;
+	row->event.allocation.memory = DECODE(memories, row->dst_kind);
+	return true;
+}
+
+/* A CPU fault is an instant, and its row does not say which device had the page. */
+static bool take_cpu_fault(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+{
+	row->event.kind = FAULT_CPU;
+	row->event.count = 1;
+	return true;
+}
+
+static void take_rank(struct nsys_export *export, const struct nsys_row *row)
+{
+	const char *name = name_of(row);
+	if (!g_str_has_prefix(name, MPI_RANK_PREFIX))
+		return;
+	struct nsys_process *process = nsys_meet_process(export, row->global_id);
+	const char *rank = name + strlen(MPI_RANK_PREFIX);
+	if (!process->rank && g_ascii_string_to_unsigned(rank, 10, 0, UINT32_MAX, NULL, NULL))
+		process->rank = g_strdup(rank);
+}
+
+/*
+ * PyTorch's emit_nvtx() numbers each range, as in "aten::mm, seq = 7, op_id = 12". Without the
+ * numbers, the ranges of one operator share a name.
+ */
+static bool take_nvtx(struct nsys_export *export, struct nsys_row *row)
+{
+	if (row->code == NVTX_THREAD_NAME)
+		take_rank(export, row);
+	if (!DECODE(nvtx_ranges, row->code))
+		return false;
+	if (row->end_ns == SQL_NO_NUMBER) {
+		export->open_ranges++;
+		return false;
+	}
+
+	const char *name = name_of(row);
+	const char *sequence = strstr(name, ", seq = ");
+	const char *numbers = sequence ? sequence : strstr(name, ", op_id = ");
+	if (g_str_has_prefix(name, STEP_PREFIX))
+		row->event.kind = RANGE_STEP;
+	else if (sequence || (numbers && (g_str_has_prefix(name, "aten::") ||
+					  g_str_has_prefix(name, "autograd::"))))
+		row->event.kind = RANGE_OPERATOR;
+	row->event.name_id = batch_name(export->batch, row->event.process, name,
+					numbers ? (size_t)(numbers - name) : strlen(name));
+	return true;
+}
+
+/* clang-format off */
+#define NUMBER(name, member) NSYS_COLUMN(name, UNSIGNED, event.member)
+#define CODE(name) NSYS_COLUMN(name, SIGNED, code)
+#define START NSYS_NEEDED("start", SIGNED, start_ns)
+#define TIMES START, NSYS_NEEDED("end", SIGNED, end_ns)
+#define PROCESS NSYS_COLUMN("globalPid", UNSIGNED, global_id)
+#define THREAD NSYS_COLUMN("globalTid", UNSIGNED, global_id)
+#define CORRELATION NUMBER("correlationId", correlation)
+#define DEVICE NSYS_NEEDED("deviceId", UNSIGNED, event.device)
+#define STREAM PROCESS, CORRELATION, DEVICE, NUMBER("streamId", stream)
+#define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
+#define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
+#define CUDA_EVENT NUMBER("eventId", sync.cuda_event), NUMBER("eventSyncId", sync.recording)
+
+const struct nsys_table nsys_activities[] = {
+	{ "CUPTI_ACTIVITY_KIND_KERNEL", EVENT_KERNEL, NSYS_COLUMNS(
+		WORK, NSYS_COLUMN("demangledName", STRING_ID, text),
+		NSYS_COLUMN("shortName", STRING_ID, other_text),
+		NUMBER("gridX", kernel.grid_x), NUMBER("gridY", kernel.grid_y),
+		NUMBER("gridZ", kernel.grid_z), NUMBER("blockX", kernel.block_x),
+		NUMBER("blockY", kernel.block_y), NUMBER("blockZ", kernel.block_z),
+		NUMBER("registersPerThread", kernel.registers),
+		NUMBER("staticSharedMemory", kernel.shared_bytes),
+		NSYS_COLUMN("dynamicSharedMemory", UNSIGNED, dynamic_shared_bytes),
+		NUMBER("localMemoryPerThread", kernel.local_bytes)), take_kernel },
+	{ "CUPTI_ACTIVITY_KIND_MEMCPY", EVENT_COPY, NSYS_COLUMNS(
+		WORK, BYTES, CODE("copyKind"), NUMBER("copyCount", count),
+		NSYS_COLUMN("srcKind", SIGNED, src_kind), NSYS_COLUMN("dstKind", SIGNED, dst_kind),
+		NSYS_COLUMN("srcDeviceId", SIGNED, src_device),
+		NSYS_COLUMN("dstDeviceId", SIGNED, dst_device),
+		NUMBER("migrationCause", kind)), take_copy },
+	{ "CUPTI_ACTIVITY_KIND_MEMSET", EVENT_MEMSET, NSYS_COLUMNS(
+		WORK, BYTES, NSYS_COLUMN("memKind", SIGNED, dst_kind)), take_memset },
+	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", EVENT_KERNEL, NSYS_COLUMNS(PROCESS), take_whole_graph },
+	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
+		TIMES, THREAD, CORRELATION, CODE("eventClass"),
+		NSYS_COLUMN("nameId", STRING_ID, text),
+		NUMBER("returnValue", call.result)), take_call },
+	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
+		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), take_sync },
+	{ "CUPTI_ACTIVITY_KIND_CUDA_EVENT", EVENT_EVENT_RECORD, NSYS_COLUMNS(STREAM, CUDA_EVENT) },
+	{ "CUPTI_ACTIVITY_KIND_OVERHEAD", EVENT_OVERHEAD, NSYS_COLUMNS(
+		TIMES, THREAD, CODE("overheadType")), take_overhead },
+	{ "CUDA_GPU_MEMORY_USAGE_EVENTS", EVENT_ALLOCATION, NSYS_COLUMNS(
+		START, PROCESS, CORRELATION, DEVICE, BYTES, CODE("memoryOperationType"),
+		NUMBER("address", allocation.address),
+		NSYS_COLUMN("memKind", SIGNED, dst_kind)), take_allocation },
+	{ "CUDA_UM_GPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
+		TIMES, PROCESS, DEVICE, NUMBER("numberOfPageFaults", count)) },
+	{ "CUDA_UM_CPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
+		START, NSYS_NEEDED("start", SIGNED, end_ns), PROCESS), take_cpu_fault },
+	{ "NVTX_EVENTS", EVENT_RANGE, NSYS_COLUMNS(
+		TIMES, THREAD, CODE("eventType"), NSYS_COLUMN("text", TEXT, text),
+		NSYS_COLUMN("textId", STRING_ID, other_text)), take_nvtx },
+	{ NULL },
+};
+/* clang-format on */

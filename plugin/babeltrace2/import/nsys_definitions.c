@@ -1,0 +1,283 @@
+/* The tables that describe processes, threads, streams and GPUs, kept to those that had events. */
+#include <string.h>
+
+#include "plugin/babeltrace2/import/nsys_tables.h"
+#include "plugin/babeltrace2/import/reader.h"
+
+#define MAX_GPUS 1024
+
+struct nsys_gpu {
+	int64_t id, ordinal;
+	struct event event; /* whose texts we own */
+};
+
+static void process_free(void *data)
+{
+	struct nsys_process *process = data;
+	g_free(process->program);
+	g_free(process->rank);
+	g_hash_table_unref(process->streams);
+	g_hash_table_unref(process->ordinals);
+	g_hash_table_unref(process->gpus);
+	g_free(process);
+}
+
+static void gpu_clear(void *data)
+{
+	struct nsys_gpu *gpu = data;
+	g_free((char *)gpu->event.name);
+	g_free((char *)gpu->event.device_info.uuid);
+}
+
+static int compare_ids(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+void nsys_export_init(struct nsys_export *export, struct batch *batch)
+{
+	*export = (struct nsys_export){
+		.batch = batch,
+		.processes = g_tree_new_full(compare_ids, NULL, NULL, process_free),
+		.gpus = g_array_new(false, false, sizeof(struct nsys_gpu)),
+	};
+	g_array_set_clear_func(export->gpus, gpu_clear);
+}
+
+void nsys_export_release(struct nsys_export *export)
+{
+	g_tree_unref(export->processes);
+	g_array_unref(export->gpus);
+}
+
+static struct nsys_process *find_process(const struct nsys_export *export, uint64_t global_id)
+{
+	return g_tree_lookup(export->processes, (void *)(global_id >> NSYS_ID_BITS));
+}
+
+struct nsys_process *nsys_meet_process(struct nsys_export *export, uint64_t global_id)
+{
+	struct nsys_process *process = find_process(export, global_id);
+	if (!process) {
+		process = g_new(struct nsys_process, 1);
+		*process = (struct nsys_process){
+			.id = global_id >> NSYS_ID_BITS,
+			.streams = g_hash_table_new(NULL, NULL),
+			.ordinals = g_hash_table_new(NULL, NULL),
+			.gpus = g_hash_table_new(NULL, NULL),
+		};
+		g_tree_insert(export->processes, (void *)process->id, process);
+	}
+	return process;
+}
+
+/* Only the file name of the program: a folder or an argument may be private. */
+static bool take_process(struct nsys_export *export, struct nsys_row *row)
+{
+	struct nsys_process *process = find_process(export, row->global_id);
+	if (process && !process->program && row->text && *row->text) {
+		g_autofree char *path = g_strndup(row->text, strcspn(row->text, " "));
+		process->program = g_path_get_basename(path);
+	}
+	return false;
+}
+
+static bool take_thread(struct nsys_export *export, struct nsys_row *row)
+{
+	const struct nsys_process *process = find_process(export, row->global_id);
+	row->event.process = process ? process->id : 0;
+	row->event.thread = row->global_id & NSYS_ID_MASK;
+	row->event.name = process ? batch_string(export->batch, row->text) : NULL;
+	return row->event.name;
+}
+
+static bool take_stream(struct nsys_export *export, struct nsys_row *row)
+{
+	static const enum stream_kind kinds[] = { STREAM_UNKNOWN, STREAM_BLOCKING,
+						  STREAM_NON_BLOCKING, STREAM_LEGACY };
+	const struct nsys_process *process = find_process(
+		export, row->hardware << 56 | row->machine << 48 | row->pid << NSYS_ID_BITS);
+	void *ordinal;
+	if (!process || !g_hash_table_lookup_extended(process->streams,
+						      GUINT_TO_POINTER((uint32_t)row->event.stream),
+						      NULL, &ordinal))
+		return false;
+	row->event.process = process->id;
+	row->event.device = GPOINTER_TO_UINT(ordinal);
+	row->event.kind = row->event.kind < G_N_ELEMENTS(kinds) ? kinds[row->event.kind] : 0;
+	/* It is exported unsigned. */
+	row->event.stream_info.priority = (int32_t)row->event.stream_info.priority;
+	return true;
+}
+
+static bool take_gpu(struct nsys_export *export, struct nsys_row *row)
+{
+	if (export->gpus->len == MAX_GPUS)
+		return false;
+	struct nsys_gpu gpu = { row->code, row->src_device, row->event };
+	gpu.event.name = g_strdup(row->text);
+	gpu.event.device_info.integrated = row->dst_kind == 0;
+	if (row->other_text && *row->other_text)
+		gpu.event.device_info.uuid = g_strconcat("GPU-", row->other_text, NULL);
+	g_array_append_val(export->gpus, gpu);
+	return false;
+}
+
+/* This table has a bare pid, so it is taken to be of the machine of the first process. */
+static bool take_ordinal(struct nsys_export *export, struct nsys_row *row)
+{
+	GTreeNode *first = g_tree_node_first(export->processes);
+	uint64_t machine = first ? (uintptr_t)g_tree_node_key(first) & ~(uint64_t)NSYS_ID_MASK : 0;
+	struct nsys_process *process = find_process(export, (machine | row->pid) << NSYS_ID_BITS);
+	if (process)
+		g_hash_table_insert(process->gpus, GUINT_TO_POINTER((uint32_t)row->event.device),
+				    (void *)row->code);
+	return false;
+}
+
+/* clang-format off */
+#define DEVICE_INFO(name, member) NSYS_COLUMN(name, UNSIGNED, event.device_info.member)
+
+const struct nsys_table nsys_definitions[] = {
+	{ "PROCESSES", EVENT_PROCESS, NSYS_COLUMNS(
+		NSYS_COLUMN("globalPid", UNSIGNED, global_id),
+		NSYS_COLUMN("name", TEXT, text)), take_process },
+	{ "ThreadNames", EVENT_THREAD, NSYS_COLUMNS(
+		NSYS_COLUMN("globalTid", UNSIGNED, global_id),
+		NSYS_COLUMN("nameId", STRING_ID, text)), take_thread },
+	{ "TARGET_INFO_CUDA_STREAM", EVENT_STREAM, NSYS_COLUMNS(
+		NSYS_COLUMN("hwId", UNSIGNED, hardware), NSYS_COLUMN("vmId", UNSIGNED, machine),
+		NSYS_COLUMN("processId", UNSIGNED, pid),
+		NSYS_COLUMN("streamId", UNSIGNED, event.stream),
+		NSYS_COLUMN("priority", UNSIGNED, event.stream_info.priority),
+		NSYS_COLUMN("flag", UNSIGNED, event.kind)), take_stream },
+	{ "TARGET_INFO_GPU", EVENT_DEVICE, NSYS_COLUMNS(
+		NSYS_COLUMN("id", SIGNED, code), NSYS_COLUMN("cuDevice", SIGNED, src_device),
+		NSYS_COLUMN("name", TEXT, text), NSYS_COLUMN("uuid", TEXT, other_text),
+		NSYS_COLUMN("isDiscrete", SIGNED, dst_kind),
+		DEVICE_INFO("totalMemory", memory_bytes),
+		DEVICE_INFO("memoryBandwidth", memory_bytes_per_s),
+		DEVICE_INFO("smCount", multiprocessors), DEVICE_INFO("asyncEngines", copy_engines),
+		DEVICE_INFO("computeMajor", compute_major),
+		DEVICE_INFO("computeMinor", compute_minor)), take_gpu },
+	{ "TARGET_INFO_CUDA_DEVICE", EVENT_DEVICE, NSYS_COLUMNS(
+		NSYS_COLUMN("pid", UNSIGNED, pid), NSYS_COLUMN("cudaId", UNSIGNED, event.device),
+		NSYS_COLUMN("gpuId", SIGNED, code)), take_ordinal },
+	{ NULL },
+};
+/* clang-format on */
+
+/* The one GPU that has the number, as its id or as its CUDA ordinal; else NULL. */
+static const struct nsys_gpu *find_gpu(const struct nsys_export *export, bool by_id, int64_t number)
+{
+	const struct nsys_gpu *found = NULL;
+	for (guint i = 0; i < export->gpus->len; i++) {
+		const struct nsys_gpu *gpu = &g_array_index(export->gpus, struct nsys_gpu, i);
+		if ((by_id ? gpu->id : gpu->ordinal) != number)
+			continue;
+		if (found)
+			return NULL;
+		found = gpu;
+	}
+	return found;
+}
+
+/* Which GPU an ordinal of a process is: an id of the export if it says, else that ordinal. */
+static bool resolve(const struct nsys_process *process, void *ordinal, int64_t *number)
+{
+	void *id = ordinal;
+	bool by_id = g_hash_table_lookup_extended(process->gpus, ordinal, NULL, &id);
+	*number = (intptr_t)id;
+	return by_id;
+}
+
+/* Maps each ordinal that the export does not resolve to how many processes use it. */
+static GHashTable *count_users(const struct nsys_export *export)
+{
+	GHashTable *users = g_hash_table_new(NULL, NULL);
+	for (GTreeNode *node = g_tree_node_first(export->processes); node;
+	     node = g_tree_node_next(node)) {
+		const struct nsys_process *process = g_tree_node_value(node);
+		GHashTableIter ordinals;
+		g_hash_table_iter_init(&ordinals, process->ordinals);
+		for (void *ordinal; g_hash_table_iter_next(&ordinals, &ordinal, NULL);) {
+			size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(users, ordinal));
+			if (!g_hash_table_contains(process->gpus, ordinal))
+				g_hash_table_insert(users, ordinal, GSIZE_TO_POINTER(count + 1));
+		}
+	}
+	return users;
+}
+
+static void define_device(struct nsys_export *export, const struct nsys_process *process,
+			  void *ordinal, bool assumed_shared)
+{
+	int64_t number;
+	bool by_id = resolve(process, ordinal, &number);
+	const struct nsys_gpu *gpu = find_gpu(export, by_id, number);
+	struct event event = gpu ? gpu->event : (struct event){ .type = EVENT_DEVICE };
+	event.process = process->id;
+	event.device = GPOINTER_TO_UINT(ordinal);
+	event.name = batch_string(export->batch, event.name);
+
+	/* Processes share a device only by its UUID, so one is made up where they must. */
+	g_autofree char *key = g_strdup_printf("nsys-%" G_GINT64_FORMAT "-%s-%" G_GINT64_FORMAT,
+					       export->epoch_ns, by_id ? "gpu" : "device", number);
+	const char *uuid = event.device_info.uuid;
+	event.device_info.uuid =
+		batch_string(export->batch, uuid || !(by_id || assumed_shared) ? uuid : key);
+	batch_add(export->batch, &event);
+	if (assumed_shared)
+		batch_notice(export->batch, process->id, NOTICE_REMARK,
+			     "Several processes use device %" G_GUINT64_FORMAT
+			     ", and are taken to share it: the export does not say whether each "
+			     "had its own CUDA_VISIBLE_DEVICES.",
+			     event.device);
+}
+
+static void define_process(struct nsys_export *export, const struct nsys_process *process,
+			   GHashTable *users)
+{
+	struct event event = { .type = EVENT_PROCESS, .process = process->id };
+	event.process_info.pid = process->id & NSYS_ID_MASK;
+	event.process_info.program = batch_string(export->batch, process->program);
+	event.process_info.rank = batch_string(export->batch, process->rank);
+	event.process_info.source = nsys_reader.name;
+	batch_add(export->batch, &event);
+
+	GHashTableIter ordinals;
+	g_hash_table_iter_init(&ordinals, process->ordinals);
+	for (void *ordinal; g_hash_table_iter_next(&ordinals, &ordinal, NULL);)
+		define_device(export, process, ordinal,
+			      !g_hash_table_contains(process->gpus, ordinal) &&
+				      GPOINTER_TO_SIZE(g_hash_table_lookup(users, ordinal)) > 1);
+	batch_add(export->batch, &(struct event){ .type = EVENT_PROCESS_END,
+						  .process = process->id,
+						  .start_ns = process->last_ns });
+}
+
+void nsys_define(struct nsys_export *export)
+{
+	/* An export with no events still is a trace, of a process that did nothing. */
+	if (!g_tree_nnodes(export->processes))
+		nsys_meet_process(export, 0);
+
+	g_autoptr(GHashTable) users = count_users(export);
+	GTreeNode *node = g_tree_node_first(export->processes);
+	uint64_t first = (uintptr_t)g_tree_node_key(node);
+	for (; node; node = g_tree_node_next(node))
+		define_process(export, g_tree_node_value(node), users);
+
+	if (export->whole_graphs)
+		batch_notice(
+			export->batch, first, NOTICE_INCOMPLETE,
+			"Graph launches that Nsight Systems traced as a whole: %" G_GINT64_FORMAT
+			". Their kernels and copies are missing, and their time reads as idle. "
+			"Profile with --cuda-graph-trace=node.",
+			export->whole_graphs);
+	if (export->open_ranges)
+		batch_notice(export->batch, first, NOTICE_REMARK,
+			     "NVTX ranges that never ended, and are left out: %" G_GINT64_FORMAT
+			     ".",
+			     export->open_ranges);
+}

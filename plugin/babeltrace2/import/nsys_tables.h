@@ -1,0 +1,69 @@
+/*
+ * The tables of an Nsight Systems export that we read. The tables that hold the user's environment
+ * and command lines are never opened, and a string is taken from StringIds only where a row names
+ * it.
+ */
+#pragma once
+
+#include "plugin/babeltrace2/import/batch.h"
+#include "plugin/babeltrace2/import/sqlite_rows.h"
+
+/* Room for a row of any table. Columns that need no conversion go straight into the event. */
+struct nsys_row {
+	struct event event;
+	int64_t start_ns, end_ns; /* from the start of the session */
+	uint64_t global_id;	  /* packs a machine, a pid and a thread */
+	const char *text, *other_text;
+	int64_t code, src_kind, dst_kind, src_device, dst_device;
+	uint64_t dynamic_shared_bytes;
+	uint64_t hardware, machine, pid;
+};
+
+struct nsys_process {
+	uint64_t id;
+	char *program, *rank; /* owned */
+	int64_t last_ns;
+	GHashTable *streams;  /* id -> ordinal of its device, of those that had work */
+	GHashTable *ordinals; /* of the devices that had work */
+	GHashTable *gpus;     /* ordinal -> the export's id for that GPU */
+};
+
+struct nsys_export {
+	struct batch *batch; /* weak */
+	int64_t epoch_ns;
+	GTree *processes; /* id -> struct nsys_process *, of those that had events */
+	GArray *gpus;	  /* struct nsys_gpu */
+	int64_t whole_graphs, open_ranges;
+};
+
+struct nsys_table {
+	const char *name;
+	enum event_type type;
+	const struct sql_column *columns;
+	/*
+	 * Of an activity: completes the row's event, which already has its process, thread and
+	 * times, and says whether to send it. Of a definition: takes note of the row.
+	 */
+	bool (*take)(struct nsys_export *export, struct nsys_row *row);
+};
+
+/* Each is ended by a table with no name. Definitions are read after the activities. */
+extern const struct nsys_table nsys_activities[], nsys_definitions[];
+
+void nsys_export_init(struct nsys_export *export, struct batch *batch);
+void nsys_export_release(struct nsys_export *export);
+
+/* The process of a global id, which is added if it is new. */
+struct nsys_process *nsys_meet_process(struct nsys_export *export, uint64_t global_id);
+
+/* Once all tables are read, adds the events that define processes and devices. */
+void nsys_define(struct nsys_export *export);
+
+#define NSYS_ID_BITS 24
+#define NSYS_ID_MASK ((1U << NSYS_ID_BITS) - 1)
+
+/* clang-format off */
+#define NSYS_COLUMN(name, type, member) { name, SQL_##type, offsetof(struct nsys_row, member) }
+#define NSYS_NEEDED(name, type, member) { name, SQL_##type, offsetof(struct nsys_row, member), true }
+#define NSYS_COLUMNS(...) (const struct sql_column[]){ __VA_ARGS__, { NULL } }
+/* clang-format on */
