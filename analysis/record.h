@@ -76,6 +76,7 @@ struct record {
 	bool communication : 1; /* a kernel of NCCL or RCCL */
 	bool blocking : 1;	/* a call that returns only when the GPU or the driver is done */
 	bool nested : 1;	/* a call made inside another call */
+	bool echo : 1;		/* a nested call with the correlation id of the outer one */
 	uint32_t graph;		/* 0 outside a graph */
 	uint64_t graph_node;
 	union {
@@ -119,4 +120,21 @@ static inline bool record_has_device(const struct record *record)
 	return record_is(record, RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) |
 					 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_TRAFFIC) |
 					 RECORD_BIT(RECORD_SPIN));
+}
+
+/* Loading the driver, a context or code: time that a process pays once. */
+static inline bool record_is_startup(const struct record *record)
+{
+	if (record->type == RECORD_CALL)
+		return record->kind == CALL_STARTUP;
+	return record->type == RECORD_OVERHEAD &&
+	       (record->kind == OVERHEAD_STARTUP || record->kind == OVERHEAD_MODULE_LOAD ||
+		record->kind == OVERHEAD_COMPILE);
+}
+
+/* Its thread can do nothing else until the GPU or the driver is done. */
+static inline bool record_blocks(const struct record *record)
+{
+	return (record->type == RECORD_CALL && record->blocking) ||
+	       (record->type == RECORD_OVERHEAD && record->kind == OVERHEAD_QUEUE_FULL);
 }

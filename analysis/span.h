@@ -30,7 +30,7 @@ struct cover {
 
 static inline void cover_add(struct cover *cover, struct span span)
 {
-	if (span.end_ns <= cover->until_ns)
+	if (span.end_ns <= cover->until_ns || span.end_ns == span.start_ns)
 		return;
 	cover->total_ns +=
 		span.end_ns - (span.start_ns > cover->until_ns ? span.start_ns : cover->until_ns);
@@ -48,4 +48,19 @@ static inline int64_t cover_before_ns(struct cover cover, int64_t time_ns)
 static inline int64_t cover_shared_ns(struct cover a, struct cover b, struct cover either)
 {
 	return a.total_ns - (either.total_ns - b.total_ns);
+}
+
+/*
+ * Shares out time among ranked layers: each instant goes to the first layer that covers it.
+ * layers[i] is the union of the spans of layers 0 to i.
+ */
+static inline void layers_add(struct cover *layers, int count, int layer, struct span span)
+{
+	for (; layer < count; layer++)
+		cover_add(&layers[layer], span);
+}
+
+static inline int64_t layer_ns(const struct cover *layers, int layer)
+{
+	return layers[layer].total_ns - (layer > 0 ? layers[layer - 1].total_ns : 0);
 }

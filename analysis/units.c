@@ -69,6 +69,11 @@ struct quantity count_text(int64_t count)
 	return result;
 }
 
+struct quantity counted_text(int64_t count, const char *one, const char *many)
+{
+	return quantity("%s %s", count_text(count).text, count == 1 ? one : many);
+}
+
 struct quantity percent_text(double percent)
 {
 	if (percent > 0 && percent < 1)

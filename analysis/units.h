@@ -6,15 +6,18 @@
 
 /* Returned by value, so that `duration_text(ns).text` can be an argument. */
 struct quantity {
-	char text[32];
+	char text[64];
 };
 
-/* Three or four digits and a unit: "212 ms", "1.50 s", "512 MiB". */
+/* Three digits and a unit: "212 ms", "1.50 s", "512 MiB". */
 struct quantity duration_text(int64_t ns);
 struct quantity bytes_text(int64_t bytes);
 
 /* With thousands apart: "12,345". */
 struct quantity count_text(int64_t count);
+
+/* With a noun: "1 copy", "12,345 copies". */
+struct quantity counted_text(int64_t count, const char *one, const char *many);
 
 /* Never rounds to 0% or 100% what is not exactly so. */
 struct quantity percent_text(double percent);

@@ -11,12 +11,14 @@
 /* A record that the report's range and window let through. */
 struct sample {
 	const struct record *record;
-	/* Its time, cut to the window; empty if it is untimed. Starts never go back. */
+	/* Its time, cut to the window; empty if it is untimed, so no union takes it. Starts never
+	 * go back. */
 	struct span time;
 	/* It starts inside the window, so its count, bytes, duration and rate are taken, whole. */
 	bool counted;
 };
 
+/* One that takes no records needs only `tables` and `finish`. */
 struct metric {
 	const struct table_def *const *tables; /* ended by NULL */
 	unsigned types;			       /* RECORD_BIT()s of the records that it takes */
@@ -33,3 +35,11 @@ struct metric {
 
 /* In the order of list.h, ended by NULL. */
 extern const struct metric *const all_metrics[];
+
+#define TABLES(...) ((const struct table_def *const[]){ __VA_ARGS__, NULL })
+
+/* Loops over a hash table's values; `key` is a void *. */
+#define FOR_EACH_ENTRY(table, key, value)                                   \
+	for (GHashTableIter iterator,                                       \
+	     *once = (g_hash_table_iter_init(&iterator, table), &iterator); \
+	     g_hash_table_iter_next(once, &(key), (void **)&(value));)

@@ -22,7 +22,7 @@ struct device {
 	const char *name, *uuid, *link;
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
 	uint64_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
-	bool used; /* some record has it */
+	bool used; /* some record has it; the complete catalog lists no others */
 };
 
 struct stream {
@@ -44,24 +44,26 @@ struct process {
 	const char *program, *host, *rank;
 	const char *source; /* the tracer; NULL if the process only annotated */
 	int64_t base_ns;
-	struct span life;    /* all of its timed records, and its start and end events */
+	struct span life;    /* all of its timed records, its start and its end; reversed if none */
 	bool started, ended; /* the trace has those events */
 	bool has_calls, has_work;
-	GHashTable *threads;  /* system id -> const char *name */
-	GHashTable *streams;  /* id -> struct stream * */
-	GHashTable *ordinals; /* its number for a device -> struct device *, weak */
-	GPtrArray *devices;   /* struct device *, weak: those that its records use */
-	GArray *notices;      /* struct notice, each once */
+	GHashTable *threads;   /* system id -> const char *name */
+	GHashTable *streams;   /* id -> struct stream * */
+	GHashTable *ordinals;  /* its number for a device -> struct device *, weak */
+	GPtrArray *devices;    /* struct device *, weak: those that its records use */
+	GArray *notices;       /* struct notice, each once */
+	unsigned notice_kinds; /* a bit for each enum notice_kind among them */
 };
 
 struct losses {
 	int64_t discarded_events; /* that LTTng had no room for */
 	int64_t discarded_packets;
-	int64_t uncounted_gaps;	 /* times that LTTng lost something without knowing how much */
+	int64_t uncounted_gaps;	 /* times that something was lost without knowing how much */
 	int64_t dropped_records; /* that the tracer lost before LTTng */
 	int64_t unmatched_edges; /* range begins with no end, and ends with no begin */
 	int64_t too_deep;	 /* ranges past the limit of nesting, which own no work */
-	int64_t off_clock;	 /* untimed because they start over 1 s before their call */
+	int64_t undefined_names;
+	int64_t off_clock; /* untimed because they start over 1 s before their call */
 };
 
 struct catalog {
@@ -76,7 +78,6 @@ struct catalog {
 	GHashTable *process_by_id;
 	struct process *last_process;
 	GPtrArray *device_definitions;
-	GStringChunk *texts;
 };
 
 struct catalog *catalog_new(void);
@@ -88,8 +89,9 @@ struct process *catalog_meet_process(struct catalog *catalog, uint64_t id);
 /* Takes a definition, a loss or a notice. False if the event is of another type. */
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
 
-/* Notes that a record of the process uses a device. */
-void catalog_use_device(struct catalog *catalog, struct process *process, uint32_t ordinal);
+/* The device that the process knows by that number, which is added if it is new. */
+struct device *catalog_meet_device(struct catalog *catalog, struct process *process,
+				   uint32_t ordinal);
 
 /*
  * Sorts and labels processes and devices, and merges the devices that are the same. Returns, to be
@@ -105,4 +107,9 @@ static inline struct process *catalog_process(const struct catalog *catalog, uin
 static inline struct device *catalog_device(const struct catalog *catalog, uint32_t index)
 {
 	return catalog->devices->pdata[index];
+}
+
+static inline bool process_noticed(const struct process *process, enum notice_kind kind)
+{
+	return (process->notice_kinds >> kind & 1) != 0;
 }

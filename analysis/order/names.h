@@ -18,8 +18,11 @@ uint32_t names_add(struct names *names, const char *text);
 uint32_t names_refer(struct names *names, uint64_t name_id);
 void names_define(struct names *names, uint64_t name_id, const char *text);
 
-/* Call once all definitions are in. Equal texts get equal indexes; C++ symbols are demangled. */
-uint32_t names_resolve(struct names *names, uint32_t index);
+/* Ends defining, and demangles C++ symbols. Returns how many ids were never defined. */
+int64_t names_complete(struct names *names);
+
+/* The final index for a provisional or a final one. Equal texts have equal final indexes. */
+uint32_t names_resolve(const struct names *names, uint32_t index);
 
 /* The index of a text, or 0 if the trace has no such name. */
 uint32_t names_find(const struct names *names, const char *text);

@@ -23,5 +23,6 @@ void scopes_free(struct scopes *scopes);
 /* The scope of a range inside `parent`. A path holds each name and kind once, despite recursion. */
 uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enum range_kind kind);
 
+uint32_t scopes_count(const struct scopes *scopes);
 struct scope scopes_get(const struct scopes *scopes, uint32_t index);
 bool scopes_contain(const struct scopes *scopes, uint32_t index, uint32_t name);

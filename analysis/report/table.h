@@ -10,9 +10,10 @@
 #include <stdint.h>
 
 enum unit {
-	UNIT_TEXT, /* const char *, NULL for none */
-	UNIT_FLAG, /* bool */
-	UNIT_ID,   /* int64_t, as are the next three */
+	UNIT_TEXT,  /* const char *, NULL for none */
+	UNIT_TEXTS, /* const GPtrArray * of texts */
+	UNIT_FLAG,  /* bool */
+	UNIT_ID,    /* int64_t, as are the next three */
 	UNIT_COUNT,
 	UNIT_BYTES,
 	UNIT_NS,
@@ -73,6 +74,7 @@ struct row {
 struct table {
 	const struct table_def *def;
 	GArray *rows; /* by owner */
+	bool quiet; /* it adds nothing to the other tables this time, so the text report omits it */
 };
 
 static inline const void *table_row(const struct table *table, size_t index)

@@ -2,6 +2,8 @@
 #include <babeltrace2/babeltrace.h>
 
 #include "plugin/babeltrace2/import/source.h"
+#include "plugin/babeltrace2/report_settings.h"
+#include "plugin/babeltrace2/report_sink.h"
 
 BT_PLUGIN_MODULE();
 
@@ -26,3 +28,12 @@ BT_PLUGIN_LICENSE("MIT");
 
 IMPORTER(kineto, "Read traces of the PyTorch profiler (JSON, plain or gzip)");
 IMPORTER(nsys, "Read SQLite exports of Nsight Systems");
+
+BT_PLUGIN_SINK_COMPONENT_CLASS(report, report_consume);
+BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(report, "Report a CUDA program's overlap and bandwidth");
+BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(report, REPORT_HELP);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(report, report_mip_versions);
+BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(report, report_initialize);
+BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(report, report_port_connected);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(report, report_graph_is_configured);
+BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(report, report_finalize);

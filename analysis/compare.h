@@ -1,0 +1,4 @@
+#pragma once
+
+/* -1, 0 or 1, as comparison functions return. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/report/report.h"
+
+struct finding_row {
+	struct row row;
+	const char *finding, *text;
+};
+
+extern const struct table_def finding_table;
+
+/* Adds a conclusion to the report's first screen. Both texts must last as long as the report. */
+void report_finding(struct report *report, const char *finding, const char *text);

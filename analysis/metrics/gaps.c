@@ -1,0 +1,296 @@
+/* The gaps in which a device idled, and what the host was doing in them. */
+#include <string.h>
+
+#include "analysis/compare.h"
+#include "analysis/metrics/metric.h"
+
+#define LONGEST_GAPS 5
+
+struct idle_row {
+	struct row row;
+	const char *host;
+	int64_t time_ns;
+	double idle_percent;
+};
+
+#define IDLE(...) COLUMN(idle_row, __VA_ARGS__)
+static const struct table_def idle_table = {
+	.key = "idle_causes",
+	.title = "While the GPU idled",
+	.meaning = "A device's idle time by what the processes that use it were doing. Each "
+		   "instant counts for the first that applies.",
+	.owner = OWNER_DEVICE,
+	.row_bytes = sizeof(struct idle_row),
+	.columns =
+		(const struct column[]){
+			IDLE(host, UNIT_TEXT, "host was",
+			     "`starting CUDA`, `allocating`, `in a copy call`, `launching`, "
+			     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
+			IDLE(time_ns, UNIT_NS, "time", "Idle time"),
+			IDLE(idle_percent, UNIT_PERCENT, "share",
+			     "That as a share of all its idle time"),
+			{ NULL } },
+};
+
+struct gap_row {
+	struct row row;
+	int64_t start_ns, duration_ns;
+	const char *host;
+	double host_percent;
+	const char *range;
+};
+
+#define GAP(...) COLUMN(gap_row, __VA_ARGS__)
+static const struct table_def gap_table = {
+	.key = "longest_gaps",
+	.title = "Longest idle gaps",
+	.meaning = "A device's " G_STRINGIFY(LONGEST_GAPS) " longest gaps.",
+	.owner = OWNER_DEVICE,
+	.row_bytes = sizeof(struct gap_row),
+	.ranked = true,
+	.columns =
+		(const struct column[]){
+			GAP(start_ns, UNIT_NS, "at", "When it starts"),
+			GAP(duration_ns, UNIT_NS, "length", "Its length"),
+			GAP(host, UNIT_TEXT, "host was",
+			    "What the host did most in it, as in `idle_causes`"),
+			GAP(host_percent, UNIT_PERCENT, "share",
+			    "The share of the gap that this took"),
+			GAP(range, UNIT_TEXT, "in range",
+			    "The shortest range that covers at least half of the gap"),
+			{ NULL } },
+};
+
+enum layer {
+	LAYER_STARTUP,
+	LAYER_ALLOCATION,
+	LAYER_COPY,
+	LAYER_LAUNCH,
+	LAYER_WAIT,
+	LAYER_CALL,
+	LAYER_COUNT,
+	OUTSIDE = LAYER_COUNT, /* what no layer covers */
+	CAUSE_COUNT
+};
+
+static const char *const cause_labels[CAUSE_COUNT] = { "starting CUDA",	 "allocating",
+						       "in a copy call", "launching",
+						       "waiting",	 "in another call",
+						       "outside CUDA" };
+
+struct named_span {
+	struct span time;
+	const char *name;
+};
+
+struct device_gaps {
+	bool started, host_traced;
+	int64_t busy_until_ns;
+	struct cover layers[LAYER_COUNT];
+	/* Each layer's time before busy_until_ns, taken when the sweep passes that point. */
+	bool marked;
+	int64_t mark_ns[LAYER_COUNT];
+	GArray *ranges; /* struct named_span: those that may yet cover half of a gap */
+	guint prune_at;
+	int64_t idle_ns, cause_ns[CAUSE_COUNT];
+	struct gap_row longest[LONGEST_GAPS];
+};
+
+struct gaps {
+	const struct catalog *catalog;
+	struct device_gaps *devices;
+};
+
+static void *create(const struct catalog *catalog)
+{
+	struct gaps *gaps = g_new(struct gaps, 1);
+	*gaps = (struct gaps){ catalog, g_new0(struct device_gaps, catalog->devices->len) };
+	for (guint i = 0; i < catalog->devices->len; i++)
+		gaps->devices[i].ranges = g_array_new(false, false, sizeof(struct named_span));
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		for (guint d = 0; d < process->devices->len; d++)
+			gaps->devices[((struct device *)process->devices->pdata[d])->index]
+				.host_traced |= process->has_calls;
+	}
+	return gaps;
+}
+
+static void destroy(void *state)
+{
+	struct gaps *gaps = state;
+	for (guint i = 0; i < gaps->catalog->devices->len; i++)
+		g_array_unref(gaps->devices[i].ranges);
+	g_free(gaps->devices);
+	g_free(gaps);
+}
+
+static void mark(struct device_gaps *device)
+{
+	for (int layer = 0; layer < LAYER_COUNT && !device->marked; layer++)
+		device->mark_ns[layer] =
+			cover_before_ns(device->layers[layer], device->busy_until_ns);
+	device->marked = true;
+}
+
+static bool covers_half(struct span range, struct span gap)
+{
+	int64_t shared_ns = span_overlap_ns(range, gap);
+	return shared_ns > 0 && shared_ns >= span_ns(gap) - shared_ns;
+}
+
+/* A range that has ended and covers less than half of the gap so far never will. */
+static void add_range(struct device_gaps *device, struct named_span range)
+{
+	g_array_append_val(device->ranges, range);
+	if (device->ranges->len < device->prune_at)
+		return;
+	struct span gap = { device->busy_until_ns, range.time.start_ns };
+	for (guint i = device->ranges->len; i-- > 0;) {
+		struct span time = g_array_index(device->ranges, struct named_span, i).time;
+		if (time.end_ns <= gap.end_ns && !covers_half(time, gap))
+			g_array_remove_index_fast(device->ranges, i);
+	}
+	device->prune_at = 2 * device->ranges->len + 16;
+}
+
+static const char *range_around(const struct device_gaps *device, struct span gap)
+{
+	struct named_span best = { { 0, INT64_MAX }, NULL };
+	for (guint i = 0; i < device->ranges->len; i++) {
+		struct named_span range = g_array_index(device->ranges, struct named_span, i);
+		int order = ORDER(span_ns(range.time), span_ns(best.time));
+		if (covers_half(range.time, gap) &&
+		    (order ? order : g_strcmp0(range.name, best.name)) < 0)
+			best = range;
+	}
+	return best.name;
+}
+
+static const char *cause_label(const struct device_gaps *device, int cause)
+{
+	return cause == OUTSIDE && !device->host_traced ? "not traced" : cause_labels[cause];
+}
+
+static void close_gap(struct device_gaps *device, struct span gap)
+{
+	mark(device);
+	int64_t covered_ns = 0, most_ns = 0;
+	int most = OUTSIDE;
+	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+		int64_t through_ns = cause == OUTSIDE
+					     ? span_ns(gap)
+					     : cover_before_ns(device->layers[cause], gap.end_ns) -
+						       device->mark_ns[cause];
+		device->cause_ns[cause] += through_ns - covered_ns;
+		if (through_ns - covered_ns > most_ns) {
+			most_ns = through_ns - covered_ns;
+			most = cause;
+		}
+		covered_ns = through_ns;
+	}
+	device->idle_ns += span_ns(gap);
+
+	int at = LONGEST_GAPS;
+	while (at > 0 && device->longest[at - 1].duration_ns < span_ns(gap))
+		at--;
+	if (at == LONGEST_GAPS)
+		return;
+	memmove(&device->longest[at + 1], &device->longest[at],
+		(LONGEST_GAPS - 1 - at) * sizeof(struct gap_row));
+	device->longest[at] = (struct gap_row){ { 0 },
+						gap.start_ns,
+						span_ns(gap),
+						cause_label(device, most),
+						percent(most_ns, span_ns(gap)),
+						range_around(device, gap) };
+}
+
+static void add_work(struct device_gaps *device, struct span time)
+{
+	if (device->started && time.start_ns > device->busy_until_ns)
+		close_gap(device, (struct span){ device->busy_until_ns, time.start_ns });
+	if (time.end_ns > device->busy_until_ns) {
+		device->busy_until_ns = time.end_ns;
+		device->marked = false;
+	}
+	device->started = true;
+}
+
+static enum layer layer_of(const struct record *record)
+{
+	static const enum layer by_call[CALL_KIND_COUNT] = {
+		[CALL_OTHER] = LAYER_CALL,	[CALL_LAUNCH] = LAYER_LAUNCH,
+		[CALL_COPY] = LAYER_COPY,	[CALL_MEMSET] = LAYER_LAUNCH,
+		[CALL_PREFETCH] = LAYER_COPY,	[CALL_ALLOCATE] = LAYER_ALLOCATION,
+		[CALL_FREE] = LAYER_ALLOCATION, [CALL_WAIT] = LAYER_WAIT,
+		[CALL_STARTUP] = LAYER_STARTUP,
+	};
+	if (record->type == RECORD_CALL)
+		return by_call[record->kind];
+	return record_is_startup(record) ? LAYER_STARTUP : OUTSIDE;
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	struct gaps *gaps = state;
+	const struct record *record = sample->record;
+	if (record->untimed)
+		return;
+	if (record_is(record, RECORD_WORK)) {
+		add_work(&gaps->devices[record->device], sample->time);
+		return;
+	}
+	const GPtrArray *used = catalog_process(gaps->catalog, record->process)->devices;
+	for (guint i = 0; i < used->len; i++) {
+		struct device_gaps *device =
+			&gaps->devices[((struct device *)used->pdata[i])->index];
+		if (sample->time.start_ns > device->busy_until_ns)
+			mark(device);
+		if (record->type == RECORD_RANGE)
+			add_range(device, (struct named_span){
+						  sample->time,
+						  names_text(gaps->catalog->names, record->name) });
+		else
+			layers_add(device->layers, LAYER_COUNT, layer_of(record), sample->time);
+	}
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct idle_row *a = left, *b = right;
+	return a->time_ns != b->time_ns ? ORDER(b->time_ns, a->time_ns) : strcmp(a->host, b->host);
+}
+
+static void finish(void *state, struct report *report)
+{
+	const struct gaps *gaps = state;
+	for (guint i = 0; i < report->catalog->devices->len; i++) {
+		const struct device_gaps *device = &gaps->devices[i];
+		for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+			struct idle_row row = { { i },
+						cause_label(device, cause),
+						device->cause_ns[cause],
+						percent(device->cause_ns[cause], device->idle_ns) };
+			if (row.time_ns > 0)
+				report_add_row(report, &idle_table, &row);
+		}
+		for (int n = 0; n < LONGEST_GAPS && device->longest[n].duration_ns > 0; n++) {
+			struct gap_row row = device->longest[n];
+			row.row.owner = i;
+			row.start_ns -= report->catalog->first_activity_ns;
+			report_add_row(report, &gap_table, &row);
+		}
+	}
+	report_sort(report, &idle_table, compare);
+}
+
+const struct metric gaps_metric = {
+	.tables = TABLES(&idle_table, &gap_table),
+	.types = RECORD_WORK | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) |
+		 RECORD_BIT(RECORD_RANGE),
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = destroy,
+};

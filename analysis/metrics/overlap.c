@@ -1,0 +1,244 @@
+/* What ran together on each device. Every intersection is worked out from unions. */
+#include "analysis/metrics/overlap.h"
+
+#include "analysis/heap.h"
+#include "analysis/labels.h"
+#include "analysis/metrics/tally.h"
+
+#define OVERLAP(...) COLUMN(overlap_row, __VA_ARGS__)
+const struct table_def overlap_table = {
+	.key = "overlap",
+	.title = "Overlap",
+	.meaning = "What ran together. `compute_only_ns`, `copy_only_ns`, `copy_hidden_ns` (both), "
+		   "`other_ns` and `idle_ns` sum to the span.",
+	.owner = OWNER_DEVICE,
+	.shape = SHAPE_INLINE,
+	.row_bytes = sizeof(struct overlap_row),
+	.columns =
+		(const struct column[]){
+			OVERLAP(kernels, UNIT_COUNT, NULL,
+				"Kernels, graph nodes and communication kernels included"),
+			OVERLAP(copies, UNIT_COUNT, NULL,
+				"Copies and prefetches, each of a batch by itself. A peer copy "
+				"counts once, on its source device"),
+			OVERLAP(memsets, UNIT_COUNT, NULL, "Memsets"),
+			OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts"),
+			OVERLAP(span_ns, UNIT_NS, "span",
+				"From the first start to the last end of its kernels, copies and "
+				"memsets"),
+			OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
+			OVERLAP(compute_ns, UNIT_NS, NULL,
+				"A kernel ran that is not for communication"),
+			OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel (NCCL, RCCL) ran"),
+			OVERLAP(copy_ns, UNIT_NS, NULL, "A copy ran"),
+			OVERLAP(compute_only_ns, UNIT_NS, "compute only",
+				"Compute ran, and no copy"),
+			OVERLAP(copy_only_ns, UNIT_NS, "copy only", "A copy ran, and no compute"),
+			OVERLAP(copy_hidden_ns, UNIT_NS, "both", "A copy and compute ran"),
+			OVERLAP(comm_hidden_ns, UNIT_NS, NULL, "Communication and compute ran"),
+			OVERLAP(other_ns, UNIT_NS, "other", "Only communication or memsets ran"),
+			OVERLAP(idle_ns, UNIT_NS, "idle", "Nothing ran"),
+			OVERLAP(overlap_percent, UNIT_PERCENT, NULL,
+				"`copy_hidden_ns` as a share of `copy_ns`"),
+			OVERLAP(bidirectional_ns, UNIT_NS, "h2d with d2h",
+				"Copies to the device and from it ran at once"),
+			OVERLAP(concurrent_kernels_ns, UNIT_NS, "2+ kernels",
+				"Two or more kernels ran at once"),
+			OVERLAP(peak_concurrent_kernels, UNIT_COUNT, "peak",
+				"The most kernels that ran at once"),
+			OVERLAP(kernel_sum_ns, UNIT_NS, NULL,
+				"The sum of the kernels' times. Unlike the others it counts "
+				"concurrent ones twice"),
+			{ NULL } },
+};
+
+struct direction_row {
+	struct row row;
+	const char *direction;
+	int64_t count, bytes, time_ns, hidden_ns;
+	double hidden_percent;
+};
+
+#define DIRECTION(...) COLUMN(direction_row, __VA_ARGS__)
+static const struct table_def direction_table = {
+	.key = "directions",
+	.title = "Copies hidden by compute",
+	.meaning = "How much of each direction's copying was hidden.",
+	.owner = OWNER_DEVICE,
+	.row_bytes = sizeof(struct direction_row),
+	.columns =
+		(const struct column[]){
+			DIRECTION(direction, UNIT_TEXT, "direction",
+				  "`h2d`, `d2h`, `d2d`, `h2h`, `p2p` or `unknown`"),
+			DIRECTION(count, UNIT_COUNT, "count", "Copies"),
+			DIRECTION(bytes, UNIT_BYTES, "size", "Their bytes"),
+			DIRECTION(time_ns, UNIT_NS, "time", "Any of them ran"),
+			DIRECTION(hidden_ns, UNIT_NS, "hidden", "Compute ran as well"),
+			DIRECTION(hidden_percent, UNIT_PERCENT, "share",
+				  "`hidden_ns` as a share of `time_ns`"),
+			{ NULL } },
+};
+
+/* Some work, by itself and together with compute. */
+struct beside_compute {
+	struct tally alone;
+	struct cover either;
+};
+
+struct device_overlap {
+	struct tally all;
+	bool has_span;
+	struct span span;
+	struct cover compute, either_way, concurrent;
+	struct beside_compute comm, copy, directions[DIRECTION_COUNT];
+	struct heap kernel_ends;
+	int64_t last_kernel_end_ns, peak_kernels, kernel_sum_ns;
+};
+
+struct overlap {
+	guint count;
+	struct device_overlap devices[];
+};
+
+static void *create(const struct catalog *catalog)
+{
+	struct overlap *overlap =
+		g_malloc0(sizeof(*overlap) + catalog->devices->len * sizeof(struct device_overlap));
+	overlap->count = catalog->devices->len;
+	return overlap;
+}
+
+static void destroy(void *state)
+{
+	struct overlap *overlap = state;
+	for (guint i = 0; i < overlap->count; i++)
+		g_free(overlap->devices[i].kernel_ends.entries);
+	g_free(overlap);
+}
+
+static void add_beside(struct beside_compute *work, const struct sample *sample)
+{
+	tally_add(&work->alone, sample);
+	cover_add(&work->either, sample->time);
+}
+
+static void add_concurrency(struct device_overlap *device, struct span time)
+{
+	if (span_ns(time) == 0)
+		return;
+	add_capped(&device->kernel_sum_ns, span_ns(time));
+	if (time.start_ns < device->last_kernel_end_ns)
+		cover_add(&device->concurrent,
+			  (struct span){ time.start_ns,
+					 MIN(time.end_ns, device->last_kernel_end_ns) });
+	device->last_kernel_end_ns = MAX(device->last_kernel_end_ns, time.end_ns);
+	struct heap *ends = &device->kernel_ends;
+	while (ends->count > 0 && (int64_t)ends->entries[0].key.major <= time.start_ns)
+		heap_pop(ends);
+	heap_push(ends, (struct heap_entry){ .key.major = time.end_ns });
+	device->peak_kernels = MAX(device->peak_kernels, (int64_t)ends->count);
+}
+
+static void add_compute(struct device_overlap *device, struct span time)
+{
+	cover_add(&device->compute, time);
+	cover_add(&device->comm.either, time);
+	cover_add(&device->copy.either, time);
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+		cover_add(&device->directions[direction].either, time);
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	struct device_overlap *device = &((struct overlap *)state)->devices[record->device];
+	tally_add(&device->all, sample);
+	if (!record->untimed) {
+		if (!device->has_span)
+			device->span = sample->time;
+		device->has_span = true;
+		device->span.end_ns = MAX(device->span.end_ns, sample->time.end_ns);
+	}
+	if (record->type == RECORD_KERNEL) {
+		add_concurrency(device, sample->time);
+		if (record->communication)
+			add_beside(&device->comm, sample);
+		else
+			add_compute(device, sample->time);
+	} else if (record->type == RECORD_COPY) {
+		add_beside(&device->copy, sample);
+		add_beside(&device->directions[record->data.direction], sample);
+		if (record->data.direction == DIRECTION_H2D ||
+		    record->data.direction == DIRECTION_D2H)
+			cover_add(&device->either_way, sample->time);
+	}
+}
+
+static int64_t hidden_ns(const struct device_overlap *device, const struct beside_compute *work)
+{
+	return cover_shared_ns(work->alone.busy, device->compute, work->either);
+}
+
+static void add_directions(struct report *report, const struct device_overlap *device,
+			   uint32_t owner)
+{
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+		const struct beside_compute *work = &device->directions[direction];
+		struct direction_row row = { { owner },
+					     direction_labels[direction],
+					     work->alone.copies,
+					     traced_bytes(work->alone.copied_bytes,
+							  work->alone.copies),
+					     work->alone.busy.total_ns,
+					     hidden_ns(device, work) };
+		row.hidden_percent = percent(row.hidden_ns, row.time_ns);
+		if (row.count || row.time_ns)
+			report_add_row(report, &direction_table, &row);
+	}
+}
+
+static void finish(void *state, struct report *report)
+{
+	const struct overlap *overlap = state;
+	for (guint i = 0; i < overlap->count; i++) {
+		const struct device_overlap *device = &overlap->devices[i];
+		struct overlap_row row = {
+			.row = { i },
+			.kernels = device->all.kernels,
+			.copies = device->all.copies,
+			.memsets = device->all.memsets,
+			.start_ns = device->has_span ? device->span.start_ns -
+							       report->catalog->first_activity_ns
+						     : NO_VALUE,
+			.span_ns = span_ns(device->span),
+			.busy_ns = device->all.busy.total_ns,
+			.compute_ns = device->compute.total_ns,
+			.comm_ns = device->comm.alone.busy.total_ns,
+			.copy_ns = device->copy.alone.busy.total_ns,
+			.copy_hidden_ns = hidden_ns(device, &device->copy),
+			.comm_hidden_ns = hidden_ns(device, &device->comm),
+			.other_ns = device->all.busy.total_ns - device->copy.either.total_ns,
+			.bidirectional_ns = cover_shared_ns(
+				device->directions[DIRECTION_H2D].alone.busy,
+				device->directions[DIRECTION_D2H].alone.busy, device->either_way),
+			.concurrent_kernels_ns = device->concurrent.total_ns,
+			.peak_concurrent_kernels = device->peak_kernels,
+			.kernel_sum_ns = device->kernel_sum_ns,
+		};
+		row.idle_ns = row.span_ns - row.busy_ns;
+		row.compute_only_ns = row.compute_ns - row.copy_hidden_ns;
+		row.copy_only_ns = row.copy_ns - row.copy_hidden_ns;
+		row.overlap_percent = percent(row.copy_hidden_ns, row.copy_ns);
+		report_add_row(report, &overlap_table, &row);
+		add_directions(report, device, i);
+	}
+}
+
+const struct metric overlap_metric = {
+	.tables = TABLES(&overlap_table, &direction_table),
+	.types = RECORD_WORK,
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = destroy,
+};

@@ -1,0 +1,215 @@
+/* How far to trust the report: all that was lost, untimed or not traced. */
+#include "analysis/metrics/quality.h"
+
+#include "analysis/capped.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/order/range_stack.h"
+#include "analysis/units.h"
+
+/* Beyond this many, notes about single processes are only counted. */
+#define MAX_PROCESS_NOTES 20
+
+#define QUALITY(...) COLUMN(quality_row, __VA_ARGS__)
+const struct table_def quality_table = {
+	.key = "quality",
+	.meaning = "How far to trust the report. Losses count for the whole trace, since nobody "
+		   "knows where they belong.",
+	.shape = SHAPE_SINGLE,
+	.row_bytes = sizeof(struct quality_row),
+	.columns =
+		(const struct column[]){
+			QUALITY(complete, UNIT_FLAG, NULL,
+				"Nothing was lost or untimed, and every traced process was traced "
+				"to its end"),
+			QUALITY(verdict, UNIT_TEXT, NULL,
+				"The same in words, as in the first line of the text report"),
+			QUALITY(lost_events, UNIT_COUNT, NULL,
+				"Events that LTTng discarded, and records that CUPTI dropped"),
+			QUALITY(lost_packets, UNIT_COUNT, NULL,
+				"Whole packets of events that LTTng discarded"),
+			QUALITY(uncounted_losses, UNIT_COUNT, NULL,
+				"Times that an unknown number of events was lost"),
+			QUALITY(untimed, UNIT_COUNT, NULL,
+				"Records with no times, that end before they start, or that start "
+				"over 1 s before their call. They are counted, and in no time"),
+			QUALITY(without_call, UNIT_COUNT, NULL,
+				"Kernels, copies and memsets whose call is not in the trace"),
+			QUALITY(before_call, UNIT_COUNT, NULL,
+				"Timed kernels, copies and memsets that start before their call: "
+				"the clocks disagree"),
+			QUALITY(unmatched_edges, UNIT_COUNT, NULL,
+				"Range begins with no end, and ends with no begin"),
+			QUALITY(notes, UNIT_TEXTS, NULL, "Each shortcoming, with its remedy"),
+			{ NULL } },
+};
+
+struct quality {
+	int64_t untimed, without_call, before_call, most_early_ns;
+};
+
+static void *create(const struct catalog *catalog)
+{
+	(void)catalog;
+	return g_new0(struct quality, 1);
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	struct quality *quality = state;
+	const struct record *record = sample->record;
+	if (!sample->counted)
+		return;
+	quality->untimed += record->untimed;
+	if (!record_is(record, RECORD_WORK) || record_is_prefetch(record))
+		return;
+	quality->without_call += !record->has_call;
+	if (record->has_call && record->time.start_ns < record->call.start_ns) {
+		quality->before_call++;
+		quality->most_early_ns =
+			MAX(quality->most_early_ns, record->call.start_ns - record->time.start_ns);
+	}
+}
+
+/* Each shortcoming goes into the verdict in a few words and into the notes with its remedy. */
+struct verdict {
+	struct report *report;
+	GString *text;
+};
+
+static void fall_short(struct verdict *verdict, const char *briefly)
+{
+	g_string_append_printf(verdict->text, "%s%s",
+			       verdict->text->len ? ", " : "INCOMPLETE: ", briefly);
+}
+
+static void note_count(struct report *report, int64_t count, const char *one, const char *many,
+		       const char *rest)
+{
+	if (count > 0)
+		report_note(report, report_text(report, "%s %s",
+						counted_text(count, one, many).text, rest));
+}
+
+static void judge_losses(struct verdict *verdict, const struct quality_row *row)
+{
+	struct report *report = verdict->report;
+	const struct losses *losses = &report->catalog->losses;
+	if (row->lost_events)
+		fall_short(verdict,
+			   counted_text(row->lost_events, "event lost", "events lost").text);
+	if (row->lost_packets)
+		fall_short(verdict,
+			   counted_text(row->lost_packets, "packet lost", "packets lost").text);
+	if (row->uncounted_losses)
+		fall_short(verdict, "an unknown number of events lost");
+	if (row->untimed)
+		fall_short(verdict,
+			   counted_text(row->untimed, "record untimed", "records untimed").text);
+
+	if (losses->discarded_events || losses->discarded_packets || losses->uncounted_gaps)
+		report_note(report, "Events did not fit the trace's buffers, so counts and busy "
+				    "times are too low and idle times too high. Record again with "
+				    "`--blocking` or a larger `--buffer-size`.");
+	note_count(report, losses->dropped_records, "record was", "records were",
+		   "dropped by the tracer before reaching the trace.");
+	note_count(report, row->untimed, "record has", "records have",
+		   "no usable times, as when a kernel is still running at exit. Such records are "
+		   "counted, but are in no time or rate.");
+	note_count(report, losses->off_clock, "record starts", "records start",
+		   "over 1 s before the call that made it, so the GPU's clock and the host's "
+		   "disagree. Run `cutide doctor`.");
+}
+
+static void judge_processes(struct verdict *verdict)
+{
+	struct report *report = verdict->report;
+	int64_t cut_short = 0, untraced = 0, partial = 0, without_calls = 0, notes = 0;
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		const struct process *process = catalog_process(report->catalog, i);
+		bool no_gpu = process_noticed(process, NOTICE_NO_GPU),
+		     incomplete = process_noticed(process, NOTICE_INCOMPLETE);
+		untraced += no_gpu;
+		partial += incomplete;
+		cut_short += process->source && !process->ended && !no_gpu && !incomplete;
+		without_calls += process->has_work && !process->has_calls;
+		for (guint n = 0; n < process->notices->len; n++)
+			if (notes++ < MAX_PROCESS_NOTES)
+				report_note(report, report_text(report, "%s: %s", process->label,
+								g_array_index(process->notices,
+									      struct notice, n)
+									.text));
+	}
+	note_count(report, notes - MAX_PROCESS_NOTES, "more note", "more notes",
+		   "left out; `babeltrace2` shows them as cutide:notice events.");
+	if (untraced)
+		fall_short(verdict, "GPU work not traced");
+	if (partial)
+		fall_short(verdict, "part of the run is missing");
+	if (cut_short)
+		fall_short(verdict, "the end of the run is missing");
+	note_count(report, cut_short, "process has", "processes have",
+		   "no end in the trace: killed, crashed, or still running when tracing stopped. "
+		   "The last GPU work may be missing.");
+	note_count(report, without_calls, "process has", "processes have",
+		   "GPU work but no CUDA calls in the trace, so the host's side is not traced.");
+}
+
+static void note_oddities(struct report *report, const struct quality *quality)
+{
+	const struct losses *losses = &report->catalog->losses;
+	note_count(report, quality->without_call, "GPU operation has", "GPU operations have",
+		   "no call in the trace, and so no thread or range.");
+	if (quality->before_call)
+		report_note(
+			report,
+			report_text(report,
+				    "%s up to %s before the call, so the GPU's clock and the "
+				    "host's disagree by at least that. Launch delays are unsure.",
+				    counted_text(quality->before_call, "GPU operation starts",
+						 "GPU operations start")
+					    .text,
+				    duration_text(quality->most_early_ns).text));
+	note_count(report, losses->unmatched_edges, "range edge is", "range edges are",
+		   "unmatched. A range that never ends has no duration, and owns all that its "
+		   "thread launches later.");
+	note_count(report, losses->too_deep, "range is", "ranges are",
+		   "nested over " G_STRINGIFY(
+			   MAX_OPEN_RANGES) " deep. Such ranges are timed, but own no GPU work.");
+	note_count(report, losses->undefined_names, "name is", "names are",
+		   "used but never defined. Enable all of `cutide*`.");
+}
+
+static void finish(void *state, struct report *report)
+{
+	const struct quality *quality = state;
+	const struct losses *losses = &report->catalog->losses;
+	struct quality_row row = {
+		.lost_events = losses->discarded_events,
+		.lost_packets = losses->discarded_packets,
+		.uncounted_losses = losses->uncounted_gaps,
+		.untimed = quality->untimed,
+		.without_call = quality->without_call,
+		.before_call = quality->before_call,
+		.unmatched_edges = losses->unmatched_edges,
+		.notes = report->notes,
+	};
+	add_capped(&row.lost_events, losses->dropped_records);
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct verdict verdict = { report, text };
+	judge_losses(&verdict, &row);
+	judge_processes(&verdict);
+	note_oddities(report, quality);
+	row.complete = text->len == 0;
+	row.verdict = row.complete ? "nothing lost" : report_text(report, "%s", text->str);
+	report_add_row(report, &quality_table, &row);
+}
+
+const struct metric quality_metric = {
+	.tables = TABLES(&quality_table),
+	.types = RECORD_WORK | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_RANGE) |
+		 RECORD_BIT(RECORD_MIGRATION),
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = g_free,
+};

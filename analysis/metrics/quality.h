@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/report/report.h"
+
+struct quality_row {
+	struct row row;
+	bool complete;
+	const char *verdict;
+	int64_t lost_events, lost_packets, uncounted_losses, untimed;
+	int64_t without_call, before_call, unmatched_edges;
+	const GPtrArray *notes;
+};
+
+extern const struct table_def quality_table;

@@ -1,0 +1,116 @@
+/* Each stream's share of its device. */
+#include "analysis/compare.h"
+#include "analysis/labels.h"
+#include "analysis/metrics/overlap.h"
+#include "analysis/metrics/tally.h"
+#include "analysis/pair_table.h"
+
+struct stream_row {
+	struct row row;
+	uint32_t process_index;
+	int64_t stream;
+	const char *process, *kind;
+	int64_t priority, kernels, copies, memsets, bytes, busy_ns;
+	double busy_percent;
+};
+
+#define STREAM(...) COLUMN(stream_row, __VA_ARGS__)
+static const struct table_def stream_table = {
+	.key = "streams",
+	.title = "Streams",
+	.meaning = "Each stream that did work, the busiest first.",
+	.owner = OWNER_DEVICE,
+	.row_bytes = sizeof(struct stream_row),
+	.ranked = true,
+	.columns =
+		(const struct column[]){
+			STREAM(stream, UNIT_ID, "stream", "Its id in its process"),
+			STREAM(process, UNIT_TEXT, "process",
+			       "The label of that process, if the trace has several"),
+			STREAM(kind, UNIT_TEXT, "kind",
+			       "`legacy` (the default stream), `blocking` or `non_blocking`"),
+			STREAM(priority, UNIT_ID, NULL, "Its priority; lower runs first"),
+			STREAM(kernels, UNIT_COUNT, "kernels", "Its kernels"),
+			STREAM(copies, UNIT_COUNT, "copies", "Its copies"),
+			STREAM(memsets, UNIT_COUNT, "memsets", "Its memsets"),
+			STREAM(bytes, UNIT_BYTES, "copied", "The bytes of its copies"),
+			STREAM(busy_ns, UNIT_NS, "busy", "Any of its work ran"),
+			STREAM(busy_percent, UNIT_PERCENT, "share",
+			       "That as a share of the device's busy time. Streams overlap, so "
+			       "shares may sum to more than 100%"),
+			{ NULL } },
+};
+
+/* The state is an array by device of tables: process, stream -> struct tally *. */
+static void *create(const struct catalog *catalog)
+{
+	GPtrArray *devices = g_ptr_array_new_with_free_func(pair_table_free);
+	while (devices->len < catalog->devices->len)
+		g_ptr_array_add(devices, pair_table_new(g_free));
+	return devices;
+}
+
+static void destroy(void *state)
+{
+	g_ptr_array_unref(state);
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	GPtrArray *devices = state;
+	tally_add(pair_table_meet(devices->pdata[record->device], record->process, record->stream,
+				  sizeof(struct tally)),
+		  sample);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct stream_row *a = left, *b = right;
+	int order = ORDER(b->busy_ns, a->busy_ns);
+	order = order ? order : ORDER(a->process_index, b->process_index);
+	return order ? order : ORDER(a->stream, b->stream);
+}
+
+static void finish(void *state, struct report *report)
+{
+	GPtrArray *devices = state;
+	for (guint i = 0; i < devices->len; i++) {
+		const struct overlap_row *device = report_row(report, &overlap_table, i);
+		void *key;
+		const struct tally *tally;
+		FOR_EACH_ENTRY(devices->pdata[i], key, tally) {
+			const struct process *process =
+				catalog_process(report->catalog, pair_first(key));
+			const struct stream *stream = g_hash_table_lookup(
+				process->streams, GUINT_TO_POINTER(pair_second(key)));
+			bool known = stream && stream->kind != STREAM_UNKNOWN;
+			struct stream_row row = {
+				.row = { i },
+				.process_index = process->index,
+				.stream = pair_second(key),
+				.process =
+					report->catalog->processes->len > 1 ? process->label : NULL,
+				.kind = known ? stream_labels[stream->kind] : NULL,
+				.priority = known ? stream->priority : NOT_TRACED,
+				.kernels = tally->kernels,
+				.copies = tally->copies,
+				.memsets = tally->memsets,
+				.bytes = traced_bytes(tally->copied_bytes, tally->copies),
+				.busy_ns = tally->busy.total_ns,
+				.busy_percent = percent(tally->busy.total_ns, device->busy_ns),
+			};
+			report_add_row(report, &stream_table, &row);
+		}
+	}
+	report_sort(report, &stream_table, compare);
+}
+
+const struct metric streams_metric = {
+	.tables = TABLES(&stream_table),
+	.types = RECORD_WORK,
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = destroy,
+};

@@ -1,0 +1,106 @@
+/* Where each process's wall time went. */
+#include "analysis/metrics/wall.h"
+
+#include "analysis/metrics/metric.h"
+
+#define WALL(...) COLUMN(wall_row, __VA_ARGS__)
+const struct table_def wall_table = {
+	.key = "wall",
+	.meaning = "Where the wall time went. Each instant counts once, for the first that applies "
+		   "of: a kernel, a copy on the GPU, start-up, a copy call, allocation. So the "
+		   "parts sum to the whole.",
+	.owner = OWNER_PROCESS,
+	.shape = SHAPE_SINGLE,
+	.row_bytes = sizeof(struct wall_row),
+	.columns =
+		(const struct column[]){
+			WALL(wall_ns, UNIT_NS, NULL,
+			     "From the process's start to its end, as far as the trace shows them. "
+			     "For a range: the time in which it was open or its GPU work ran"),
+			WALL(startup_ns, UNIT_NS, NULL,
+			     "Loading the driver, creating contexts, and loading and compiling GPU "
+			     "code"),
+			WALL(allocation_ns, UNIT_NS, NULL,
+			     "In calls that allocate, register or free memory"),
+			WALL(copy_ns, UNIT_NS, NULL,
+			     "Its copies and memsets ran, or it was in a copy call"),
+			WALL(kernel_ns, UNIT_NS, NULL, "Its kernels ran"),
+			WALL(other_ns, UNIT_NS, NULL,
+			     "The rest: the program's own work, launching, input and output"),
+			{ NULL } },
+};
+
+enum layer {
+	LAYER_KERNEL,
+	LAYER_GPU_COPY,
+	LAYER_STARTUP,
+	LAYER_COPY_CALL,
+	LAYER_ALLOCATION,
+	LAYER_OTHER,
+	LAYER_COUNT
+};
+
+struct wall {
+	struct cover layers[LAYER_COUNT];
+};
+
+static void *create(const struct catalog *catalog)
+{
+	return g_new0(struct wall, catalog->processes->len);
+}
+
+static enum layer layer_of(const struct record *record)
+{
+	if (record_is(record, RECORD_WORK))
+		return record->type == RECORD_KERNEL ? LAYER_KERNEL : LAYER_GPU_COPY;
+	if (record_is_startup(record))
+		return LAYER_STARTUP;
+	if (record->type != RECORD_CALL)
+		return LAYER_OTHER;
+	if (record->kind == CALL_COPY || record->kind == CALL_PREFETCH)
+		return LAYER_COPY_CALL;
+	return record->kind == CALL_ALLOCATE || record->kind == CALL_FREE ? LAYER_ALLOCATION
+									  : LAYER_OTHER;
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	struct wall *walls = state;
+	layers_add(walls[sample->record->process].layers, LAYER_COUNT, layer_of(sample->record),
+		   sample->time);
+}
+
+static void finish(void *state, struct report *report)
+{
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		const struct process *process = catalog_process(report->catalog, i);
+		const struct cover *layers = ((struct wall *)state)[i].layers;
+		bool gpu_traced = process->has_work ||
+				  (process->source && !process_noticed(process, NOTICE_NO_GPU));
+		int64_t startup_ns = layer_ns(layers, LAYER_STARTUP);
+		struct wall_row row = {
+			.row = { i },
+			.wall_ns = layers[LAYER_OTHER].total_ns,
+			.startup_ns = process->started || startup_ns ? startup_ns : NOT_TRACED,
+			.allocation_ns = process->has_calls ? layer_ns(layers, LAYER_ALLOCATION)
+							    : NOT_TRACED,
+			.copy_ns = gpu_traced || process->has_calls
+					   ? layer_ns(layers, LAYER_GPU_COPY) +
+						     layer_ns(layers, LAYER_COPY_CALL)
+					   : NOT_TRACED,
+			.kernel_ns = gpu_traced ? layer_ns(layers, LAYER_KERNEL) : NOT_TRACED,
+			.other_ns = layer_ns(layers, LAYER_OTHER),
+		};
+		report_add_row(report, &wall_table, &row);
+	}
+}
+
+const struct metric wall_metric = {
+	.tables = TABLES(&wall_table),
+	.types = RECORD_WORK | RECORD_BIT(RECORD_PROCESS) | RECORD_BIT(RECORD_RANGE) |
+		 RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD),
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = g_free,
+};

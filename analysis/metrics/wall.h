@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/report/report.h"
+
+struct wall_row {
+	struct row row;
+	int64_t wall_ns, startup_ns, allocation_ns, copy_ns, kernel_ns, other_ns;
+};
+
+extern const struct table_def wall_table;

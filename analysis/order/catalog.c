@@ -1,0 +1,200 @@
+#include "analysis/order/catalog.h"
+
+#include "analysis/capped.h"
+#include "analysis/pair_table.h"
+#include "tracepoints/events/names.h"
+
+/* A process repeats its notices, and a damaged trace could hold any number. */
+#define MAX_NOTICES 32
+
+static void process_free(void *data)
+{
+	struct process *process = data;
+	g_hash_table_unref(process->threads);
+	g_hash_table_unref(process->streams);
+	g_hash_table_unref(process->ordinals);
+	g_ptr_array_unref(process->devices);
+	g_array_unref(process->notices);
+	g_free(process);
+}
+
+struct catalog *catalog_new(void)
+{
+	struct catalog *catalog = g_new0(struct catalog, 1);
+	catalog->names = names_new();
+	catalog->scopes = scopes_new();
+	catalog->processes = g_ptr_array_new_with_free_func(process_free);
+	catalog->devices = g_ptr_array_new();
+	catalog->process_by_id = pair_table_new(NULL);
+	catalog->device_definitions = g_ptr_array_new_with_free_func(g_free);
+	return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	names_free(catalog->names);
+	scopes_free(catalog->scopes);
+	g_ptr_array_unref(catalog->processes);
+	g_ptr_array_unref(catalog->devices);
+	g_hash_table_unref(catalog->process_by_id);
+	g_ptr_array_unref(catalog->device_definitions);
+	g_free(catalog);
+}
+
+struct process *catalog_meet_process(struct catalog *catalog, uint64_t id)
+{
+	if (catalog->last_process && catalog->last_process->id == id)
+		return catalog->last_process;
+	struct process *process = g_hash_table_lookup(catalog->process_by_id, (void *)id);
+	if (!process) {
+		process = g_new(struct process, 1);
+		*process = (struct process){
+			.index = catalog->processes->len,
+			.id = id,
+			.life = { INT64_MAX, 0 },
+			.threads = g_hash_table_new(NULL, NULL),
+			.streams = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+			.ordinals = g_hash_table_new(NULL, NULL),
+			.devices = g_ptr_array_new(),
+			.notices = g_array_new(false, false, sizeof(struct notice)),
+		};
+		g_ptr_array_add(catalog->processes, process);
+		g_hash_table_insert(catalog->process_by_id, (void *)id, process);
+	}
+	return catalog->last_process = process;
+}
+
+struct device *catalog_meet_device(struct catalog *catalog, struct process *process,
+				   uint32_t ordinal)
+{
+	struct device *device = g_hash_table_lookup(process->ordinals, GUINT_TO_POINTER(ordinal));
+	if (!device) {
+		device = g_new(struct device, 1);
+		*device = (struct device){ .ordinal = ordinal, .first_process = process };
+		g_ptr_array_add(catalog->device_definitions, device);
+		g_hash_table_insert(process->ordinals, GUINT_TO_POINTER(ordinal), device);
+	}
+	return device;
+}
+
+/* Of two definitions that differ the greater stands, so that their order does not matter. */
+static void take_text(struct catalog *catalog, const char **kept, const char *text)
+{
+	if (!text || !*text || g_str_equal(text, TEXT_UNKNOWN))
+		return;
+	text = names_text(catalog->names, names_add(catalog->names, text));
+	if (g_strcmp0(text, *kept) > 0)
+		*kept = text;
+}
+
+static void take_number(uint64_t *kept, uint64_t number)
+{
+	*kept = MAX(*kept, (uint64_t)capped(number));
+}
+
+static void define_process(struct catalog *catalog, struct process *process,
+			   const struct event *event)
+{
+	take_number(&process->pid, event->process_info.pid);
+	take_text(catalog, &process->program, event->process_info.program);
+	take_text(catalog, &process->host, event->process_info.host);
+	take_text(catalog, &process->rank, event->process_info.rank);
+	take_text(catalog, &process->source, event->process_info.source);
+}
+
+static void define_thread(struct catalog *catalog, struct process *process,
+			  const struct event *event)
+{
+	void *key = GUINT_TO_POINTER((uint32_t)event->thread);
+	const char *name = g_hash_table_lookup(process->threads, key);
+	take_text(catalog, &name, event->name);
+	if (name)
+		g_hash_table_insert(process->threads, key, (void *)name);
+	define_process(catalog, process, event);
+}
+
+static void define_device(struct catalog *catalog, struct process *process,
+			  const struct event *event)
+{
+	struct device *device = catalog_meet_device(catalog, process, (uint32_t)event->device);
+	take_text(catalog, &device->name, event->name);
+	take_text(catalog, &device->uuid, event->device_info.uuid);
+	take_text(catalog, &device->link, event->device_info.link);
+	take_number(&device->link_bytes_per_s, event->device_info.link_bytes_per_s);
+	take_number(&device->memory_bytes_per_s, event->device_info.memory_bytes_per_s);
+	take_number(&device->memory_bytes, event->device_info.memory_bytes);
+	take_number(&device->multiprocessors, event->device_info.multiprocessors);
+	take_number(&device->copy_engines, event->device_info.copy_engines);
+	take_number(&device->integrated, event->device_info.integrated);
+	take_number(&device->compute_major, event->device_info.compute_major);
+	take_number(&device->compute_minor, event->device_info.compute_minor);
+}
+
+static void define_stream(struct process *process, const struct event *event)
+{
+	struct stream stream = {
+		.id = (uint32_t)event->stream,
+		.ordinal = (uint32_t)event->device,
+		.kind = event->kind < STREAM_KIND_COUNT ? event->kind : STREAM_UNKNOWN,
+		.priority = event->stream_info.priority,
+	};
+	const struct stream *known =
+		g_hash_table_lookup(process->streams, GUINT_TO_POINTER(stream.id));
+	if (!known || known->kind < stream.kind)
+		g_hash_table_insert(process->streams, GUINT_TO_POINTER(stream.id),
+				    g_memdup2(&stream, sizeof(stream)));
+}
+
+static void add_notice(struct catalog *catalog, struct process *process, const struct event *event)
+{
+	/* A kind that a later writer added may mean that something is missing. */
+	struct notice notice = {
+		event->kind < NOTICE_KIND_COUNT ? event->kind : NOTICE_INCOMPLETE,
+		names_text(catalog->names, names_add(catalog->names, event->name)),
+	};
+	process->notice_kinds |= 1U << notice.kind;
+	guint at = 0;
+	for (; at < process->notices->len; at++) {
+		int order = g_strcmp0(g_array_index(process->notices, struct notice, at).text,
+				      notice.text);
+		if (order == 0)
+			return;
+		if (order > 0)
+			break;
+	}
+	g_array_insert_val(process->notices, at, notice);
+	g_array_set_size(process->notices, MIN(process->notices->len, MAX_NOTICES));
+}
+
+bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_PROCESS:
+		define_process(catalog, process, event);
+		return true;
+	case EVENT_THREAD:
+		define_thread(catalog, process, event);
+		return true;
+	case EVENT_DEVICE:
+		define_device(catalog, process, event);
+		return true;
+	case EVENT_STREAM:
+		define_stream(process, event);
+		return true;
+	case EVENT_NAME:
+		names_define(catalog->names, event->name_id, event->name);
+		return true;
+	case EVENT_TIME_BASE:
+		process->base_ns = event->time_base.base_ns;
+		return true;
+	case EVENT_LOST:
+		add_capped(&catalog->losses.dropped_records, capped(event->count));
+		catalog->losses.uncounted_gaps += event->count == 0;
+		return true;
+	case EVENT_NOTICE:
+		add_notice(catalog, process, event);
+		return true;
+	default:
+		return false;
+	}
+}

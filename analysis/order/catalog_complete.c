@@ -1,0 +1,138 @@
+/* Settles who is who in the catalog, in an order and under labels that arrival cannot change. */
+#include <inttypes.h>
+
+#include "analysis/compare.h"
+#include "analysis/order/catalog.h"
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct process *a = *(struct process *const *)left,
+			     *b = *(struct process *const *)right;
+	int order = ORDER(a->rank ? g_ascii_strtoull(a->rank, NULL, 10) : UINT64_MAX,
+			  b->rank ? g_ascii_strtoull(b->rank, NULL, 10) : UINT64_MAX);
+	order = order ? order : g_strcmp0(a->host, b->host);
+	order = order ? order : ORDER(a->pid, b->pid);
+	return order ? order : ORDER(a->id, b->id);
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct device *a = *(struct device *const *)left, *b = *(struct device *const *)right;
+	int order = ORDER(a->first_process->index, b->first_process->index);
+	return order ? order : ORDER(a->ordinal, b->ordinal);
+}
+
+static void merge_devices(struct catalog *catalog)
+{
+	g_autoptr(GHashTable) by_identity =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_ptr_array_sort(catalog->device_definitions, compare_devices);
+	for (guint i = 0; i < catalog->device_definitions->len; i++) {
+		struct device *device = catalog->device_definitions->pdata[i], *same = NULL;
+		struct process *process = catalog_process(catalog, device->first_process->index);
+		if (!device->used) {
+			g_hash_table_remove(process->ordinals, GUINT_TO_POINTER(device->ordinal));
+			continue;
+		}
+		if (device->uuid) {
+			char *identity = g_strjoin("\xff", device->uuid, process->host, NULL);
+			same = g_hash_table_lookup(by_identity, identity);
+			g_hash_table_insert(by_identity, identity, same ? same : device);
+		}
+		if (!same) {
+			same = device;
+			device->index = catalog->devices->len;
+			g_ptr_array_add(catalog->devices, device);
+		}
+		g_hash_table_insert(process->ordinals, GUINT_TO_POINTER(device->ordinal), same);
+		if (!g_ptr_array_find(process->devices, same, NULL))
+			g_ptr_array_add(process->devices, same);
+	}
+}
+
+enum detail {
+	DETAIL_NONE,
+	DETAIL_RANK,
+	DETAIL_HOST,
+	DETAIL_PID,
+	DETAIL_NUMBER, /* tells any two apart */
+};
+
+static char *detailed(const char *base, const struct process *process, guint index,
+		      enum detail detail)
+{
+	switch (detail) {
+	case DETAIL_NONE:
+		return g_strdup(base);
+	case DETAIL_RANK:
+		return process->rank ? g_strdup_printf("%s (rank %s)", base, process->rank)
+				     : g_strdup(base);
+	case DETAIL_HOST:
+		return process->host ? g_strdup_printf("%s (%s)", base, process->host)
+				     : g_strdup(base);
+	case DETAIL_PID:
+		return g_strdup_printf("%s (pid %" PRIu64 ")", base, process->pid);
+	case DETAIL_NUMBER:
+		return g_strdup_printf("%s (#%u)", base, index + 1);
+	}
+	g_assert_not_reached();
+}
+
+struct labelled {
+	char *base;
+	const struct process *process;
+	const char **label;
+};
+
+/* Gives all of them the least detail that tells them apart. Frees the bases. */
+static void label_all(struct names *names, struct labelled *all, guint count)
+{
+	enum detail detail = count > 1 && all[0].process->rank ? DETAIL_RANK : DETAIL_NONE;
+	for (; detail < DETAIL_NUMBER; detail++) {
+		g_autoptr(GHashTable) seen =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		for (guint i = 0; i < count; i++)
+			g_hash_table_add(seen, detailed(all[i].base, all[i].process, i, detail));
+		if (g_hash_table_size(seen) == count)
+			break;
+	}
+	for (guint i = 0; i < count; i++) {
+		g_autofree char *label = detailed(all[i].base, all[i].process, i, detail);
+		*all[i].label = names_text(names, names_add(names, label));
+		g_free(all[i].base);
+	}
+}
+
+static void label_everything(struct catalog *catalog)
+{
+	guint processes = catalog->processes->len, devices = catalog->devices->len;
+	g_autofree struct labelled *all = g_new(struct labelled, MAX(processes, devices));
+	for (guint i = 0; i < processes; i++) {
+		struct process *process = catalog_process(catalog, i);
+		all[i] = (struct labelled){ g_strdup(process->program ? process->program
+								      : "process"),
+					    process, &process->label };
+	}
+	label_all(catalog->names, all, processes);
+	for (guint i = 0; i < devices; i++) {
+		struct device *device = catalog_device(catalog, i);
+		all[i] = (struct labelled){ g_strdup_printf("GPU %u", device->ordinal),
+					    device->first_process, &device->label };
+	}
+	label_all(catalog->names, all, devices);
+}
+
+uint32_t *catalog_complete(struct catalog *catalog)
+{
+	catalog->losses.undefined_names = names_complete(catalog->names);
+	g_ptr_array_sort(catalog->processes, compare_processes);
+	uint32_t *new_index = g_new(uint32_t, catalog->processes->len);
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		struct process *process = catalog_process(catalog, i);
+		new_index[process->index] = i;
+		process->index = i;
+	}
+	merge_devices(catalog);
+	label_everything(catalog);
+	return new_index;
+}

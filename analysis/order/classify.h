@@ -1,0 +1,13 @@
+/* What the name of a call or a kernel says about it. */
+#pragma once
+
+#include "analysis/record.h"
+
+struct name_class {
+	uint8_t call_kind; /* enum call_kind */
+	bool blocking;
+	bool communication;
+};
+
+/* Knows the names of the CUDA runtime, the CUDA driver and HIP. */
+struct name_class classify_name(const char *name);

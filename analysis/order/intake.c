@@ -1,0 +1,158 @@
+#include "analysis/order/intake.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "analysis/capped.h"
+
+bool span_shift(struct span *span, int64_t offset_ns, int64_t least_ns)
+{
+	return !__builtin_add_overflow(span->start_ns, offset_ns, &span->start_ns) &&
+	       !__builtin_add_overflow(span->end_ns, offset_ns, &span->end_ns) &&
+	       span->start_ns >= least_ns && span->end_ns < TIME_LIMIT_NS;
+}
+
+static void take_times(const struct event *event, uint64_t end_ns, struct record *record)
+{
+	record->time = (struct span){ capped(event->start_ns), capped(end_ns) };
+	record->untimed = end_ns == 0 || end_ns < event->start_ns ||
+			  !span_shift(&record->time, event->clock_offset_ns, 1 - TIME_LIMIT_NS);
+	if (record->untimed)
+		record->time = (struct span){ 0 };
+}
+
+/* A value that a later writer added reads as the first of its enumeration. */
+static uint8_t known(uint64_t value, unsigned count)
+{
+	return value < count ? (uint8_t)value : 0;
+}
+
+static void take_kernel(const struct event *event, struct record *record)
+{
+	record->kernel.grid[0] = (uint32_t)event->kernel.grid_x;
+	record->kernel.grid[1] = (uint32_t)event->kernel.grid_y;
+	record->kernel.grid[2] = (uint32_t)event->kernel.grid_z;
+	record->kernel.block[0] = (uint16_t)event->kernel.block_x;
+	record->kernel.block[1] = (uint16_t)event->kernel.block_y;
+	record->kernel.block[2] = (uint16_t)event->kernel.block_z;
+	record->kernel.registers = (uint16_t)event->kernel.registers;
+	record->kernel.shared_bytes = (uint32_t)event->kernel.shared_bytes;
+	record->kernel.local_bytes = (uint32_t)event->kernel.local_bytes;
+}
+
+static void take_size(const struct event *event, struct record *record)
+{
+	record->data.bytes = capped(event->bytes);
+	record->data.count = (uint32_t)CLAMP(event->count, 1, UINT32_MAX);
+}
+
+static void take_copy(const struct event *event, struct record *record)
+{
+	take_size(event, record);
+	record->data.direction = known(event->copy.direction, DIRECTION_COUNT);
+	record->data.src = known(event->copy.src, MEMORY_KIND_COUNT);
+	record->data.dst = known(event->copy.dst, MEMORY_KIND_COUNT);
+	record->data.peer_ordinal = (uint32_t)event->copy.peer_device;
+	record->data.async = event->copy.async != 0;
+}
+
+static void take_details(const struct event *event, struct record *record)
+{
+	switch (event->type) {
+	case EVENT_KERNEL:
+		take_kernel(event, record);
+		break;
+	case EVENT_COPY:
+	case EVENT_MEMSET:
+		take_copy(event, record);
+		break;
+	case EVENT_MIGRATION:
+		take_copy(event, record);
+		record->data.src = record->data.dst = MEMORY_MANAGED;
+		if (record->kind == MIGRATION_PREFETCH)
+			record->type = RECORD_COPY;
+		break;
+	case EVENT_ALLOCATION:
+		take_size(event, record);
+		record->data.dst = known(event->allocation.memory, MEMORY_KIND_COUNT);
+		record->data.address = event->allocation.address;
+		break;
+	case EVENT_FAULT:
+	case EVENT_TRAFFIC:
+		take_size(event, record);
+		break;
+	case EVENT_CALL:
+		record->result = (uint32_t)event->call.result;
+		break;
+	case EVENT_SYNC:
+	case EVENT_EVENT_RECORD:
+		record->sync.cuda_event = event->sync.cuda_event;
+		record->sync.recording = event->sync.recording;
+		break;
+	case EVENT_RANGE_BEGIN:
+	case EVENT_RANGE_END:
+		record->range.id = event->id;
+		break;
+	case EVENT_SPIN:
+		record->spin_ns = capped(event->spin.duration_ns);
+		break;
+	default:
+		break;
+	}
+}
+
+enum naming {
+	NAMED_NOT,
+	NAMED_BY_ID,
+	NAMED_BY_TEXT,
+};
+
+static const struct {
+	enum record_type type;
+	unsigned kinds;
+	enum naming naming;
+	bool instant;
+} shapes[EVENT_TYPE_COUNT] = {
+	[EVENT_PROCESS_START] = { RECORD_PROCESS, .instant = true },
+	[EVENT_PROCESS_END] = { RECORD_PROCESS, .instant = true },
+	[EVENT_KERNEL] = { RECORD_KERNEL, .naming = NAMED_BY_ID },
+	[EVENT_COPY] = { RECORD_COPY },
+	[EVENT_MEMSET] = { RECORD_MEMSET },
+	[EVENT_CALL] = { RECORD_CALL, .naming = NAMED_BY_ID },
+	[EVENT_SYNC] = { RECORD_SYNC, SYNC_KIND_COUNT },
+	[EVENT_EVENT_RECORD] = { RECORD_EVENT_RECORD },
+	[EVENT_MIGRATION] = { RECORD_MIGRATION, MIGRATION_CAUSE_COUNT },
+	[EVENT_FAULT] = { RECORD_FAULT, FAULT_SIDE_COUNT },
+	[EVENT_ALLOCATION] = { RECORD_ALLOCATION, ALLOCATION_KIND_COUNT, .instant = true },
+	[EVENT_OVERHEAD] = { RECORD_OVERHEAD, OVERHEAD_KIND_COUNT },
+	[EVENT_RANGE] = { RECORD_RANGE, RANGE_KIND_COUNT, NAMED_BY_ID },
+	[EVENT_RANGE_BEGIN] = { RECORD_RANGE_BEGIN, RANGE_KIND_COUNT, NAMED_BY_TEXT, true },
+	[EVENT_RANGE_END] = { RECORD_RANGE_END, .instant = true },
+	[EVENT_MARK] = { RECORD_MARK, MARK_KIND_COUNT, NAMED_BY_TEXT, true },
+	[EVENT_LABEL] = { RECORD_LABEL, MEMORY_KIND_COUNT, NAMED_BY_TEXT, true },
+	[EVENT_TRAFFIC] = { RECORD_TRAFFIC, MEMORY_KIND_COUNT, .instant = true },
+	[EVENT_SPIN] = { RECORD_SPIN, 0, NAMED_BY_TEXT, true },
+};
+
+void intake(const struct event *event, struct names *names, struct record *record)
+{
+	/* An initializer would leave parts of the union unset. */
+	memset(record, 0, sizeof(*record));
+	record->type = (uint8_t)shapes[event->type].type;
+	record->kind = known(event->kind, shapes[event->type].kinds);
+	record->thread = (uint32_t)event->thread;
+	record->correlation = (uint32_t)event->correlation;
+	record->ordinal = (uint32_t)event->device;
+	record->stream = (uint32_t)event->stream;
+	record->graph = (uint32_t)event->graph;
+	record->graph_node = event->graph_node;
+	if (shapes[event->type].naming == NAMED_BY_ID)
+		record->name = names_refer(names, event->name_id);
+	else if (shapes[event->type].naming == NAMED_BY_TEXT)
+		record->name = names_add(names, event->name);
+	/* A fault on the CPU has no end. */
+	bool instant =
+		shapes[event->type].instant || (event->type == EVENT_FAULT && event->end_ns == 0);
+	take_times(event, instant ? event->start_ns : event->end_ns, record);
+	take_details(event, record);
+}

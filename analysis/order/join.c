@@ -1,0 +1,130 @@
+#include "analysis/order/join.h"
+
+#include "analysis/order/time_key.h"
+
+/* A record that starts this long before its call is on another clock. */
+#define MAX_EARLY_NS INT64_C(1000000000)
+
+/* A call, while records may still be tied to it. */
+struct slot {
+	bool filled;
+	struct record call;
+	bool has_kernel;
+	struct record kernels; /* its first, ending when its last ends */
+	GArray *declarations;  /* struct record: traffic and spins, which wait for the kernels */
+};
+
+struct join {
+	struct sorter *calls;
+	struct losses *losses;
+	record_consumer *emit;
+	void *data;
+	struct slot before, after; /* the calls on either side of the record in hand */
+};
+
+struct sort_key join_key(const struct record *record)
+{
+	return (struct sort_key){ (uint64_t)record->process << 32 | record->correlation,
+				  record->untimed ? 0 : time_order(record->time.start_ns) };
+}
+
+static void retire(struct join *join, struct slot *slot)
+{
+	for (guint i = 0; slot->has_kernel && i < slot->declarations->len; i++) {
+		struct record *declaration = &g_array_index(slot->declarations, struct record, i);
+		declaration->time = slot->kernels.time;
+		declaration->ordinal = slot->kernels.ordinal;
+		declaration->stream = slot->kernels.stream;
+		if (declaration->type == RECORD_TRAFFIC)
+			declaration->name = slot->kernels.name;
+		join->emit(join->data, declaration);
+	}
+	if (slot->declarations->len > 0)
+		g_array_set_size(slot->declarations, 0);
+	if (slot->filled)
+		join->emit(join->data, &slot->call);
+}
+
+static void advance(struct join *join)
+{
+	retire(join, &join->before);
+	GArray *spare = join->before.declarations;
+	join->before = join->after;
+	const struct record *call = sorter_next(join->calls);
+	join->after.declarations = spare;
+	join->after.has_kernel = false;
+	join->after.filled = call != NULL;
+	if (call)
+		join->after.call = *call;
+}
+
+static bool not_after(struct sort_key a, struct sort_key b)
+{
+	return a.major != b.major ? a.major < b.major : a.minor <= b.minor;
+}
+
+static struct slot *nearest(struct join *join, const struct record *record)
+{
+	struct sort_key key = join_key(record);
+	while (join->after.filled && not_after(join_key(&join->after.call), key))
+		advance(join);
+	if (record->correlation == 0)
+		return NULL;
+	bool before = join->before.filled && join_key(&join->before.call).major == key.major;
+	bool after = join->after.filled && join_key(&join->after.call).major == key.major;
+	if (before && after)
+		before = record->time.start_ns - join->before.call.time.end_ns <=
+			 join->after.call.time.start_ns - record->time.start_ns;
+	return before ? &join->before : after ? &join->after : NULL;
+}
+
+static void tie(struct join *join, struct slot *slot, struct record *record)
+{
+	struct record *call = &slot->call;
+	record->has_call = true;
+	record->call = call->time;
+	record->thread = call->thread;
+	record->scope = call->scope;
+	record->buffer = call->buffer;
+	record->buffer_memory = call->buffer_memory;
+	if (record->type == RECORD_EVENT_RECORD) {
+		record->untimed = false;
+		record->time = (struct span){ call->time.start_ns, call->time.start_ns };
+	}
+	if (!record->untimed && call->time.start_ns - record->time.start_ns > MAX_EARLY_NS) {
+		record->untimed = true;
+		join->losses->off_clock += record_is(record, RECORD_WORK);
+	}
+	/* The driver stages pageable memory inside the call, however asynchronous its name. */
+	if (record->type == RECORD_COPY && call->kind == CALL_COPY &&
+	    (record->data.src == MEMORY_PAGEABLE || record->data.dst == MEMORY_PAGEABLE))
+		call->blocking = true;
+	if (record->type == RECORD_KERNEL && !record->untimed) {
+		if (!slot->has_kernel)
+			slot->kernels = *record;
+		slot->has_kernel = true;
+		slot->kernels.time.end_ns = MAX(slot->kernels.time.end_ns, record->time.end_ns);
+	}
+}
+
+void join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
+	  record_consumer *emit, void *data)
+{
+	struct join join = { calls, losses, emit, data };
+	join.before.declarations = g_array_new(false, false, sizeof(struct record));
+	join.after.declarations = g_array_new(false, false, sizeof(struct record));
+	advance(&join);
+	for (struct record *record; (record = sorter_next(dependents));) {
+		struct slot *slot = nearest(&join, record);
+		if (slot)
+			tie(&join, slot, record);
+		if (!record_is(record, RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN)))
+			emit(data, record);
+		else if (slot)
+			g_array_append_vals(slot->declarations, record, 1);
+	}
+	while (join.before.filled || join.after.filled)
+		advance(&join);
+	g_array_unref(join.before.declarations);
+	g_array_unref(join.after.declarations);
+}

@@ -1,0 +1,176 @@
+#include "analysis/order/names.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "analysis/pair_table.h"
+#include "tracepoints/events/names.h"
+
+struct name {
+	const char *text;  /* in the chunk; NULL for an id that is not defined yet */
+	uint32_t resolved; /* 0 until it is worked out */
+};
+
+struct names {
+	GArray *all;
+	GStringChunk *texts;
+	GHashTable *by_text, *by_id; /* -> index */
+};
+
+static struct name *name_at(const struct names *names, uint32_t index)
+{
+	return &g_array_index(names->all, struct name, index);
+}
+
+struct names *names_new(void)
+{
+	struct names *names = g_new0(struct names, 1);
+	names->all = g_array_new(false, true, sizeof(struct name));
+	g_array_set_size(names->all, 1);
+	names->texts = g_string_chunk_new(64 << 10);
+	names->by_text = g_hash_table_new(g_str_hash, g_str_equal);
+	names->by_id = pair_table_new(NULL);
+	return names;
+}
+
+void names_free(struct names *names)
+{
+	g_array_unref(names->all);
+	g_string_chunk_free(names->texts);
+	g_hash_table_unref(names->by_text);
+	g_hash_table_unref(names->by_id);
+	g_free(names);
+}
+
+/* Bytes that are not UTF-8 become \xNN, so that names which differ only in them stay apart. */
+static char *clean(const char *text)
+{
+	GString *result = g_string_new(NULL);
+	const char *end = text + strnlen(text, NAME_MAX_BYTES + 8), *bad;
+	for (; !g_utf8_validate_len(text, end - text, &bad); text = bad + 1) {
+		g_string_append_len(result, text, bad - text);
+		g_string_append_printf(result, "\\x%02X", (unsigned char)*bad);
+	}
+	g_string_append_len(result, text, end - text);
+	if (result->len > NAME_MAX_BYTES) {
+		const char *cut = result->str + NAME_MAX_BYTES - strlen(NAME_CUT_MARK);
+		g_string_truncate(result,
+				  g_utf8_find_prev_char(result->str, cut + 1) - result->str);
+		g_string_append(result, NAME_CUT_MARK);
+	}
+	return g_string_free(result, false);
+}
+
+static uint32_t look_up(const struct names *names, const char *text)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(names->by_text, text));
+}
+
+uint32_t names_find(const struct names *names, const char *text)
+{
+	g_autofree char *cleaned = clean(text);
+	return look_up(names, cleaned);
+}
+
+uint32_t names_add(struct names *names, const char *text)
+{
+	if (!text || !*text)
+		text = NAME_UNNAMED;
+	uint32_t index = look_up(names, text);
+	if (index)
+		return index;
+	g_autofree char *cleaned = clean(text);
+	index = look_up(names, cleaned);
+	if (index)
+		return index;
+	index = names->all->len;
+	struct name name = { g_string_chunk_insert(names->texts, cleaned), index };
+	g_array_append_val(names->all, name);
+	g_hash_table_insert(names->by_text, (void *)name.text, GUINT_TO_POINTER(index));
+	return index;
+}
+
+uint32_t names_refer(struct names *names, uint64_t name_id)
+{
+	uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(names->by_id, (void *)name_id));
+	if (!index) {
+		index = names->all->len;
+		g_array_set_size(names->all, index + 1);
+		g_hash_table_insert(names->by_id, (void *)name_id, GUINT_TO_POINTER(index));
+	}
+	return index;
+}
+
+void names_define(struct names *names, uint64_t name_id, const char *text)
+{
+	uint32_t index = names_refer(names, name_id);
+	if (!name_at(names, index)->text) {
+		const char *stored = names_text(names, names_add(names, text));
+		name_at(names, index)->text = stored;
+	}
+}
+
+struct demangling {
+	GString *text;
+	jmp_buf long_enough;
+};
+
+/* A short symbol can expand exponentially, and the demangler has no other way to stop. */
+static void take_demangled(const char *piece, size_t length, void *data)
+{
+	struct demangling *demangling = data;
+	g_string_append_len(demangling->text, piece, (gssize)length);
+	if (demangling->text->len > NAME_MAX_BYTES)
+		longjmp(demangling->long_enough, 1);
+}
+
+/* The default limit of recursion refuses every symbol over 1 KiB, and PyTorch has those. */
+static bool demangle(const char *symbol, GString *text)
+{
+	struct demangling demangling = { .text = text };
+	if (setjmp(demangling.long_enough))
+		return true;
+	return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT,
+					  take_demangled, &demangling);
+}
+
+static uint32_t add_demangled(struct names *names, const char *symbol)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	return names_add(names, g_str_has_prefix(symbol, "_Z") && demangle(symbol, text) ? text->str
+											 : symbol);
+}
+
+int64_t names_complete(struct names *names)
+{
+	int64_t undefined = 0;
+	GHashTableIter iterator;
+	void *id, *value;
+	g_hash_table_iter_init(&iterator, names->by_id);
+	while (g_hash_table_iter_next(&iterator, &id, &value)) {
+		const char *text = name_at(names, GPOINTER_TO_UINT(value))->text;
+		g_autofree char *stand_in = NULL;
+		if (!text && id) {
+			text = stand_in =
+				g_strdup_printf("(name %016" PRIx64 " not traced)", (uint64_t)id);
+			undefined++;
+		}
+		uint32_t resolved = add_demangled(names, text ? text : "");
+		name_at(names, GPOINTER_TO_UINT(value))->resolved = resolved;
+	}
+	return undefined;
+}
+
+uint32_t names_resolve(const struct names *names, uint32_t index)
+{
+	return name_at(names, index)->resolved;
+}
+
+const char *names_text(const struct names *names, uint32_t index)
+{
+	return name_at(names, index)->text;
+}

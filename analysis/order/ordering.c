@@ -1,0 +1,226 @@
+/*
+ *   host events ── by time ──► host pass ──┬─ calls, by id ──► join ──┬── by time ──► out
+ *   GPU events ───────────── by id ────────│─────────────────►        │
+ *                                          └─ ranges, marks ──────────┘
+ *
+ * Until the last sort, a record has its process's index from arrival and times without the base.
+ */
+#include "analysis/order/ordering.h"
+
+#include "analysis/error.h"
+#include "analysis/order/classify.h"
+#include "analysis/order/intake.h"
+#include "analysis/order/join.h"
+#include "analysis/order/time_key.h"
+
+#define MAX_DEVICES_PER_PROCESS 1024
+
+/* Records that carry the correlation id of their call. */
+#define DEPENDENTS                                                                 \
+	(RECORD_WORK | RECORD_BIT(RECORD_SYNC) | RECORD_BIT(RECORD_EVENT_RECORD) | \
+	 RECORD_BIT(RECORD_ALLOCATION))
+#define ANNOTATIONS                                                                        \
+	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
+	 RECORD_BIT(RECORD_RANGE_BEGIN) | RECORD_BIT(RECORD_RANGE_END))
+
+struct known_class {
+	struct name_class class;
+	bool known;
+};
+
+struct ordering {
+	struct catalog *catalog;
+	struct sorter *host, *calls, *dependents, *out; /* each NULL once it is drained */
+	uint32_t *process_index;			/* the final one, by that from arrival */
+	GArray *classes;				/* struct known_class, by name */
+	int64_t first_work_ns;
+};
+
+struct ordering *ordering_new(size_t memory_bytes)
+{
+	struct ordering *ordering = g_new0(struct ordering, 1);
+	ordering->catalog = catalog_new();
+	struct sorter **sorters[] = { &ordering->host, &ordering->calls, &ordering->dependents,
+				      &ordering->out };
+	for (size_t i = 0; i < G_N_ELEMENTS(sorters); i++)
+		*sorters[i] =
+			sorter_new(sizeof(struct record), memory_bytes / G_N_ELEMENTS(sorters));
+	ordering->classes = g_array_new(false, true, sizeof(struct known_class));
+	ordering->first_work_ns = INT64_MAX;
+	return ordering;
+}
+
+void ordering_free(struct ordering *ordering)
+{
+	g_clear_pointer(&ordering->host, sorter_free);
+	g_clear_pointer(&ordering->calls, sorter_free);
+	g_clear_pointer(&ordering->dependents, sorter_free);
+	sorter_free(ordering->out);
+	catalog_free(ordering->catalog);
+	g_free(ordering->process_index);
+	g_array_unref(ordering->classes);
+	g_free(ordering);
+}
+
+struct catalog *ordering_catalog(struct ordering *ordering)
+{
+	return ordering->catalog;
+}
+
+bool ordering_add(struct ordering *ordering, const struct event *event, GError **error)
+{
+	struct catalog *catalog = ordering->catalog;
+	struct process *process = catalog_meet_process(catalog, event->process);
+	catalog->events++;
+	if (catalog_define(catalog, process, event))
+		return true;
+
+	struct record record;
+	intake(event, catalog->names, &record);
+	record.process = process->index;
+	process->started |= event->type == EVENT_PROCESS_START;
+	process->ended |= event->type == EVENT_PROCESS_END;
+	process->has_calls |= record.type == RECORD_CALL;
+	process->has_work |= record_is(&record, RECORD_WORK);
+	if (record_has_device(&record) && !record_is(&record, ANNOTATIONS)) {
+		catalog_meet_device(catalog, process, record.ordinal)->used = true;
+		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS) {
+			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+				    "a process in the trace has more than %d devices, so the trace "
+				    "is damaged",
+				    MAX_DEVICES_PER_PROCESS);
+			return false;
+		}
+	}
+
+	if (record_is(&record, DEPENDENTS) && !record_is_prefetch(&record)) {
+		sorter_add(ordering->dependents, join_key(&record), &record);
+		return sorter_check(ordering->dependents, error);
+	}
+	sorter_add(ordering->host, host_pass_key(&record, event->name_id), &record);
+	return sorter_check(ordering->host, error);
+}
+
+static void resolve_name(struct ordering *ordering, struct record *record)
+{
+	record->name = names_resolve(ordering->catalog->names, record->name);
+	if (record->type != RECORD_CALL && record->type != RECORD_KERNEL)
+		return;
+	if (record->name >= ordering->classes->len)
+		g_array_set_size(ordering->classes, record->name + 1);
+	struct known_class *name =
+		&g_array_index(ordering->classes, struct known_class, record->name);
+	if (!name->known)
+		*name = (struct known_class){
+			classify_name(names_text(ordering->catalog->names, record->name)), true
+		};
+	if (record->type == RECORD_CALL) {
+		record->kind = name->class.call_kind;
+		record->blocking = name->class.blocking;
+	} else {
+		record->communication = name->class.communication;
+	}
+}
+
+static void put_out(struct ordering *ordering, const struct record *record)
+{
+	sorter_add(ordering->out,
+		   time_key(record->time, record->type, record->correlation ^ record->stream),
+		   record);
+}
+
+/* Gives a record its final process, device and times, and sends it to the last sort. */
+static void settle(void *data, struct record *record)
+{
+	struct ordering *ordering = data;
+	struct process *process =
+		catalog_process(ordering->catalog, ordering->process_index[record->process]);
+	record->process = process->index;
+	if (record->type != RECORD_CALL)
+		resolve_name(ordering, record);
+	if (record_has_device(record))
+		record->device =
+			catalog_meet_device(ordering->catalog, process, record->ordinal)->index;
+	if (record->has_call && !span_shift(&record->call, process->base_ns, 0))
+		record->has_call = false;
+	if (record->untimed || !span_shift(&record->time, process->base_ns, 0)) {
+		int64_t place_ns = record->has_call ? record->call.start_ns : 0;
+		record->untimed = true;
+		record->time = (struct span){ place_ns, place_ns };
+	} else {
+		process->life.start_ns = MIN(process->life.start_ns, record->time.start_ns);
+		process->life.end_ns = MAX(process->life.end_ns, record->time.end_ns);
+		if (record_is(record, RECORD_WORK))
+			ordering->first_work_ns =
+				MIN(ordering->first_work_ns, record->time.start_ns);
+	}
+	if (record->type != RECORD_PROCESS)
+		put_out(ordering, record);
+}
+
+static void after_host_pass(void *data, struct record *record)
+{
+	struct ordering *ordering = data;
+	if (record->type == RECORD_CALL && !record->echo)
+		sorter_add(ordering->calls, join_key(record), record);
+	else if (record_is(record, ANNOTATIONS))
+		sorter_add(ordering->dependents, join_key(record), record);
+	else
+		settle(ordering, record);
+}
+
+static void run_host_pass(struct ordering *ordering)
+{
+	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
+	for (struct record *record; (record = sorter_next(ordering->host));) {
+		resolve_name(ordering, record);
+		if (!record->untimed)
+			host_pass_add(pass, record);
+		else if (!record_is(record, ANNOTATIONS))
+			settle(ordering, record);
+	}
+	host_pass_finish(pass);
+}
+
+static void put_out_processes(struct ordering *ordering)
+{
+	struct catalog *catalog = ordering->catalog;
+	int64_t first_ns = INT64_MAX;
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		struct span life = catalog_process(catalog, i)->life;
+		if (life.start_ns > life.end_ns)
+			continue;
+		first_ns = MIN(first_ns, life.start_ns);
+		put_out(ordering,
+			&(struct record){ .type = RECORD_PROCESS, .time = life, .process = i });
+	}
+	if (ordering->first_work_ns != INT64_MAX)
+		first_ns = ordering->first_work_ns;
+	catalog->first_activity_ns = first_ns == INT64_MAX ? 0 : first_ns;
+}
+
+static bool release(struct sorter **sorter, GError **error)
+{
+	g_autoptr(Sorter) drained = g_steal_pointer(sorter);
+	return sorter_check(drained, error);
+}
+
+bool ordering_finish(struct ordering *ordering, GError **error)
+{
+	ordering->process_index = catalog_complete(ordering->catalog);
+	run_host_pass(ordering);
+	if (!release(&ordering->host, error))
+		return false;
+	join(ordering->calls, ordering->dependents, &ordering->catalog->losses, settle, ordering);
+	put_out_processes(ordering);
+	return release(&ordering->calls, error) && release(&ordering->dependents, error) &&
+	       sorter_check(ordering->out, error);
+}
+
+const struct record *ordering_next(struct ordering *ordering, GError **error)
+{
+	const struct record *record = sorter_next(ordering->out);
+	if (!record)
+		sorter_check(ordering->out, error);
+	return record;
+}

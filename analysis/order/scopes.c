@@ -1,0 +1,67 @@
+#include "analysis/order/scopes.h"
+
+#include "analysis/pair_table.h"
+
+struct scopes {
+	GArray *all;
+	GHashTable *by_step[RANGE_KIND_COUNT]; /* parent << 32 | name -> index */
+};
+
+struct scopes *scopes_new(void)
+{
+	struct scopes *scopes = g_new0(struct scopes, 1);
+	scopes->all = g_array_new(false, true, sizeof(struct scope));
+	g_array_set_size(scopes->all, 1);
+	for (int kind = 0; kind < RANGE_KIND_COUNT; kind++)
+		scopes->by_step[kind] = pair_table_new(NULL);
+	return scopes;
+}
+
+void scopes_free(struct scopes *scopes)
+{
+	g_array_unref(scopes->all);
+	for (int kind = 0; kind < RANGE_KIND_COUNT; kind++)
+		g_hash_table_unref(scopes->by_step[kind]);
+	g_free(scopes);
+}
+
+uint32_t scopes_count(const struct scopes *scopes)
+{
+	return scopes->all->len;
+}
+
+struct scope scopes_get(const struct scopes *scopes, uint32_t index)
+{
+	return g_array_index(scopes->all, struct scope, index);
+}
+
+static bool holds(const struct scopes *scopes, uint32_t index, uint32_t name, enum range_kind kind)
+{
+	for (; index; index = scopes_get(scopes, index).parent)
+		if (scopes_get(scopes, index).name == name &&
+		    scopes_get(scopes, index).kind == kind)
+			return true;
+	return false;
+}
+
+uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enum range_kind kind)
+{
+	uint32_t index =
+		GPOINTER_TO_UINT(g_hash_table_lookup(scopes->by_step[kind], pair(parent, name)));
+	if (index)
+		return index;
+	if (holds(scopes, parent, name, kind))
+		return parent;
+	index = scopes->all->len;
+	struct scope scope = { parent, name, kind };
+	g_array_append_val(scopes->all, scope);
+	g_hash_table_insert(scopes->by_step[kind], pair(parent, name), GUINT_TO_POINTER(index));
+	return index;
+}
+
+bool scopes_contain(const struct scopes *scopes, uint32_t index, uint32_t name)
+{
+	while (index && scopes_get(scopes, index).name != name)
+		index = scopes_get(scopes, index).parent;
+	return index != 0;
+}

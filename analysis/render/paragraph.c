@@ -1,0 +1,34 @@
+#include "analysis/render/paragraph.h"
+
+#include <glib.h>
+
+#include "analysis/render/printable.h"
+
+void write_paragraph(FILE *file, size_t width, const char *lead, size_t indent, const char *text)
+{
+	g_autofree char *label = printable(lead, indent);
+	g_autofree char *shown = printable(text, 4000);
+	g_auto(GStrv) words = g_strsplit(shown, " ", 0);
+	fprintf(file, "%s%*s", label, (int)(indent - printed_width(label)), "");
+	size_t used = indent;
+	size_t spaces = 0; /* owed before the next word, unless it starts a line */
+	for (char **word = words; *word; word++, spaces++) {
+		if (!**word)
+			continue;
+		g_autofree char *fitted = printable(*word, width > indent ? width - indent : 1);
+		size_t needed = printed_width(fitted);
+		if (used > indent && used + spaces + needed > width) {
+			fprintf(file, "\n%*s", (int)indent, "");
+			used = indent;
+		} else if (used > indent) {
+			fprintf(file, "%*s", (int)spaces, "");
+			used += spaces;
+		}
+		spaces = 0;
+		g_autoptr(GString) plain = g_string_new(fitted);
+		g_string_replace(plain, NO_BREAK, " ", 0);
+		fputs(plain->str, file);
+		used += needed;
+	}
+	fputc('\n', file);
+}

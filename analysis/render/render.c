@@ -1,0 +1,56 @@
+#include "analysis/render/render.h"
+
+#include <inttypes.h>
+
+#include "analysis/error.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/render/printable.h"
+
+static const struct format formats[] = {
+	{ "text", write_text },
+	{ "json", write_json },
+	{ "csv", write_csv },
+};
+
+static void refuse(const char *what, const char *name, const GString *choices, GError **error)
+{
+	g_autofree char *shown = printable(name, 60);
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "there is no %s `%s`; choose from:%s",
+		    what, shown, choices->str);
+}
+
+const struct format *format_named(const char *name, GError **error)
+{
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (g_str_equal(formats[i].name, name))
+			return &formats[i];
+		g_string_append_printf(choices, " %s", formats[i].name);
+	}
+	refuse("format", name, choices, error);
+	return NULL;
+}
+
+const struct table_def *table_named(const char *key, GError **error)
+{
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (const struct metric *const *metric = all_metrics; *metric; metric++) {
+		for (const struct table_def *const *def = (*metric)->tables; *def; def++) {
+			if (g_str_equal((*def)->key, key))
+				return *def;
+			g_string_append_printf(choices, " %s", (*def)->key);
+		}
+	}
+	refuse("table", key, choices, error);
+	return NULL;
+}
+
+const char *cell_literal(const void *row, const struct column *column, char buffer[static 32])
+{
+	if (column->unit == UNIT_FLAG)
+		return CELL(bool, row, column) ? "true" : "false";
+	if (column->unit >= UNIT_GB_PER_S)
+		return g_ascii_formatd(buffer, 32, "%.12g", CELL(double, row, column));
+	g_snprintf(buffer, 32, "%" PRId64, CELL(int64_t, row, column));
+	return buffer;
+}

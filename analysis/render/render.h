@@ -1,0 +1,29 @@
+/* Writes a report in one of its formats. The caller checks the file for errors. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/report/report.h"
+
+struct render_options {
+	const char *table; /* CSV: this table alone, a column for each field; NULL for all */
+	int64_t top;	   /* text: rows of a ranked table for each owner; 0 for all */
+	size_t width;	   /* text: columns to fit */
+};
+
+struct format {
+	const char *name;
+	void (*write)(const struct report *report, const struct render_options *options,
+		      FILE *file);
+};
+
+/* NULL, with an error that lists the choices, if there is no such format or table. */
+const struct format *format_named(const char *name, GError **error);
+const struct table_def *table_named(const char *key, GError **error);
+
+void write_text(const struct report *report, const struct render_options *options, FILE *file);
+void write_json(const struct report *report, const struct render_options *options, FILE *file);
+void write_csv(const struct report *report, const struct render_options *options, FILE *file);
+
+/* A known number or flag, as JSON and CSV have it. */
+const char *cell_literal(const void *row, const struct column *column, char buffer[static 32]);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "analysis/render/render.h"
+
+/* Writes the title and the columns that have a heading and some value, within the width. */
+void write_text_table(const struct report *report, const struct table *table,
+		      const struct render_options *options, FILE *file);

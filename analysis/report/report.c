@@ -1,0 +1,89 @@
+#include "analysis/report/report.h"
+
+#include "analysis/compare.h"
+#include "analysis/metrics/metric.h"
+
+static void table_free(void *table)
+{
+	g_array_unref(((struct table *)table)->rows);
+	g_free(table);
+}
+
+struct report *report_new(const struct catalog *catalog, struct selection selection)
+{
+	struct report *report = g_new(struct report, 1);
+	*report = (struct report){ catalog, selection, g_ptr_array_new_with_free_func(table_free),
+				   g_ptr_array_new(), g_string_chunk_new(4096) };
+	for (const struct metric *const *metric = all_metrics; *metric; metric++) {
+		for (const struct table_def *const *def = (*metric)->tables; *def; def++) {
+			struct table table = { *def, g_array_new(false, false,
+								 (guint)(*def)->row_bytes) };
+			g_ptr_array_add(report->tables, g_memdup2(&table, sizeof(table)));
+		}
+	}
+	return report;
+}
+
+void report_free(struct report *report)
+{
+	g_ptr_array_unref(report->tables);
+	g_ptr_array_unref(report->notes);
+	g_string_chunk_free(report->texts);
+	g_free(report);
+}
+
+struct table *report_table(const struct report *report, const char *key)
+{
+	for (guint i = 0; i < report->tables->len; i++) {
+		struct table *table = report->tables->pdata[i];
+		if (g_str_equal(table->def->key, key))
+			return table;
+	}
+	return NULL;
+}
+
+void report_add_row(struct report *report, const struct table_def *def, const void *row)
+{
+	g_array_append_vals(report_table(report, def->key)->rows, row, 1);
+}
+
+static int compare_rows(const void *a, const void *b, void *compare)
+{
+	int order = ORDER(((const struct row *)a)->owner, ((const struct row *)b)->owner);
+	return order ? order : (*(GCompareFunc *)compare)(a, b);
+}
+
+void report_sort(struct report *report, const struct table_def *def, GCompareFunc compare)
+{
+	g_array_sort_with_data(report_table(report, def->key)->rows, compare_rows, &compare);
+}
+
+const void *report_row(const struct report *report, const struct table_def *def, uint32_t owner)
+{
+	const struct table *table = report_table(report, def->key);
+	size_t first;
+	return table_rows_of(table, owner, &first) ? table_row(table, first) : NULL;
+}
+
+const char *report_text(struct report *report, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_string_chunk_insert(report->texts, text);
+}
+
+void report_note(struct report *report, const char *note)
+{
+	g_ptr_array_add(report->notes, (void *)note);
+}
+
+const char *report_owner_label(const struct report *report, const struct table_def *def,
+			       const void *row)
+{
+	uint32_t owner = ((const struct row *)row)->owner;
+	if (def->owner == OWNER_DEVICE)
+		return catalog_device(report->catalog, owner)->label;
+	return def->owner == OWNER_PROCESS ? catalog_process(report->catalog, owner)->label : NULL;
+}

@@ -1,0 +1,60 @@
+#include "plugin/babeltrace2/feed.h"
+
+#include "analysis/capped.h"
+#include "analysis/error.h"
+#include "analysis/units.h"
+
+void feed_open(struct feed *feed, size_t memory_bytes)
+{
+	*feed = (struct feed){ event_reader_new(), ordering_new(memory_bytes), 0 };
+}
+
+void feed_close(struct feed *feed)
+{
+	g_clear_pointer(&feed->reader, event_reader_free);
+	g_clear_pointer(&feed->ordering, ordering_free);
+}
+
+static bool feed_event(struct feed *feed, const bt_message *message, GError **error)
+{
+	struct event event;
+	enum read_result result = event_reader_read(feed->reader, message, &event, error);
+	feed->foreign_events += result == READ_FOREIGN;
+	return result == READ_OURS ? ordering_add(feed->ordering, &event, error)
+				   : result == READ_FOREIGN;
+}
+
+bool feed_message(struct feed *feed, const bt_message *message, GError **error)
+{
+	bt_message_type type = bt_message_get_type(message);
+	if (type == BT_MESSAGE_TYPE_EVENT)
+		return feed_event(feed, message, error);
+	struct losses *losses = &ordering_catalog(feed->ordering)->losses;
+	uint64_t count;
+	if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS) {
+		if (bt_message_discarded_events_get_count(message, &count))
+			add_capped(&losses->discarded_events, capped(count));
+		else
+			losses->uncounted_gaps++;
+	} else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS) {
+		if (bt_message_discarded_packets_get_count(message, &count))
+			add_capped(&losses->discarded_packets, capped(count));
+		else
+			losses->uncounted_gaps++;
+	}
+	return true;
+}
+
+bool feed_finish(struct feed *feed, GError **error)
+{
+	if (ordering_catalog(feed->ordering)->events > 0)
+		return ordering_finish(feed->ordering, error);
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "nothing was recorded: the trace has no cutide events and %s. Run the program "
+		    "with `cutide record`, or enable the events `cutide*` and load the bridge",
+		    feed->foreign_events ? counted_text(feed->foreign_events, "of another provider",
+							"of other providers")
+						   .text
+					 : "no others");
+	return false;
+}

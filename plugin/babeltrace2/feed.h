@@ -1,0 +1,20 @@
+/* Passes Babeltrace2's messages to an ordering stage. */
+#pragma once
+
+#include "analysis/order/ordering.h"
+#include "plugin/babeltrace2/event_reader.h"
+
+struct feed {
+	struct event_reader *reader;
+	struct ordering *ordering;
+	int64_t foreign_events;
+};
+
+void feed_open(struct feed *feed, size_t memory_bytes);
+void feed_close(struct feed *feed);
+
+/* Takes our events and counts losses. The caller keeps its reference to the message. */
+bool feed_message(struct feed *feed, const bt_message *message, GError **error);
+
+/* Finishes the ordering. Fails if no event was ours. */
+bool feed_finish(struct feed *feed, GError **error);

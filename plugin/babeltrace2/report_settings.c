@@ -1,0 +1,65 @@
+#include "plugin/babeltrace2/report_settings.h"
+
+#include <sys/ioctl.h>
+
+#include "analysis/error.h"
+#include "analysis/order/ordering.h"
+#include "plugin/babeltrace2/component.h"
+
+#define DEFAULT_TOP 10
+#define DEFAULT_WIDTH 100
+#define MIN_WIDTH 40
+
+static bool refuse(const char *why, GError **error)
+{
+	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
+	return false;
+}
+
+static size_t text_width(const struct report_settings *settings)
+{
+	struct winsize size;
+	if (settings->output || ioctl(fileno(settings->stream), TIOCGWINSZ, &size) != 0 ||
+	    size.ws_col == 0)
+		return DEFAULT_WIDTH;
+	return MAX(size.ws_col, MIN_WIDTH);
+}
+
+bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
+			  GError **error)
+{
+	*settings = (struct report_settings){
+		.selection = { NULL, NO_VALUE, NO_VALUE },
+		.render.top = DEFAULT_TOP,
+		.memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES,
+	};
+	const char *format = "text", *stream = "stdout";
+	const struct parameter table[] = {
+		{ "format", PARAMETER_TEXT, &format },
+		{ "output", PARAMETER_TEXT, &settings->output },
+		{ "stream", PARAMETER_TEXT, &stream },
+		{ "range", PARAMETER_TEXT, &settings->selection.range },
+		{ "from", PARAMETER_DURATION, &settings->selection.from_ns },
+		{ "to", PARAMETER_DURATION, &settings->selection.to_ns },
+		{ "table", PARAMETER_TEXT, &settings->render.table },
+		{ "top", PARAMETER_COUNT, &settings->render.top },
+		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
+		{ NULL },
+	};
+	if (!parameters_read(parameters, table, error))
+		return false;
+	settings->format = format_named(format, error);
+	if (!settings->format ||
+	    (settings->render.table && !table_named(settings->render.table, error)))
+		return false;
+	if (settings->render.table && settings->format->write != write_csv)
+		return refuse("`table` goes with the format csv", error);
+	if (settings->selection.to_ns != NO_VALUE &&
+	    settings->selection.to_ns <= MAX(settings->selection.from_ns, 0))
+		return refuse("the window is empty: `to` must be later than `from`", error);
+	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
+		return refuse("`stream` must be stdout or stderr", error);
+	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
+	settings->render.width = text_width(settings);
+	return true;
+}

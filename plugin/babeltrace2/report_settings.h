@@ -1,0 +1,31 @@
+/* The parameters of sink.cutide.report. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+#include "analysis/render/render.h"
+
+#define REPORT_HELP                                                                       \
+	"Parameters:\n"                                                                   \
+	"  format  \"text\" (default), \"json\" or \"csv\"\n"                             \
+	"  output  a file to write, instead of a standard stream\n"                       \
+	"  stream  \"stdout\" (default) or \"stderr\"\n"                                  \
+	"  range   only the work launched inside ranges of this name\n"                   \
+	"  from    only this long after the first GPU activity and later, as \"1.5ms\"\n" \
+	"  to      only until this long after it\n"                                       \
+	"  table   CSV: only this table, with a column for each field\n"                  \
+	"  top     text: rows of each ranked table (default 10; 0 for all)\n"             \
+	"  memory  bytes to sort in before using TMPDIR (default 96 MiB)"
+
+/* Its texts are borrowed from the parameters. */
+struct report_settings {
+	const struct format *format;
+	const char *output; /* NULL to write to the stream */
+	FILE *stream;
+	struct selection selection;
+	struct render_options render;
+	int64_t memory_bytes;
+};
+
+bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
+			  GError **error);

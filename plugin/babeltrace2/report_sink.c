@@ -1,0 +1,160 @@
+#include "plugin/babeltrace2/report_sink.h"
+
+#include "analysis/output.h"
+#include "analysis/sweep.h"
+#include "plugin/babeltrace2/component.h"
+#include "plugin/babeltrace2/feed.h"
+#include "plugin/babeltrace2/report_settings.h"
+
+struct report_sink {
+	const bt_value *parameters; /* owned; the settings borrow from it */
+	struct report_settings settings;
+	struct feed feed;
+	struct report *report;
+	/* Order does not matter, so inputs need no muxer and are read one after another. */
+	GQueue iterators; /* owned; those that have not ended */
+};
+
+static struct report_sink *sink_of(bt_self_component_sink *self)
+{
+	return bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+}
+
+static void put_iterator(void *iterator)
+{
+	bt_message_iterator_put_ref(iterator);
+}
+
+static void sink_free(struct report_sink *sink)
+{
+	g_queue_clear_full(&sink->iterators, put_iterator);
+	g_clear_pointer(&sink->report, report_free);
+	feed_close(&sink->feed);
+	bt_value_put_ref(sink->parameters);
+	g_free(sink);
+}
+
+bt_component_class_get_supported_mip_versions_method_status
+report_mip_versions(bt_self_component_class_sink *class, const bt_value *parameters, void *data,
+		    bt_logging_level level, bt_integer_range_set_unsigned *versions)
+{
+	(void)class, (void)parameters, (void)data, (void)level;
+	return (int)bt_integer_range_set_unsigned_add_range(versions, 0,
+							    MIN(1, bt_get_maximal_mip_version()));
+}
+
+bt_component_class_initialize_method_status
+report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
+		  const bt_value *parameters, void *data)
+{
+	(void)configuration, (void)data;
+	bt_self_component *component = bt_self_component_sink_as_self_component(self);
+	struct report_settings settings;
+	g_autoptr(GError) error = NULL;
+	if (!report_settings_read(&settings, parameters, &error)) {
+		component_fail(component, error);
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	if (bt_self_component_sink_add_input_port(self, "in", NULL, NULL) !=
+	    BT_SELF_COMPONENT_ADD_PORT_STATUS_OK)
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	struct report_sink *sink = g_new(struct report_sink, 1);
+	*sink = (struct report_sink){ parameters, settings };
+	bt_value_get_ref(parameters);
+	feed_open(&sink->feed, settings.memory_bytes);
+	bt_self_component_set_data(component, sink);
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+void report_finalize(bt_self_component_sink *self)
+{
+	sink_free(sink_of(self));
+}
+
+static uint64_t port_count(bt_self_component_sink *self)
+{
+	return bt_component_sink_get_input_port_count(
+		bt_self_component_sink_as_component_sink(self));
+}
+
+/* One port is always free. */
+bt_component_class_port_connected_method_status
+report_port_connected(bt_self_component_sink *self, bt_self_component_port_input *port,
+		      const bt_port_output *other)
+{
+	(void)port, (void)other;
+	g_autofree char *name = g_strdup_printf("in%" G_GUINT64_FORMAT, port_count(self) - 1);
+	return (int)bt_self_component_sink_add_input_port(self, name, NULL, NULL);
+}
+
+bt_component_class_sink_graph_is_configured_method_status
+report_graph_is_configured(bt_self_component_sink *self)
+{
+	struct report_sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+	if (sink->settings.output && !output_check(sink->settings.output, &error)) {
+		component_fail(bt_self_component_sink_as_self_component(self), error);
+		return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+	}
+	for (uint64_t i = 0; i + 1 < port_count(self); i++) {
+		bt_message_iterator *iterator;
+		if (bt_message_iterator_create_from_sink_component(
+			    self, bt_self_component_sink_borrow_input_port_by_index(self, i),
+			    &iterator) != BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK)
+			return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+		g_queue_push_tail(&sink->iterators, iterator);
+	}
+	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
+}
+
+static void render(void *data, FILE *file)
+{
+	const struct report_sink *sink = data;
+	sink->settings.format->write(sink->report, &sink->settings.render, file);
+}
+
+static bool write_report(struct report_sink *sink, GError **error)
+{
+	const struct report_settings *settings = &sink->settings;
+	if (!feed_finish(&sink->feed, error))
+		return false;
+	sink->report = sweep(sink->feed.ordering, settings->selection, error);
+	if (!sink->report)
+		return false;
+	if (settings->output)
+		return output_write(settings->output, render, sink, error);
+	return output_write_stream(
+		settings->stream, settings->stream == stdout ? "standard output" : "standard error",
+		render, sink, error);
+}
+
+bt_component_class_sink_consume_method_status report_consume(bt_self_component_sink *self)
+{
+	struct report_sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+	bt_message_array_const messages;
+	uint64_t count;
+	bt_message_iterator_next_status status = BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
+	if (sink->iterators.length > 0)
+		status = bt_message_iterator_next(g_queue_peek_head(&sink->iterators), &messages,
+						  &count);
+
+	if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
+		for (uint64_t i = 0; i < count; i++) {
+			if (!error)
+				feed_message(&sink->feed, messages[i], &error);
+			bt_message_put_ref(messages[i]);
+		}
+	} else if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN) {
+		g_queue_push_tail(&sink->iterators, g_queue_pop_head(&sink->iterators));
+	} else if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END) {
+		put_iterator(g_queue_pop_head(&sink->iterators));
+		if (sink->iterators.length > 0)
+			return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+		write_report(sink, &error);
+	}
+	if (!error)
+		return (int)status; /* Babeltrace2 gives all status enumerations the same values. */
+	component_fail(bt_self_component_sink_as_self_component(self), error);
+	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+}

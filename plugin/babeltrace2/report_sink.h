@@ -1,0 +1,18 @@
+/* sink.cutide.report: feeds events to the analysis, and writes the report when they end. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+bt_component_class_get_supported_mip_versions_method_status
+report_mip_versions(bt_self_component_class_sink *class, const bt_value *parameters, void *data,
+		    bt_logging_level level, bt_integer_range_set_unsigned *versions);
+bt_component_class_initialize_method_status
+report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
+		  const bt_value *parameters, void *data);
+bt_component_class_port_connected_method_status
+report_port_connected(bt_self_component_sink *self, bt_self_component_port_input *port,
+		      const bt_port_output *other);
+bt_component_class_sink_graph_is_configured_method_status
+report_graph_is_configured(bt_self_component_sink *self);
+bt_component_class_sink_consume_method_status report_consume(bt_self_component_sink *self);
+void report_finalize(bt_self_component_sink *self);
