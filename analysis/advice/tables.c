@@ -1,0 +1,64 @@
+#include "analysis/advice/tables.h"
+
+#define ADVICE(member, unit, meaning) COLUMN(advice_row, member, unit, NULL, meaning)
+static const struct column advice_columns[] = {
+	ADVICE(rule, UNIT_TEXT, "Its stable name"),
+	ADVICE(saving_ns, UNIT_NS, "Predicted: how much shorter the run gets with this fix alone"),
+	ADVICE(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
+	ADVICE(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
+	ADVICE(at_most, UNIT_FLAG, "The saving is the most that a fix could give"),
+	ADVICE(title, UNIT_TEXT, "The fix in a few words"),
+	ADVICE(text, UNIT_TEXT, "The evidence, the change, the assumption and the rates together"),
+	ADVICE(evidence, UNIT_TEXT, "What the trace shows"),
+	ADVICE(change, UNIT_TEXT, "What to change in CUDA or PyTorch"),
+	ADVICE(assumes, UNIT_TEXT, "What must hold that a trace cannot show"),
+	ADVICE(rates, UNIT_TEXT,
+	       "The weakest source of the rates that it needs: `trace`, `calibration` or "
+	       "`nominal`"),
+	ADVICE(range, UNIT_TEXT, "The range that holds most of the evidence"),
+	ADVICE(buffer, UNIT_TEXT, "The labelled buffer that holds most of it"),
+	ADVICE(kernel, UNIT_TEXT, "The kernel that holds most of it"),
+	ADVICE(count, UNIT_COUNT, "Copies, calls, kernels or gaps that the fix changes"),
+	ADVICE(bytes, UNIT_BYTES, "Their bytes"),
+	ADVICE(streams, UNIT_COUNT, "Streams to use, for `pipeline-copies`"),
+	{ NULL },
+};
+
+const struct table_def advice_table = {
+	.key = "advice",
+	.meaning = "Fixes with their predicted savings, best first. Savings overlap, so do not add "
+		   "them: see `replay.combined_saving_ns`.",
+	.row_bytes = sizeof(struct advice_row),
+	.columns = advice_columns,
+	.ranked = true,
+};
+
+#define REPLAY(member, unit, meaning) COLUMN(replay_row, member, unit, NULL, meaning)
+static const struct column replay_columns[] = {
+	REPLAY(verdict, UNIT_TEXT,
+	       "`advice`, `well-tuned`, `inconclusive` (no advice, but something could not be "
+	       "weighed) or `not-modelled`"),
+	REPLAY(text, UNIT_TEXT, "The verdict in words, with whatever weakens the predictions"),
+	REPLAY(measured_ns, UNIT_NS, "The end-to-end time that the model covers"),
+	REPLAY(replayed_ns, UNIT_NS, "That time as the model computes it, with nothing changed"),
+	REPLAY(compute_ns, UNIT_NS, "On the critical path: kernels"),
+	REPLAY(copy_ns, UNIT_NS, "On the critical path: copies and memsets"),
+	REPLAY(comm_ns, UNIT_NS, "On the critical path: communication kernels"),
+	REPLAY(host_ns, UNIT_NS, "On the critical path: the program's own work, and allocation"),
+	REPLAY(latency_ns, UNIT_NS,
+	       "On the critical path: issuing work, its way to the GPU, and waking the host"),
+	REPLAY(best_case_ns, UNIT_NS,
+	       "Predicted: the time with perfect overlap, which is that of the busiest thread, "
+	       "copy engine or GPU"),
+	REPLAY(combined_saving_ns, UNIT_NS, "Predicted: the saving of all the advice together"),
+	{ NULL },
+};
+
+const struct table_def replay_table = {
+	.key = "replay",
+	.meaning = "The run as replayed from what waited for what. The five parts of the critical "
+		   "path sum to `replayed_ns`.",
+	.shape = SHAPE_SINGLE,
+	.row_bytes = sizeof(struct replay_row),
+	.columns = replay_columns,
+};
