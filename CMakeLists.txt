@@ -53,6 +53,7 @@ add_subdirectory(tracepoints)
 add_subdirectory(workloads)
 add_subdirectory(analysis)
 add_subdirectory(plugin/babeltrace2)
+add_subdirectory(plugin/tracecompass)
 add_subdirectory(plugin/cli)
 
 include(CTest)
