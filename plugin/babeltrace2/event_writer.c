@@ -4,8 +4,7 @@
 
 #include "tracepoints/events/names.h"
 
-/* Given valid arguments, the library calls in this file fail only for want of memory. */
-static void require(bool done)
+void require(bool done)
 {
 	if (!done)
 		g_error("out of memory");

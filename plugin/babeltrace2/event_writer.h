@@ -15,5 +15,8 @@ bt_event_class *event_class_add(bt_stream_class *stream_class, const struct even
 /* Sets the payload of an event of that schema's class. A null or empty text is TEXT_UNKNOWN. */
 void event_fill(bt_event *event, const struct event_schema *schema, const void *values);
 
+/* Aborts unless done: for the calls that, given valid arguments, fail only for want of memory. */
+void require(bool done);
+
 /* Aborts if Babeltrace2 could not allocate an object; else returns it. */
 void *allocated(const void *object);

@@ -4,6 +4,7 @@
 #include "plugin/babeltrace2/import/source.h"
 #include "plugin/babeltrace2/report_settings.h"
 #include "plugin/babeltrace2/report_sink.h"
+#include "plugin/babeltrace2/retime/components.h"
 
 BT_PLUGIN_MODULE();
 
@@ -37,3 +38,20 @@ BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(report, report_initialize);
 BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(report, report_port_connected);
 BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(report, report_graph_is_configured);
 BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(report, report_finalize);
+
+BT_PLUGIN_FILTER_COMPONENT_CLASS(retime, retime_iterator_next);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_DESCRIPTION(retime, "Put cutide's events at their true times");
+BT_PLUGIN_FILTER_COMPONENT_CLASS_HELP(retime, "Parameter: memory=BYTES");
+BT_PLUGIN_FILTER_COMPONENT_CLASS_INITIALIZE_METHOD(retime, retime_initialize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_FINALIZE_METHOD(retime, retime_finalize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD(
+	retime, retime_iterator_initialize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(retime,
+									retime_iterator_finalize);
+
+BT_PLUGIN_SINK_COMPONENT_CLASS(perfetto, perfetto_consume);
+BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(perfetto, "Write a trace for Perfetto");
+BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(perfetto, "Parameters: output=\"FILE\", memory=BYTES");
+BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(perfetto, perfetto_initialize);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(perfetto, perfetto_configured);
+BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(perfetto, perfetto_finalize);

@@ -2,6 +2,8 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 
 add_executable(cutide-cli
 	command_report.c
+	command_timeline.c
+	draft.c
 	foreign.c
 	graph.c
 	graph_error.c

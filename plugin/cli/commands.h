@@ -21,3 +21,4 @@ struct command {
 };
 
 extern const struct command command_report;
+extern const struct command command_timeline;

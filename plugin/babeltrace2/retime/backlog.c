@@ -1,0 +1,115 @@
+#include "plugin/babeltrace2/retime/backlog.h"
+
+#include "analysis/capped.h"
+#include "analysis/order/sorter.h"
+#include "tracepoints/events/names.h"
+
+struct backlog {
+	struct sorter *sorter;
+	size_t memory_bytes;
+	GStringChunk *texts; /* so that an event on disk can keep its pointers */
+	bool has_bases;
+	struct span span;
+	struct event_schema schemas[EVENT_TYPE_COUNT]; /* those of instants own their fields */
+};
+
+static const struct field_schema *with_start(const struct field_schema *fields)
+{
+	const struct field_schema start = { "start_ns", FIELD_UNSIGNED,
+					    offsetof(struct event, start_ns), NULL };
+	GArray *all = g_array_new(true, true, sizeof(start));
+	for (; fields->name; fields++)
+		g_array_append_vals(all, fields, 1);
+	g_array_append_vals(all, &start, 1);
+	return (void *)g_array_free(all, false);
+}
+
+struct backlog *backlog_new(size_t memory_bytes)
+{
+	struct backlog *backlog = g_new0(struct backlog, 1);
+	backlog->memory_bytes = memory_bytes / 2;
+	backlog->sorter = sorter_new(sizeof(struct held_event), backlog->memory_bytes);
+	backlog->texts = g_string_chunk_new(64 << 10);
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+		backlog->schemas[type] = event_schemas[type];
+		if (event_schemas[type].instant)
+			backlog->schemas[type].fields = with_start(event_schemas[type].fields);
+	}
+	return backlog;
+}
+
+void backlog_free(struct backlog *backlog)
+{
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
+		if (event_schemas[type].instant)
+			g_free((void *)backlog->schemas[type].fields);
+	sorter_free(backlog->sorter);
+	g_string_chunk_free(backlog->texts);
+	g_free(backlog);
+}
+
+const struct event_schema *backlog_schema(const struct backlog *backlog, enum event_type type)
+{
+	return &backlog->schemas[type];
+}
+
+static int64_t shifted(int64_t time_ns, int64_t by_ns)
+{
+	if (__builtin_add_overflow(time_ns, by_ns, &time_ns))
+		return by_ns > 0 ? INT64_MAX : INT64_MIN;
+	return time_ns;
+}
+
+static void hold(struct sorter *sorter, const struct held_event *held)
+{
+	/* Flipping the sign bit keeps the order of signed numbers. */
+	sorter_add(sorter, (struct sort_key){ (uint64_t)held->time_ns ^ UINT64_C(1) << 63 }, held);
+}
+
+bool backlog_add(struct backlog *backlog, const struct event *event, int64_t delivered_ns,
+		 uint32_t origin, GError **error)
+{
+	struct held_event held = { *event, delivered_ns, origin, event->start_ns || event->end_ns };
+	if (held.timed)
+		held.time_ns = shifted(capped(event->start_ns), event->clock_offset_ns);
+	/* An empty text cannot be written, and its stand-in must mean what it meant. */
+	if (!event->name && event->type != EVENT_THREAD && event->type != EVENT_DEVICE)
+		held.event.name = NAME_UNNAMED;
+	for (const struct field_schema *field = event_schemas[event->type].fields; field->name;
+	     field++) {
+		const char **text = G_STRUCT_MEMBER_P(&held.event, field->offset);
+		if (field->type == FIELD_TEXT && *text)
+			*text = g_string_chunk_insert_const(backlog->texts, *text);
+	}
+	backlog->has_bases |= event->type == EVENT_TIME_BASE && event->time_base.base_ns != 0;
+	hold(backlog->sorter, &held);
+	return sorter_check(backlog->sorter, error);
+}
+
+bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct span span,
+		    GError **error)
+{
+	backlog->span = span.end_ns > 0 ? span : (struct span){ INT64_MIN, INT64_MAX };
+	if (!backlog->has_bases)
+		return true;
+	g_autoptr(Sorter) unshifted = backlog->sorter;
+	backlog->sorter = sorter_new(sizeof(struct held_event), backlog->memory_bytes);
+	for (struct held_event *held; (held = sorter_next(unshifted));) {
+		if (held->timed)
+			held->time_ns = shifted(
+				held->time_ns,
+				catalog_meet_process(catalog, held->event.process)->base_ns);
+		hold(backlog->sorter, held);
+	}
+	return sorter_check(unshifted, error);
+}
+
+const struct held_event *backlog_next(struct backlog *backlog, GError **error)
+{
+	struct held_event *held = sorter_next(backlog->sorter);
+	if (held)
+		held->time_ns = CLAMP(held->time_ns, backlog->span.start_ns, backlog->span.end_ns);
+	else
+		sorter_check(backlog->sorter, error);
+	return held;
+}

@@ -1,0 +1,18 @@
+/* A folder of traces that gets its name only once it is whole. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef bool draft_writer(const char *folder, const void *data, GError **error);
+
+/*
+ * Has `write` fill a folder beside `output`, and renames that; a lone trace leaves the folders that
+ * it lies in. Nothing but an empty folder is ever replaced, and nothing is left after a failure or
+ * a signal. sink.ctf.fs crashes on a full disk, so `write` runs in a process of its own, which
+ * prints its own error; `error` then stays unset.
+ */
+bool draft_write(const char *output, draft_writer *write, const void *data, GError **error);
+
+/* The folders at and below `root` that hold a file of that name. The caller owns the result. */
+GPtrArray *folders_with(const char *root, const char *file);
