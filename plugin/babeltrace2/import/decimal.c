@@ -6,6 +6,9 @@
 /* Beyond the digits that any number can have, so a larger exponent gives the same result. */
 #define MAX_EXPONENT 1000000000
 
+/* So many cannot overflow. */
+#define MAX_PLAIN_DIGITS 18
+
 static int64_t parse_exponent(const char *text, const char *end)
 {
 	bool negative = *text == '-';
@@ -23,8 +26,33 @@ static bool append_digit(int64_t *value, int digit)
 	       !__builtin_add_overflow(*value, digit, value);
 }
 
+/* Nearly all numbers are short, positive and no finer than the scale. False for the others. */
+static bool parse_plain(const char *text, size_t length, int scale, int64_t *value)
+{
+	if (length > MAX_PLAIN_DIGITS)
+		return false;
+	int64_t result = 0;
+	for (size_t i = 0; i < length; i++) {
+		if (text[i] >= '0' && text[i] <= '9')
+			result = result * 10 + (text[i] - '0');
+		else if (text[i] == '.')
+			scale -= (int)(length - i - 1);
+		else
+			return false;
+	}
+	for (; scale > 0; scale--) {
+		if (!append_digit(&result, 0))
+			return false;
+	}
+	*value = result;
+	return scale == 0;
+}
+
 enum decimal_status decimal_parse(const char *text, size_t length, int scale, int64_t *value)
 {
+	if (parse_plain(text, length, scale, value))
+		return DECIMAL_EXACT;
+
 	bool negative = *text == '-';
 	const char *end = text + length, *first = text + negative, *point = NULL, *last = first;
 	for (; last < end && *last != 'e' && *last != 'E'; last++) {

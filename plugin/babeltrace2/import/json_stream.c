@@ -8,6 +8,7 @@
 #include "analysis/error.h"
 
 #define PIECE_BYTES (128 << 10)
+#define BLOCK_BYTES 128
 #define MAX_TOKEN_BYTES (JSON_MAX_TOKEN_MIB << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -32,12 +33,19 @@ struct json_stream {
 
 static struct position advance(struct position position, const unsigned char *text, size_t length)
 {
-	const unsigned char *end = text + length;
-	for (const unsigned char *newline; (newline = memchr(text, '\n', end - text));) {
-		position = (struct position){ position.line + 1, 0 };
-		text = newline + 1;
+	/* Lines are short, so counting in blocks, which compilers vectorise, beats searching. */
+	size_t i = 0;
+	for (; i + BLOCK_BYTES <= length; i += BLOCK_BYTES) {
+		uint8_t lines = 0;
+		for (size_t j = 0; j < BLOCK_BYTES; j++)
+			lines = (uint8_t)(lines + (text[i + j] == '\n'));
+		position.line += lines;
 	}
-	position.column += end - text;
+	for (; i < length; i++)
+		position.line += text[i] == '\n';
+
+	const unsigned char *last = memrchr(text, '\n', length);
+	position.column = last ? text + length - (last + 1) : position.column + (int64_t)length;
 	return position;
 }
 
@@ -70,8 +78,12 @@ static int on_scalar(struct json_stream *stream, enum json_token token, const vo
 		fail_too_long(stream);
 		return false;
 	}
-	return stream->skip_depth ||
-	       stream->handler(stream->data, token, text, length) != JSON_STOP;
+	if (stream->skip_depth)
+		return true;
+	enum json_action action = stream->handler(stream->data, token, text, length);
+	if (action == JSON_LEAVE)
+		stream->skip_depth = stream->depth;
+	return action != JSON_STOP;
 }
 
 static int on_open(struct json_stream *stream, enum json_token token)

@@ -21,8 +21,9 @@ enum json_token {
 
 enum json_action {
 	JSON_GO_ON,
-	JSON_SKIP, /* all that this object or array holds, and its end */
-	JSON_STOP, /* after json_stream_fail() */
+	JSON_SKIP,  /* all that this object or array holds, and its end */
+	JSON_LEAVE, /* after a string or a number: skip the rest of what holds it, and the end */
+	JSON_STOP,  /* after json_stream_fail() */
 };
 
 /* Keys, strings and numbers have a text, which is not null-terminated. */

@@ -100,6 +100,11 @@ static enum json_action take_member(struct kineto *kineto, enum field field, enu
 	if (field == FIELD_NONE)
 		return JSON_SKIP;
 	fields_store(&kineto->fields, field, token, text, length);
+	if (field == ENTRY_PHASE && token == JSON_STRING && !kineto_reads_phase(text, length)) {
+		fields_forget(&kineto->fields, ENTRY_PHASE, BLOCK_Z);
+		kineto->top--;
+		return JSON_LEAVE;
+	}
 	if (field <= JOB_RANK) {
 		check_header(&kineto->fields, field);
 		if (kineto->fields.complaint)
@@ -120,7 +125,7 @@ static enum json_action on_token(void *data, enum json_token token, const char *
 	struct kineto *kineto = data;
 	enum place place = kineto->top->place;
 	if (token == JSON_KEY) {
-		kineto->field = field_by_key(place, text, length);
+		kineto->field = field_by_key(&kineto->fields, place, text, length);
 		return JSON_GO_ON;
 	}
 	if (token == JSON_END)

@@ -219,10 +219,10 @@ static const struct category *find_category(const char *name)
 
 void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch)
 {
-	const char *phase = fields_text(fields, ENTRY_PHASE)->str;
-	if (!strcmp(phase, "M"))
+	char phase = *fields_text(fields, ENTRY_PHASE)->str;
+	if (phase == 'M')
 		convert_metadata(process, fields, batch);
-	if (strcmp(phase, "X") != 0)
+	if (phase != 'X')
 		return;
 	const struct category *category = find_category(fields_text(fields, ENTRY_CATEGORY)->str);
 	process->profiled |= category != NULL;

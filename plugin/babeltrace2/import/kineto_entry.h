@@ -17,5 +17,11 @@ struct kineto_process {
 	uint64_t recordings[RECENT_RECORDINGS]; /* event records that were made up lately */
 };
 
+/* Complete events and metadata. A third of all entries are of other phases. */
+static inline bool kineto_reads_phase(const char *phase, size_t length)
+{
+	return length == 1 && (*phase == 'X' || *phase == 'M');
+}
+
 /* Adds the events of the entry in `fields`, unless it leaves a complaint there. */
 void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch);

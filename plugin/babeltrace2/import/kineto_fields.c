@@ -81,11 +81,25 @@ static const char *const type_names[] = {
 	[JSON_OBJECT] = "an object", [JSON_ARRAY] = "an array",
 };
 
+static uint8_t key_hash(const char *key, size_t length)
+{
+	return length ? (uint8_t)(length * 37 + (uint8_t)key[0] * 5UL + (uint8_t)key[length - 1])
+		      : 0;
+}
+
 void fields_init(struct fields *fields)
 {
 	*fields = (struct fields){ 0 };
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		fields->values[i].text = g_string_new(NULL);
+	for (enum place place = 0; place < PLACE_COUNT; place++) {
+		for (enum field field = members[place].first; field < members[place].end; field++) {
+			uint8_t slot = key_hash(definitions[field].key, definitions[field].length);
+			while (fields->by_hash[place][slot])
+				slot++;
+			fields->by_hash[place][slot] = field;
+		}
+	}
 }
 
 void fields_release(struct fields *fields)
@@ -95,10 +109,12 @@ void fields_release(struct fields *fields)
 	g_free(fields->complaint);
 }
 
-enum field field_by_key(enum place place, const char *key, size_t length)
+enum field field_by_key(const struct fields *fields, enum place place, const char *key,
+			size_t length)
 {
-	for (enum field field = members[place].first; field < members[place].end; field++) {
-		if (definitions[field].length == length && *definitions[field].key == *key &&
+	uint8_t slot = key_hash(key, length);
+	for (enum field field; (field = fields->by_hash[place][slot]); slot++) {
+		if (definitions[field].length == length &&
 		    !memcmp(definitions[field].key, key, length))
 			return field;
 	}

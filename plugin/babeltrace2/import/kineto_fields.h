@@ -84,14 +84,16 @@ struct value {
 struct fields {
 	uint64_t present; /* a bit for each field; null counts as absent */
 	struct value values[FIELD_COUNT];
-	char *complaint; /* about the first bad value that was used */
+	char *complaint;			     /* about the first bad value that was used */
+	uint8_t by_hash[PLACE_COUNT][UINT8_MAX + 1]; /* enum field, by open addressing */
 };
 
 void fields_init(struct fields *fields);
 void fields_release(struct fields *fields);
 
 /* FIELD_NONE for a key that we don't read. */
-enum field field_by_key(enum place place, const char *key, size_t length);
+enum field field_by_key(const struct fields *fields, enum place place, const char *key,
+			size_t length);
 
 /* The place that the field's value is, if it is of that type; else PLACE_NONE. */
 enum place field_place(enum field field, enum json_token type);
