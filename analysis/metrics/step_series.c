@@ -1,0 +1,256 @@
+#include "analysis/metrics/step_series.h"
+
+#include <string.h>
+
+#include "analysis/pair_table.h"
+
+/* A range that is not declared a step must come this often, and lie no deeper than this. */
+#define LEAST_REPEATS 3
+#define MAX_DEPTH 4
+
+/* Iterations fill nearly all of their epoch, and are then the better steps. */
+#define NEARLY_PERCENT 90
+
+/* Once all series hold this many steps, one keeps only a few first ones. */
+#define STEP_BUDGET 200000
+#define FEW_STEPS 20
+
+/* How many threads can be inside a series at once and still be given their work. */
+#define MAX_CONCURRENT 256
+
+struct scope_role {
+	uint32_t family; /* index of the series name of its innermost range; 0 if that is no step */
+	uint32_t depth;
+};
+
+struct step_finder {
+	const struct scopes *scopes;
+	bool declared; /* the trace has steps, so other ranges are not considered */
+	struct scope_role *roles;
+	GPtrArray *families; /* names, owned */
+	GPtrArray *series;   /* by process: GHashTable of family -> struct series *, owned */
+	int64_t kept;
+};
+
+static void series_free(void *data)
+{
+	struct series *series = data;
+	distribution_clear(&series->durations);
+	g_array_unref(series->steps);
+	g_free(series);
+}
+
+/* "ProfilerStep#12" and "iteration 3" give "ProfilerStep" and "iteration". */
+static char *family_name(const char *name)
+{
+	size_t length = strlen(name), whole = length;
+	while (length && g_ascii_isdigit(name[length - 1]))
+		length--;
+	while (length && length < whole && strchr(" #:=_-", name[length - 1]))
+		length--;
+	return length ? g_strndup(name, length) : g_strdup("(number)");
+}
+
+static uint32_t meet_family(struct step_finder *finder, GHashTable *by_name, const char *name)
+{
+	g_autofree char *family = family_name(name ? name : "");
+	uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(by_name, family));
+	if (index)
+		return index;
+	index = finder->families->len;
+	g_hash_table_insert(by_name, family, GUINT_TO_POINTER(index));
+	g_ptr_array_add(finder->families, g_steal_pointer(&family));
+	return index;
+}
+
+static bool has_family(const struct step_finder *finder, uint32_t scope, uint32_t family)
+{
+	for (; scope; scope = scopes_get(finder->scopes, scope).parent) {
+		if (finder->roles[scope].family == family)
+			return true;
+	}
+	return false;
+}
+
+/* A scope's parent has a lower index, and so has its role already. */
+static void assign_roles(struct step_finder *finder, const struct names *names)
+{
+	uint32_t count = scopes_count(finder->scopes);
+	finder->roles = g_new0(struct scope_role, count);
+	for (uint32_t i = 1; i < count; i++)
+		finder->declared |= scopes_get(finder->scopes, i).kind == RANGE_STEP;
+
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	for (uint32_t i = 1; i < count; i++) {
+		struct scope scope = scopes_get(finder->scopes, i);
+		finder->roles[i].depth = finder->roles[scope.parent].depth;
+		if (scope.kind != (finder->declared ? RANGE_STEP : RANGE_PLAIN) ||
+		    ++finder->roles[i].depth > MAX_DEPTH)
+			continue;
+		uint32_t family = meet_family(finder, by_name, names_text(names, scope.name));
+		if (!has_family(finder, scope.parent, family))
+			finder->roles[i].family = family;
+	}
+}
+
+struct step_finder *step_finder_new(const struct catalog *catalog)
+{
+	struct step_finder *finder = g_new0(struct step_finder, 1);
+	finder->scopes = catalog->scopes;
+	finder->families = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(finder->families, NULL);
+	finder->series = g_ptr_array_new_with_free_func(pair_table_free);
+	for (guint i = 0; i < catalog->processes->len; i++)
+		g_ptr_array_add(finder->series, pair_table_new(series_free));
+	assign_roles(finder, catalog->names);
+	return finder;
+}
+
+void step_finder_free(struct step_finder *finder)
+{
+	g_ptr_array_unref(finder->series);
+	g_ptr_array_unref(finder->families);
+	g_free(finder->roles);
+	g_free(finder);
+}
+
+static struct step *step_at(const struct series *series, guint index)
+{
+	return &g_array_index(series->steps, struct step, index);
+}
+
+/* The kept step in which a thread was at a time, or NULL. */
+static struct step *find_step(const struct series *series, uint32_t thread, int64_t time_ns)
+{
+	guint low = 0, high = series->steps->len;
+	while (low < high) {
+		guint middle = (low + high) / 2;
+		if (step_at(series, middle)->time.start_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (guint i = low; i > 0 && low - i < MAX_CONCURRENT; i--) {
+		struct step *step = step_at(series, i - 1);
+		if (series->declared || step->thread == thread)
+			return time_ns < step->time.end_ns ? step : NULL;
+	}
+	return NULL;
+}
+
+/* Whether the series is to keep a step of that duration. It drops another if it must. */
+static bool make_room(struct step_finder *finder, struct series *series, int64_t duration_ns)
+{
+	guint count = series->steps->len;
+	if (count == series->first &&
+	    count < (finder->kept < STEP_BUDGET ? FIRST_STEPS : FEW_STEPS)) {
+		series->first++;
+		finder->kept++;
+		return true;
+	}
+	if (count - series->first < SLOWEST_STEPS)
+		return true;
+	guint fastest = series->first;
+	for (guint i = fastest + 1; i < count; i++) {
+		if (span_ns(step_at(series, i)->time) <= span_ns(step_at(series, fastest)->time))
+			fastest = i;
+	}
+	if (span_ns(step_at(series, fastest)->time) >= duration_ns)
+		return false;
+	g_array_remove_index(series->steps, fastest);
+	return true;
+}
+
+static void add_range(struct step_finder *finder, const struct record *range)
+{
+	uint32_t family = finder->roles[range->scope].family;
+	if (!family || scopes_get(finder->scopes, range->scope).name != range->name)
+		return;
+	struct series *series =
+		pair_table_meet(finder->series->pdata[range->process], 0, family, sizeof(*series));
+	if (!series->steps) {
+		series->name = finder->families->pdata[family];
+		series->declared = finder->declared;
+		series->steps = g_array_new(false, false, sizeof(struct step));
+	}
+	/* A range inside one of its own name is part of that step. */
+	const struct step *outer = find_step(series, range->thread, range->time.start_ns);
+	if (outer && range->time.end_ns <= outer->time.end_ns)
+		return;
+
+	distribution_add(&series->durations, span_ns(range->time));
+	struct step step = { range->time, series->durations.count, range->name, range->thread };
+	if (make_room(finder, series, span_ns(range->time)))
+		g_array_append_val(series->steps, step);
+}
+
+static void add_work(struct series *series, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	struct step *step = find_step(series, record->thread, record->call.start_ns);
+	series->launches = true;
+	if (!step)
+		return;
+	tally_add(&step->work, sample);
+	if (record->type == RECORD_KERNEL) {
+		cover_add(record->communication ? &step->comm : &step->compute, sample->time);
+		cover_add(&step->either, sample->time);
+	}
+}
+
+void step_finder_add(struct step_finder *finder, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	if (record->type == RECORD_RANGE) {
+		if (sample->counted && !record->untimed)
+			add_range(finder, record);
+		return;
+	}
+	for (uint32_t scope = record->scope; scope;
+	     scope = scopes_get(finder->scopes, scope).parent) {
+		uint32_t family = finder->roles[scope].family;
+		struct series *series =
+			family ? g_hash_table_lookup(finder->series->pdata[record->process],
+						     pair(0, family))
+			       : NULL;
+		if (series)
+			add_work(series, sample);
+	}
+}
+
+static bool qualifies(const struct series *series)
+{
+	return series->declared || (series->launches && series->durations.count >= LEAST_REPEATS);
+}
+
+static bool is_better(const struct series *a, const struct series *b)
+{
+	if (a->durations.count != b->durations.count)
+		return a->durations.count > b->durations.count;
+	if (a->durations.sum != b->durations.sum)
+		return a->durations.sum > b->durations.sum;
+	return strcmp(a->name, b->name) < 0;
+}
+
+const struct series *step_finder_choose(const struct step_finder *finder, uint32_t process,
+					const char *selected_range)
+{
+	GHashTable *all = finder->series->pdata[process];
+	void *key;
+	const struct series *series, *best = NULL;
+	int64_t longest_ns = 0;
+	FOR_EACH_ENTRY(all, key, series) {
+		if (!qualifies(series))
+			continue;
+		if (g_strcmp0(series->name, selected_range) == 0)
+			return series;
+		longest_ns = MAX(longest_ns, series->durations.sum);
+	}
+	FOR_EACH_ENTRY(all, key, series) {
+		if (qualifies(series) &&
+		    series->durations.sum >= longest_ns / 100 * NEARLY_PERCENT &&
+		    (!best || is_better(series, best)))
+			best = series;
+	}
+	return best;
+}

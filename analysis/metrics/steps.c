@@ -1,0 +1,222 @@
+/* Figures for each step of a process, and the steps that stand out. */
+#include "analysis/metrics/steps.h"
+
+#include "analysis/compare.h"
+#include "analysis/metrics/findings.h"
+#include "analysis/metrics/step_series.h"
+#include "analysis/units.h"
+
+#define OUTLIER_LEAST_STEPS 3
+#define OUTLIER_PERCENT 25
+#define OUTLIER_SPREADS 5
+
+struct step_row {
+	struct row row;
+	int64_t number;
+	const char *name;
+	int64_t start_ns, time_ns, gpu_ns, compute_ns, comm_ns, exposed_ns, kernels, copies, bytes;
+	const char *outlier;
+};
+
+/* clang-format off */
+#define SUMMARY(...) COLUMN(step_summary_row, __VA_ARGS__)
+const struct table_def step_summary_table = {
+	.key = "step_summary",
+	.title = "Step times",
+	.meaning = "The steps of a process: its ranges of kind `step`, or else a range that comes "
+		   "three times or more and launches GPU work. A final number in a name is ignored. "
+		   "Of several, it is the one given to `--range`, else the most frequent of those "
+		   "that last at least 90% as long in all as the longest.",
+	.owner = OWNER_PROCESS,
+	.shape = SHAPE_SINGLE,
+	.row_bytes = sizeof(struct step_summary_row),
+	.columns = (const struct column[]){
+		SUMMARY(name, UNIT_TEXT, "range", "The name of the range, without a final number"),
+		SUMMARY(count, UNIT_COUNT, "steps", "Steps"),
+		SUMMARY(listed, UNIT_COUNT, NULL, "Those that have a row in `steps`"),
+		SUMMARY(min_ns, UNIT_NS, "shortest", "The shortest"),
+		SUMMARY(median_ns, UNIT_NS, "median", "The median"),
+		SUMMARY(p95_ns, UNIT_NS, "p95", "The 95th percentile"),
+		SUMMARY(max_ns, UNIT_NS, "longest", "The longest"),
+		SUMMARY(outliers, UNIT_COUNT, "outliers", "Listed steps that are outliers"),
+		{ NULL } },
+};
+
+#define STEP(...) COLUMN(step_row, __VA_ARGS__)
+static const struct table_def step_table = {
+	.key = "steps",
+	.title = "Steps",
+	.meaning = "Each step, with the GPU work that was launched inside it, however much later "
+		   "that ran: the outliers, slowest first, then the others in order. A long run "
+		   "lists its first " G_STRINGIFY(FIRST_STEPS) " steps and the "
+		   G_STRINGIFY(SLOWEST_STEPS) " slowest of the rest.",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct step_row),
+	.ranked = true,
+	.columns = (const struct column[]){
+		STEP(number, UNIT_ID, "#", "Its place among the steps, from 1"),
+		STEP(name, UNIT_TEXT, "name", "The name of its range"),
+		STEP(start_ns, UNIT_NS, NULL, "When it starts"),
+		STEP(time_ns, UNIT_NS, "time", "How long the range was open"),
+		STEP(gpu_ns, UNIT_NS, "GPU time", "Any of its work ran"),
+		STEP(compute_ns, UNIT_NS, "compute", "One of its kernels ran that is not for communication"),
+		STEP(comm_ns, UNIT_NS, NULL, "One of its communication kernels ran"),
+		STEP(exposed_ns, UNIT_NS, "exposed comm", "One of those ran, and none of its compute"),
+		STEP(kernels, UNIT_COUNT, "kernels", "Kernels"),
+		STEP(copies, UNIT_COUNT, NULL, "Copies"),
+		STEP(bytes, UNIT_BYTES, "copied", "The bytes of those copies"),
+		STEP(outlier, UNIT_TEXT, "outlier",
+		     "`time`, `gpu` or `both`: which of `time_ns` and `gpu_ns` passes its median by "
+		     "over " G_STRINGIFY(OUTLIER_PERCENT) "%, and by over " G_STRINGIFY(OUTLIER_SPREADS)
+		     " times the distance from the lower quartile to the median. None with under "
+		     G_STRINGIFY(OUTLIER_LEAST_STEPS) " steps"),
+		{ NULL } },
+};
+/* clang-format on */
+
+/* The spread is taken on the fast side, where the outliers themselves cannot widen it. */
+static double outlier_above_ns(const struct distribution *values)
+{
+	if (values->count < OUTLIER_LEAST_STEPS)
+		return INFINITY;
+	double median_ns = (double)distribution_percentile(values, 50);
+	double spread_ns = median_ns - (double)distribution_percentile(values, 25);
+	/* Where most steps have no GPU work, one that has some is not slow. */
+	if (median_ns <= 0)
+		return INFINITY;
+	return median_ns + MAX(median_ns * OUTLIER_PERCENT / 100, spread_ns * OUTLIER_SPREADS);
+}
+
+static double gpu_outlier_above_ns(const struct series *series)
+{
+	struct distribution times = { 0 };
+	for (guint i = 0; i < series->first; i++)
+		distribution_add(&times,
+				 g_array_index(series->steps, struct step, i).work.busy.total_ns);
+	double above_ns = outlier_above_ns(&times);
+	distribution_clear(&times);
+	return above_ns;
+}
+
+static struct step_row row_of(const struct catalog *catalog, const struct process *process,
+			      const struct step *step)
+{
+	struct step_row row = {
+		.row = { process->index },
+		.number = step->number,
+		.name = names_text(catalog->names, step->name),
+		.start_ns = step->time.start_ns - catalog->first_activity_ns,
+		.time_ns = span_ns(step->time),
+		.gpu_ns = step->work.busy.total_ns,
+		.compute_ns = step->compute.total_ns,
+		.comm_ns = step->comm.total_ns,
+		.exposed_ns = step->either.total_ns - step->compute.total_ns,
+		.kernels = step->work.kernels,
+		.copies = step->work.copies,
+		.bytes = traced_bytes(step->work.copied_bytes, step->work.copies),
+	};
+	if (!process->has_calls)
+		row.gpu_ns = row.compute_ns = row.comm_ns = row.exposed_ns = row.kernels =
+			row.copies = row.bytes = NOT_TRACED;
+	return row;
+}
+
+static void add_series(struct report *report, const struct process *process,
+		       const struct series *series)
+{
+	const struct distribution *durations = &series->durations;
+	struct step_summary_row summary = {
+		.row = { process->index },
+		.name = report_text(report, "%s", series->name),
+		.count = durations->count,
+		.listed = series->steps->len,
+		.min_ns = durations->least,
+		.median_ns = distribution_percentile(durations, 50),
+		.p95_ns = distribution_percentile(durations, 95),
+		.max_ns = durations->most,
+	};
+	double slow_ns = outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(series);
+	for (guint i = 0; i < series->steps->len; i++) {
+		static const char *const outliers[2][2] = { { NULL, "gpu" }, { "time", "both" } };
+		struct step_row row = row_of(report->catalog, process,
+					     &g_array_index(series->steps, struct step, i));
+		row.outlier =
+			outliers[(double)row.time_ns > slow_ns][(double)row.gpu_ns > gpu_slow_ns];
+		summary.outliers += row.outlier != NULL;
+		report_add_row(report, &step_table, &row);
+	}
+	report_add_row(report, &step_summary_table, &summary);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step_row *a = left, *b = right;
+	int order = ORDER(!a->outlier, !b->outlier);
+	order = order || !a->outlier ? order : ORDER(b->time_ns, a->time_ns);
+	return order ? order : ORDER(a->number, b->number);
+}
+
+/* One sentence for the whole job, about the process that has the most. */
+static void tell_of_outliers(struct report *report)
+{
+	const struct table *summaries = report_table(report, step_summary_table.key);
+	const struct step_summary_row *worst = NULL;
+	for (guint i = 0; i < summaries->rows->len; i++) {
+		const struct step_summary_row *summary = table_row(summaries, i);
+		if (summary->outliers > (worst ? worst->outliers : 0))
+			worst = summary;
+	}
+	if (!worst)
+		return;
+	const struct step_row *step = report_row(report, &step_table, worst->row.owner);
+	const char *how = g_str_equal(step->outlier, "gpu")
+				  ? report_text(report, "kept the GPU busy for %s",
+						duration_text(step->gpu_ns).text)
+				  : report_text(report, "took %s, against a median of %s",
+						duration_text(step->time_ns).text,
+						duration_text(worst->median_ns).text);
+	report_finding(
+		report, "outlier-steps",
+		report_text(report,
+			    "%s%s of the %s steps of %s %s unusually long. Number %s (%s) %s.",
+			    worst->listed < worst->count ? "At least " : "",
+			    count_text(worst->outliers).text, count_text(worst->count).text,
+			    catalog_process(report->catalog, worst->row.owner)->label,
+			    worst->outliers == 1 ? "is" : "are", count_text(step->number).text,
+			    step->name, how));
+}
+
+static void *create(const struct catalog *catalog)
+{
+	return step_finder_new(catalog);
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	step_finder_add(state, sample);
+}
+
+static void finish(void *state, struct report *report)
+{
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		const struct series *series = step_finder_choose(state, i, report->selection.range);
+		if (series)
+			add_series(report, catalog_process(report->catalog, i), series);
+	}
+	report_sort(report, &step_table, compare_steps);
+	tell_of_outliers(report);
+}
+
+static void destroy(void *state)
+{
+	step_finder_free(state);
+}
+
+const struct metric steps_metric = {
+	.tables = TABLES(&step_summary_table, &step_table),
+	.types = RECORD_WORK | RECORD_BIT(RECORD_RANGE),
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = destroy,
+};

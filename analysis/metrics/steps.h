@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/report/report.h"
+
+struct step_summary_row {
+	struct row row;
+	const char *name;
+	int64_t count, listed, min_ns, median_ns, p95_ns, max_ns, outliers;
+};
+
+extern const struct table_def step_summary_table;
