@@ -1,49 +1,35 @@
 #include "analysis/order/sorter.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/error.h"
+#include "analysis/order/entry_sort.h"
+#include "analysis/order/spill.h"
 
 /* More runs than this are merged in rounds, so that each keeps a read buffer worth having. */
-#define MAX_FAN_IN 512
-#define WRITE_BUFFER_BYTES (256 << 10)
-#define READ_BUFFER_BYTES (256 << 10)
-
-/* A sorted stretch of the file. Each slot in it is a key and then an item. */
-struct run {
-	off_t offset, end;
-	char *buffer; /* owned, while the run is being merged */
-	size_t position, filled;
-};
+#define MAX_FAN_IN 1024
+#define READ_BUFFER_BYTES (64 << 10)
 
 struct sorter {
-	size_t item_bytes, slot_bytes, memory_bytes;
+	size_t item_bytes, memory_bytes;
+	size_t slot_bytes; /* a slot is a key and then an item */
 	GError *error;
 	bool reading;
 
-	/* The items in memory, and their keys. */
-	char *items;
-	struct heap_entry *entries;
+	/* The slots in memory, and their order. */
+	char *slots;
+	struct heap_entry *entries; /* with room to sort them */
 	size_t count, capacity, position;
 
-	int file;
-	off_t file_bytes;
-	GByteArray *unwritten;
+	struct spill *spill; /* NULL while all fits in memory */
 	GArray *runs;
-
-	/* The merge in progress: an entry for each run that has a slot left. */
-	struct heap heads;
-	size_t read_bytes;
-	bool least_taken;
+	struct heap heads; /* of the merge in progress: each run that has a slot left */
+	char *merged;	   /* a copy of the latest slot, since callers may change it */
 };
 
 static void run_clear(void *run)
 {
-	g_clear_pointer(&((struct run *)run)->buffer, g_free);
+	run_close(run);
 }
 
 struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
@@ -52,32 +38,29 @@ struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
 	sorter->item_bytes = item_bytes;
 	sorter->slot_bytes = sizeof(struct sort_key) + (item_bytes + 7) / 8 * 8;
 	sorter->memory_bytes = memory_bytes;
-	/* Sorting needs room for the entries twice. */
 	sorter->capacity =
 		MAX(2, memory_bytes / (sorter->slot_bytes + 2 * sizeof(struct heap_entry)));
-	sorter->items = g_try_malloc_n(sorter->capacity, sorter->slot_bytes);
-	sorter->entries = g_try_new(struct heap_entry, sorter->capacity);
-	if (!sorter->items || !sorter->entries)
+	sorter->slots = g_try_malloc0_n(sorter->capacity, sorter->slot_bytes);
+	sorter->entries = g_try_new(struct heap_entry, 2 * sorter->capacity);
+	if (!sorter->slots || !sorter->entries)
 		g_set_error(&sorter->error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "cannot reserve %zu bytes for sorting; ask for less memory",
 			    memory_bytes);
-	sorter->file = -1;
-	sorter->unwritten = g_byte_array_new();
 	sorter->runs = g_array_new(false, false, sizeof(struct run));
 	g_array_set_clear_func(sorter->runs, run_clear);
+	sorter->merged = g_malloc(sorter->slot_bytes);
 	return sorter;
 }
 
 void sorter_free(struct sorter *sorter)
 {
-	if (sorter->file >= 0)
-		close(sorter->file);
+	g_clear_pointer(&sorter->spill, spill_free);
 	g_clear_error(&sorter->error);
-	g_free(sorter->items);
+	g_free(sorter->slots);
 	g_free(sorter->entries);
-	g_byte_array_unref(sorter->unwritten);
 	g_array_unref(sorter->runs);
 	g_free(sorter->heads.entries);
+	g_free(sorter->merged);
 	g_free(sorter);
 }
 
@@ -88,77 +71,24 @@ bool sorter_check(const struct sorter *sorter, GError **error)
 	return !sorter->error;
 }
 
-static void fail(struct sorter *sorter, int cause)
-{
-	if (!sorter->error)
-		g_set_error(&sorter->error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cannot sort the trace in %s: %s; set TMPDIR to a writable folder with "
-			    "free space",
-			    g_get_tmp_dir(), g_strerror(cause));
-}
-
-static void open_file(struct sorter *sorter)
-{
-	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cutide-sort-XXXXXX", NULL);
-	sorter->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-	if (sorter->file < 0)
-		fail(sorter, errno);
-	else
-		unlink(path);
-}
-
-static void flush(struct sorter *sorter)
-{
-	for (size_t done = 0; done < sorter->unwritten->len && !sorter->error;) {
-		ssize_t written =
-			TEMP_FAILURE_RETRY(write(sorter->file, sorter->unwritten->data + done,
-						 sorter->unwritten->len - done));
-		if (written < 0)
-			fail(sorter, errno);
-		else
-			done += written;
-	}
-	sorter->file_bytes += sorter->unwritten->len;
-	g_byte_array_set_size(sorter->unwritten, 0);
-}
-
-static void write_slot(struct sorter *sorter, const char *slot)
-{
-	g_byte_array_append(sorter->unwritten, (const guint8 *)slot, (guint)sorter->slot_bytes);
-	if (sorter->unwritten->len >= WRITE_BUFFER_BYTES)
-		flush(sorter);
-}
-
-static struct run end_run(struct sorter *sorter, off_t offset)
-{
-	flush(sorter);
-	return (struct run){ .offset = offset, .end = sorter->file_bytes };
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-	return heap_entry_less(a, b) ? -1 : heap_entry_less(b, a);
-}
-
 static void sort_memory(struct sorter *sorter)
 {
-	qsort(sorter->entries, sorter->count, sizeof(*sorter->entries), compare_entries);
+	entries_sort(sorter->entries, sorter->count, sorter->entries + sorter->capacity);
 }
 
 static char *memory_slot(const struct sorter *sorter, size_t index)
 {
-	return sorter->items + index * sorter->slot_bytes;
+	return sorter->slots + index * sorter->slot_bytes;
 }
 
-static void spill(struct sorter *sorter)
+static void spill_memory(struct sorter *sorter)
 {
-	if (sorter->file < 0)
-		open_file(sorter);
+	if (!sorter->spill)
+		sorter->spill = spill_new(sorter->slot_bytes, &sorter->error);
 	sort_memory(sorter);
-	off_t offset = sorter->file_bytes;
 	for (size_t i = 0; i < sorter->count; i++)
-		write_slot(sorter, memory_slot(sorter, sorter->entries[i].index));
-	struct run run = end_run(sorter, offset);
+		spill_write(sorter->spill, memory_slot(sorter, sorter->entries[i].index));
+	struct run run = spill_end_run(sorter->spill);
 	g_array_append_val(sorter->runs, run);
 	sorter->count = 0;
 }
@@ -168,7 +98,7 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 	if (sorter->error)
 		return;
 	if (sorter->count == sorter->capacity)
-		spill(sorter);
+		spill_memory(sorter);
 	char *slot = memory_slot(sorter, sorter->count);
 	memcpy(slot, &key, sizeof(key));
 	memcpy(slot + sizeof(key), item, sorter->item_bytes);
@@ -176,60 +106,42 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 	sorter->count++;
 }
 
-/* Gives the key of the slot at a run's position, reading on if need be. False at its end. */
-static bool run_head(struct sorter *sorter, size_t index, struct heap_entry *head)
+static struct run *run_at(const struct sorter *sorter, size_t index)
 {
-	struct run *run = &g_array_index(sorter->runs, struct run, index);
-	if (run->position == run->filled) {
-		size_t bytes = MIN(sorter->read_bytes, (size_t)(run->end - run->offset));
-		if (bytes == 0) {
-			run_clear(run);
-			return false;
-		}
-		ssize_t got =
-			TEMP_FAILURE_RETRY(pread(sorter->file, run->buffer, bytes, run->offset));
-		if (got != (ssize_t)bytes) {
-			fail(sorter, got < 0 ? errno : EIO);
-			return false;
-		}
-		run->offset += got;
-		run->position = 0;
-		run->filled = bytes;
-	}
-	memcpy(&head->key, run->buffer + run->position, sizeof(head->key));
+	return &g_array_index(sorter->runs, struct run, index);
+}
+
+static bool next_head(struct sorter *sorter, size_t index, struct heap_entry *head)
+{
+	if (!run_next(sorter->spill, run_at(sorter, index)))
+		return false;
+	memcpy(&head->key, run_at(sorter, index)->slot, sizeof(head->key));
 	head->index = index;
 	return true;
 }
 
 static void merge_begin(struct sorter *sorter, size_t first, size_t count)
 {
-	size_t bytes = MIN(READ_BUFFER_BYTES, sorter->memory_bytes / count);
-	sorter->read_bytes = MAX(1, bytes / sorter->slot_bytes) * sorter->slot_bytes;
-	sorter->least_taken = false;
 	for (size_t i = first; i < first + count; i++) {
-		g_array_index(sorter->runs, struct run, i).buffer = g_malloc(sorter->read_bytes);
+		run_open(sorter->spill, run_at(sorter, i),
+			 MIN(READ_BUFFER_BYTES, sorter->memory_bytes / count));
 		struct heap_entry head;
-		if (run_head(sorter, i, &head))
+		if (next_head(sorter, i, &head))
 			heap_push(&sorter->heads, head);
 	}
 }
 
 static char *merge_next(struct sorter *sorter)
 {
-	struct run *runs = (struct run *)(void *)sorter->runs->data;
-	if (sorter->least_taken) {
-		struct heap_entry head = sorter->heads.entries[0];
-		runs[head.index].position += sorter->slot_bytes;
-		if (run_head(sorter, head.index, &head))
-			heap_replace_least(&sorter->heads, head);
-		else
-			heap_pop(&sorter->heads);
-	}
-	sorter->least_taken = sorter->heads.count > 0 && !sorter->error;
-	if (!sorter->least_taken)
+	if (sorter->heads.count == 0 || sorter->error)
 		return NULL;
-	const struct run *least = &runs[sorter->heads.entries[0].index];
-	return least->buffer + least->position;
+	struct heap_entry head = sorter->heads.entries[0];
+	memcpy(sorter->merged, run_at(sorter, head.index)->slot, sorter->slot_bytes);
+	if (next_head(sorter, head.index, &head))
+		heap_replace_least(&sorter->heads, head);
+	else
+		heap_pop(&sorter->heads);
+	return sorter->merged;
 }
 
 /* Merges neighbours, which keeps equal keys in the order of their adding. */
@@ -237,12 +149,11 @@ static void merge_round(struct sorter *sorter)
 {
 	guint merged = 0;
 	for (size_t first = 0; first < sorter->runs->len && !sorter->error; first += MAX_FAN_IN) {
-		off_t offset = sorter->file_bytes;
 		merge_begin(sorter, first, MIN(MAX_FAN_IN, sorter->runs->len - first));
 		for (const char *slot; (slot = merge_next(sorter));)
-			write_slot(sorter, slot);
-		run_clear(&g_array_index(sorter->runs, struct run, merged));
-		g_array_index(sorter->runs, struct run, merged++) = end_run(sorter, offset);
+			spill_write(sorter->spill, slot);
+		run_close(run_at(sorter, merged));
+		*run_at(sorter, merged++) = spill_end_run(sorter->spill);
 	}
 	g_array_set_size(sorter->runs, merged);
 }
@@ -250,12 +161,12 @@ static void merge_round(struct sorter *sorter)
 static void begin_reading(struct sorter *sorter)
 {
 	sorter->reading = true;
-	if (sorter->runs->len == 0) {
+	if (!sorter->spill) {
 		sort_memory(sorter);
 		return;
 	}
-	spill(sorter);
-	g_clear_pointer(&sorter->items, g_free);
+	spill_memory(sorter);
+	g_clear_pointer(&sorter->slots, g_free);
 	g_clear_pointer(&sorter->entries, g_free);
 	while (sorter->runs->len > MAX_FAN_IN && !sorter->error)
 		merge_round(sorter);
@@ -270,7 +181,7 @@ void *sorter_next(struct sorter *sorter)
 	if (sorter->error)
 		return NULL;
 	char *slot = NULL;
-	if (sorter->runs->len > 0)
+	if (sorter->spill)
 		slot = merge_next(sorter);
 	else if (sorter->position < sorter->count)
 		slot = memory_slot(sorter, sorter->entries[sorter->position++].index);
