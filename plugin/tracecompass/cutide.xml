@@ -4,8 +4,7 @@ cutide's analyses for Trace Compass 10 or later. They read the events of a trace
 `cutide timeline` wrote.
 
 Trace Compass keeps what an analysis built for as long as its `version` stays the same, so raise
-that with every change. A view's path is a pattern. It has (?s).+ and not *, because Trace Compass
-reads each byte of UTF-8 as a character, and * stops at the one that it takes for a line break.
+that with every change.
 -->
 <tmfxml xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
 	xsi:noNamespaceSchemaLocation="xmlDefinition.xsd">
@@ -109,8 +108,8 @@ reads each byte of UTF-8 as a character, and * stops at the one that it takes fo
 		<definedValue name="cpu_work" value="cpu_work" color="#117733"/>
 		<definedValue name="wait" value="wait" color="#F4A582"/>
 		<definedValue name="overhead" value="overhead" color="#000000"/>
-		<entry path="Rows/(?s).+">
-			<entry path="(?s).+">
+		<entry path="Rows/*">
+			<entry path="*">
 				<display type="constant" value="State"/>
 			</entry>
 		</entry>
@@ -126,7 +125,7 @@ reads each byte of UTF-8 as a character, and * stops at the one that it takes fo
 		<definedValue name="both" value="both" color="#F0E442"/>
 		<definedValue name="other" value="other" color="#CC79A7"/>
 		<definedValue name="idle" value="idle" color="#EEEEEE"/>
-		<entry path="Activity/(?s).+">
+		<entry path="Activity/*">
 			<display type="self"/>
 		</entry>
 	</timeGraphView>
@@ -136,7 +135,7 @@ reads each byte of UTF-8 as a character, and * stops at the one that it takes fo
 			<analysis id="cutide.timeline"/>
 			<label value="Bandwidth (bytes per second)"/>
 		</head>
-		<entry path="Transfers/(?s).+">
+		<entry path="Transfers/*">
 			<display type="constant" value="bytes_per_s"/>
 		</entry>
 	</xyView>
@@ -147,7 +146,7 @@ reads each byte of UTF-8 as a character, and * stops at the one that it takes fo
 			<analysis id="cutide.timeline"/>
 			<label value="Bytes moved"/>
 		</head>
-		<entry path="Transfers/(?s).+" displayType="delta">
+		<entry path="Transfers/*" displayType="delta">
 			<display type="constant" value="total_bytes"/>
 		</entry>
 	</xyView>

@@ -59,7 +59,7 @@ def random_events(seed, count=150):
         thread = {"thread": chance.choice([1, 2]), **owner}
         work = {"stream": chance.choice([1, 2, 3]), "device": chance.choice([0, 1]),
                 "correlation": number, **owner}
-        name = chance.choice(["a", "b", "ncclKernel_AllReduce"])
+        name = chance.choice(["gemm", "relu", "ncclKernel_AllReduce"])
         times = chance.choice([(start, end)] * 18 + [(0, 0), (start, 0)])
         events += chance.choice([
             [ctf.kernel(*times, name, **work),

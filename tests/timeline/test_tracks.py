@@ -42,9 +42,9 @@ class Tracks(harness.TestCase):
 
     def test_kernels_that_overlap_in_one_stream_keep_their_own_ends(self):
         self.assertEqual(
-            self.boxes([kernel(100, 300, "a"), kernel(250, 400, "b"), kernel(300, 350, "c")]),
-            [("stream 1", "a", 100, 300), ("stream 1, lane 2", "b", 250, 400),
-             ("stream 1", "c", 300, 350)])
+            self.boxes([kernel(100, 300, "x"), kernel(250, 400, "y"), kernel(300, 350, "z")]),
+            [("stream 1", "x", 100, 300), ("stream 1, lane 2", "y", 250, 400),
+             ("stream 1", "z", 300, 350)])
 
     def test_a_thread_nests_what_fits_and_moves_aside_what_crosses(self):
         boxes = drawing.slices(self.draw([
@@ -109,19 +109,30 @@ class Tracks(harness.TestCase):
         self.assertEqual([e["name"] for e in events if e["event"] == "cutide_app:range_begin"],
                          expected)
 
-    def test_hostile_names_stay_text(self):
-        names = ['a"b\\c', "k<int, 2>", "</script>", "=1+1", "two\nlines", "\x1b[31m", "\udcff",
-                 "x" * 2**20]
+    def test_hostile_names_stay_text_that_trace_compass_accepts(self):
+        plain = ['a"b\\c', "k<int, 2>", "</script>", "=1+1"]
+        names = [*plain, "two\nlines", "\x1b[31m", "a\u2192\U0001F600", "\udcff", "\1" * 5000]
         raw = write_trace(self.folder / "raw", [
             *(kernel(10 * i + 10, 10 * i + 15, name) for i, name in enumerate(names)),
-            event("cutide_app:thread", thread=1, name="a\nb"), whole_range("r", 500, 600)])
+            event("cutide_app:thread", thread=1, name="\u00c5\nb"),
+            range_begin("x" * 2**20, 500, 1), range_end(600, 1)])
         harness.cutide("timeline", raw, "--format=perfetto", "-o", self.folder / "perfetto")
-        for boxes in (drawing.slices(lttng.events(drawing.retime(raw))),
-                      [box for box in drawing.read_perfetto(self.folder / "perfetto").slices
-                       if box.row != "activity"]):
-            self.assertEqual([box.name for box in boxes[:7]], [*names[:6], "\\xFF"])
-            self.assertRegex(boxes[7].name, r"^x{8000,8192}\.\.\.\[cut\]$")
-            self.assertEqual(boxes[8].row, "thread 1 (a b)")
+        exact = [box for box in drawing.read_perfetto(self.folder / "perfetto").slices
+                 if box.row != "activity"]
+        self.assertEqual([box.name for box in exact[:9]], [*names[:7], r"\xFF", names[8]])
+        self.assertEqual(exact[9].row, "thread 1 (\u00c5 b)")
+
+        escaped = drawing.slices(lttng.events(drawing.retime(raw)))
+        self.assertEqual([box.name for box in escaped[:8]],
+                         [*plain, r"two\u000Alines", r"\u001B[31m", r"a\u2192\U0001F600", r"\xFF"])
+        self.assertEqual(escaped[9].row, r"thread 1 (\u00C5 b)")
+        for box in (exact[9], escaped[8], escaped[9]):
+            self.assertTrue(box.name.endswith("...[cut]"))
+            self.assertIn(len(box.name), range(8100, 8300))
+
+    def test_a_name_that_reads_as_an_address_gets_a_space(self):
+        events = self.draw([kernel(1, 2, "add"), kernel(3, 4, "-12"), kernel(5, 6, "adds")])
+        self.assertEqual([box.name for box in drawing.slices(events)], ["add ", "-12 ", "adds"])
 
     def test_activity_of_random_traces_is_what_a_count_of_each_nanosecond_gives(self):
         for seed in range(5):

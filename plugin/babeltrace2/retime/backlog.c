@@ -1,8 +1,13 @@
 #include "plugin/babeltrace2/retime/backlog.h"
 
+#include <string.h>
+
 #include "analysis/capped.h"
 #include "analysis/order/sorter.h"
 #include "tracepoints/events/names.h"
+
+/* More of a text than any analysis reads. */
+#define KEPT_BYTES (2 * NAME_MAX_BYTES)
 
 struct backlog {
 	struct sorter *sorter;
@@ -66,6 +71,14 @@ static void hold(struct sorter *sorter, const struct held_event *held)
 	sorter_add(sorter, (struct sort_key){ (uint64_t)held->time_ns ^ UINT64_C(1) << 63 }, held);
 }
 
+static const char *keep(struct backlog *backlog, const char *text)
+{
+	if (strnlen(text, KEPT_BYTES + 1) <= KEPT_BYTES)
+		return g_string_chunk_insert_const(backlog->texts, text);
+	g_autofree char *cut = g_strdup_printf("%.*s" NAME_CUT_MARK, KEPT_BYTES, text);
+	return g_string_chunk_insert_const(backlog->texts, cut);
+}
+
 bool backlog_add(struct backlog *backlog, const struct event *event, int64_t delivered_ns,
 		 uint32_t origin, GError **error)
 {
@@ -79,7 +92,7 @@ bool backlog_add(struct backlog *backlog, const struct event *event, int64_t del
 	     field++) {
 		const char **text = G_STRUCT_MEMBER_P(&held.event, field->offset);
 		if (field->type == FIELD_TEXT && *text)
-			*text = g_string_chunk_insert_const(backlog->texts, *text);
+			*text = keep(backlog, *text);
 	}
 	backlog->has_bases |= event->type == EVENT_TIME_BASE && event->time_base.base_ns != 0;
 	hold(backlog->sorter, &held);

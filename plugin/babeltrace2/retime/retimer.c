@@ -34,6 +34,7 @@ struct retimer {
 
 	struct tracks *tracks;
 	struct outlet *timeline;
+	GHashTable *escaped; /* for timeline_escape() */
 	/* The next of each kind; NULL when there are no more. */
 	const struct held_event *held;
 	const struct track_event *drawn;
@@ -61,6 +62,7 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 		.mirror = mirror_new(self),
 		.inputs = g_hash_table_new_full(NULL, NULL, NULL, input_free),
 		.origins = g_array_new(false, false, sizeof(struct origin)),
+		.escaped = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.now_ns = INT64_MIN,
 	};
 	feed_open(&retimer->feed, memory_bytes / 2);
@@ -74,6 +76,7 @@ void retimer_free(struct retimer *retimer)
 	for (guint i = 0; i < retimer->origins->len; i++)
 		outlet_free(origin_at(retimer, i)->outlet);
 	g_array_unref(retimer->origins);
+	g_hash_table_unref(retimer->escaped);
 	g_hash_table_unref(retimer->inputs);
 	mirror_free(retimer->mirror);
 	backlog_free(retimer->backlog);
@@ -224,9 +227,10 @@ static void write_held(struct retimer *retimer, GError **error)
 
 static void write_drawn(struct retimer *retimer, GError **error)
 {
-	const struct track_event *drawn = retimer->drawn;
-	retimer->now_ns = drawn->time_ns;
-	outlet_write(retimer->timeline, drawn->time_ns, &timeline_schemas[drawn->type], drawn);
+	struct track_event drawn = *retimer->drawn;
+	timeline_escape(&drawn, retimer->escaped);
+	retimer->now_ns = drawn.time_ns;
+	outlet_write(retimer->timeline, drawn.time_ns, &timeline_schemas[drawn.type], &drawn);
 	retimer->drawn = tracks_next(retimer->tracks, error);
 }
 

@@ -1,6 +1,9 @@
 #include "plugin/babeltrace2/retime/timeline_schema.h"
 
+#include <string.h>
+
 #include "analysis/labels.h"
+#include "tracepoints/events/names.h"
 
 /* clang-format off */
 #define FIELD(name, type, member, labels) { name, type, offsetof(struct track_event, member), labels }
@@ -28,3 +31,44 @@ const struct event_schema timeline_schemas[TRACK_EVENT_TYPE_COUNT] = {
 		COUNT(transfer, total_bytes)) },
 };
 /* clang-format on */
+
+/* The flame chart shows a name such as "add" as an address, unless a space follows it. */
+static bool is_hexadecimal(const char *text)
+{
+	text += *text == '+' || *text == '-';
+	return text[strspn(text, "0123456789abcdefABCDEF")] == '\0';
+}
+
+/* Trace Compass stores no long name. A row is never cut, lest two become one. */
+static char *escape(const char *text, bool is_name)
+{
+	if (is_name && is_hexadecimal(text))
+		return g_strconcat(text, " ", NULL);
+	size_t most_bytes = is_name ? NAME_MAX_BYTES : SIZE_MAX;
+	GString *plain = g_string_new(NULL);
+	for (; *text && plain->len < most_bytes; text = g_utf8_next_char(text)) {
+		gunichar character = g_utf8_get_char(text);
+		if (g_ascii_isprint(*text))
+			g_string_append_c(plain, *text);
+		else
+			g_string_append_printf(plain, character > 0xFFFF ? "\\U%08X" : "\\u%04X",
+					       character);
+	}
+	return g_string_free(g_string_append(plain, *text ? NAME_CUT_MARK : ""), false);
+}
+
+void timeline_escape(struct track_event *event, GHashTable *escaped)
+{
+	for (const struct field_schema *field = timeline_schemas[event->type].fields; field->name;
+	     field++) {
+		if (field->type != FIELD_TEXT)
+			continue;
+		const char **text = G_STRUCT_MEMBER_P(event, field->offset);
+		char *plain = g_hash_table_lookup(escaped, *text);
+		if (!plain) {
+			plain = escape(*text, text == &event->slice.name);
+			g_hash_table_insert(escaped, (void *)*text, plain);
+		}
+		*text = plain;
+	}
+}

@@ -8,3 +8,10 @@
 #define TIMELINE_STREAM "cutide_timeline"
 
 extern const struct event_schema timeline_schemas[TRACK_EVENT_TYPE_COUNT];
+
+/*
+ * Replaces the event's texts by printable ASCII, with \uXXXX for every other character: Trace
+ * Compass reads each byte as a character, and abandons an analysis at the first that is a control
+ * code. `escaped` maps addresses of texts to their replacements, and must free those.
+ */
+void timeline_escape(struct track_event *event, GHashTable *escaped);
