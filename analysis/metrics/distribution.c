@@ -46,9 +46,9 @@ void distribution_add(struct distribution *distribution, int64_t value)
 {
 	if (distribution->count == 0)
 		distribution->least = distribution->most = value;
-	if (!distribution->buckets && value != distribution->least)
+	if (distribution->bucket_count == 0 && value != distribution->least)
 		bucket_for(distribution, distribution->least)->count = distribution->count;
-	if (distribution->buckets)
+	if (distribution->bucket_count > 0)
 		bucket_for(distribution, value)->count++;
 	distribution->count++;
 	add_capped(&distribution->sum, value);

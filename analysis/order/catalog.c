@@ -135,7 +135,8 @@ static void define_stream(struct process *process, const struct event *event)
 	struct stream stream = {
 		.id = (uint32_t)event->stream,
 		.ordinal = (uint32_t)event->device,
-		.kind = event->kind < STREAM_KIND_COUNT ? event->kind : STREAM_UNKNOWN,
+		.kind = event->kind < STREAM_KIND_COUNT ? (enum stream_kind)event->kind
+							: STREAM_UNKNOWN,
 		.priority = event->stream_info.priority,
 	};
 	const struct stream *known =
@@ -149,7 +150,7 @@ static void add_notice(struct catalog *catalog, struct process *process, const s
 {
 	/* A kind that a later writer added may mean that something is missing. */
 	struct notice notice = {
-		event->kind < NOTICE_KIND_COUNT ? event->kind : NOTICE_INCOMPLETE,
+		event->kind < NOTICE_KIND_COUNT ? (enum notice_kind)event->kind : NOTICE_INCOMPLETE,
 		names_text(catalog->names, names_add(catalog->names, event->name)),
 	};
 	process->notice_kinds |= 1U << notice.kind;

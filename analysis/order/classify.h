@@ -4,7 +4,7 @@
 #include "analysis/record.h"
 
 struct name_class {
-	uint8_t call_kind; /* enum call_kind */
+	enum call_kind call_kind;
 	bool blocking;
 	bool communication;
 };

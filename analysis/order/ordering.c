@@ -115,7 +115,7 @@ static void resolve_name(struct ordering *ordering, struct record *record)
 			classify_name(names_text(ordering->catalog->names, record->name)), true
 		};
 	if (record->type == RECORD_CALL) {
-		record->kind = name->class.call_kind;
+		record->kind = (uint8_t)name->class.call_kind;
 		record->blocking = name->class.blocking;
 	} else {
 		record->communication = name->class.communication;

@@ -176,14 +176,14 @@ static void begin_reading(struct sorter *sorter)
 
 void *sorter_next(struct sorter *sorter)
 {
-	if (!sorter->reading && !sorter->error)
-		begin_reading(sorter);
 	if (sorter->error)
 		return NULL;
+	if (!sorter->reading)
+		begin_reading(sorter);
 	char *slot = NULL;
 	if (sorter->spill)
 		slot = merge_next(sorter);
-	else if (sorter->position < sorter->count)
+	else if (sorter->entries && sorter->position < sorter->count)
 		slot = memory_slot(sorter, sorter->entries[sorter->position++].index);
 	return slot ? slot + sizeof(struct sort_key) : NULL;
 }
