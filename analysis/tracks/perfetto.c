@@ -20,7 +20,6 @@ enum {
 	DESCRIPTOR_NAME = 2,
 	DESCRIPTOR_PARENT_UUID = 5,
 	DESCRIPTOR_COUNTER = 8,
-	COUNTER_UNIT_NAME = 6,
 
 	ITEM_CATEGORY_IDS = 3,
 	ITEM_ANNOTATIONS = 4,
@@ -101,9 +100,9 @@ static uint64_t intern(struct writer *writer, enum dictionary dictionary, const 
 	return id;
 }
 
-/* The uuid of a track, which is described when it is new. Only a counter has a unit. */
+/* The uuid of a track, which is described when it is new. */
 static uint64_t track(struct writer *writer, const char *key, uint64_t parent, const char *name,
-		      const char *unit)
+		      bool is_counter)
 {
 	size_t uuid = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->uuids, key));
 	if (uuid)
@@ -115,24 +114,21 @@ static uint64_t track(struct writer *writer, const char *key, uint64_t parent, c
 	protobuf_text(descriptor, DESCRIPTOR_NAME, name);
 	if (parent)
 		protobuf_number(descriptor, DESCRIPTOR_PARENT_UUID, parent);
-	if (unit) {
-		size_t start = protobuf_open(descriptor, DESCRIPTOR_COUNTER);
-		protobuf_text(descriptor, COUNTER_UNIT_NAME, unit);
-		protobuf_close(descriptor, start);
-	}
+	if (is_counter)
+		protobuf_close(descriptor, protobuf_open(descriptor, DESCRIPTOR_COUNTER));
 	write_packet(writer, PACKET_TRACK_DESCRIPTOR, descriptor, 0, 0);
 	return uuid;
 }
 
-static GString *start_item(struct writer *writer, unsigned type, const char *group, const char *row,
-			   const char *unit)
+static GString *start_item(struct writer *writer, unsigned type, const char *group, const char *row)
 {
-	uint64_t parent = track(writer, group, 0, group, NULL);
+	uint64_t parent = track(writer, group, 0, group, false);
 	GString *key = g_string_assign(writer->scratch, group);
 	g_string_append(g_string_append_c(key, '\n'), row);
 	GString *item = g_string_truncate(writer->item, 0);
 	protobuf_number(item, ITEM_TYPE, type);
-	protobuf_number(item, ITEM_TRACK_UUID, track(writer, key->str, parent, row, unit));
+	protobuf_number(item, ITEM_TRACK_UUID,
+			track(writer, key->str, parent, row, type == TYPE_COUNTER));
 	return item;
 }
 
@@ -194,7 +190,7 @@ static void write_slice(struct writer *writer, const struct track_event *event)
 {
 	bool mark = event->type == TRACK_MARK;
 	GString *item = start_item(writer, mark ? TYPE_INSTANT : TYPE_SLICE_BEGIN, event->group,
-				   event->slice.row, NULL);
+				   event->slice.row);
 	protobuf_number(item, ITEM_NAME_ID, intern(writer, DICTIONARY_NAMES, event->slice.name));
 	const char *category =
 		mark ? mark_cause_labels[event->slice.cause] : slice_kind_labels[event->slice.kind];
@@ -219,24 +215,23 @@ static void write_slice(struct writer *writer, const struct track_event *event)
 static void write_activity(struct writer *writer, const struct track_event *event)
 {
 	if (g_hash_table_remove(writer->busy, event->group)) {
-		start_item(writer, TYPE_SLICE_END, event->group, "activity", NULL);
+		start_item(writer, TYPE_SLICE_END, event->group, "activity");
 		finish_item(writer, event);
 	}
 	if (event->activity == ACTIVITY_IDLE)
 		return;
 	g_hash_table_add(writer->busy, (void *)event->group);
-	protobuf_number(start_item(writer, TYPE_SLICE_BEGIN, event->group, "activity", NULL),
+	protobuf_number(start_item(writer, TYPE_SLICE_BEGIN, event->group, "activity"),
 			ITEM_NAME_ID,
 			intern(writer, DICTIONARY_NAMES, activity_labels[event->activity]));
 	finish_item(writer, event);
 }
 
-static void write_counter(struct writer *writer, const struct track_event *event, const char *what,
-			  const char *unit, uint64_t value)
+static void write_bandwidth(struct writer *writer, const struct track_event *event)
 {
-	g_autofree char *name = g_strjoin(" ", event->transfer.row, what, NULL);
-	protobuf_double(start_item(writer, TYPE_COUNTER, event->group, name, unit),
-			ITEM_COUNTER_VALUE, (double)value / 1e9);
+	g_autofree char *name = g_strconcat(event->transfer.row, " (GB/s)", NULL);
+	protobuf_double(start_item(writer, TYPE_COUNTER, event->group, name), ITEM_COUNTER_VALUE,
+			(double)event->transfer.bytes_per_s / 1e9);
 	finish_item(writer, event);
 }
 
@@ -244,15 +239,14 @@ static void write_event(struct writer *writer, const struct track_event *event)
 {
 	switch (event->type) {
 	case TRACK_END:
-		start_item(writer, TYPE_SLICE_END, event->group, event->slice.row, NULL);
+		start_item(writer, TYPE_SLICE_END, event->group, event->slice.row);
 		finish_item(writer, event);
 		break;
 	case TRACK_ACTIVITY:
 		write_activity(writer, event);
 		break;
 	case TRACK_TRANSFER:
-		write_counter(writer, event, "bandwidth", "GB/s", event->transfer.bytes_per_s);
-		write_counter(writer, event, "moved", "GB", event->transfer.total_bytes);
+		write_bandwidth(writer, event);
 		break;
 	default:
 		write_slice(writer, event);

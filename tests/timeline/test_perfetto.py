@@ -46,9 +46,7 @@ class Perfetto(harness.TestCase):
 
     def test_counters_and_arguments_of_copies(self):
         trace = self.draw([copy(100, 200), copy(100, 300, stream=2)])
-        self.assertEqual(trace.counters, {
-            "GPU 0 h2d bandwidth": [(100, 15), (200, 5), (300, 0)],
-            "GPU 0 h2d moved": [(100, 0), (200, 1e-6), (300, 2e-6)]})
+        self.assertEqual(trace.counters, {"GPU 0 h2d (GB/s)": [(100, 15), (200, 5), (300, 0)]})
         self.assertEqual([box.arguments for box in trace.slices if box.row == "stream 2"],
                          [{"bytes": 1000, "gb_per_s": 5}])
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import struct
 import sys
 
@@ -53,6 +54,19 @@ def details(trace, start, end):
     """A part of what stock babeltrace2 says of the trace's first stream."""
     text = harness.run("babeltrace2", trace, "-c", "sink.text.details").stdout
     return text.split(start, 1)[1].split(end, 1)[0]
+
+
+def free_ports(count):
+    servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [server.getsockname()[1] for server in servers]
+    for server in servers:
+        server.close()
+    return ports
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 class SameReport(harness.TestCase):
@@ -128,6 +142,27 @@ class StockBabeltrace(harness.TestCase):
         raw = write_trace(self.folder / "raw", [kernel(100, 200)])
         done = harness.babeltrace2(raw, "--begin=0.0", "-c", "filter.cutide.retime", status=1)
         self.assertIn("re-timing reads its input twice", " ".join(done.stderr.split()))
+
+    def test_a_live_session_is_refused(self):
+        daemon = lttng.shared_daemon()
+        control, data, live = free_ports(3)
+        with daemon.popen("lttng-relayd", f"--output={daemon.path / 'relayed'}", *(
+                f"--{role}-port=tcp://127.0.0.1:{port}" for role, port in (
+                    ("control", control), ("data", data), ("live", live)))) as relay:
+            try:
+                lttng.wait_until(lambda: listens(control) and listens(live), "the relay daemon")
+                daemon.lttng("create", "live", "--live",
+                             f"--set-url=net://127.0.0.1:{control}:{data}")
+                daemon.lttng("enable-event", "--userspace", "cutide*")
+                daemon.lttng("start")
+                done = harness.babeltrace2(
+                    "--input-format=lttng-live",
+                    f"net://127.0.0.1:{live}/host/{socket.gethostname()}/live",
+                    "-c", "filter.cutide.retime", status=1)
+            finally:
+                daemon.lttng("destroy", "live", status=None)
+                relay.terminate()
+        self.assertIn("as a live session", " ".join(done.stderr.split()))
 
 
 class ForeignEvents(harness.TestCase):
