@@ -13,6 +13,12 @@ const struct metric *const all_metrics[] = {
 
 struct report *sweep(struct ordering *ordering, struct selection selection, GError **error)
 {
+	return sweep_with_view(ordering, selection, NULL, error);
+}
+
+struct report *sweep_with_view(struct ordering *ordering, struct selection selection,
+			       const struct metric *view, GError **error)
+{
 	const struct catalog *catalog = ordering_catalog(ordering);
 	struct selector *selector = selector_new(catalog, selection, error);
 	if (!selector)
@@ -23,6 +29,7 @@ struct report *sweep(struct ordering *ordering, struct selection selection, GErr
 		states[i] = all_metrics[i]->create ? all_metrics[i]->create(catalog) : NULL;
 		types[i] = all_metrics[i]->types;
 	}
+	void *view_state = view ? view->create(catalog) : NULL;
 
 	GError *failure = NULL;
 	for (const struct record *record; (record = ordering_next(ordering, &failure));) {
@@ -32,6 +39,8 @@ struct report *sweep(struct ordering *ordering, struct selection selection, GErr
 		for (size_t i = 0; i < METRIC_COUNT; i++)
 			if (record_is(record, types[i]))
 				all_metrics[i]->add(states[i], &sample);
+		if (view && record_is(record, view->types))
+			view->add(view_state, &sample);
 	}
 
 	struct report *report = report_new(catalog, selection);
@@ -39,6 +48,10 @@ struct report *sweep(struct ordering *ordering, struct selection selection, GErr
 		all_metrics[i]->finish(states[i], report);
 		if (all_metrics[i]->destroy)
 			all_metrics[i]->destroy(states[i]);
+	}
+	if (view) {
+		view->finish(view_state, report);
+		view->destroy(view_state);
 	}
 	selector_finish(selector, report);
 	if (failure) {

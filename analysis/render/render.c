@@ -5,9 +5,10 @@
 #include "analysis/error.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/render/printable.h"
+#include "analysis/timeline/timeline.h"
 
 static const struct format formats[] = {
-	{ "text", write_text },
+	{ "text", write_text, &timeline_sketch_metric },
 	{ "json", write_json },
 	{ "csv", write_csv },
 };

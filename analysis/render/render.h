@@ -9,12 +9,14 @@ struct render_options {
 	const char *table; /* CSV: this table alone, a column for each field; NULL for all */
 	int64_t top;	   /* text: rows of a ranked table for each owner; 0 for all */
 	size_t width;	   /* text: columns to fit */
+	bool colour;	   /* text: with a terminal's colour codes */
 };
 
 struct format {
 	const char *name;
 	void (*write)(const struct report *report, const struct render_options *options,
 		      FILE *file);
+	const struct metric *view; /* what it needs from the sweep beside the tables; may be NULL */
 };
 
 /* NULL, with an error that lists the choices, if there is no such format or table. */

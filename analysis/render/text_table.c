@@ -1,11 +1,15 @@
 #include "analysis/render/text_table.h"
 
+#include "analysis/render/colour.h"
+#include "analysis/render/paragraph.h"
 #include "analysis/render/printable.h"
 #include "analysis/units.h"
 
 #define GAP 2
 /* Names are cut to fit the width, but no shorter than this; then columns move to a next block. */
 #define MIN_NAME_WIDTH 28
+/* A table takes no further device or process once it has this many times `top` rows. */
+#define OWNERS_FACTOR 2
 
 struct text_column {
 	GPtrArray *cells; /* the heading, then a cell for each row shown */
@@ -91,19 +95,48 @@ static GArray *build_columns(const struct report *report, const struct table_def
 	return columns;
 }
 
-static void narrow_names(struct text_column *columns, guint count, size_t width)
+static size_t total_width(const GArray *columns)
 {
 	size_t total = 0;
-	for (guint i = 0; i < count; i++)
-		total += GAP + columns[i].width;
-	for (; total > width; total--) {
+	for (guint i = 0; i < columns->len; i++)
+		total += GAP + g_array_index(columns, struct text_column, i).width;
+	return total;
+}
+
+static void narrow_names(GArray *built, size_t width)
+{
+	struct text_column *columns = &g_array_index(built, struct text_column, 0);
+	for (size_t total = total_width(built); total > width; total--) {
 		struct text_column *widest = columns;
-		for (guint i = 1; i < count; i++)
+		for (guint i = 1; i < built->len; i++)
 			if (columns[i].width > widest->width)
 				widest = &columns[i];
 		if (widest->width <= MIN(MIN_NAME_WIDTH, width / 2) || !widest->is_text)
 			return;
 		widest->width--;
+	}
+}
+
+static bool repeats(const struct text_column *column, guint row)
+{
+	return g_str_equal(column->cells->pdata[row], column->cells->pdata[row - 1]);
+}
+
+/* To make a table fit, moves columns that have one value throughout into a line of their own. */
+static void fold_constants(GArray *columns, size_t width, GString *line)
+{
+	for (guint i = columns->len - 1; i > 0 && total_width(columns) > width; i--) {
+		const struct text_column *column = &g_array_index(columns, struct text_column, i);
+		guint row = 2;
+		while (row < column->cells->len && repeats(column, row))
+			row++;
+		if (row < column->cells->len)
+			continue;
+		g_autoptr(GString) entry = g_string_new(column->cells->pdata[0]);
+		g_string_append_printf(entry, ": %s", (char *)column->cells->pdata[1]);
+		g_string_replace(entry, " ", NO_BREAK, 0);
+		g_string_prepend(g_string_prepend(line, line->len ? "; " : ""), entry->str);
+		g_array_remove_index(columns, i);
 	}
 }
 
@@ -115,49 +148,108 @@ static void append_cell(GString *line, const struct text_column *column, guint r
 			       column->is_text ? padding : 0, "");
 }
 
-/* Writes the first column and as many from `next` on as fit. Returns the first left over. */
-static guint write_block(const struct text_column *columns, guint count, guint next, size_t width,
-			 FILE *file)
+/* Writes the first `keys` columns and as many from `next` on as fit. Returns the first left over.
+ */
+static guint write_block(const GArray *built, guint keys, guint next,
+			 const struct render_options *options, FILE *file)
 {
-	size_t used = GAP + columns[0].width;
+	const struct text_column *columns = &g_array_index(built, struct text_column, 0);
+	size_t used = 0;
+	for (guint i = 0; i < keys; i++)
+		used += GAP + columns[i].width;
 	guint end = next;
-	while (end < count && (end == next || used + GAP + columns[end].width <= width))
+	while (end < built->len &&
+	       (end == next || used + GAP + columns[end].width <= options->width))
 		used += GAP + columns[end++].width;
 	g_autoptr(GString) line = g_string_new(NULL);
 	for (guint row = 0; row < columns[0].cells->len; row++) {
 		g_string_truncate(line, 0);
-		append_cell(line, &columns[0], row);
-		for (guint i = next; i < end; i++)
-			append_cell(line, &columns[i], row);
-		fprintf(file, "%s\n", g_strchomp(line->str));
+		for (guint i = 0; i < end; i++)
+			if (i < keys || i >= next)
+				append_cell(line, &columns[i], row);
+		if (row == 0)
+			set_colour(options, FAINT, file);
+		fputs(g_strchomp(line->str), file);
+		if (row == 0)
+			set_colour(options, PLAIN, file);
+		fputc('\n', file);
 	}
 	return end;
+}
+
+static bool tell_rows_apart(const struct text_column *columns, guint count)
+{
+	for (guint row = 2; row < columns[0].cells->len; row++) {
+		guint i = 0;
+		while (i < count && repeats(&columns[i], row))
+			i++;
+		if (i == count)
+			return false;
+	}
+	return true;
+}
+
+/* How many columns say which row it is, and so are repeated in every block. */
+static guint count_keys(const GArray *built, size_t width)
+{
+	const struct text_column *columns = &g_array_index(built, struct text_column, 0);
+	size_t used = GAP + columns[0].width, widest = 0;
+	for (guint i = 1; i < built->len; i++)
+		widest = MAX(widest, columns[i].width);
+	guint keys = 1;
+	while (keys < built->len && !tell_rows_apart(columns, keys) &&
+	       used + GAP + columns[keys].width + GAP + widest <= width)
+		used += GAP + columns[keys++].width;
+	return keys;
+}
+
+/* Says in the title what was left out. */
+static GPtrArray *choose_rows(const struct table *table, size_t top, GString *title)
+{
+	GPtrArray *rows = g_ptr_array_new();
+	guint owners = 0, owners_shown = 0;
+	for (size_t next = 0, first, count; next < table->rows->len; next = first + count) {
+		count = table_rows_of(table, ((const struct row *)table_row(table, next))->owner,
+				      &first);
+		owners++;
+		if (top && rows->len / OWNERS_FACTOR >= top && owners > 2)
+			continue;
+		owners_shown++;
+		size_t shown = table->def->ranked && top ? MIN(count, top) : count;
+		for (size_t i = first; i < first + shown; i++)
+			g_ptr_array_add(rows, (void *)table_row(table, i));
+	}
+	if (owners_shown < owners)
+		g_string_append_printf(title, " (%u of %s rows, for the first %u of %u %s)",
+				       rows->len, count_text(table->rows->len).text, owners_shown,
+				       owners,
+				       table->def->owner == OWNER_DEVICE ? "GPUs" : "processes");
+	else if (rows->len < table->rows->len)
+		g_string_append_printf(title, " (top %u of %s)", rows->len,
+				       count_text(table->rows->len).text);
+	return rows;
 }
 
 void write_text_table(const struct report *report, const struct table *table,
 		      const struct render_options *options, FILE *file)
 {
-	g_autoptr(GPtrArray) rows = g_ptr_array_new();
-	for (size_t next = 0, first, count; next < table->rows->len; next = first + count) {
-		count = table_rows_of(table, ((const struct row *)table_row(table, next))->owner,
-				      &first);
-		size_t shown = table->def->ranked && options->top ? MIN(count, (size_t)options->top)
-								  : count;
-		for (size_t i = first; i < first + shown; i++)
-			g_ptr_array_add(rows, (void *)table_row(table, i));
-	}
+	g_autoptr(GString) title = g_string_new(table->def->title);
+	g_autoptr(GPtrArray) rows = choose_rows(table, options->top, title);
 	g_autoptr(GArray) built = build_columns(report, table->def, rows);
 	if (built->len == 0)
 		return;
-	struct text_column *columns = &g_array_index(built, struct text_column, 0);
-	narrow_names(columns, built->len, options->width);
+	narrow_names(built, options->width);
+	g_autoptr(GString) constants = g_string_new(NULL);
+	fold_constants(built, options->width, constants);
 
-	fprintf(file, "\n%s", table->def->title);
-	if (rows->len < table->rows->len)
-		fprintf(file, " (top %u of %s)", rows->len, count_text(table->rows->len).text);
 	fputc('\n', file);
-	guint next = 1;
-	do
-		next = write_block(columns, built->len, next, options->width, file);
-	while (next < built->len);
+	set_colour(options, BOLD, file);
+	write_paragraph(file, options->width, "", 0, title->str);
+	set_colour(options, PLAIN, file);
+	guint keys = count_keys(built, options->width);
+	for (guint next = keys;
+	     (next = write_block(built, keys, next, options, file)) < built->len;)
+		fputc('\n', file);
+	if (constants->len)
+		write_paragraph(file, options->width, "", GAP, constants->str);
 }

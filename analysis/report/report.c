@@ -2,6 +2,7 @@
 
 #include "analysis/compare.h"
 #include "analysis/metrics/metric.h"
+#include "analysis/timeline/timeline.h"
 
 static void table_free(void *table)
 {
@@ -29,6 +30,7 @@ void report_free(struct report *report)
 	g_ptr_array_unref(report->tables);
 	g_ptr_array_unref(report->notes);
 	g_string_chunk_free(report->texts);
+	g_clear_pointer(&report->timeline, timeline_free);
 	g_free(report);
 }
 

@@ -16,6 +16,7 @@ struct report {
 	GPtrArray *tables; /* struct table *, in the order of the metrics */
 	GPtrArray *notes;  /* what a reader should know before trusting it */
 	GStringChunk *texts;
+	struct timeline *timeline; /* owned; NULL unless the sweep was for a format that draws */
 };
 
 /* Has every table of every metric, empty. */

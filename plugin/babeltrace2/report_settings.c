@@ -1,6 +1,7 @@
 #include "plugin/babeltrace2/report_settings.h"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "analysis/error.h"
 #include "analysis/order/ordering.h"
@@ -18,11 +19,23 @@ static bool refuse(const char *why, GError **error)
 
 static size_t text_width(const struct report_settings *settings)
 {
-	struct winsize size;
-	if (settings->output || ioctl(fileno(settings->stream), TIOCGWINSZ, &size) != 0 ||
-	    size.ws_col == 0)
+	if (settings->output)
 		return DEFAULT_WIDTH;
-	return MAX(size.ws_col, MIN_WIDTH);
+	const char *variable = g_getenv("COLUMNS");
+	guint64 columns = 0;
+	struct winsize size;
+	if ((!variable ||
+	     !g_ascii_string_to_unsigned(variable, 10, 1, UINT16_MAX, &columns, NULL)) &&
+	    ioctl(fileno(settings->stream), TIOCGWINSZ, &size) == 0)
+		columns = size.ws_col;
+	return columns ? MAX(columns, MIN_WIDTH) : DEFAULT_WIDTH;
+}
+
+static bool wants_colour(const struct report_settings *settings)
+{
+	const char *refusal = g_getenv("NO_COLOR");
+	return !settings->output && isatty(fileno(settings->stream)) && !(refusal && *refusal) &&
+	       g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
@@ -61,5 +74,6 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		return refuse("`stream` must be stdout or stderr", error);
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
 	settings->render.width = text_width(settings);
+	settings->render.colour = wants_colour(settings);
 	return true;
 }

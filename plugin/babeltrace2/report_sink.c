@@ -118,7 +118,8 @@ static bool write_report(struct report_sink *sink, GError **error)
 	const struct report_settings *settings = &sink->settings;
 	if (!feed_finish(&sink->feed, error))
 		return false;
-	sink->report = sweep(sink->feed.ordering, settings->selection, error);
+	sink->report = sweep_with_view(sink->feed.ordering, settings->selection,
+				       settings->format->view, error);
 	if (!sink->report)
 		return false;
 	if (settings->output)
