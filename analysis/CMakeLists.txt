@@ -1,6 +1,9 @@
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(cutide-analysis STATIC ${sources})
+file(GLOB page_files CONFIGURE_DEPENDS render/page/*)
+add_custom_command(OUTPUT page.c DEPENDS ${page_files} VERBATIM
+	COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.c -P ${CMAKE_CURRENT_SOURCE_DIR}/render/page/embed.cmake)
+add_library(cutide-analysis STATIC ${sources} page.c)
 target_link_libraries(cutide-analysis PUBLIC PkgConfig::GLIB PkgConfig::YAJL m
 	PRIVATE ${IBERTY_LIBRARY})

@@ -11,6 +11,7 @@ static const struct format formats[] = {
 	{ "text", write_text, &timeline_sketch_metric },
 	{ "json", write_json },
 	{ "csv", write_csv },
+	{ "html", write_html, &timeline_metric },
 };
 
 static void refuse(const char *what, const char *name, const GString *choices, GError **error)
@@ -44,6 +45,12 @@ const struct table_def *table_named(const char *key, GError **error)
 	}
 	refuse("table", key, choices, error);
 	return NULL;
+}
+
+bool cell_traced(const void *row, const struct column *column)
+{
+	return column->unit >= UNIT_GB_PER_S ? isnan(CELL(double, row, column))
+					     : CELL(int64_t, row, column) == NO_VALUE;
 }
 
 const char *cell_literal(const void *row, const struct column *column, char buffer[static 32])

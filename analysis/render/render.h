@@ -26,6 +26,10 @@ const struct table_def *table_named(const char *key, GError **error);
 void write_text(const struct report *report, const struct render_options *options, FILE *file);
 void write_json(const struct report *report, const struct render_options *options, FILE *file);
 void write_csv(const struct report *report, const struct render_options *options, FILE *file);
+void write_html(const struct report *report, const struct render_options *options, FILE *file);
+
+/* Of a number that is not known: false if that is because it was not traced. */
+bool cell_traced(const void *row, const struct column *column);
 
 /* A known number or flag, as JSON and CSV have it. */
 const char *cell_literal(const void *row, const struct column *column, char buffer[static 32]);

@@ -23,11 +23,8 @@ static char *cell_text(const void *row, const struct column *column)
 	bool real = column->unit >= UNIT_GB_PER_S;
 	if (column->unit == UNIT_TEXT)
 		return g_strdup(CELL(const char *, row, column));
-	if (!cell_known(row, column)) {
-		bool traced = real ? isnan(CELL(double, row, column))
-				   : CELL(int64_t, row, column) == NO_VALUE;
-		return traced ? NULL : g_strdup("not traced");
-	}
+	if (!cell_known(row, column))
+		return cell_traced(row, column) ? NULL : g_strdup("not traced");
 	char buffer[32];
 	switch (column->unit) {
 	case UNIT_FLAG:

@@ -7,7 +7,7 @@
 
 #define REPORT_HELP                                                                       \
 	"Parameters:\n"                                                                   \
-	"  format  \"text\" (default), \"json\" or \"csv\"\n"                             \
+	"  format  \"text\" (default), \"json\", \"csv\" or \"html\"\n"                   \
 	"  output  a file to write, instead of a standard stream\n"                       \
 	"  stream  \"stdout\" (default) or \"stderr\"\n"                                  \
 	"  range   only the work launched inside ranges of this name\n"                   \

@@ -96,6 +96,7 @@ const struct command command_report = {
 	.operands = "TRACE...",
 	.summary = "Report on recorded traces: overlap, bandwidth, kernels and ranges",
 	.examples = "  cutide report my-trace\n"
+		    "  cutide report my-trace --format html -o report.html\n"
 		    "  cutide report my-trace --format json -o report.json\n"
 		    "  cutide report my-trace --range step --top 5\n"
 		    "  cutide report my-trace --from 2s --to 2.5s\n"

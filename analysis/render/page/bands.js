@@ -1,0 +1,91 @@
+// The timeline's data, unpacked: a band for each row, with its bars laid out in lanes.
+"use strict";
+
+const MAX_LANES = 16;
+const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
+
+/** @typedef {{category: number, name: string, more: string, matches: boolean}} Look */
+
+/**
+ * @typedef {object} Bar
+ * @property {number} start
+ * @property {number} end
+ * @property {Look} look
+ * @property {number} lane
+ * @property {number} bytes 0 if unknown.
+ * @property {number} delay Since its call; negative if unknown.
+ */
+
+/** @typedef {Omit<BandData, "bars"> & {bars: Bar[], lanes: number, host: boolean}} Band */
+
+/** The share of a bin that a strip covers. @param {string} strip @param {number} bin */
+function binShare(strip, bin) {
+	return bin >= 0 && bin < strip.length ? (strip.charCodeAt(bin) - EMPTY_BIN) / BIN_LEVELS : 0;
+}
+
+/** Each bar takes the first lane that is free, which puts a nested one under its parent.
+ * @param {BandData} data @param {Look[]} looks @returns {Band} */
+function unpackBand(data, looks) {
+	/** @type {Bar[]} */
+	const bars = [];
+	const ends = [-Infinity], packed = data.bars;
+	for (let at = 0, start = 0; at < packed.length; at += 5) {
+		start += packed[at];
+		const end = start + packed[at + 1];
+		let lane = 0;
+		while (lane < MAX_LANES - 1 && ends[lane] > start)
+			lane++;
+		ends[lane] = Math.max(ends[lane] ?? end, end);
+		bars.push({start, end, look: looks[packed[at + 2]], lane, bytes: packed[at + 3],
+			delay: packed[at + 4]});
+	}
+	return {...data, bars, lanes: ends.length, host: data.kind === "ranges" || data.kind === "calls"};
+}
+
+/** What a device did at each time, from the bars of its streams.
+ * @param {Band[]} streams @param {TimelineData["categories"]} categories */
+function deviceStates(streams, categories) {
+	const [computeOnly, both, copyOnly, other] = ["compute-only", "both", "copy-only", "other"]
+		.map(key => categories.findIndex(category => category.key === key))
+		.map(category => ({category, name: categories[category].label, more: "", matches: false}));
+	const engines = categories.map(({key}) =>
+		key === "kernel" ? 0 : ["h2d", "d2h", "copy"].includes(key) ? 1 : 2);
+	/** @type {{time: number, engine: number, change: number}[]} */
+	const edges = [];
+	for (const stream of streams)
+		for (const {start, end, look: {category}} of stream.bars)
+			edges.push({time: start, engine: engines[category], change: 1},
+				{time: end, engine: engines[category], change: -1});
+	edges.sort((a, b) => a.time - b.time);
+
+	/** @type {Bar[]} */
+	const bars = [];
+	const running = [0, 0, 0];
+	for (let at = 0; at + 1 < edges.length; at++) {
+		running[edges[at].engine] += edges[at].change;
+		const start = edges[at].time, end = edges[at + 1].time, last = bars[bars.length - 1];
+		const look = running[0] ? (running[1] ? both : computeOnly) :
+			running[1] ? copyOnly : running[2] ? other : null;
+		if (!look || end === start)
+			continue;
+		if (last?.end === start && last.look === look)
+			last.end = end;
+		else
+			bars.push({start, end, look, lane: 0, bytes: 0, delay: -1});
+	}
+	return bars;
+}
+
+/** @param {TimelineData} data */
+function unpackTimeline(data) {
+	/** @type {Look[]} */
+	const looks = data.looks.map(([category, name, more = ""]) =>
+		({category, name, more, matches: false}));
+	const bands = data.bands.map(band => unpackBand(band, looks));
+	for (const device of bands)
+		if (device.kind === "device" && !device.bins)
+			device.bars = deviceStates(
+				bands.filter(band => band.kind === "stream" && band.owner === device.owner),
+				data.categories);
+	return {looks, bands};
+}

@@ -1,0 +1,172 @@
+// Paints a band on its canvas. What is narrower than a pixel is drawn as the share of the pixel
+// that it covers, so that a GPU that mostly idles never looks full.
+"use strict";
+
+const LANE_HEIGHT = 20, BAND_PADDING = 2;
+/** Narrower bars, in pixels, are blended with their neighbours. */
+const NARROW_BAR = 2;
+const DIMMED = 0.16;
+
+/** @typedef {{start: number, end: number}} Span */
+
+/** @param {Band} band */
+function bandHeight(band) {
+	return band.lanes * LANE_HEIGHT + 2 * BAND_PADDING;
+}
+
+/** Round times within a view, about `spacing` pixels apart. @param {Span} view @param {number} width */
+function ticksOf(view, width, spacing = 100) {
+	const step = Math.max(1, roundStep((view.end - view.start) * spacing / width));
+	const first = Math.ceil(view.start / step), count = Math.floor(view.end / step) - first + 1;
+	return {step, times: Array.from({length: count}, (_, index) => (first + index) * step)};
+}
+
+/** The colours that style.css gives the categories now. @param {TimelineData["categories"]} categories */
+function readPalette(categories) {
+	const style = getComputedStyle(document.documentElement);
+	const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
+	const fills = categories.map(({key}) => colour(key));
+	const inks = fills.map(hex => {
+		const [red, green, blue] = [1, 3, 5].map(at => (parseInt(hex.slice(at, at + 2), 16) / 255) ** 2.2);
+		return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "#000" : "#fff";
+	});
+	return {fills, inks, grid: colour("rule"), ink: colour("ink"), font: `11.5px ${style.fontFamily}`};
+}
+
+class Painter {
+	/**
+	 * @param {HTMLCanvasElement} canvas @param {Band} band @param {Span} view @param {number} width
+	 * @param {ReturnType<typeof readPalette>} palette @param {boolean} searching
+	 */
+	constructor(canvas, band, view, width, palette, searching) {
+		this.band = band;
+		this.view = view;
+		this.width = width;
+		this.palette = palette;
+		this.searching = searching;
+		this.scale = width / (view.end - view.start);
+		canvas.width = Math.round(width * devicePixelRatio);
+		canvas.height = Math.round(bandHeight(band) * devicePixelRatio);
+		this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+		this.context.scale(devicePixelRatio, devicePixelRatio);
+		this.context.font = palette.font;
+		this.context.textBaseline = "middle";
+	}
+
+	/** Kept near the canvas, which draws huge coordinates wrongly. @param {number} time */
+	x(time) {
+		return Math.max(-4, Math.min((time - this.view.start) * this.scale, this.width + 4));
+	}
+
+	/** @param {?Bar} selected */
+	paint(selected) {
+		const {context, band} = this;
+		context.fillStyle = this.palette.grid;
+		for (const time of ticksOf(this.view, this.width).times)
+			context.fillRect(Math.round(this.x(time)), 0, 1, bandHeight(band));
+		if (band.bins)
+			this.paintBins(band.bins);
+		this.paintBars();
+		if (selected) {
+			context.globalAlpha = 1;
+			context.strokeStyle = this.palette.ink;
+			context.lineWidth = 2;
+			context.strokeRect(this.x(selected.start), BAND_PADDING + selected.lane * LANE_HEIGHT,
+				Math.max(this.x(selected.end) - this.x(selected.start), 1), LANE_HEIGHT - 1);
+		}
+	}
+
+	/** Columns as high as the band was busy. @param {Bins} bins */
+	paintBins(bins) {
+		const {context} = this;
+		const perPixel = 1 / (this.scale * bins.width);
+		// Once the bins are too coarse for the view, they must not pass for records.
+		context.globalAlpha = this.searching ? DIMMED : perPixel < 1 / 8 ? 0.4 : 1;
+		const strips = [...bins.strips.entries()].filter(([, strip]) => strip);
+		for (let x = 0; x < this.width; x++) {
+			const from = (this.view.start - bins.start) / bins.width + x * perPixel;
+			let room = LANE_HEIGHT - 1;
+			for (const [category, strip] of strips) {
+				let sum = 0;
+				const end = Math.min(from + perPixel, strip.length);
+				for (let bin = Math.max(Math.floor(from), 0); bin < end; bin++)
+					sum += binShare(strip, bin) * (Math.min(bin + 1, end) - Math.max(bin, from));
+				const height = Math.min(room, sum / perPixel * (LANE_HEIGHT - 1));
+				room -= height;
+				context.fillStyle = this.palette.fills[category];
+				context.fillRect(x, BAND_PADDING + room, 1, height);
+			}
+		}
+	}
+
+	paintBars() {
+		/** @type {Map<number, Float32Array>} By lane and category, the share of each pixel. */
+		const blends = new Map();
+		const categories = this.palette.fills.length;
+		/** @type {Bar[]} */
+		const found = [];
+		for (const bar of this.band.bars) {
+			if (bar.start > this.view.end)
+				break;
+			if (bar.end < this.view.start)
+				continue;
+			const left = this.x(bar.start), right = this.x(bar.end);
+			if (right - left >= NARROW_BAR) {
+				this.paintBar(bar, left, right);
+			} else if (bar.look.matches) {
+				found.push(bar);
+			} else if (!this.band.bins) {
+				const key = bar.lane * categories + bar.look.category;
+				const shares = blends.get(key) ?? new Float32Array(this.width);
+				blends.set(key, shares);
+				for (let x = Math.max(Math.floor(left), 0); x <= right && x < this.width; x++)
+					shares[x] += Math.max(Math.min(x + 1, right) - Math.max(x, left), 1e-6);
+			}
+		}
+		for (let lane = 0; lane < this.band.lanes; lane++)
+			this.paintBlends(lane, [...blends].filter(([key]) => Math.floor(key / categories) === lane)
+				.map(([key, shares]) => ({category: key % categories, shares}))
+				.sort((a, b) => a.category - b.category));
+		for (const bar of found)
+			this.paintBar(bar, this.x(bar.start), this.x(bar.start) + NARROW_BAR);
+	}
+
+	/** @param {number} lane @param {{category: number, shares: Float32Array}[]} blends */
+	paintBlends(lane, blends) {
+		const {context} = this;
+		for (let x = 0; blends.length && x < this.width; x++) {
+			const total = blends.reduce((sum, {shares}) => sum + shares[x], 0);
+			if (total === 0)
+				continue;
+			context.globalAlpha = Math.min(0.25 + 0.75 * total, 1) * (this.searching ? DIMMED : 1);
+			let y = BAND_PADDING + lane * LANE_HEIGHT;
+			for (const {category, shares} of blends) {
+				const height = (LANE_HEIGHT - 1) * shares[x] / total;
+				context.fillStyle = this.palette.fills[category];
+				context.fillRect(x, y, 1, height);
+				y += height;
+			}
+		}
+	}
+
+	/** @param {Bar} bar @param {number} left @param {number} right */
+	paintBar({look, lane}, left, right) {
+		const {context} = this;
+		const y = BAND_PADDING + lane * LANE_HEIGHT, width = right - left;
+		const dimmed = this.searching && !look.matches, isRecord = this.band.kind !== "device";
+		context.globalAlpha = dimmed ? DIMMED : 1;
+		context.fillStyle = this.palette.fills[look.category];
+		context.fillRect(left, y, width, LANE_HEIGHT - 1);
+		if (isRecord && width > 6)
+			context.clearRect(right - 1, y, 1, LANE_HEIGHT - 1);
+		const start = Math.max(left, 0) + 4, room = Math.min(right, this.width) - start - 3;
+		if (room < 30)
+			return;
+		let text = look.name.slice(0, room / 3);
+		for (let length = text.length; length > 0 && context.measureText(text).width > room;)
+			text = `${text.slice(0, length = Math.floor(length * 0.9))}…`;
+		context.globalAlpha = dimmed ? 0.45 : 1;
+		context.fillStyle = dimmed ? this.palette.ink : this.palette.inks[look.category];
+		context.fillText(text, start, y + LANE_HEIGHT / 2);
+	}
+}

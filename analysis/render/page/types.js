@@ -1,0 +1,66 @@
+// What html.c and html_timeline.c write into the page. Times are ns after the first GPU activity.
+
+/**
+ * @typedef {object} PageData
+ * @property {string} version
+ * @property {string} subject
+ * @property {string} verdict
+ * @property {boolean} complete
+ * @property {string[]} notes
+ * @property {string[]} devices Their labels.
+ * @property {string[]} processes
+ * @property {TableData[]} tables Those that have rows.
+ * @property {TimelineData} timeline
+ */
+
+/** @typedef {null | boolean | number | string | string[]} Cell A figure may be "not traced". */
+
+/**
+ * @typedef {object} Column
+ * @property {string} key
+ * @property {string} unit
+ * @property {?string} heading
+ * @property {string} meaning
+ */
+
+/**
+ * @typedef {object} TableData
+ * @property {string} key
+ * @property {?string} title
+ * @property {string} meaning
+ * @property {"report" | "device" | "process"} owner
+ * @property {boolean} quiet It adds nothing to the other tables this time.
+ * @property {number} total Its rows, with those that the page has no room for.
+ * @property {Column[]} columns
+ * @property {Cell[][]} rows The index of the owner, and then a cell for each column.
+ */
+
+/**
+ * @typedef {object} TimelineData
+ * @property {number[]} all The start and the end of all records; empty if there are none.
+ * @property {number[]} gpu The same of the GPU's work.
+ * @property {number} records
+ * @property {number} kept How many of them are bars.
+ * @property {number} limit The most bars that a page holds.
+ * @property {number} least Shorter records are only in the bins; 0 if none is.
+ * @property {{key: string, label: string}[]} categories
+ * @property {BandData[]} bands
+ * @property {[number, string, string?][]} looks A category, a name, and a full name or a buffer.
+ */
+
+/**
+ * @typedef {object} BandData
+ * @property {"device" | "stream" | "paging" | "ranges" | "calls"} kind
+ * @property {number} owner A device; for ranges and calls, a process.
+ * @property {string} label
+ * @property {number[]} bars Five numbers each: time since the last start, duration, index in
+ *     `looks`, bytes or 0, and time since its call or -1.
+ * @property {Bins} [bins] Only if the timeline is summarised.
+ */
+
+/**
+ * @typedef {object} Bins
+ * @property {number} start
+ * @property {number} width
+ * @property {string[]} strips By category, a character a bin: see binShare().
+ */
