@@ -269,14 +269,13 @@ static char *label_of(const struct catalog *catalog, const struct band *band, bo
 		return g_strdup("unified memory");
 	if (band->shared)
 		return band->kind == BAND_STREAM ? g_strdup("later streams")
-						 : g_strdup_printf("later threads: %s", what);
+						 : g_strdup_printf("%s, later threads", what);
 	const struct process *process = catalog_process(catalog, band->process);
 	if (band->kind == BAND_STREAM)
 		return crowded ? g_strdup_printf("stream %u, %s", band->id, process->label)
 			       : g_strdup_printf("stream %u", band->id);
 	const char *name = g_hash_table_lookup(process->threads, GUINT_TO_POINTER(band->id));
-	return name ? g_strdup_printf("%s: %s", name, what)
-		    : g_strdup_printf("thread %u: %s", band->id, what);
+	return g_strdup_printf("%s, %s %u", what, name ? name : "thread", band->id);
 }
 
 static int compare_bands(const void *left, const void *right)

@@ -18,13 +18,18 @@ const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
 
 /** @typedef {Omit<BandData, "bars"> & {bars: Bar[], lanes: number, host: boolean}} Band */
 
-/** The share of a bin that a strip covers. @param {string} strip @param {number} bin */
+/**
+ * The share of a bin that a strip covers.
+ * @param {string} strip @param {number} bin
+ */
 function binShare(strip, bin) {
 	return bin >= 0 && bin < strip.length ? (strip.charCodeAt(bin) - EMPTY_BIN) / BIN_LEVELS : 0;
 }
 
-/** Each bar takes the first lane that is free, which puts a nested one under its parent.
- * @param {BandData} data @param {Look[]} looks @returns {Band} */
+/**
+ * Each bar takes the first lane that is free, which puts a nested one under its parent.
+ * @param {BandData} data @param {Look[]} looks @returns {Band}
+ */
 function unpackBand(data, looks) {
 	/** @type {Bar[]} */
 	const bars = [];
@@ -42,8 +47,10 @@ function unpackBand(data, looks) {
 	return {...data, bars, lanes: ends.length, host: data.kind === "ranges" || data.kind === "calls"};
 }
 
-/** What a device did at each time, from the bars of its streams.
- * @param {Band[]} streams @param {TimelineData["categories"]} categories */
+/**
+ * What a device did at each time, from the bars of its streams.
+ * @param {Band[]} streams @param {TimelineData["categories"]} categories
+ */
 function deviceStates(streams, categories) {
 	const [computeOnly, both, copyOnly, other] = ["compute-only", "both", "copy-only", "other"]
 		.map(key => categories.findIndex(category => category.key === key))

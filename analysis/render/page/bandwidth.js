@@ -50,7 +50,7 @@ function bandwidthChart(direction, rows, limit) {
 	const least = Math.ceil(Math.min(...rows.map(powerOf))) - 1;
 	const stride = Math.ceil((Math.max(...rows.map(powerOf)) - least + 0.01) / 5);
 	const most = least + stride * (Math.floor((Math.max(...rows.map(powerOf)) - least) / stride) + 1);
-	const highest = Math.max(limit, ...rows.map(row => row.gb_per_s));
+	const highest = Math.max(limit, 0.1, ...rows.map(row => row.gb_per_s));
 	const step = roundStep(highest / 5), ceiling = step * Math.ceil(highest * 1.02 / step);
 	const x = (/** @type {number} */ power) => left + (right - left) * (power - least) / (most - least);
 	const y = (/** @type {number} */ rate) => bottom - (bottom - top) * rate / ceiling;

@@ -47,8 +47,10 @@ function listenToPointer(timeline, row) {
 	});
 }
 
-/** The plain wheel is left to scroll the page. A pinch arrives as the wheel with Ctrl.
- * @param {Timeline} timeline @param {WheelEvent} event */
+/**
+ * The plain wheel is left to scroll the page. A pinch arrives as the wheel with Ctrl.
+ * @param {Timeline} timeline @param {WheelEvent} event
+ */
 function turnWheel(timeline, event) {
 	const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
 	const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
@@ -63,7 +65,10 @@ function turnWheel(timeline, event) {
 	event.preventDefault();
 }
 
-/** Selects the bar of the next row that is nearest in time. @param {Timeline} timeline @param {number} step */
+/**
+ * Selects the bar of the next row that is nearest in time.
+ * @param {Timeline} timeline @param {number} step
+ */
 function stepRow(timeline, step) {
 	const {selected, view} = timeline;
 	const rows = timeline.rows.filter(row => row.band.bars.length > 0);

@@ -32,7 +32,10 @@ function part(selector) {
 	return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
 
-/** A sentence in which `this` is code. @param {string} text */
+/**
+ * A sentence in which `this` is code.
+ * @param {string} text
+ */
 function prose(text) {
 	return text.split("`").map((piece, index) => index % 2 ? html("code", {}, piece) : piece);
 }
@@ -44,7 +47,10 @@ function swatch(colour) {
 
 /** @typedef {{title: string, colour?: string, more?: string, facts: [string, string][]}} Tip */
 
-/** Shows details beside a point of the window. @param {Tip} tip @param {number} x @param {number} y */
+/**
+ * Shows details beside a point of the window.
+ * @param {Tip} tip @param {number} x @param {number} y
+ */
 function showTip(tip, x, y) {
 	const box = part("#tooltip");
 	box.replaceChildren();
@@ -65,8 +71,10 @@ function hideTip() {
 	part("#tooltip").hidden = true;
 }
 
-/** Shows the tip while the element has the pointer or the focus.
- * @template {HTMLElement | SVGElement} T @param {T} element @param {Tip} tip */
+/**
+ * Shows the tip while the element has the pointer or the focus.
+ * @template {HTMLElement | SVGElement} T @param {T} element @param {Tip} tip
+ */
 function withTip(element, tip) {
 	const show = () => {
 		const box = element.getBoundingClientRect();

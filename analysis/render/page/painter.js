@@ -1,10 +1,12 @@
-// Paints a band on its canvas. What is narrower than a pixel is drawn as the share of the pixel
-// that it covers, so that a GPU that mostly idles never looks full.
+// Paints a band on its canvas. What is narrower than a pixel is drawn as high as the share of
+// the pixel that it covers, so that a GPU that mostly idles never looks full.
 "use strict";
 
 const LANE_HEIGHT = 20, BAND_PADDING = 2;
 /** Narrower bars, in pixels, are blended with their neighbours. */
 const NARROW_BAR = 2;
+/** In pixels, so that the briefest record can be seen. */
+const LOWEST_BLEND = 4;
 const DIMMED = 0.16;
 
 /** @typedef {{start: number, end: number}} Span */
@@ -14,14 +16,20 @@ function bandHeight(band) {
 	return band.lanes * LANE_HEIGHT + 2 * BAND_PADDING;
 }
 
-/** Round times within a view, about `spacing` pixels apart. @param {Span} view @param {number} width */
+/**
+ * Round times within a view, about `spacing` pixels apart.
+ * @param {Span} view @param {number} width
+ */
 function ticksOf(view, width, spacing = 100) {
 	const step = Math.max(1, roundStep((view.end - view.start) * spacing / width));
 	const first = Math.ceil(view.start / step), count = Math.floor(view.end / step) - first + 1;
 	return {step, times: Array.from({length: count}, (_, index) => (first + index) * step)};
 }
 
-/** The colours that style.css gives the categories now. @param {TimelineData["categories"]} categories */
+/**
+ * The colours that style.css gives the categories now.
+ * @param {TimelineData["categories"]} categories
+ */
 function readPalette(categories) {
 	const style = getComputedStyle(document.documentElement);
 	const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
@@ -53,7 +61,10 @@ class Painter {
 		this.context.textBaseline = "middle";
 	}
 
-	/** Kept near the canvas, which draws huge coordinates wrongly. @param {number} time */
+	/**
+	 * Kept near the canvas, which draws huge coordinates wrongly.
+	 * @param {number} time
+	 */
 	x(time) {
 		return Math.max(-4, Math.min((time - this.view.start) * this.scale, this.width + 4));
 	}
@@ -76,7 +87,10 @@ class Painter {
 		}
 	}
 
-	/** Columns as high as the band was busy. @param {Bins} bins */
+	/**
+	 * Columns as high as the band was busy.
+	 * @param {Bins} bins
+	 */
 	paintBins(bins) {
 		const {context} = this;
 		const perPixel = 1 / (this.scale * bins.width);
@@ -134,17 +148,18 @@ class Painter {
 	/** @param {number} lane @param {{category: number, shares: Float32Array}[]} blends */
 	paintBlends(lane, blends) {
 		const {context} = this;
+		context.globalAlpha = this.searching ? DIMMED : 1;
 		for (let x = 0; blends.length && x < this.width; x++) {
 			const total = blends.reduce((sum, {shares}) => sum + shares[x], 0);
 			if (total === 0)
 				continue;
-			context.globalAlpha = Math.min(0.25 + 0.75 * total, 1) * (this.searching ? DIMMED : 1);
-			let y = BAND_PADDING + lane * LANE_HEIGHT;
+			const whole = Math.max(Math.min(total, 1) * (LANE_HEIGHT - 1), LOWEST_BLEND);
+			let y = BAND_PADDING + (lane + 1) * LANE_HEIGHT - 1;
 			for (const {category, shares} of blends) {
-				const height = (LANE_HEIGHT - 1) * shares[x] / total;
+				const height = whole * shares[x] / total;
+				y -= height;
 				context.fillStyle = this.palette.fills[category];
 				context.fillRect(x, y, 1, height);
-				y += height;
 			}
 		}
 	}

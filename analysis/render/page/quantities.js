@@ -1,7 +1,10 @@
 // Quantities, written as analysis/units.c writes them.
 "use strict";
 
-/** Rounds a tie to the even digit, as printf does. @param {number} value @param {number} digits */
+/**
+ * Rounds a tie to the even digit, as printf does.
+ * @param {number} value @param {number} digits
+ */
 function fixedText(value, digits) {
 	const tie = Math.abs(value) * 2 ** (digits + 1) % 2 === 1;
 	const scale = 10 ** digits;
@@ -29,8 +32,10 @@ function durationText(ns) {
 	return `${size === 1 ? Math.round(ns) : realText(ns / size)} ${unit}`;
 }
 
-/** A time, with digits enough to tell apart times `step` ns apart.
- * @param {number} ns @param {number} step */
+/**
+ * A time, with digits enough to tell apart times `step` ns apart.
+ * @param {number} ns @param {number} step
+ */
 function instantText(ns, step) {
 	const [size, unit] = timeUnit(Math.max(Math.abs(ns), step));
 	const digits = Math.max(0, Math.ceil(Math.log10(size / Math.max(step, 1)) - 1e-9));
@@ -64,7 +69,10 @@ function percentText(percent) {
 	return percent > 99 && percent < 100 ? ">99%" : `${fixedText(percent, 0)}%`;
 }
 
-/** The least of 1, 2 and 5 times a power of ten that is at least `least`. @param {number} least */
+/**
+ * The least of 1, 2 and 5 times a power of ten that is at least `least`.
+ * @param {number} least
+ */
 function roundStep(least) {
 	const power = 10 ** Math.floor(Math.log10(least));
 	return power * ([1, 2, 5].find(factor => factor * power >= least) ?? 10);

@@ -3,8 +3,10 @@
 
 const FIRST_ROWS = 12;
 
-/** A table's rows by column key, with `owner_index`; none if the report lacks the table.
- * @param {PageData} data @param {string} key @returns {Record<string, any>[]} */
+/**
+ * A table's rows by column key, with `owner_index`; none if the report lacks the table.
+ * @param {PageData} data @param {string} key @returns {Record<string, any>[]}
+ */
 function rowsOf(data, key) {
 	const table = data.tables.find(each => each.key === key);
 	return !table ? [] : table.rows.map(row => Object.fromEntries([
@@ -27,8 +29,10 @@ function cellText(cell, unit) {
 
 /** @typedef {Column & {cell: (row: Cell[]) => Cell}} ShownColumn */
 
-/** Those that have a value, and unless `all` a heading.
- * @param {PageData} data @param {TableData} table @param {boolean} all */
+/**
+ * Those that have a value, and unless `all` a heading.
+ * @param {PageData} data @param {TableData} table @param {boolean} all
+ */
 function shownColumns(data, table, all) {
 	/** @type {ShownColumn[]} */
 	const columns = table.columns
@@ -45,8 +49,10 @@ function shownColumns(data, table, all) {
 	return columns;
 }
 
-/** Rows without a value come last, whichever the order.
- * @param {Cell[][]} rows @param {ShownColumn} column @param {number} order 1 or -1 */
+/**
+ * Rows without a value come last, whichever the order.
+ * @param {Cell[][]} rows @param {ShownColumn} column @param {number} order 1 or -1
+ */
 function sortedRows(rows, column, order) {
 	const {compare} = new Intl.Collator("en", {numeric: true});
 	const isText = column.unit.startsWith("text");

@@ -8,7 +8,10 @@ const MAX_OPEN_GROUPS = 2;
 /** @typedef {{band: Band, element: HTMLElement, canvas: HTMLCanvasElement, inSight: boolean}} Row */
 /** @typedef {{row: Row, bar: Bar}} Hit */
 
-/** With a margin, so that its ends show. @param {number} start @param {number} end @returns {Span} */
+/**
+ * With a margin, so that its ends show.
+ * @param {number} start @param {number} end @returns {Span}
+ */
 function padded(start, end, share = 0.01) {
 	const margin = Math.max((end - start) * share, MIN_VIEW_NS / 2);
 	return {start: start - margin, end: end + margin};
@@ -64,8 +67,11 @@ class Timeline {
 			if (band.kind === "device")
 				band.bars.forEach(bar => used.add(bar.look.category));
 		}
-		fill(part("#legend"), {}, this.data.categories.map(({key, label}, category) =>
-			used.has(category) && html("li", {}, swatch(key), label)));
+		fill(part("#legend"), {}, this.data.categories.flatMap(({key, label}, category) => [
+			key === "compute-only" && this.data.gpu.length > 0 &&
+				html("li", {class: "lead"}, "all streams:"),
+			used.has(category) && html("li", {}, swatch(key), label),
+		]));
 	}
 
 	/** Only rows in sight are painted and hold memory, however many there are. */
@@ -101,7 +107,10 @@ class Timeline {
 		return this.view.start + (x - part("#axis").getBoundingClientRect().left) / this.width * this.length;
 	}
 
-	/** Shows as much of a span as lies within the run. @param {Span} span */
+	/**
+	 * Shows as much of a span as lies within the run.
+	 * @param {Span} span
+	 */
 	show({start, end}) {
 		const length = Math.min(Math.max(end - start, MIN_VIEW_NS, Math.abs(end) * 1e-14),
 			this.whole.end - this.whole.start);
@@ -156,8 +165,10 @@ class Timeline {
 			"full detail" + (this.view.end > 0 ? `; for this view, add \`--from ${from} --to ${to}\`` : ".")));
 	}
 
-	/** The bar at a point of the window, or within three pixels of it.
-	 * @param {Row} row @param {number} x @param {number} y @returns {?Hit} */
+	/**
+	 * The bar at a point of the window, or within three pixels of it.
+	 * @param {Row} row @param {number} x @param {number} y @returns {?Hit}
+	 */
 	hit(row, x, y) {
 		const lane = Math.floor((y - row.canvas.getBoundingClientRect().top - BAND_PADDING) / LANE_HEIGHT);
 		const time = this.timeAt(x), pixel = this.length / this.width;
@@ -205,7 +216,10 @@ class Timeline {
 			{title: label, more: `Summary of ${durationText(bins.width)} from ${start}`, facts};
 	}
 
-	/** Brings a bar into view, outlines it and shows its details. @param {Hit} hit */
+	/**
+	 * Brings a bar into view, outlines it and shows its details.
+	 * @param {Hit} hit
+	 */
 	select(hit) {
 		const {row, bar} = this.selected = hit;
 		row.element.parentElement?.firstElementChild?.setAttribute("aria-expanded", "true");
@@ -224,8 +238,10 @@ class Timeline {
 		this.select(hit);
 	}
 
-	/** Dims all but the bars whose name holds the text, and returns those by start.
-	 * @param {string} text */
+	/**
+	 * Dims all but the bars whose name holds the text, and returns those by start.
+	 * @param {string} text
+	 */
 	search(text) {
 		const wanted = text.trim().toLowerCase();
 		this.searching = wanted !== "";
