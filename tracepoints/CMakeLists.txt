@@ -20,6 +20,40 @@ target_include_directories(cutide PUBLIC
 set_target_properties(cutide PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 cutide_traced_library(cutide annotations/exports.map)
 
+# Libraries that CUDA and NVTX load by path.
+function(cutide_injection target exports)
+	add_library(${target} MODULE ${ARGN})
+	cutide_traced_library(${target} ${exports})
+	set_target_properties(${target} PROPERTIES
+		LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
+	install(TARGETS ${target} LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+endfunction()
+
+cutide_injection(cutide-nvtx nvtx/exports.map nvtx/injection.c nvtx/strings.c)
+target_link_libraries(cutide-nvtx PRIVATE cutide)
+set_target_properties(cutide-nvtx PROPERTIES INSTALL_RPATH $ORIGIN/..)
+
+# The bridge takes only headers from the toolkit.
+if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
+	get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
+	find_path(CUTIDE_CUPTI_INCLUDE_DIR cupti_activity.h
+		HINTS ${CUDAToolkit_INCLUDE_DIRS} ${toolkit}/extras/CUPTI/include)
+endif()
+if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
+	add_library(cutide-cupti-headers INTERFACE)
+	target_include_directories(cutide-cupti-headers SYSTEM INTERFACE
+		${CUTIDE_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+
+	cutide_injection(cutide-cupti cupti/exports.map
+		cupti/bridge.c cupti/buffers.c cupti/calls.c cupti/collection.c cupti/definitions.c
+		cupti/driver.c cupti/library.c cupti/notices.c cupti/pcie_link.c cupti/records.c
+		cupti/search.c cupti/timestamps.c events/gpu_provider.c)
+	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
+	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
+else()
+	message(STATUS "Not building the CUPTI bridge: it needs the CUPTI headers of CUDA 12 or 13")
+endif()
+
 install(TARGETS cutide EXPORT cutide)
 install(DIRECTORY include/ TYPE INCLUDE)
 

@@ -1,0 +1,26 @@
+/* The buffers that CUPTI fills. One is CUPTI's from its request until CUPTI completes it. */
+#pragma once
+
+#include "tracepoints/cupti/library.h"
+
+/* The bridge's thread gets buffers this small, so that a few records must bring a new request. */
+#define OWN_BUFFER_BYTES 4096
+
+/* Makes CUPTI use our buffers, in place of those of any other tool. */
+CUptiResult buffers_register(void);
+
+/* Marks the calling thread as the bridge's. */
+void buffers_claim_thread(void);
+
+/* Rises whenever CUPTI asks for a buffer or returns one. */
+uint64_t buffers_traffic(void);
+
+/* Whether CUPTI holds any. */
+bool buffers_are_out(void);
+
+/* Writes an event if CUPTI has dropped records since the last call. */
+void buffers_report_drops(void);
+
+/* Held while records are written. It guards the definitions and the timestamps. */
+void buffers_lock(void);
+void buffers_unlock(void);

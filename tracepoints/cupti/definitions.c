@@ -1,0 +1,176 @@
+#include "tracepoints/cupti/definitions.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "tracepoints/cupti/library.h"
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/fork_gate.h"
+
+#define NAME_BUCKETS 4096
+#define MAX_DEVICES 64
+#define MAX_CONTEXTS 1024
+/* CUPTI does not say when a stream ends, so the least recently used of a set makes room. */
+#define STREAM_SETS 1024
+#define STREAM_WAYS 4
+
+struct name {
+	struct name *next;
+	uint64_t id;
+	bool used;
+	char text[];
+};
+
+struct stream {
+	uint64_t used_in; /* the period of its last use; 0 if it had none */
+	uint32_t id, device;
+	int32_t priority;
+	uint8_t kind;
+	bool described;
+};
+
+static struct name *names[NAME_BUCKETS];
+static struct stream streams[STREAM_SETS][STREAM_WAYS];
+static struct device_payload devices[MAX_DEVICES];
+static size_t device_count;
+static uint32_t context_devices[MAX_CONTEXTS];
+/* Counts repetitions, from where "the period before" is not 0. */
+static uint64_t period = 2;
+
+uint64_t definitions_use_name(const char *name)
+{
+	static struct name_buffer buffer;
+	const char *text = name_for_event(name, &buffer);
+	size_t length = strlen(text);
+	/* Of the whole name, so that two that differ only past the cut stay apart. */
+	uint64_t id = text == buffer.text ? name_hash(name, strlen(name)) : name_hash(text, length);
+
+	struct name **bucket = &names[id % NAME_BUCKETS];
+	struct name *entry = *bucket;
+	while (entry && entry->id != id)
+		entry = entry->next;
+	if (!entry) {
+		EMIT(cutide, name, id, text);
+		entry = malloc(sizeof *entry + length + 1);
+		if (!entry)
+			return id;
+		entry->id = id;
+		memcpy(entry->text, text, length + 1);
+		entry->next = *bucket;
+		*bucket = entry;
+	}
+	entry->used = true;
+	return id;
+}
+
+static void repeat_names(struct name **link)
+{
+	while (*link) {
+		struct name *entry = *link;
+		if (entry->used) {
+			EMIT(cutide, name, entry->id, entry->text);
+			entry->used = false;
+			link = &entry->next;
+		} else {
+			*link = entry->next;
+			free(entry);
+		}
+	}
+}
+
+void definitions_add_device(const struct device_payload *device)
+{
+	EMIT(cutide, device, device);
+	if (device_count < MAX_DEVICES)
+		devices[device_count++] = *device;
+}
+
+/* Empty places go first, then streams that were never used, the oldest first. */
+static bool is_staler(const struct stream *a, const struct stream *b)
+{
+	return a->used_in != b->used_in ? a->used_in < b->used_in : a->id < b->id;
+}
+
+static struct stream *find_stream(uint32_t id)
+{
+	struct stream *set = streams[id % STREAM_SETS];
+	struct stream *stalest = set;
+	for (struct stream *stream = set; stream < set + STREAM_WAYS; stream++) {
+		if (stream->id == id)
+			return stream;
+		if (is_staler(stream, stalest))
+			stalest = stream;
+	}
+	*stalest = (struct stream){ .id = id };
+	return stalest;
+}
+
+static void emit_stream(const struct stream *stream)
+{
+	if (stream->described)
+		EMIT(cutide, stream, stream->device, stream->id, stream->kind, stream->priority);
+}
+
+void definitions_add_stream(uint32_t id, enum stream_kind kind, int32_t priority)
+{
+	struct stream *stream = find_stream(id);
+	stream->kind = kind;
+	stream->priority = priority;
+	stream->described = true;
+	if (stream->used_in)
+		emit_stream(stream);
+}
+
+void definitions_use_stream(uint32_t id, uint32_t device)
+{
+	struct stream *stream = find_stream(id);
+	stream->device = device;
+	if (stream->used_in < period - 1)
+		emit_stream(stream);
+	stream->used_in = period;
+}
+
+void definitions_add_context(uint32_t context, uint32_t device)
+{
+	context_devices[context % MAX_CONTEXTS] = device;
+}
+
+uint32_t definitions_device_of(uint32_t context)
+{
+	return context_devices[context % MAX_CONTEXTS];
+}
+
+static void emit_process(void)
+{
+	/* Read once: later, this thread could meet the program's setenv(). */
+	static struct utsname system;
+	static char rank[32];
+	if (!system.sysname[0]) {
+		static const char *const variables[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
+							 "SLURM_PROCID" };
+		for (size_t i = 0; !rank[0] && i < sizeof variables / sizeof *variables; i++) {
+			const char *value = getenv(variables[i]);
+			if (value)
+				strncpy(rank, value, sizeof rank - 1);
+		}
+		uname(&system);
+	}
+	EMIT(cutide, process, (uint32_t)getpid(), program_invocation_short_name, system.nodename,
+	     rank, cupti.source[0] ? cupti.source : "cupti");
+}
+
+void definitions_repeat(void)
+{
+	emit_process();
+	for (size_t i = 0; i < device_count; i++)
+		EMIT(cutide, device, &devices[i]);
+	for (size_t set = 0; set < STREAM_SETS; set++)
+		for (size_t way = 0; way < STREAM_WAYS; way++)
+			if (streams[set][way].used_in == period)
+				emit_stream(&streams[set][way]);
+	for (size_t i = 0; i < NAME_BUCKETS; i++)
+		repeat_names(&names[i]);
+	period++;
+}

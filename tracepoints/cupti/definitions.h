@@ -1,0 +1,23 @@
+/*
+ * The events that give meaning to ids: process, devices, streams and names. Whatever is in use is
+ * defined both before its use and at the next repetition, so that any stretch of a trace over a
+ * second stands alone. Memory is bounded. All functions need the caller's lock.
+ */
+#pragma once
+
+#include "tracepoints/events/enums.h"
+#include "tracepoints/events/gpu_payloads.h"
+
+/* The id for a name, which may be NULL or of any length. */
+uint64_t definitions_use_name(const char *name);
+
+void definitions_add_device(const struct device_payload *device);
+void definitions_add_stream(uint32_t stream, enum stream_kind kind, int32_t priority);
+void definitions_use_stream(uint32_t stream, uint32_t device);
+
+/* Some records name only a context. One that was never seen is taken to be on device 0. */
+void definitions_add_context(uint32_t context, uint32_t device);
+uint32_t definitions_device_of(uint32_t context);
+
+/* Defines again what was used since the last time, and forgets the other names. */
+void definitions_repeat(void);

@@ -1,0 +1,19 @@
+/* What the bridge asks the CUDA driver that loaded it. No call creates or needs a context. */
+#pragma once
+
+#include "tracepoints/events/gpu_payloads.h"
+
+/* A call that does nothing and that driver_major() makes, so that CUPTI writes a record. */
+#define DRIVER_IDLE_CALL "cuDriverGetVersion"
+
+/* Must come first. */
+void driver_bind(void);
+
+/* The newest major version of CUDA that the driver runs; 0 if unknown. */
+int driver_major(void);
+
+/* 0 until cuInit() has succeeded. */
+int driver_device_count(void);
+
+/* Leaves as 0 or "" what it cannot learn. */
+struct device_payload driver_describe_device(int ordinal);

@@ -1,0 +1,52 @@
+/* The libcupti that the bridge is bound to. Its version, not our headers', decides the layouts. */
+#pragma once
+
+#include <cupti_activity.h>
+#include <cupti_version.h>
+#include <stdbool.h>
+
+/* As cuptiGetVersion() counts: serially up to CUDA 12.9, then as major * 10000 + minor * 100. */
+enum {
+	CUPTI_12_0 = 18,
+	CUPTI_12_3 = 21,
+	CUPTI_12_8 = 26,
+	CUPTI_12_LAST = 99,
+	CUPTI_13_0 = 130000,
+	CUPTI_14_0 = 140000,
+};
+
+/* Every CUPTI 12 and 13 has these. */
+#define CUPTI_FUNCTIONS(X)                       \
+	X(GetVersion)                            \
+	X(GetResultString)                       \
+	X(GetCallbackName)                       \
+	X(GetTimestamp)                          \
+	X(SetThreadIdType)                       \
+	X(ActivityConfigureUnifiedMemoryCounter) \
+	X(ActivityDisable)                       \
+	X(ActivityEnable)                        \
+	X(ActivityEnableAndDump)                 \
+	X(ActivityFlushAll)                      \
+	X(ActivityGetNextRecord)                 \
+	X(ActivityGetNumDroppedRecords)          \
+	X(ActivityRegisterCallbacks)             \
+	X(ActivityRegisterTimestampCallback)     \
+	X(ActivitySetAttribute)
+
+/* Written once, by library_bind(). */
+extern struct library {
+#define CUPTI_MEMBER(name) __typeof__(cupti##name) *(name);
+	CUPTI_FUNCTIONS(CUPTI_MEMBER)
+	/* NULL in early 12.x. */
+	CUptiResult (*ActivityEnableRuntimeApi)(CUpti_CallbackId call, uint8_t enable);
+	CUptiResult (*ActivityEnableDriverApi)(CUpti_CallbackId call, uint8_t enable);
+	CUptiResult (*ActivityEnableAllSyncRecords)(uint8_t enable);
+	uint32_t version;
+	char source[32]; /* as in "cupti 13.0" */
+	bool shared;	 /* the process had loaded it already */
+} cupti;
+
+/* False, after a warning, if there is no libcupti of a version that we know. */
+bool library_bind(void);
+
+const char *library_error(CUptiResult result);

@@ -1,0 +1,76 @@
+#include "tracepoints/cupti/notices.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/fork_gate.h"
+
+#define MAX_NOTICES 8
+#define NOTICE_BYTES 512
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct notice {
+	const char *format;
+	uint8_t kind;
+	char text[NOTICE_BYTES];
+} notices[MAX_NOTICES];
+static int notice_count;
+
+/* A closed pipe must not kill a program that would itself have written nothing to it. */
+static void print_warning(const char *text)
+{
+	sigset_t broken_pipe, saved;
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &broken_pipe, &saved);
+	if (dprintf(STDERR_FILENO, "cutide: warning: %s\n", text) < 0)
+		sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+__attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, bool warn,
+						      const char *format, va_list arguments)
+{
+	pthread_mutex_lock(&lock);
+	int i = 0;
+	while (i < notice_count && notices[i].format != format)
+		i++;
+	if (i == notice_count && i < MAX_NOTICES) {
+		struct notice *notice = &notices[notice_count++];
+		notice->format = format;
+		notice->kind = kind;
+		vsnprintf(notice->text, sizeof notice->text, format, arguments);
+		EMIT(cutide, notice, notice->kind, notice->text);
+		if (warn)
+			print_warning(notice->text);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void notices_add(enum notice_kind kind, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add(kind, false, format, arguments);
+	va_end(arguments);
+}
+
+void notices_warn(enum notice_kind kind, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add(kind, true, format, arguments);
+	va_end(arguments);
+}
+
+void notices_repeat(void)
+{
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < notice_count; i++)
+		EMIT(cutide, notice, notices[i].kind, notices[i].text);
+	pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,52 @@
+#include "tracepoints/cupti/pcie_link.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* Makes NVML leave alone the GPUs that it is not asked about. Its functions return 0 if done. */
+#define NVML_INIT_FLAG_NO_ATTACH 2
+
+/* Transfers of one bit a second on a lane, and the share of the bits that the line code leaves. */
+static const struct {
+	uint64_t megatransfers, data_bits, coded_bits;
+} generations[] = {
+	{ 2500, 8, 10 },     { 5000, 8, 10 },	  { 8000, 128, 130 },	{ 16000, 128, 130 },
+	{ 32000, 128, 130 }, { 64000, 242, 256 }, { 128000, 242, 256 },
+};
+
+static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *lanes)
+{
+	/* It stays loaded: the program may be using it too. */
+	void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+	if (!nvml)
+		return false;
+	int (*init)(unsigned) = dlsym(nvml, "nvmlInitWithFlags");
+	int (*find)(const char *, void **) = dlsym(nvml, "nvmlDeviceGetHandleByPciBusId_v2");
+	/* These two give the best that the card and its slot can do together. */
+	int (*get_generation)(void *, unsigned *) =
+		dlsym(nvml, "nvmlDeviceGetMaxPcieLinkGeneration");
+	int (*get_lanes)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
+	int (*shut_down)(void) = dlsym(nvml, "nvmlShutdown");
+	if (!init || !find || !get_generation || !get_lanes || !shut_down ||
+	    init(NVML_INIT_FLAG_NO_ATTACH) != 0)
+		return false;
+
+	void *device = NULL;
+	bool known = find(bus_id, &device) == 0 && get_generation(device, generation) == 0 &&
+		     get_lanes(device, lanes) == 0;
+	shut_down();
+	return known;
+}
+
+void pcie_link_describe(const char *bus_id, struct device_payload *device)
+{
+	unsigned generation = 0, lanes = 0;
+	if (!ask_nvml(bus_id, &generation, &lanes) || !generation || !lanes)
+		return;
+	snprintf(device->link, sizeof device->link, "PCIe %u.0 x%u", generation, lanes);
+	if (generation > sizeof generations / sizeof *generations)
+		return;
+	const __typeof__(*generations) *rate = &generations[generation - 1];
+	device->link_bytes_per_s =
+		rate->megatransfers * 1000000 * lanes * rate->data_bits / rate->coded_bits / 8;
+}

@@ -1,0 +1,306 @@
+#include "tracepoints/cupti/records.h"
+
+#include "tracepoints/cupti/calls.h"
+#include "tracepoints/cupti/definitions.h"
+#include "tracepoints/cupti/layouts.h"
+#include "tracepoints/cupti/timestamps.h"
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/fork_gate.h"
+
+/* Each table gives 0, which is "unknown", for a value that it lacks. */
+#define LOOK_UP(table, value) ((size_t)(value) < sizeof(table) ? (table)[value] : 0)
+
+static const uint8_t memory_kinds[] = {
+	[CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE] = MEMORY_PAGEABLE,
+	[CUPTI_ACTIVITY_MEMORY_KIND_PINNED] = MEMORY_PINNED,
+	[CUPTI_ACTIVITY_MEMORY_KIND_DEVICE] = MEMORY_DEVICE,
+	[CUPTI_ACTIVITY_MEMORY_KIND_ARRAY] = MEMORY_ARRAY,
+	[CUPTI_ACTIVITY_MEMORY_KIND_MANAGED] = MEMORY_MANAGED,
+	[CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC] = MEMORY_DEVICE_STATIC,
+	[CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC] = MEMORY_MANAGED_STATIC,
+};
+
+static const uint8_t directions[] = {
+	[CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = DIRECTION_H2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_HTOA] = DIRECTION_H2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = DIRECTION_D2H,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_ATOH] = DIRECTION_D2H,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_ATOA] = DIRECTION_D2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_ATOD] = DIRECTION_D2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_DTOA] = DIRECTION_D2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = DIRECTION_D2D,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = DIRECTION_H2H,
+	[CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = DIRECTION_P2P,
+};
+
+static const uint8_t stream_kinds[] = {
+	[CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT] = STREAM_BLOCKING,
+	[CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING] = STREAM_NON_BLOCKING,
+	[CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL] = STREAM_LEGACY,
+};
+
+static const uint8_t sync_kinds[] = {
+	[CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE] = SYNC_EVENT,
+	[CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT] = SYNC_STREAM_WAITS_EVENT,
+	[CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE] = SYNC_STREAM,
+	[CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE] = SYNC_DEVICE,
+};
+
+static const uint8_t migration_causes[] = {
+	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER] = MIGRATION_PREFETCH,
+	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE] = MIGRATION_FAULT,
+	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_PREFETCH] = MIGRATION_SPECULATIVE,
+	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_EVICTION] = MIGRATION_EVICTION,
+	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_ACCESS_COUNTERS] = MIGRATION_ACCESS_COUNTERS,
+};
+
+/* Kernel, copy and memset records spell these fields alike, at different places. */
+#define WORK_OF(record)                                                                      \
+	note_work((record)->contextId,                                                       \
+		  (struct work_payload){ timestamps_convert((record)->start, (record)->end), \
+					 (record)->correlationId, (record)->deviceId,        \
+					 (record)->streamId, (record)->graphId,              \
+					 (record)->graphNodeId })
+
+#define COPY_OF(record)                                                               \
+	((struct copy_payload){ .bytes = (record)->bytes,                             \
+				.count = 1,                                           \
+				.direction = LOOK_UP(directions, (record)->copyKind), \
+				.src = LOOK_UP(memory_kinds, (record)->srcKind),      \
+				.dst = LOOK_UP(memory_kinds, (record)->dstKind),      \
+				.async = (record)->flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC })
+
+static struct work_payload note_work(uint32_t context, struct work_payload work)
+{
+	definitions_add_context(context, work.device);
+	definitions_use_stream(work.stream, work.device);
+	return work;
+}
+
+static void emit_kernel(const KernelRecord *record)
+{
+	struct work_payload work = WORK_OF(record);
+	struct kernel_payload kernel = {
+		.name_id = definitions_use_name(record->name),
+		.grid = { record->gridX, record->gridY, record->gridZ },
+		.block = { record->blockX, record->blockY, record->blockZ },
+		.registers = record->registersPerThread,
+		.shared_bytes = (uint32_t)record->staticSharedMemory + record->dynamicSharedMemory,
+		.local_bytes = record->localMemoryPerThread,
+	};
+	EMIT(cutide, kernel, &work, &kernel);
+}
+
+static void emit_copy(const CopyRecord *record)
+{
+	struct work_payload work = WORK_OF(record);
+	struct copy_payload copy = COPY_OF(record);
+	if (cupti.version >= CUPTI_12_8 && ((const struct copy_12_8 *)record)->count)
+		copy.count = ((const struct copy_12_8 *)record)->count;
+	EMIT(cutide, copy, &work, &copy);
+}
+
+static void emit_peer_copy(const PeerCopyRecord *record)
+{
+	struct work_payload work = WORK_OF(record);
+	struct copy_payload copy = COPY_OF(record);
+	work.device = record->srcDeviceId;
+	copy.peer_device = record->dstDeviceId;
+	EMIT(cutide, copy, &work, &copy);
+}
+
+static void emit_memset(const MemsetRecord *record)
+{
+	struct work_payload work = WORK_OF(record);
+	EMIT(cutide, memset, &work, record->bytes, LOOK_UP(memory_kinds, record->memoryKind));
+}
+
+static void emit_call(const CUpti_ActivityAPI *record)
+{
+	const char *name = calls_name(record);
+	if (!name)
+		return;
+	uint64_t name_id = definitions_use_name(name);
+	EMIT(cutide, call, record->threadId, record->correlationId,
+	     timestamps_convert(record->start, record->end), name_id, record->returnValue);
+}
+
+/* CUPTI writes all ones, of 32 or of 64 bits, for an id that does not apply. */
+static uint64_t id_or_zero(uint64_t id)
+{
+	return id == UINT32_MAX || id == UINT64_MAX ? 0 : id;
+}
+
+static void emit_sync(const CUpti_ActivitySynchronization *record)
+{
+	struct sync_payload sync = {
+		.times = timestamps_convert(record->start, record->end),
+		.correlation = record->correlationId,
+		.device = definitions_device_of(record->contextId),
+		.stream = (uint32_t)id_or_zero(record->streamId),
+		.cuda_event = (uint32_t)id_or_zero(record->cudaEventId),
+		.kind = LOOK_UP(sync_kinds, record->type),
+	};
+	if (cupti.version >= CUPTI_12_8)
+		sync.recording = id_or_zero(((const struct sync_12_8 *)record)->recording);
+	if (sync.stream)
+		definitions_use_stream(sync.stream, sync.device);
+	EMIT(cutide, sync, &sync);
+}
+
+static void emit_event_record(const CUpti_ActivityCudaEvent *record)
+{
+	struct sync_payload sync = {
+		.correlation = record->correlationId,
+		.device = definitions_device_of(record->contextId),
+		.stream = record->streamId,
+		.cuda_event = record->eventId,
+	};
+	if (cupti.version >= CUPTI_12_8) {
+		sync.device = ((const struct event_12_8 *)record)->device;
+		sync.recording = id_or_zero(((const struct event_12_8 *)record)->recording);
+	}
+	definitions_use_stream(sync.stream, sync.device);
+	EMIT(cutide, event_record, &sync);
+}
+
+static void emit_allocation(const AllocationRecord *record)
+{
+	bool freed = record->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+	struct allocation_payload allocation = {
+		.time_ns = timestamps_convert(record->timestamp, record->timestamp).start_ns,
+		.address = record->address,
+		.bytes = record->bytes,
+		.correlation = record->correlationId,
+		.device = (uint32_t)id_or_zero(record->deviceId),
+		.kind = freed ? ALLOCATION_FREED : ALLOCATION_MADE,
+		.memory = LOOK_UP(memory_kinds, record->memoryKind),
+	};
+	EMIT(cutide, allocation, &allocation);
+}
+
+static void emit_migration(const UnifiedRecord *record, enum direction direction, uint32_t device)
+{
+	/* The record's stream is documented as invalid. */
+	struct work_payload work = { timestamps_convert(record->start, record->end),
+				     .device = device };
+	EMIT(cutide, migration, &work, record->value, direction,
+	     LOOK_UP(migration_causes, record->flags));
+}
+
+static void emit_unified(const UnifiedRecord *record)
+{
+	switch (record->counterKind) {
+	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+		emit_migration(record, DIRECTION_H2D, record->dstId);
+		break;
+	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+		emit_migration(record, DIRECTION_D2H, record->srcId);
+		break;
+	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+		emit_migration(record, DIRECTION_P2P, record->srcId);
+		break;
+	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+		EMIT(cutide, fault, timestamps_convert(record->start, record->end), record->srcId,
+		     FAULT_GPU, record->value);
+		break;
+	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
+		/* It has no end and no device, and its value is a program counter. */
+		EMIT(cutide, fault, timestamps_convert(record->start, record->start), 0, FAULT_CPU,
+		     1);
+		break;
+	default:
+		break;
+	}
+}
+
+static enum overhead_kind overhead_kind(uint32_t kind)
+{
+	switch (kind) {
+	case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+		return OVERHEAD_COMPILE;
+	case CUPTI_OVERHEAD_MODULE_LOADING:
+	case CUPTI_OVERHEAD_FUNCTION_LOADING:
+		return OVERHEAD_MODULE_LOAD;
+	case CUPTI_OVERHEAD_COMMAND_BUFFER_FULL:
+		return OVERHEAD_QUEUE_FULL;
+	case CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH:
+	case CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION:
+	case CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE:
+	case CUPTI_OVERHEAD_BUFFER_REQUEST:
+	case CUPTI_OVERHEAD_UNIFIED_INIT:
+		return OVERHEAD_TRACER;
+	default:
+		return OVERHEAD_OTHER;
+	}
+}
+
+static void emit_overhead(const CUpti_ActivityOverhead *record, uint32_t own_thread)
+{
+	bool on_thread = record->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
+	uint32_t thread = on_thread ? record->objectId.pt.threadId : 0;
+	/* Flushes run on CUPTI's thread or on ours, and hold up nothing of the program's. */
+	if ((on_thread && thread == own_thread) ||
+	    record->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH)
+		return;
+	EMIT(cutide, overhead, thread, timestamps_convert(record->start, record->end),
+	     overhead_kind(record->overheadKind));
+}
+
+static void note_context(const CUpti_ActivityContext *record)
+{
+	definitions_add_context(record->contextId, record->deviceId);
+}
+
+static void note_stream(const CUpti_ActivityStream *record)
+{
+	uint32_t flag = record->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK;
+	definitions_add_stream(record->streamId, LOOK_UP(stream_kinds, flag),
+			       (int32_t)record->priority);
+}
+
+void records_emit(const CUpti_Activity *record, uint32_t own_thread)
+{
+	const void *any = record;
+	switch (record->kind) {
+	case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+		emit_kernel(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_MEMCPY:
+		emit_copy(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_MEMCPY2:
+		emit_peer_copy(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_MEMSET:
+		emit_memset(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_RUNTIME:
+	case CUPTI_ACTIVITY_KIND_DRIVER:
+		emit_call(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+		emit_sync(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
+		emit_event_record(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_MEMORY2:
+		emit_allocation(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+		emit_unified(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_OVERHEAD:
+		emit_overhead(any, own_thread);
+		break;
+	case CUPTI_ACTIVITY_KIND_CONTEXT:
+		note_context(any);
+		break;
+	case CUPTI_ACTIVITY_KIND_STREAM:
+		note_stream(any);
+		break;
+	default:
+		break;
+	}
+}

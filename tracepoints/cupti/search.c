@@ -1,0 +1,138 @@
+#include "tracepoints/cupti/search.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracepoints/cupti/driver.h"
+
+#define OLDEST_MAJOR 12
+#define NEWEST_MAJOR 13
+#define MAX_PACKAGE_FOLDERS 4
+
+/* What the loaded libraries tell about where CUPTI is. */
+struct clues {
+	char cupti[PATH_MAX];
+	char runtime_folder[PATH_MAX];
+	int runtime_major;
+	char package_folders[MAX_PACKAGE_FOLDERS][PATH_MAX]; /* Python's, such as site-packages */
+};
+
+static void note_package_folder(struct clues *clues, const char *path)
+{
+	const char *mark = strstr(path, "-packages/");
+	/* pip's CUDA libraries lie below nvidia/ wherever they were installed. */
+	const char *end = mark ? strchr(mark, '/') : strstr(path, "/nvidia/");
+	if (!end)
+		return;
+	char folder[PATH_MAX];
+	snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
+	for (int i = 0; i < MAX_PACKAGE_FOLDERS; i++) {
+		if (!clues->package_folders[i][0])
+			memcpy(clues->package_folders[i], folder, sizeof folder);
+		if (strcmp(clues->package_folders[i], folder) == 0)
+			return;
+	}
+}
+
+static int note_library(struct dl_phdr_info *library, size_t size, void *data)
+{
+	(void)size;
+	struct clues *clues = data;
+	const char *path = library->dlpi_name;
+	const char *name = basename(path);
+	const char *version = strstr(name, ".so.");
+	/* Wheels rename the libraries that they bundle, as in libcupti-1a2b3c.so.12. */
+	if (strstr(name, "libcupti.") == name || (strstr(name, "libcupti-") == name && version))
+		snprintf(clues->cupti, sizeof clues->cupti, "%s", path);
+	if (strstr(name, "libcudart") == name && version) {
+		snprintf(clues->runtime_folder, PATH_MAX, "%.*s", (int)(name - path), path);
+		clues->runtime_major = (int)strtol(version + strlen(".so."), NULL, 10);
+	}
+	note_package_folder(clues, path);
+	return 0;
+}
+
+/* The caller frees them. They are too large for the stack of a thread that is not ours. */
+static struct clues *gather_clues(void)
+{
+	struct clues *clues = calloc(1, sizeof *clues);
+	if (clues)
+		dl_iterate_phdr(note_library, clues);
+	return clues;
+}
+
+static void *open_below(const char *root, const char *folder, int major)
+{
+	char path[PATH_MAX];
+	if (!root || !root[0] ||
+	    snprintf(path, sizeof path, "%s/%slibcupti.so.%d", root, folder, major) >= PATH_MAX)
+		return NULL;
+	return dlopen(path, RTLD_LAZY);
+}
+
+static void *open_in_toolkit(const char *root, int major)
+{
+	static const char *const folders[] = { "lib64/", "extras/CUPTI/lib64/", "lib/" };
+	void *handle = NULL;
+	for (size_t i = 0; !handle && i < sizeof folders / sizeof *folders; i++)
+		handle = open_below(root, folders[i], major);
+	return handle;
+}
+
+static void *open_in_python(const struct clues *clues, int major)
+{
+	const char *folder = major == 12 ? "nvidia/cuda_cupti/lib/" : "nvidia/cu13/lib/";
+	void *handle = NULL;
+	for (int i = 0; !handle && i < MAX_PACKAGE_FOLDERS; i++)
+		handle = open_below(clues->package_folders[i], folder, major);
+	return handle;
+}
+
+static void *open_installed(const struct clues *clues, int major)
+{
+	char soname[32];
+	snprintf(soname, sizeof soname, "libcupti.so.%d", major);
+	void *handle = open_below(clues->runtime_folder, "", major);
+	handle = handle ? handle : open_in_toolkit(secure_getenv("CUDA_HOME"), major);
+	handle = handle ? handle : open_in_toolkit(secure_getenv("CUDA_PATH"), major);
+	handle = handle ? handle : dlopen(soname, RTLD_LAZY);
+	handle = handle ? handle : open_in_toolkit("/usr/local/cuda", major);
+	return handle ? handle : open_in_toolkit(CUTIDE_BUILD_TOOLKIT, major);
+}
+
+void *search_process(void)
+{
+	struct clues *clues = gather_clues();
+	void *handle =
+		clues && clues->cupti[0] ? dlopen(clues->cupti, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	free(clues);
+	return handle;
+}
+
+void *search_disk(void)
+{
+	struct clues *clues = gather_clues();
+	if (!clues)
+		return NULL;
+
+	/* The runtime's own major first. A CUPTI newer than the driver cannot work. */
+	int newest = driver_major() == OLDEST_MAJOR ? OLDEST_MAJOR : NEWEST_MAJOR;
+	int first = clues->runtime_major == OLDEST_MAJOR ? OLDEST_MAJOR : newest;
+	int second = first == newest ? OLDEST_MAJOR : newest;
+	void *handle = open_in_python(clues, first);
+	handle = handle ? handle : open_in_python(clues, second);
+	handle = handle ? handle : open_installed(clues, first);
+	handle = handle ? handle : open_installed(clues, second);
+	free(clues);
+	return handle;
+}
+
+const char *search_path_of(void *handle)
+{
+	struct link_map *library = NULL;
+	return dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0 ? library->l_name : "libcupti";
+}

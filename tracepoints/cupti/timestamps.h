@@ -1,0 +1,17 @@
+/*
+ * Turns CUPTI's times into the trace's. CUPTI stays on its own clock, CLOCK_REALTIME, because a
+ * timestamp callback zeroes kernel times in some releases and would outlast us into another tool's
+ * session. The two clocks tick alike, so one offset serves until the system clock is set.
+ */
+#pragma once
+
+#include "tracepoints/events/gpu_payloads.h"
+
+/* Call before any kind of record is enabled. */
+void timestamps_init(void);
+
+/* Call before converting a batch. This and the conversion need the caller's lock. */
+void timestamps_update(void);
+
+/* 0/0 if the start is 0, or if either is no time in the life of this process. */
+struct times timestamps_convert(uint64_t start, uint64_t end);
