@@ -9,7 +9,7 @@
 #define PRECISION_BITS 8
 
 struct bucket {
-	int64_t middle, count;
+	int64_t middle, count, sum;
 };
 
 static int64_t middle_of(int64_t value)
@@ -46,10 +46,20 @@ void distribution_add(struct distribution *distribution, int64_t value)
 {
 	if (distribution->count == 0)
 		distribution->least = distribution->most = value;
-	if (distribution->bucket_count == 0 && value != distribution->least)
-		bucket_for(distribution, distribution->least)->count = distribution->count;
-	if (distribution->bucket_count > 0)
-		bucket_for(distribution, value)->count++;
+	if (distribution->bucket_count == 0 && value != distribution->least) {
+		struct bucket *bucket = bucket_for(distribution, distribution->least);
+		bucket->count = distribution->count;
+		bucket->sum = distribution->sum;
+	}
+	if (distribution->bucket_count > 0) {
+		struct bucket *bucket = bucket_for(distribution, value);
+		bucket->count++;
+		add_capped(&bucket->sum, value);
+		/* Welford's update, which does not cancel as a sum of squares would. */
+		double count = (double)distribution->count;
+		double deviation = (double)value - (double)distribution->sum / count;
+		distribution->squares += deviation * deviation * count / (count + 1);
+	}
 	distribution->count++;
 	add_capped(&distribution->sum, value);
 	distribution->least = MIN(distribution->least, value);
@@ -80,4 +90,55 @@ int64_t distribution_percentile(const struct distribution *distribution, int per
 int64_t distribution_mean(const struct distribution *distribution)
 {
 	return distribution->count ? distribution->sum / distribution->count : NO_VALUE;
+}
+
+int64_t distribution_stddev(const struct distribution *distribution)
+{
+	if (distribution->count < 2)
+		return NO_VALUE;
+	return rounded(sqrt(distribution->squares / (double)(distribution->count - 1)));
+}
+
+/* Of the values that trimming keeps, each taken as its bucket's mean less `centre`. */
+struct moments {
+	double sum, squares, first, last;
+};
+
+static struct moments kept_moments(const struct distribution *distribution, int64_t cut,
+				   double centre)
+{
+	struct moments moments = { 0 };
+	int64_t below = 0;
+	for (uint32_t i = 0; i < distribution->bucket_count; i++) {
+		const struct bucket *bucket = &distribution->buckets[i];
+		int64_t kept =
+			MIN(below + bucket->count, distribution->count - cut) - MAX(below, cut);
+		if (kept > 0) {
+			double value = (double)bucket->sum / (double)bucket->count - centre;
+			moments.sum += (double)kept * value;
+			moments.squares += (double)kept * value * value;
+			moments.first = below <= cut ? value : moments.first;
+			moments.last = value;
+		}
+		below += bucket->count;
+	}
+	return moments;
+}
+
+struct trimmed distribution_trimmed(const struct distribution *distribution)
+{
+	int64_t count = distribution->count, cut = (count - trimmed_count(count)) / 2;
+	if (!distribution->buckets)
+		return (struct trimmed){ count ? distribution->least : NO_VALUE,
+					 count > 1 ? 0 : NO_VALUE };
+	double kept = (double)trimmed_count(count);
+	double mean = kept_moments(distribution, cut, 0).sum / kept;
+
+	/* The error comes from all values, with each trimmed one moved to the nearest kept. */
+	struct moments m = kept_moments(distribution, cut, mean);
+	double sum = m.sum + (double)cut * (m.first + m.last);
+	double squares = m.squares + (double)cut * (m.first * m.first + m.last * m.last) -
+			 sum * sum / (double)count;
+	return (struct trimmed){ rounded(mean),
+				 rounded(sqrt(MAX(squares, 0) / (kept * (kept - 1)))) };
 }

@@ -14,7 +14,7 @@ struct kernel_row {
 	bool communication;
 	int64_t count, total_ns;
 	double total_percent;
-	int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns;
+	int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns, stddev_ns;
 	const char *shape, *grid, *block;
 	bool shape_varies;
 	int64_t registers, shared_bytes, local_bytes;
@@ -44,6 +44,7 @@ static const struct table_def kernel_table = {
 			KERNEL(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
 			KERNEL(min_ns, UNIT_NS, NULL, "The shortest duration"),
 			KERNEL(max_ns, UNIT_NS, NULL, "The longest duration"),
+			KERNEL(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
 			KERNEL(shape, UNIT_TEXT, "grid, block",
 			       "The grid and the block, with `*` if they vary"),
 			KERNEL(grid, UNIT_TEXT, NULL,
@@ -155,6 +156,7 @@ static void finish(void *state, struct report *report)
 			.p99_ns = distribution_percentile(&kernel->durations, 99),
 			.min_ns = distribution_percentile(&kernel->durations, 0),
 			.max_ns = distribution_percentile(&kernel->durations, 100),
+			.stddev_ns = distribution_stddev(&kernel->durations),
 			.shape_varies = kernel->shape_varies,
 		};
 		describe_launch(report, &kernel->longest, &row);

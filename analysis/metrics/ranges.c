@@ -10,7 +10,7 @@
 struct range_row {
 	struct row row;
 	const char *name, *kind;
-	int64_t count, time_ns, mean_ns, median_ns, max_ns;
+	int64_t count, time_ns, mean_ns, median_ns, max_ns, typical_ns, typical_error_ns;
 	int64_t gpu_ns, kernels, copies, memsets, bytes;
 };
 
@@ -23,6 +23,9 @@ static const struct column range_columns[] = {
 	RANGE(mean_ns, UNIT_NS, "mean", "Mean duration"),
 	RANGE(median_ns, UNIT_NS, NULL, "Median duration"),
 	RANGE(max_ns, UNIT_NS, NULL, "The longest duration"),
+	RANGE(typical_ns, UNIT_NS, NULL,
+	      "Mean duration; from five on, without the shortest and the longest tenth"),
+	RANGE(typical_error_ns, UNIT_NS, NULL, "The standard error of that"),
 	RANGE(gpu_ns, UNIT_NS, "GPU time",
 	      "Any GPU work ran that was launched inside it, however much later"),
 	RANGE(kernels, UNIT_COUNT, "kernels", "Kernels launched inside it"),
@@ -127,6 +130,7 @@ static int compare_operators(const void *left, const void *right)
 static void add_row(struct report *report, enum range_kind kind, const void *key,
 		    const struct range *range)
 {
+	struct trimmed typical = distribution_trimmed(&range->durations);
 	struct range_row row = {
 		.row = { pair_first(key) },
 		.name = names_text(report->catalog->names, pair_second(key)),
@@ -137,6 +141,8 @@ static void add_row(struct report *report, enum range_kind kind, const void *key
 		.mean_ns = distribution_mean(&range->durations),
 		.median_ns = distribution_percentile(&range->durations, 50),
 		.max_ns = distribution_percentile(&range->durations, 100),
+		.typical_ns = typical.mean,
+		.typical_error_ns = typical.error,
 		.gpu_ns = range->work.busy.total_ns,
 		.kernels = range->work.kernels,
 		.copies = range->work.copies,

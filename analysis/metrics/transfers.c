@@ -16,7 +16,7 @@ struct transfer_row {
 	int64_t min_bytes, max_bytes;
 	int64_t count, bytes, time_ns;
 	double gb_per_s, link_percent;
-	int64_t median_ns, p99_ns, max_ns;
+	int64_t median_ns, p99_ns, max_ns, stddev_ns;
 	double min_gb_per_s, p5_gb_per_s, median_gb_per_s, p95_gb_per_s, max_gb_per_s;
 };
 
@@ -50,6 +50,7 @@ static const struct table_def transfer_table = {
 				 "Median duration of one copy or batch"),
 			TRANSFER(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
 			TRANSFER(max_ns, UNIT_NS, NULL, "The longest duration"),
+			TRANSFER(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
 			TRANSFER(min_gb_per_s, UNIT_GB_PER_S, NULL, "The rate of the slowest copy"),
 			TRANSFER(p5_gb_per_s, UNIT_GB_PER_S, NULL,
 				 "5th percentile of the copies' own rates"),
@@ -180,6 +181,7 @@ static void finish(void *state, struct report *report)
 			.median_ns = distribution_percentile(&group->durations, 50),
 			.p99_ns = distribution_percentile(&group->durations, 99),
 			.max_ns = distribution_percentile(&group->durations, 100),
+			.stddev_ns = distribution_stddev(&group->durations),
 			.min_gb_per_s = rate_percentile(group, 0),
 			.p5_gb_per_s = rate_percentile(group, 5),
 			.median_gb_per_s = rate_percentile(group, 50),

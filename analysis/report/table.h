@@ -93,6 +93,12 @@ bool cell_known(const void *row, const struct column *column);
 
 #define CELL(type, row, column) G_STRUCT_MEMBER(type, row, (column)->offset)
 
+/* The nearest whole number that a cell can hold; NOT_TRACED for NaN. */
+static inline int64_t rounded(double value)
+{
+	return isnan(value) ? NOT_TRACED : llround(CLAMP(value, -9e18, 9e18));
+}
+
 /* NO_REAL unless the divisor is positive. */
 static inline double percent(int64_t part, int64_t whole)
 {

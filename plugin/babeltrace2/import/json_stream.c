@@ -115,9 +115,10 @@ static int on_null(void *stream)
 	return on_scalar(stream, JSON_NULL, NULL, 0);
 }
 
-static int on_boolean(void *stream, G_GNUC_UNUSED int value)
+static int on_boolean(void *stream, int value)
 {
-	return on_scalar(stream, JSON_BOOLEAN, NULL, 0);
+	const char *text = value ? "true" : "false";
+	return on_scalar(stream, JSON_BOOLEAN, text, strlen(text));
 }
 
 static int on_number(void *stream, const char *text, size_t length)

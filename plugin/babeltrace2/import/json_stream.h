@@ -26,7 +26,7 @@ enum json_action {
 	JSON_STOP,  /* after json_stream_fail() */
 };
 
-/* Keys, strings and numbers have a text, which is not null-terminated. */
+/* Keys, strings, numbers and booleans have a text, which is not null-terminated. */
 typedef enum json_action json_handler(void *data, enum json_token token, const char *text,
 				      size_t length);
 
