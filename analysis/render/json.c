@@ -99,8 +99,11 @@ void write_json(const struct report *report, const struct render_options *option
 	put_text(json, "schema");
 	yajl_gen_integer(json, SCHEMA);
 	put_tables(json, report, OWNER_REPORT, 0);
-	put_owners(json, report, "devices", OWNER_DEVICE, report->catalog->devices->len);
-	put_owners(json, report, "processes", OWNER_PROCESS, report->catalog->processes->len);
+	if (report->catalog) {
+		put_owners(json, report, "devices", OWNER_DEVICE, report->catalog->devices->len);
+		put_owners(json, report, "processes", OWNER_PROCESS,
+			   report->catalog->processes->len);
+	}
 	yajl_gen_map_close(json);
 	yajl_gen_free(json);
 }

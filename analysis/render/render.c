@@ -1,11 +1,15 @@
 #include "analysis/render/render.h"
 
 #include <inttypes.h>
+#include <sys/ioctl.h>
 
 #include "analysis/error.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/render/printable.h"
 #include "analysis/timeline/timeline.h"
+
+#define DEFAULT_WIDTH 100
+#define MIN_WIDTH 40
 
 static const struct format formats[] = {
 	{ "text", write_text, &timeline_sketch_metric },
@@ -61,4 +65,18 @@ const char *cell_literal(const void *row, const struct column *column, char buff
 		return g_ascii_formatd(buffer, 32, "%.12g", CELL(double, row, column));
 	g_snprintf(buffer, 32, "%" PRId64, CELL(int64_t, row, column));
 	return buffer;
+}
+
+size_t text_width(FILE *stream)
+{
+	if (!stream)
+		return DEFAULT_WIDTH;
+	const char *variable = g_getenv("COLUMNS");
+	guint64 columns = 0;
+	struct winsize size;
+	if ((!variable ||
+	     !g_ascii_string_to_unsigned(variable, 10, 1, UINT16_MAX, &columns, NULL)) &&
+	    ioctl(fileno(stream), TIOCGWINSZ, &size) == 0)
+		columns = size.ws_col;
+	return columns ? MAX(columns, MIN_WIDTH) : DEFAULT_WIDTH;
 }

@@ -5,12 +5,17 @@
 
 #include "analysis/report/report.h"
 
+#define DEFAULT_TOP 10
+
 struct render_options {
 	const char *table; /* CSV: this table alone, a column for each field; NULL for all */
 	int64_t top;	   /* text: rows of a ranked table for each owner; 0 for all */
 	size_t width;	   /* text: columns to fit */
 	bool colour;	   /* text: with a terminal's colour codes */
 };
+
+/* From $COLUMNS or the terminal. A default if neither tells, or if the stream is NULL. */
+size_t text_width(FILE *stream);
 
 struct format {
 	const char *name;

@@ -70,9 +70,9 @@ static GArray *build_columns(const struct report *report, const struct table_def
 {
 	GArray *columns = g_array_new(false, false, sizeof(struct text_column));
 	g_array_set_clear_func(columns, column_clear);
-	const GPtrArray *owners =
-		def->owner == OWNER_DEVICE ? report->catalog->devices : report->catalog->processes;
-	if (def->owner != OWNER_REPORT && owners->len > 1) {
+	if (def->owner != OWNER_REPORT &&
+	    (def->owner == OWNER_DEVICE ? report->catalog->devices : report->catalog->processes)
+			    ->len > 1) {
 		GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(cells, g_strdup(def->owner == OWNER_DEVICE ? "device" : "process"));
 		for (guint i = 0; i < rows->len; i++)

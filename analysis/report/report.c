@@ -10,18 +10,27 @@ static void table_free(void *table)
 	g_free(table);
 }
 
-struct report *report_new(const struct catalog *catalog, struct selection selection)
+struct report *report_new_bare(struct selection selection)
 {
 	struct report *report = g_new(struct report, 1);
-	*report = (struct report){ catalog, selection, g_ptr_array_new_with_free_func(table_free),
+	*report = (struct report){ NULL, selection, g_ptr_array_new_with_free_func(table_free),
 				   g_ptr_array_new(), g_string_chunk_new(4096) };
-	for (const struct metric *const *metric = all_metrics; *metric; metric++) {
-		for (const struct table_def *const *def = (*metric)->tables; *def; def++) {
-			struct table table = { *def, g_array_new(false, false,
-								 (guint)(*def)->row_bytes) };
-			g_ptr_array_add(report->tables, g_memdup2(&table, sizeof(table)));
-		}
-	}
+	return report;
+}
+
+void report_add_table(struct report *report, const struct table_def *def)
+{
+	struct table table = { def, g_array_new(false, false, (guint)def->row_bytes) };
+	g_ptr_array_add(report->tables, g_memdup2(&table, sizeof(table)));
+}
+
+struct report *report_new(const struct catalog *catalog, struct selection selection)
+{
+	struct report *report = report_new_bare(selection);
+	report->catalog = catalog;
+	for (const struct metric *const *metric = all_metrics; *metric; metric++)
+		for (const struct table_def *const *def = (*metric)->tables; *def; def++)
+			report_add_table(report, *def);
 	return report;
 }
 

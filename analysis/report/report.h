@@ -23,6 +23,10 @@ struct report {
 struct report *report_new(const struct catalog *catalog, struct selection selection);
 void report_free(struct report *report);
 
+/* Has no catalog and no tables. It takes those of OWNER_REPORT, for JSON and text tables. */
+struct report *report_new_bare(struct selection selection);
+void report_add_table(struct report *report, const struct table_def *def);
+
 /* NULL if there is none with that key. */
 struct table *report_table(const struct report *report, const char *key);
 

@@ -1,34 +1,15 @@
 #include "plugin/babeltrace2/report_settings.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "analysis/error.h"
 #include "analysis/order/ordering.h"
 #include "plugin/babeltrace2/component.h"
 
-#define DEFAULT_TOP 10
-#define DEFAULT_WIDTH 100
-#define MIN_WIDTH 40
-
 static bool refuse(const char *why, GError **error)
 {
 	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
 	return false;
-}
-
-static size_t text_width(const struct report_settings *settings)
-{
-	if (settings->output)
-		return DEFAULT_WIDTH;
-	const char *variable = g_getenv("COLUMNS");
-	guint64 columns = 0;
-	struct winsize size;
-	if ((!variable ||
-	     !g_ascii_string_to_unsigned(variable, 10, 1, UINT16_MAX, &columns, NULL)) &&
-	    ioctl(fileno(settings->stream), TIOCGWINSZ, &size) == 0)
-		columns = size.ws_col;
-	return columns ? MAX(columns, MIN_WIDTH) : DEFAULT_WIDTH;
 }
 
 static bool wants_colour(const struct report_settings *settings)
@@ -73,7 +54,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
 		return refuse("`stream` must be stdout or stderr", error);
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
-	settings->render.width = text_width(settings);
+	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);
 	return true;
 }

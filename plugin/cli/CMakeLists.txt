@@ -1,6 +1,7 @@
 pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 
 add_executable(cutide-cli
+	command_diff.c
 	command_report.c
 	command_timeline.c
 	draft.c
@@ -12,10 +13,14 @@ add_executable(cutide-cli
 	options.c
 	parts.c
 	plugins.c
+	report_reader.c
 	say.c
+	../babeltrace2/import/json_stream.c
 )
 set_target_properties(cutide-cli PROPERTIES OUTPUT_NAME cutide)
 target_link_libraries(cutide-cli PRIVATE PkgConfig::GLIB PkgConfig::BABELTRACE PkgConfig::LTTNG_CTL)
+find_package(ZLIB REQUIRED)
+target_link_libraries(cutide-cli PRIVATE cutide-analysis ZLIB::ZLIB)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})

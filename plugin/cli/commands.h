@@ -22,3 +22,4 @@ struct command {
 
 extern const struct command command_report;
 extern const struct command command_timeline;
+extern const struct command command_diff;

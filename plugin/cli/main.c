@@ -10,6 +10,7 @@
 static const struct command *const commands[] = {
 	&command_report,
 	&command_timeline,
+	&command_diff,
 };
 
 static void print_help(FILE *out)
@@ -25,8 +26,8 @@ static void print_help(FILE *out)
 		fprintf(out, "%.*s\n", (int)strcspn(examples, "\n"), examples);
 	}
 	fputs("\n`cutide COMMAND --help` lists a command's options; `cutide --version` names this "
-	      "release.\nExit status: 0 done, 1 failed, 2 wrong usage; `record` exits as its "
-	      "program did.\n",
+	      "release.\nExit status: 0 done, 1 failed, 2 wrong usage, 3 `diff` found a "
+	      "regression;\n`record` exits as its program did.\n",
 	      out);
 }
 

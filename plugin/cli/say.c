@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-char *printable(const char *text)
+char *printable_lines(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 	GString *out = g_string_new(NULL);
@@ -24,7 +24,7 @@ void say(const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	g_autofree char *shown = printable(message);
+	g_autofree char *shown = printable_lines(message);
 	fprintf(stderr, "cutide: %s\n", shown);
 }
 

@@ -1,0 +1,220 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/compare.h"
+#include "analysis/diff/match.h"
+#include "analysis/error.h"
+
+/* The chance that noise passes for a change in any gated figure; and again in any other. */
+#define RISK 0.01
+/* The repeats of one run share its clock rates and its neighbours, so they agree too well. */
+#define MIN_REPEAT_NOISE 0.02
+/* The least growth that fails the gate, with evidence about noise and without. */
+#define MIN_REGRESSION_NS 1e5
+#define MIN_UNJUDGED_REGRESSION_NS 1e6
+
+static guint first_run(const struct diff *diff, enum side side)
+{
+	return side == BEFORE ? 0 : diff->run_count[BEFORE];
+}
+
+/* Fills in one side, and sets the time of each of its runs. A run without the figure has 0. */
+static void measure_side(const struct diff *diff, const struct lineage *lineage,
+			 const struct series *series, enum side side, struct change *change,
+			 double *times_ns)
+{
+	double runs = diff->run_count[side], loose_ns = 0, details = 0;
+	for (guint i = 0; i < diff->run_count[side]; i++) {
+		const struct figure *figure = series->in[first_run(diff, side) + i];
+		if (!change->in[side])
+			change->in[side] = lineage->in[first_run(diff, side) + i];
+		times_ns[i] = figure ? figure->time_ns : 0;
+		change->repeated &= figure && figure->repeated;
+		if (!figure)
+			continue;
+		change->present[side] = true;
+		change->count[side] += figure->count / runs;
+		change->bytes[side] += figure->bytes / runs;
+		details += !isnan(figure->detail);
+		change->detail[side] += fmax(figure->detail, 0);
+		loose_ns += figure->loose_ns / runs;
+		change->spread = spread_join(
+			change->spread, (struct spread){ figure->spread.variance / pow(runs, 2),
+							 figure->spread.doubt / pow(runs, 4) });
+	}
+	change->time_ns[side] = mean_of(times_ns, diff->run_count[side]);
+	change->detail[side] = details > 0 ? change->detail[side] / details : NAN;
+	if (isnan(series->any->count))
+		change->count[side] = NAN;
+	change->loose_ns = side == BEFORE ? loose_ns : MIN(change->loose_ns, loose_ns);
+}
+
+static struct change measure(const struct diff *diff, const struct lineage *lineage,
+			     const struct series *series)
+{
+	struct change change = { .figure = series->any, .repeated = true };
+	g_autofree double *before = g_new(double, diff->runs->len);
+	double *after = before + diff->run_count[BEFORE];
+	measure_side(diff, lineage, series, BEFORE, &change, before);
+	measure_side(diff, lineage, series, AFTER, &change, after);
+	if (isnan(change_ns(&change)) || !change.present[BEFORE] || !change.present[AFTER])
+		return change;
+	/* Three runs leave one degree of freedom, with which nothing could be shown. */
+	if (diff->runs->len > 3) {
+		change.evidence = EVIDENCE_RUNS;
+		change.spread = spread_of_samples(before, diff->run_count[BEFORE], after,
+						  diff->run_count[AFTER]);
+		change.loose_ns = 0;
+	} else if (change.repeated) {
+		change.evidence = EVIDENCE_REPEATS;
+	}
+	return change;
+}
+
+static bool may_be_gated(const struct diff *diff, const struct lineage *lineage,
+			 const struct change *change)
+{
+	if (!(change->time_ns[BEFORE] > 0 && change->time_ns[AFTER] > 0))
+		return false;
+	/* A process that leaves the GPU to others is a launcher or a helper, or it failed. */
+	return lineage->kind == SUBJECT_DEVICE || diff->subject_count[SUBJECT_DEVICE] == 0 ||
+	       (change->in[BEFORE]->gpu_ns > 0 && change->in[AFTER]->gpu_ns > 0);
+}
+
+static void add_changes(struct diff *diff, const struct lineage *lineage)
+{
+	guint main_range = G_MAXUINT;
+	double main_range_ns = 0;
+	for (guint i = 0; i < lineage->series->len; i++) {
+		struct change change = measure(diff, lineage, lineage->series->pdata[i]);
+		if (!(change.time_ns[BEFORE] > 0 || change.time_ns[AFTER] > 0 ||
+		      change.count[BEFORE] > 0 || change.count[AFTER] > 0))
+			continue;
+		bool eligible = may_be_gated(diff, lineage, &change);
+		change.gated = eligible && change.figure->role != ROLE_NONE;
+		if (eligible)
+			change.base_ns = MAX(change.time_ns[BEFORE], change.in[BEFORE]->gpu_ns);
+		if (eligible && change.figure->section == SECTION_RANGES && change.repeated &&
+		    change.time_ns[BEFORE] > MAX(main_range_ns, change.in[BEFORE]->gpu_ns / 2)) {
+			main_range = diff->changes->len;
+			main_range_ns = change.time_ns[BEFORE];
+		}
+		g_array_append_val(diff->changes, change);
+	}
+	/* Work moves between the ranges of a step without making the step any slower. */
+	if (main_range != G_MAXUINT)
+		diff_change(diff, main_range)->gated = true;
+}
+
+/* A figure's part of its family's risk. Among the many ungated ones, the long get the most. */
+static double weight(const struct change *change)
+{
+	if (change->evidence == EVIDENCE_NONE)
+		return 0;
+	return change->gated ? 1 : 1 + change->time_ns[BEFORE] + change->time_ns[AFTER];
+}
+
+static double noise_ns(const struct change *change, double risk)
+{
+	double margin_ns = spread_margin(change->spread, risk) + change->loose_ns;
+	return change->evidence == EVIDENCE_REPEATS
+		       ? MAX(margin_ns, MIN_REPEAT_NOISE * change->time_ns[BEFORE])
+		       : margin_ns;
+}
+
+static enum verdict verdict_of(const struct change *change)
+{
+	if (!change->present[BEFORE] || !change->present[AFTER])
+		return change->present[AFTER] ? VERDICT_NEW : VERDICT_GONE;
+	if (change_ns(change) == 0)
+		return VERDICT_EQUAL;
+	if (change->evidence == EVIDENCE_NONE)
+		return VERDICT_UNJUDGED;
+	if (fabs(change_ns(change)) <= change->noise_ns)
+		return VERDICT_NOISE;
+	return change_ns(change) > 0 ? VERDICT_LONGER : VERDICT_SHORTER;
+}
+
+static enum gate gate_of(const struct change *change, double limit_percent)
+{
+	double growth_ns = change_ns(change);
+	if (100 * growth_ns <= limit_percent * change->base_ns || growth_ns < MIN_REGRESSION_NS)
+		return GATE_PASS;
+	if (change->verdict == VERDICT_LONGER)
+		return GATE_REGRESSION;
+	/* Busy time is on the GPU's clock and holds no start-up, so one run of it can be trusted.
+	 */
+	bool plain = change->verdict == VERDICT_UNJUDGED && change->figure->role == ROLE_BUSY &&
+		     growth_ns >= change->loose_ns + MIN_UNJUDGED_REGRESSION_NS;
+	return plain ? GATE_REGRESSION : GATE_UNSURE;
+}
+
+static void judge(struct diff *diff)
+{
+	double weights[2] = { 0 };
+	for (guint i = 0; i < diff->changes->len; i++)
+		weights[diff_change(diff, i)->gated] += weight(diff_change(diff, i));
+	for (guint i = 0; i < diff->changes->len; i++) {
+		struct change *change = diff_change(diff, i);
+		change->noise_ns =
+			change->evidence == EVIDENCE_NONE
+				? NAN
+				: noise_ns(change, RISK * weight(change) / weights[change->gated]);
+		change->verdict = verdict_of(change);
+		if (change->gated && !isnan(diff->limit_percent))
+			change->gate = gate_of(change, diff->limit_percent);
+		diff->gate = MAX(diff->gate, change->gate);
+	}
+}
+
+/* The sort is stable, so ties stay in the order of the reports. */
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	return ORDER(fmax(fabs(change_ns(b)), 0), fmax(fabs(change_ns(a)), 0));
+}
+
+bool selection_equal(struct selection a, struct selection b)
+{
+	return g_strcmp0(a.range, b.range) == 0 && a.from_ns == b.from_ns && a.to_ns == b.to_ns;
+}
+
+struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent, GError **error)
+{
+	const struct run *first = runs->pdata[0];
+	bool complete = true;
+	for (guint i = 0; i < runs->len; i++) {
+		const struct run *run = runs->pdata[i];
+		complete &= !run->shortfall;
+		if (selection_equal(first->selection, run->selection))
+			continue;
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "%s and %s cover different ranges or windows. Use the same --range, "
+			    "--from and --to here as when saving a report",
+			    first->path, run->path);
+		return NULL;
+	}
+	struct diff *diff = g_new(struct diff, 1);
+	*diff = (struct diff){
+		.runs = g_ptr_array_ref(runs),
+		.run_count = { before_count, runs->len - before_count },
+		.changes = g_array_new(false, false, sizeof(struct change)),
+		.limit_percent = limit_percent,
+		.complete = complete,
+	};
+	g_autoptr(GPtrArray) lineages = match_runs(runs);
+	for (guint i = 0; i < lineages->len; i++) {
+		const struct lineage *lineage = lineages->pdata[i];
+		diff->subject_count[lineage->kind]++;
+		add_changes(diff, lineage);
+	}
+	judge(diff);
+	g_array_sort(diff->changes, compare_changes);
+	return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+	g_array_unref(diff->changes);
+	g_ptr_array_unref(diff->runs);
+	g_free(diff);
+}

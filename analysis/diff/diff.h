@@ -1,0 +1,80 @@
+/* Compares runs of a program, and decides whether it got slower. docs/diff.md has the rules. */
+#pragma once
+
+#include "analysis/diff/run.h"
+
+enum side {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+enum evidence {
+	EVIDENCE_NONE,
+	EVIDENCE_REPEATS,
+	EVIDENCE_RUNS,
+};
+
+enum verdict {
+	VERDICT_EQUAL,
+	VERDICT_NOISE,
+	VERDICT_UNJUDGED,
+	VERDICT_LONGER,
+	VERDICT_SHORTER,
+	VERDICT_NEW,
+	VERDICT_GONE,
+};
+
+/* The worse, the greater. */
+enum gate {
+	GATE_NONE,
+	GATE_PASS,
+	GATE_UNSURE, /* above the limit, but it may be noise */
+	GATE_REGRESSION,
+};
+
+/* One figure before and after. Numbers are means over a side's runs, or NaN. */
+struct change {
+	const struct figure *figure;	 /* weak; from any run, for its section, role and names */
+	const struct subject *in[SIDES]; /* weak; NULL on a side that lacks the device or process */
+	bool present[SIDES], repeated;
+	double time_ns[SIDES], count[SIDES], bytes[SIDES], detail[SIDES];
+	enum evidence evidence;
+	struct spread spread; /* of the change */
+	double loose_ns, noise_ns;
+	enum verdict verdict;
+	bool gated;
+	double base_ns; /* the limit is a share of this */
+	enum gate gate;
+};
+
+typedef struct diff {
+	GPtrArray *runs; /* owned; struct run *, those before first */
+	guint run_count[SIDES];
+	guint subject_count[SUBJECT_KINDS];
+	GArray *changes;      /* owned; struct change, the largest first */
+	double limit_percent; /* NaN for none */
+	enum gate gate;	      /* GATE_NONE without a limit, or with nothing to apply it to */
+	bool complete;
+} Diff;
+
+/*
+ * The first `before_count` runs are those before; each side has at least one. Fails unless all
+ * cover the same range and window. The caller owns the result.
+ */
+struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent, GError **error);
+
+void diff_free(struct diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+static inline double change_ns(const struct change *change)
+{
+	return change->time_ns[AFTER] - change->time_ns[BEFORE];
+}
+
+static inline struct change *diff_change(const struct diff *diff, guint index)
+{
+	return &g_array_index(diff->changes, struct change, index);
+}
+
+bool selection_equal(struct selection a, struct selection b);

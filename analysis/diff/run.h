@@ -1,0 +1,74 @@
+/* One run of a program, as the figures of its JSON report that a comparison needs. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/diff/noise.h"
+#include "analysis/report/report.h"
+
+/* The fewest repeats inside a run that say anything about noise. */
+#define MIN_REPEATS 3
+
+enum section {
+	SECTION_TIME,
+	SECTION_OVERLAP,
+	SECTION_TRANSFERS,
+	SECTION_KERNELS,
+	SECTION_RANGES,
+	SECTION_COUNT
+};
+
+/* Figures that the gate looks at. */
+enum role {
+	ROLE_NONE,
+	ROLE_WALL, /* less start-up */
+	ROLE_BUSY,
+};
+
+/* Numbers are NaN where the report has none. */
+struct figure {
+	enum section section;
+	enum role role;
+	const char *name;  /* with the section, it identifies the figure within its subject */
+	const char *brief; /* for text */
+	double time_ns, count, bytes;
+	double detail; /* overlap: percent hidden; transfers: GB/s; ranges: GPU time */
+	bool repeated; /* so `spread` is that of `time_ns` */
+	struct spread spread;
+	double loose_ns; /* the part of the time that may well double in another run */
+};
+
+/* A device or a process. */
+struct subject {
+	const char *label;
+	const char *identity; /* the same for its counterpart in another run, if all goes well */
+	const char *model;    /* a device's; may be NULL */
+	double gpu_ns;	      /* a process's kernels and copies took this long */
+	GArray *figures;      /* owned; struct figure */
+};
+
+enum subject_kind {
+	SUBJECT_DEVICE,
+	SUBJECT_PROCESS,
+	SUBJECT_KINDS
+};
+
+typedef struct run {
+	const char *path;
+	const char *shortfall; /* why it is incomplete; NULL if it is not */
+	struct selection selection;
+	GArray *subjects[SUBJECT_KINDS]; /* owned; struct subject */
+	GStringChunk *texts;
+} Run;
+
+/* Whether run_new() looks at fields of this name, at any depth. A reader may drop the others. */
+bool run_needs(const char *key);
+
+/*
+ * Takes a report of schema 1 from any release. Objects are `a{sv}`, arrays `av` and numbers
+ * doubles; a null is left out. The caller owns the result.
+ */
+struct run *run_new(const char *path, GVariant *report, GError **error);
+
+void run_free(struct run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
