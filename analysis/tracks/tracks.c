@@ -256,7 +256,8 @@ static void begin(struct tracks *tracks, const struct record *record)
 		if (event->slice.kind == SLICE_CALL &&
 		    innermost(ending.lane).kind == SLICE_BLOCKING_CALL)
 			event->slice.kind = SLICE_BLOCKING_CALL;
-		struct open_slice slice = { end_ns, event->slice.id, event->slice.kind };
+		struct open_slice slice = { end_ns, event->slice.id,
+					    (enum slice_kind)event->slice.kind };
 		g_array_append_val(ending.lane->stack, slice);
 	} else {
 		mark(tracks, record, CAUSE_CROWDED);

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from support import harness
@@ -16,7 +17,7 @@ FORMATS = ("ctf", "perfetto")
 class Command(harness.TestCase):
     def setUp(self):
         super().setUp()
-        self.raw = write_trace(self.folder / "my trace", [kernel(i, i + 1) for i in range(1, 3000)])
+        self.raw = write_trace(self.folder / "my trace", [kernel(i, i + 1) for i in range(1, 5000)])
         self.output = self.folder / "my timeline"
 
     def fails(self, words, *arguments, status=1, **options):
@@ -64,8 +65,12 @@ class Command(harness.TestCase):
                 self.fails("cannot write", self.raw, "--format", name, "-o", self.output / "a" / "b")
                 self.fails("TMPDIR", self.raw, *options, "--memory=4K",
                            env={"TMPDIR": str(self.folder / "absent")})
-                self.fails("cannot write", self.raw, *options, preexec_fn=lambda: resource.setrlimit(
-                    resource.RLIMIT_FSIZE, (20_000, 20_000)))
+                for room in (1000, 100_000):
+                    # A sanitizer would stop at the crash of Babeltrace2's writer.
+                    self.fails("cannot write", self.raw, *options,
+                               env={"ASAN_OPTIONS": "handle_segv=0"},
+                               preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE,
+                                                  (room, room)))
 
     def test_a_signal_leaves_nothing_behind(self):
         raw = write_trace(self.folder / "long", [kernel(i, i + 1) for i in range(1, 100_000)])
