@@ -14,6 +14,7 @@ enum event_type {
 	EVENT_PROCESS,
 	EVENT_THREAD,
 	EVENT_DEVICE,
+	EVENT_CALIBRATION,
 	EVENT_STREAM,
 	EVENT_NAME,
 	EVENT_TIME_BASE,
@@ -89,6 +90,9 @@ struct event {
 			uint64_t multiprocessors, copy_engines, integrated;
 			uint64_t compute_major, compute_minor;
 		} device_info;
+		struct {
+			uint64_t value;
+		} calibration;
 		struct {
 			int64_t priority;
 		} stream_info;

@@ -15,3 +15,4 @@ const char *const overhead_labels[] = { OVERHEAD_KINDS(LABEL) NULL };
 const char *const range_labels[] = { RANGE_KINDS(LABEL) NULL };
 const char *const mark_labels[] = { MARK_KINDS(LABEL) NULL };
 const char *const notice_labels[] = { NOTICE_KINDS(LABEL) NULL };
+const char *const calibration_labels[] = { CALIBRATIONS(LABEL) NULL };

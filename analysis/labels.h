@@ -15,3 +15,4 @@ extern const char *const direction_labels[],
 									*const mark_labels[],
 										*const notice_labels
 											[];
+extern const char *const calibration_labels[];

@@ -98,7 +98,7 @@ bool selector_take(struct selector *selector, const struct record *record, struc
 {
 	if (selector->range && !in_range(selector, record))
 		return false;
-	*sample = (struct sample){ record, record->time, true };
+	*sample = (struct sample){ record, record->time, true, selector->range != 0 };
 	if (!selector->windowed)
 		return true;
 	struct span window = selector->window;

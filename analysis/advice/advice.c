@@ -1,13 +1,137 @@
+/* Replays each piece of each process: unchanged, with each fix, and with all worthwhile fixes. */
+#include "analysis/advice/collector.h"
+#include "analysis/advice/outcome.h"
 #include "analysis/advice/tables.h"
-#include "analysis/metrics/metric.h"
+#include "analysis/capped.h"
+
+#define RULE_ADDRESS(name) &name##_rule,
+const struct rule *const all_rules[RULE_COUNT] = { RULES(RULE_ADDRESS) };
+
+struct advisor {
+	const struct catalog *catalog;
+	struct collector **collectors; /* by process, like the next; NULL until needed */
+	struct outcome **outcomes;
+	bool calls_lost;
+	struct rates *rates;
+	struct model model;
+	struct plan plan;
+};
+
+static void *create(const struct catalog *catalog)
+{
+	const struct losses *losses = &catalog->losses;
+	struct advisor *advisor = g_new(struct advisor, 1);
+	*advisor = (struct advisor){
+		.catalog = catalog,
+		.collectors = g_new0(struct collector *, catalog->processes->len),
+		.outcomes = g_new0(struct outcome *, catalog->processes->len),
+		.calls_lost = losses->discarded_events || losses->discarded_packets ||
+			      losses->uncounted_gaps || losses->dropped_records,
+		.rates = rates_new(catalog),
+	};
+	return advisor;
+}
+
+static bool worthwhile(int64_t saving_ns, int64_t whole_ns)
+{
+	return saving_ns > 0 && percent(saving_ns, whole_ns) >= WORTHWHILE_PERCENT;
+}
+
+static void try_rules(struct advisor *advisor, struct outcome *outcome, int64_t unchanged_ns)
+{
+	struct plan *plan = &advisor->plan;
+	const struct rule *chosen[RULE_COUNT];
+	int count = 0;
+	int64_t best_ns = 0;
+	for (int i = 0; i < RULE_COUNT; i++) {
+		if (all_rules[i]->reads_gaps && advisor->calls_lost)
+			continue;
+		struct evidence evidence = { 0 };
+		all_rules[i]->apply(plan, advisor->rates, &evidence);
+		if (evidence.count == 0)
+			continue;
+		int64_t saving_ns = unchanged_ns - replay_changed(plan);
+		plan_reset(plan, &advisor->model);
+		if (saving_ns <= 0)
+			continue;
+		evidence_merge(&outcome->evidence[i], &evidence);
+		add_capped(&outcome->saving_ns[i], saving_ns);
+		if (worthwhile(outcome->saving_ns[i], outcome->measured_ns)) {
+			chosen[count++] = all_rules[i];
+			best_ns = MAX(best_ns, saving_ns);
+		}
+	}
+	if (count > 1) {
+		for (int i = 0; i < count; i++)
+			chosen[i]->apply(plan, advisor->rates, &(struct evidence){ 0 });
+		int64_t saving_ns = unchanged_ns - replay_changed(plan);
+		best_ns = MAX(best_ns, saving_ns);
+	}
+	add_capped(&outcome->combined_saving_ns, best_ns);
+}
+
+static void take_piece(void *state, const struct piece *piece)
+{
+	struct advisor *advisor = state;
+	struct outcome *outcome = advisor->outcomes[piece->process->index];
+	rates_learn(advisor->rates, piece);
+	model_build(&advisor->model, piece);
+	plan_reset(&advisor->plan, &advisor->model);
+	int64_t unchanged_ns = replay(&advisor->plan);
+	add_critical_path(&advisor->plan, outcome->parts_ns);
+	outcome->measured_ns += span_ns(piece->time);
+	add_capped(&outcome->replayed_ns, unchanged_ns);
+	outcome->best_case_ns += advisor->model.best_case_ns;
+	outcome->works += piece->work_count;
+	for (uint32_t i = 0; i < piece->work_count; i++)
+		outcome->works_without_call += piece->works[i].step == NONE;
+	try_rules(advisor, outcome, unchanged_ns);
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	struct advisor *advisor = state;
+	uint32_t index = sample->record->process;
+	if (!advisor->collectors[index]) {
+		const struct process *process = catalog_process(advisor->catalog, index);
+		if (!process->has_work || !process->has_calls)
+			return;
+		advisor->collectors[index] = collector_new(advisor->catalog, index,
+							   sample->in_range, take_piece, advisor);
+		advisor->outcomes[index] = g_new0(struct outcome, 1);
+	}
+	collector_add(advisor->collectors[index], sample);
+}
 
 static void finish(void *state, struct report *report)
 {
-	(void)state;
-	(void)report;
+	struct advisor *advisor = state;
+	for (guint i = 0; i < advisor->catalog->processes->len; i++)
+		if (advisor->collectors[i])
+			collector_finish(advisor->collectors[i]);
+	report_outcomes(report, advisor->outcomes);
+}
+
+static void destroy(void *state)
+{
+	struct advisor *advisor = state;
+	for (guint i = 0; i < advisor->catalog->processes->len; i++) {
+		g_clear_pointer(&advisor->collectors[i], collector_free);
+		g_free(advisor->outcomes[i]);
+	}
+	g_free(advisor->collectors);
+	g_free(advisor->outcomes);
+	rates_free(advisor->rates);
+	model_clear(&advisor->model);
+	plan_clear(&advisor->plan);
+	g_free(advisor);
 }
 
 const struct metric advice_metric = {
 	.tables = TABLES(&advice_table, &replay_table),
+	.types = COLLECTED_TYPES,
+	.create = create,
+	.add = add,
 	.finish = finish,
+	.destroy = destroy,
 };

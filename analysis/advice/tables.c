@@ -6,6 +6,8 @@ static const struct column advice_columns[] = {
 	ADVICE(saving_ns, UNIT_NS, "Predicted: how much shorter the run gets with this fix alone"),
 	ADVICE(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
 	ADVICE(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
+	ADVICE(setup_ns, UNIT_NS,
+	       "What the fix costs once. The saving is net of it, except under a range or window"),
 	ADVICE(at_most, UNIT_FLAG, "The saving is the most that a fix could give"),
 	ADVICE(title, UNIT_TEXT, "The fix in a few words"),
 	ADVICE(text, UNIT_TEXT, "The evidence, the change, the assumption and the rates together"),

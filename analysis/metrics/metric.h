@@ -16,6 +16,7 @@ struct sample {
 	struct span time;
 	/* It starts inside the window, so its count, bytes, duration and rate are taken, whole. */
 	bool counted;
+	bool in_range; /* a range is selected, so there may be time between its instances */
 };
 
 /* One that takes no records needs only `tables` and `finish`. */

@@ -130,6 +130,14 @@ static void define_device(struct catalog *catalog, struct process *process,
 	take_number(&device->compute_minor, event->device_info.compute_minor);
 }
 
+static void define_calibration(struct catalog *catalog, struct process *process,
+			       const struct event *event)
+{
+	struct device *device = catalog_meet_device(catalog, process, (uint32_t)event->device);
+	if (event->kind < CALIBRATION_COUNT)
+		take_number(&device->calibration[event->kind], event->calibration.value);
+}
+
 static void define_stream(struct process *process, const struct event *event)
 {
 	struct stream stream = {
@@ -178,6 +186,9 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		return true;
 	case EVENT_DEVICE:
 		define_device(catalog, process, event);
+		return true;
+	case EVENT_CALIBRATION:
+		define_calibration(catalog, process, event);
 		return true;
 	case EVENT_STREAM:
 		define_stream(process, event);

@@ -22,6 +22,7 @@ struct device {
 	const char *name, *uuid, *link;
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
 	uint64_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
+	uint64_t calibration[CALIBRATION_COUNT];
 	bool used; /* some record has it; the complete catalog lists no others */
 };
 

@@ -9,6 +9,7 @@
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
 #include "analysis/render/subject.h"
+#include "analysis/render/text_advice.h"
 #include "analysis/render/text_table.h"
 #include "analysis/render/text_timeline.h"
 #include "analysis/units.h"
@@ -136,6 +137,7 @@ void write_text(const struct report *report, const struct render_options *option
 	write_headline(report, options, file);
 	write_walls(report, options, file);
 	write_text_timeline(report, options, file);
+	write_text_advice(report, options, file);
 	write_findings(report, options->width, file);
 	write_notes(report, options->width, file);
 	for (guint i = 0; i < report->tables->len; i++) {

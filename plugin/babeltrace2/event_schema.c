@@ -29,6 +29,9 @@ const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
 		NUMBER_IN(device_info, memory_bytes), NUMBER_IN(device_info, multiprocessors),
 		NUMBER_IN(device_info, copy_engines), NUMBER_IN(device_info, integrated),
 		NUMBER_IN(device_info, compute_major), NUMBER_IN(device_info, compute_minor)) },
+	[EVENT_CALIBRATION] = { "cutide:calibration", FIELDS(
+		NUMBER(device), ENUM("kind", kind, calibration_labels),
+		NUMBER_IN(calibration, value)) },
 	[EVENT_STREAM] = { "cutide:stream", FIELDS(
 		NUMBER(device), NUMBER(stream), ENUM("kind", kind, stream_labels),
 		SIGNED_IN(stream_info, priority)) },

@@ -41,6 +41,7 @@ GPU_ENUM(fault_side, FAULT_SIDES)
 GPU_ENUM(allocation_kind, ALLOCATION_KINDS)
 GPU_ENUM(overhead_kind, OVERHEAD_KINDS)
 GPU_ENUM(notice_kind, NOTICE_KINDS)
+GPU_ENUM(calibration, CALIBRATIONS)
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, process,
 	LTTNG_UST_TP_ARGS(uint32_t, pid, const char *, program, const char *, host,
@@ -67,6 +68,13 @@ LTTNG_UST_TRACEPOINT_EVENT(cutide, device,
 		lttng_ust_field_integer(uint8_t, integrated, device->integrated)
 		lttng_ust_field_integer(uint8_t, compute_major, device->compute_major)
 		lttng_ust_field_integer(uint8_t, compute_minor, device->compute_minor)))
+
+LTTNG_UST_TRACEPOINT_EVENT(cutide, calibration,
+	LTTNG_UST_TP_ARGS(uint32_t, device, uint8_t, kind, uint64_t, value),
+	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
+		lttng_ust_field_integer(uint16_t, device, device)
+		lttng_ust_field_enum(cutide, calibration, uint8_t, kind, kind)
+		lttng_ust_field_integer(uint64_t, value, value)))
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, stream,
 	LTTNG_UST_TP_ARGS(uint32_t, device, uint32_t, stream, uint8_t, kind, int32_t, priority),

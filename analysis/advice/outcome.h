@@ -1,0 +1,18 @@
+/* What the replays of a process add up to, and how that becomes the report's rows. */
+#pragma once
+
+#include "analysis/advice/rules.h"
+#include "analysis/report/report.h"
+
+/* Advice that saves less than this share of the time is left out. */
+#define WORTHWHILE_PERCENT 2
+
+struct outcome {
+	int64_t measured_ns, replayed_ns, best_case_ns, parts_ns[PART_COUNT];
+	int64_t works, works_without_call;
+	int64_t combined_saving_ns, saving_ns[RULE_COUNT];
+	struct evidence evidence[RULE_COUNT];
+};
+
+/* Takes an outcome for each of the catalog's processes, or NULL for one that has none. */
+void report_outcomes(struct report *report, struct outcome *const *outcomes);

@@ -1,0 +1,59 @@
+#include "analysis/render/text_advice.h"
+
+#include "analysis/advice/tables.h"
+#include "analysis/render/colour.h"
+#include "analysis/render/paragraph.h"
+#include "analysis/render/text_timeline.h"
+#include "analysis/units.h"
+
+static void write_fix(const struct advice_row *row, guint place,
+		      const struct render_options *options, FILE *file)
+{
+	g_autofree char *line =
+		g_strdup_printf("%u. %s: predicted to save %s%s (%s) [%s]", place, row->title,
+				row->at_most ? "at most " : "", duration_text(row->saving_ns).text,
+				percent_text(row->saving_percent).text, row->rule);
+	set_colour(options, BOLD, file);
+	write_paragraph(file, options->width, place == 1 ? "Advice" : "", TEXT_INDENT, line);
+	set_colour(options, PLAIN, file);
+	write_paragraph(file, options->width, "", TEXT_INDENT + 3, row->text);
+}
+
+static void write_path(const struct replay_row *replay, size_t width, FILE *file)
+{
+	const struct {
+		const char *name;
+		int64_t time_ns;
+	} parts[] = {
+		{ "compute", replay->compute_ns },    { "copies", replay->copy_ns },
+		{ "communication", replay->comm_ns }, { "host", replay->host_ns },
+		{ "latency", replay->latency_ns },
+	};
+	g_autoptr(GString) line = g_string_new("Critical path:");
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		if (parts[i].time_ns > 0)
+			g_string_append_printf(
+				line, " %s" NO_BREAK "%s,", parts[i].name,
+				percent_text(percent(parts[i].time_ns, replay->replayed_ns)).text);
+	g_string_truncate(line, line->len - 1);
+	g_string_append_printf(line, ". Perfect overlap alone would take %s of %s.",
+			       duration_text(replay->best_case_ns).text,
+			       duration_text(replay->measured_ns).text);
+	write_paragraph(file, width, "", TEXT_INDENT, line->str);
+}
+
+void write_text_advice(const struct report *report, const struct render_options *options,
+		       FILE *file)
+{
+	const struct replay_row *replay = report_row(report, &replay_table, 0);
+	const struct table *advice = report_table(report, advice_table.key);
+	if (!replay->text)
+		return;
+	fputc('\n', file);
+	for (guint i = 0; i < advice->rows->len; i++)
+		write_fix(table_row(advice, i), i + 1, options, file);
+	write_paragraph(file, options->width, advice->rows->len ? "" : "Advice", TEXT_INDENT,
+			replay->text);
+	if (replay->replayed_ns > 0)
+		write_path(replay, options->width, file);
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "analysis/render/render.h"
+
+/* The fixes with their savings, or the word that there are none, and the critical path. */
+void write_text_advice(const struct report *report, const struct render_options *options,
+		       FILE *file);
