@@ -52,7 +52,8 @@ enum dictionary {
 
 /* From a call to one piece of its GPU work. */
 struct arrow {
-	uint64_t issued_ns, call, id;
+	uint64_t issued_ns, thread, id;
+	uint64_t correlation; /* 0 for a prefetch */
 };
 
 struct writer {
@@ -156,9 +157,9 @@ static void annotate(struct writer *writer, const char *name, uint64_t value)
 	protobuf_close(writer->item, start);
 }
 
-static uint64_t call_of(const struct track_event *event)
+static uint64_t thread_of(const struct track_event *event)
 {
-	return (uint64_t)event->process << 32 | event->slice.correlation;
+	return (uint64_t)event->process << 32 | event->slice.thread;
 }
 
 static bool has_arrow(const struct track_event *event)
@@ -179,7 +180,8 @@ static void start_arrows(struct writer *writer, const struct track_event *call)
 			g_array_append_vals(due, writer->next_arrow, 1);
 	for (guint i = due->len; i-- > 0;) {
 		const struct arrow *arrow = &g_array_index(due, struct arrow, i);
-		if (arrow->call == call_of(call)) {
+		if (arrow->thread == thread_of(call) &&
+		    (!arrow->correlation || arrow->correlation == call->slice.correlation)) {
 			protobuf_fixed64(writer->item, ITEM_FLOW_IDS, arrow->id);
 			g_array_remove_index_fast(due, i);
 		}
@@ -287,8 +289,8 @@ bool perfetto_write(struct tracks *tracks, size_t memory_bytes, FILE *out, GErro
 		sorter_add(events, (struct sort_key){ 0 }, event);
 		if (has_arrow(event))
 			sorter_add(arrows, (struct sort_key){ event->slice.issued_ns },
-				   &(struct arrow){ event->slice.issued_ns, call_of(event),
-						    event->slice.id });
+				   &(struct arrow){ event->slice.issued_ns, thread_of(event),
+						    event->slice.id, event->slice.correlation });
 	}
 	if (failure) {
 		g_propagate_error(error, failure);

@@ -231,6 +231,7 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	event->slice.kind = slice_kind_of(record);
 	event->slice.duration_ns = span_ns(record->time);
 	event->slice.correlation = record->correlation;
+	event->slice.thread = record->thread;
 	if (record_has_device(record) && record->type != RECORD_KERNEL)
 		event->slice.bytes = record->data.bytes;
 	if (record_is(record, RECORD_WORK) && record->has_call &&

@@ -88,6 +88,7 @@ struct track_event {
 			/* The true length. The end of an empty slice comes 1 ns after its begin. */
 			uint64_t duration_ns;
 			uint64_t bytes, correlation;
+			uint64_t thread; /* of GPU work, its call's */
 			/* Of GPU work: when its call began, or 0 if that is unknown or later. */
 			uint64_t issued_ns;
 		} slice; /* marks too */

@@ -2,7 +2,7 @@
 
 import drawing
 from support import harness, lttng
-from support.ctf import call, copy, discarded, kernel, write_trace
+from support.ctf import call, copy, discarded, event, kernel, write_trace
 
 
 class Perfetto(harness.TestCase):
@@ -39,6 +39,12 @@ class Perfetto(harness.TestCase):
                    process=process))])
         self.assertCountEqual([(source.name, target.name) for source, target in trace.arrows],
                               [(f"launch {p} {t}", f"work {p} {t}") for p in (1, 2) for t in (1, 2)])
+
+    def test_a_prefetch_has_an_arrow_without_a_correlation_id(self):
+        trace = self.draw([call("cudaMemPrefetchAsync", 100, 150, 9),
+                           event("cutide:migration", start_ns=120, end_ns=300, direction=1, cause=1)])
+        self.assertEqual([(source.name, target.name) for source, target in trace.arrows],
+                         [("cudaMemPrefetchAsync", "prefetch h2d")])
 
     def test_no_arrow_points_back_in_time(self):
         trace = self.draw([call("cudaLaunchKernel", 100, 150, 1), kernel(90, 300, correlation=1)])
