@@ -1,11 +1,19 @@
 pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
+find_package(ZLIB REQUIRED)
 
 add_executable(cutide-cli
+	buffers.c
+	child.c
 	command_diff.c
+	command_doctor.c
+	command_record.c
 	command_report.c
 	command_timeline.c
+	daemon.c
 	draft.c
+	findings.c
 	foreign.c
+	gpu_setup.c
 	graph.c
 	graph_error.c
 	inputs.c
@@ -13,14 +21,17 @@ add_executable(cutide-cli
 	options.c
 	parts.c
 	plugins.c
+	recording.c
 	report_reader.c
+	saved_report.c
 	say.c
+	session.c
+	trace_folder.c
 	../babeltrace2/import/json_stream.c
 )
 set_target_properties(cutide-cli PROPERTIES OUTPUT_NAME cutide)
-target_link_libraries(cutide-cli PRIVATE PkgConfig::GLIB PkgConfig::BABELTRACE PkgConfig::LTTNG_CTL)
-find_package(ZLIB REQUIRED)
-target_link_libraries(cutide-cli PRIVATE cutide-analysis ZLIB::ZLIB)
+target_link_libraries(cutide-cli PRIVATE cutide-analysis
+	PkgConfig::GLIB PkgConfig::YAJL PkgConfig::BABELTRACE PkgConfig::LTTNG_CTL ZLIB::ZLIB)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})

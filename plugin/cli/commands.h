@@ -20,6 +20,8 @@ struct command {
 	int (*run)(int argc, char **argv, GError **error);
 };
 
+extern const struct command command_doctor;
+extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_timeline;
 extern const struct command command_diff;

@@ -8,9 +8,11 @@
 #include "plugin/cli/say.h"
 
 static const struct command *const commands[] = {
+	&command_record,
 	&command_report,
 	&command_timeline,
 	&command_diff,
+	&command_doctor,
 };
 
 static void print_help(FILE *out)

@@ -1,6 +1,9 @@
 #include "plugin/cli/parts.h"
 
+#include <dlfcn.h>
 #include <glib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static char *from_program(const char *folder, const char *name)
 {
@@ -20,4 +23,14 @@ char *part_path(const char *part)
 char *part_data_path(const char *name)
 {
 	return from_program(BIN_TO_DATA "/cutide", name);
+}
+
+bool part_load_in_child(const char *part)
+{
+	g_autofree char *path = part_path(part);
+	pid_t child = fork();
+	if (child == 0)
+		_exit(dlopen(path, RTLD_NOW) ? 0 : 1);
+	int status = 0;
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }

@@ -1,0 +1,20 @@
+/* The few fields of a JSON report on which `record` and `doctor` base their messages. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct findings {
+	bool complete;
+	int64_t lost_events, untimed, without_call, before_call;
+	int64_t kernels, copies, memsets; /* of all devices */
+	char *device;			  /* owned: the first one's name, or NULL */
+	char *notes;			  /* owned: one a line; may be empty */
+} Findings;
+
+/* The caller owns the result. */
+struct findings *findings_load(const char *path, GError **error);
+
+void findings_free(struct findings *findings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
