@@ -10,7 +10,8 @@ from support import harness, lttng
 
 class NoDaemon(RecordCase):
     def make_home(self):
-        home = self.enterContext(lttng.Home())
+        home = lttng.Home()
+        self.addCleanup(home.close)
         home.env["TMPDIR"] = str(home.path)
         return home
 

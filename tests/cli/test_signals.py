@@ -30,14 +30,16 @@ def reset_signals():
 
 class Signals(RecordCase):
     def start_on_terminal(self, *program):
-        keyboard, terminal = pty.openpty()
+        far_end, terminal = pty.openpty()
+        keyboard = os.fdopen(far_end, "wb", buffering=0)
+        self.addCleanup(keyboard.close)
         self.addCleanup(os.close, terminal)
 
         def take_terminal():
             reset_signals()
             fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
         process = self.start(*program, start_new_session=True, preexec_fn=take_terminal)
-        return process, self.enterContext(os.fdopen(keyboard, "wb", buffering=0))
+        return process, keyboard
 
     def test_a_signal_is_passed_on_and_ends_cutide_as_it_did_the_program(self):
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1:
