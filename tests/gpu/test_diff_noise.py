@@ -18,7 +18,7 @@ WORKLOADS = harness.BUILD / "bin" / "cutide-workloads"
 WORKLOAD = [WORKLOADS, "concurrent-kernels", "--variant=one-stream"]
 REPEATS = 10
 PAIRS = 10
-RECORDING_S = 22
+RECORDING_S = 18
 
 
 class DiffNoise(harness.TestCase):
