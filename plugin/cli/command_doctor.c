@@ -215,7 +215,7 @@ static const struct {
 
 static void print_line(const char *verdict, const char *name, const char *detail)
 {
-	g_autofree char *shown = printable(detail);
+	g_autofree char *shown = printable_lines(detail);
 	g_autoptr(GString) text = g_string_new(shown);
 	g_string_replace(text, "\n", "\n" INDENT, 0);
 	printf("%-5s %-12s %s\n", verdict, name, text->str);
