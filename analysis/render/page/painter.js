@@ -105,7 +105,7 @@ class Painter {
 				const end = Math.min(from + perPixel, strip.length);
 				for (let bin = Math.max(Math.floor(from), 0); bin < end; bin++)
 					sum += binShare(strip, bin) * (Math.min(bin + 1, end) - Math.max(bin, from));
-				const height = Math.min(room, sum / perPixel * (LANE_HEIGHT - 1));
+				const height = Math.min(room, sum && Math.max(sum / perPixel * (LANE_HEIGHT - 1), 1));
 				room -= height;
 				context.fillStyle = this.palette.fills[category];
 				context.fillRect(x, BAND_PADDING + room, 1, height);

@@ -158,11 +158,14 @@ class Timeline {
 		const [from, to] = [this.view.start, this.view.end].map(time =>
 			instantText(Math.max(time, 0), this.length / 100).replace(" ", "").replace("µ", "u"));
 		part("#summarised").hidden = false;
-		part("#summarised").replaceChildren(html("strong", {}, "Summarised. "), ...prose(
-			`Of ${countText(records)} records, only the ${countText(kept)} that last ` +
-			`${durationText(least)} or more can be seen singly and searched. The columns show how ` +
-			`busy each row was, with all records. A window of up to ${countText(limit)} records has ` +
-			"full detail" + (this.view.end > 0 ? `; for this view, add \`--from ${from} --to ${to}\`` : ".")));
+		part("#summarised").replaceChildren(
+			html("div", {}, html("strong", {}, "Summarised. "),
+				`The columns show how busy each row was with all ${countText(records)} records. ` +
+				`Only the ${countText(kept)} of ${durationText(least)} or more are drawn singly ` +
+				"and searched."),
+			html("div", {}, `A window of up to ${countText(limit)} records has full detail: zoom ` +
+				"in, and make the report again with ",
+				html("code", {}, this.view.end > 0 ? `--from ${from} --to ${to}` : "--from and --to")));
 	}
 
 	/**
