@@ -8,8 +8,8 @@
 #define GAP 2
 /* Names are cut to fit the width, but no shorter than this; then columns move to a next block. */
 #define MIN_NAME_WIDTH 28
-/* A table takes no further device or process once it has this many times `top` rows. */
-#define OWNERS_FACTOR 2
+/* Of a table that is not ranked and that grows with the number of ranks, in multiples of `top`. */
+#define LIST_FACTOR 2
 
 struct text_column {
 	GPtrArray *cells; /* the heading, then a cell for each row shown */
@@ -200,7 +200,7 @@ static guint count_keys(const GArray *built, size_t width)
 	return keys;
 }
 
-/* Says in the title what was left out. */
+/* Past two owners and `top` rows, it takes no further owner. The title says what was left out. */
 static GPtrArray *choose_rows(const struct table *table, size_t top, GString *title)
 {
 	GPtrArray *rows = g_ptr_array_new();
@@ -209,10 +209,12 @@ static GPtrArray *choose_rows(const struct table *table, size_t top, GString *ti
 		count = table_rows_of(table, ((const struct row *)table_row(table, next))->owner,
 				      &first);
 		owners++;
-		if (top && rows->len / OWNERS_FACTOR >= top && owners > 2)
+		if (top && rows->len >= top && owners > 2)
 			continue;
 		owners_shown++;
 		size_t shown = table->def->ranked && top ? MIN(count, top) : count;
+		if (top && table->def->owner == OWNER_REPORT && shown / LIST_FACTOR > top)
+			shown = LIST_FACTOR * top;
 		for (size_t i = first; i < first + shown; i++)
 			g_ptr_array_add(rows, (void *)table_row(table, i));
 	}
@@ -222,7 +224,8 @@ static GPtrArray *choose_rows(const struct table *table, size_t top, GString *ti
 				       owners,
 				       table->def->owner == OWNER_DEVICE ? "GPUs" : "processes");
 	else if (rows->len < table->rows->len)
-		g_string_append_printf(title, " (top %u of %s)", rows->len,
+		g_string_append_printf(title, " (%s %u of %s)",
+				       table->def->ranked ? "top" : "first", rows->len,
 				       count_text(table->rows->len).text);
 	return rows;
 }

@@ -119,14 +119,21 @@ static int compare_order(const void *a, const void *b)
 	return ORDER(((const struct line *)a)->order, ((const struct line *)b)->order);
 }
 
-/* Draws the lines, or of too many the busiest. Returns how many were left out. */
-static guint draw_lines(struct drawing *drawing, GArray *lines, guint most, int64_t origin_ns,
-			bool has_shares)
+/* Of too many lines, keeps the busiest and the idlest. Returns how many it left out. */
+static guint keep_extremes(GArray *lines, guint busiest, guint idlest)
 {
-	guint left_out = drawing->options->top && lines->len > most ? lines->len - most : 0;
+	if (lines->len <= busiest + idlest)
+		return 0;
+	guint left_out = lines->len - busiest - idlest;
 	g_array_sort(lines, compare_busy);
-	g_array_set_size(lines, lines->len - left_out);
+	g_array_remove_range(lines, busiest, left_out);
 	g_array_sort(lines, compare_order);
+	return left_out;
+}
+
+static void draw_lines(struct drawing *drawing, const GArray *lines, int64_t origin_ns,
+		       bool has_shares)
+{
 	size_t width = drawing->options->width;
 	drawing->margin = TEXT_INDENT;
 	for (guint i = 0; i < lines->len; i++) {
@@ -142,7 +149,6 @@ static guint draw_lines(struct drawing *drawing, GArray *lines, guint most, int6
 		draw_line(drawing, &line);
 	}
 	draw_axis(drawing, origin_ns, has_shares);
-	return left_out;
 }
 
 static void end_legend(struct drawing *drawing)
@@ -254,8 +260,9 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 				     i };
 		g_array_append_val(lines, line);
 	}
-	guint left_out = draw_lines(&drawing, lines, 1 + MAX_LINES / report->catalog->devices->len,
-				    report->catalog->first_activity_ns, false);
+	guint room = 1 + MAX_LINES / report->catalog->devices->len;
+	guint left_out = drawing.options->top ? keep_extremes(lines, room, 0) : 0;
+	draw_lines(&drawing, lines, report->catalog->first_activity_ns, false);
 	write_key(&drawing, CATEGORY_COMPUTE_ONLY);
 	write_left_out(&drawing, left_out, "less busy stream", "less busy streams");
 }
@@ -285,9 +292,11 @@ static void write_devices(const struct report *report, struct drawing drawing)
 		percent_text(percent(most_ns, length_ns)).text);
 	write_heading(&drawing, "GPUs", text);
 	guint left_out =
-		draw_lines(&drawing, lines, MAX_LINES, report->catalog->first_activity_ns, true);
+		drawing.options->top ? keep_extremes(lines, MAX_LINES / 2, MAX_LINES / 2) : 0;
+	draw_lines(&drawing, lines, report->catalog->first_activity_ns, true);
 	write_key(&drawing, CATEGORY_COUNT);
-	write_left_out(&drawing, left_out, "less busy GPU", "less busy GPUs");
+	write_left_out(&drawing, left_out, "GPU between the busiest and the idlest",
+		       "GPUs between the busiest and the idlest");
 }
 
 void write_text_timeline(const struct report *report, const struct render_options *options,

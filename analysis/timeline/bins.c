@@ -1,6 +1,7 @@
 #include "analysis/timeline/bins.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 void bins_widen(struct bins *bins)
 {
@@ -44,6 +45,23 @@ void bins_add(struct bins *bins, int index, struct span span)
 	bins->count = MAX(bins->count, last + 1);
 }
 
+/*
+ * Where in a bin its work lies is not known. Beside work on one side only, it is taken to touch
+ * that side, so that solid work does not smear past its ends; else it is taken as spread evenly.
+ */
+static double covered_in_bin_ns(const struct bins *bins, const int64_t *covered_ns, size_t bin,
+				struct span span)
+{
+	bool before = bin > 0 && covered_ns[bin - 1] > 0,
+	     after = bin + 1 < bins->count && covered_ns[bin + 1] > 0;
+	int64_t width_ns = INT64_C(1) << bins->shift, start_ns = (int64_t)bin * width_ns;
+	if (before == after)
+		return (double)covered_ns[bin] * (double)part_ns(bins, bin, span) /
+		       (double)width_ns;
+	start_ns += before ? 0 : width_ns - covered_ns[bin];
+	return (double)span_overlap_ns(span, (struct span){ start_ns, start_ns + covered_ns[bin] });
+}
+
 double bins_covered_ns(const struct bins *bins, int strip, struct span span)
 {
 	const int64_t *covered_ns = bins->strips[strip].covered_ns;
@@ -54,8 +72,8 @@ double bins_covered_ns(const struct bins *bins, int strip, struct span span)
 	size_t last = MIN((size_t)(span.end_ns - 1) >> bins->shift, bins->count - 1);
 	double sum = 0;
 	for (size_t bin = span.start_ns >> bins->shift; bin <= last; bin++)
-		sum += (double)covered_ns[bin] * (double)part_ns(bins, bin, span);
-	return sum / (double)(UINT64_C(1) << bins->shift);
+		sum += covered_in_bin_ns(bins, covered_ns, bin, span);
+	return sum;
 }
 
 void bins_clear(struct bins *bins)

@@ -29,7 +29,7 @@ void bins_add(struct bins *bins, int strip, struct span span);
 /* Joins each two neighbours. */
 void bins_widen(struct bins *bins);
 
-/* The time that a strip covers in a span, taking it as even within each bin. */
+/* The time that a strip covers in a span: exact but for the two bins at its ends. */
 double bins_covered_ns(const struct bins *bins, int strip, struct span span);
 
 void bins_clear(struct bins *bins);

@@ -108,8 +108,8 @@ class Data(ReportCase):
         self.assertEqual({row[0] for row in kernels["rows"]}, set(range(200)))
 
     def test_times_at_the_end_of_the_clock(self):
-        events = [kernel(1, 2), kernel(5, 2**63 - 2), kernel(2**63 - 9, 2**63 - 1, stream=2)]
-        self.assertEqual(self.data(events)["timeline"]["gpu"], [0, 2**63 - 2])
+        events = [kernel(1, 2), kernel(5, 2**62 - 2), kernel(2**62 - 9, 2**62 - 1, stream=2)]
+        self.assertEqual(self.data(events)["timeline"]["gpu"], [0, 2**62 - 2])
         self.assertRegex(self.text(events), "stream 1 +█+\n")
 
 

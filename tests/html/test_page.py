@@ -33,7 +33,7 @@ class Page(PageCase):
         self.assertEqual(self.view(), "4.08 ms in view")
         self.browser.click("#show-all")
         self.assertEqual(self.view(), "412 ms in view")
-        self.assertIn("cuInit duration 399 ms start −400.0", self.hover("calls, thread 1", 0.5))
+        self.assertIn("cuInit duration 399 ms start −400 ms", self.hover("calls, thread 1", 0.5))
         self.browser.click("#show-gpu")
         self.assertEqual(self.view(), "4.08 ms in view")
 
