@@ -151,9 +151,11 @@ static enum category category_of(const struct record *record)
 	case RECORD_MARK:
 		return CATEGORY_RANGE;
 	default:
-		return record_is_startup(record) ? CATEGORY_STARTUP
-		       : record_blocks(record)	 ? CATEGORY_WAIT
-						 : CATEGORY_CALL;
+		if (record_is_startup(record))
+			return CATEGORY_STARTUP;
+		if (record_blocks(record))
+			return CATEGORY_WAIT;
+		return record->type == RECORD_CALL ? CATEGORY_CALL : CATEGORY_OVERHEAD;
 	}
 }
 

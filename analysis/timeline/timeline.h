@@ -22,6 +22,7 @@
 	X(CATEGORY_STARTUP, "startup", "start-up")               \
 	X(CATEGORY_WAIT, "wait", "host blocked")                 \
 	X(CATEGORY_CALL, "call", "CUDA call")                    \
+	X(CATEGORY_OVERHEAD, "overhead", "overhead")             \
 	X(CATEGORY_RANGE, "range", "range")                      \
 	X(CATEGORY_COMPUTE_ONLY, "compute-only", "compute only") \
 	X(CATEGORY_BOTH, "both", "both")                         \

@@ -83,6 +83,14 @@ class Page(PageCase):
         self.browser.click("#zoom-out")
         self.assertEqual(self.view(), "600 µs in view")
 
+    def test_dragging_along_the_axis_zooms_to_that_span(self):
+        self.open(self.trace(small()))
+        y = self.browser.value("document.querySelector('#axis').getBoundingClientRect().y") + 10
+        left, right = (self.point("stream 2", share)[0] for share in (0.5, 0.6))
+        self.browser.mouse((right, y), "down", (left, y), "up")
+        self.assertRegex(self.view(), r"^4[01]\d µs")
+        self.assertIn("add duration 200 µs start 2.000 ms", self.hover("stream 2", 0.1))
+
     def test_the_plain_wheel_scrolls_the_page(self):
         self.open(self.trace(small()))
         self.browser.wheel(self.point("stream 2", 0.5), down=100)

@@ -2,6 +2,8 @@
 "use strict";
 
 const CHART = {width: 420, height: 230, left: 46, right: 396, top: 24, bottom: 204};
+/** A line across more doublings of size would suggest rates that were not measured. */
+const MAX_JOINED = 5;
 
 /** @type {Record<string, string>} */
 const DIRECTION_TITLES = {
@@ -75,7 +77,9 @@ function bandwidthChart(direction, rows, limit) {
 	for (const {name, marker: [colour, shape], points} of bandwidthLines(rows)) {
 		const paint = `color: var(--${colour})`;
 		const place = (/** @type {SizeRow} */ row) => `${x(powerOf(row))},${y(row.gb_per_s)}`;
-		chart.append(svg("polyline", {style: paint, points: points.map(place).join(" ")}),
+		const strokes = points.map((row, index) =>
+			(index > 0 && powerOf(row) - powerOf(points[index - 1]) <= MAX_JOINED ? "L" : "M") + place(row));
+		chart.append(svg("path", {class: "line", style: paint, d: strokes.join("")}),
 			...points.map(row => {
 				const tip = sizeTip(row, name, colour);
 				return withTip(svg("path", {

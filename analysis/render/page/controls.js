@@ -48,6 +48,30 @@ function listenToPointer(timeline, row) {
 }
 
 /**
+ * Dragging along the axis marks a span to zoom to.
+ * @param {Timeline} timeline
+ */
+function listenToAxis(timeline) {
+	const axis = part("#axis"), brush = part("#brush");
+	let from = 0;
+	axis.addEventListener("pointerdown", event => {
+		from = event.clientX;
+		axis.setPointerCapture(event.pointerId);
+	});
+	axis.addEventListener("pointermove", ({pointerId, clientX: x}) => {
+		const {top} = axis.getBoundingClientRect(), {bottom} = part("#bands").getBoundingClientRect();
+		brush.hidden = !axis.hasPointerCapture(pointerId);
+		brush.style.cssText = `left: ${Math.min(from, x)}px; width: ${Math.abs(x - from)}px; ` +
+			`top: ${top}px; height: ${bottom - top}px`;
+	});
+	axis.addEventListener("pointerup", ({clientX: x}) => {
+		if (!brush.hidden && Math.abs(x - from) >= DRAG_SLACK)
+			timeline.show({start: timeline.timeAt(Math.min(from, x)), end: timeline.timeAt(Math.max(from, x))});
+	});
+	axis.addEventListener("lostpointercapture", () => brush.hidden = true);
+}
+
+/**
  * The plain wheel is left to scroll the page. A pinch arrives as the wheel with Ctrl.
  * @param {Timeline} timeline @param {WheelEvent} event
  */
@@ -160,6 +184,7 @@ function showTimeline(data) {
 	for (const row of timeline.rows)
 		listenToPointer(timeline, row);
 	part("#bands").addEventListener("wheel", event => turnWheel(timeline, event), {passive: false});
+	listenToAxis(timeline);
 	listenToKeys(timeline);
 	listenToSearch(timeline);
 	part("#zoom-in").addEventListener("click", () => timeline.zoom(1 / ZOOM_STEP));

@@ -37,7 +37,7 @@ function part(selector) {
  * @param {string} text
  */
 function prose(text) {
-	return text.split("`").map((piece, index) => index % 2 ? html("code", {}, piece) : piece);
+	return text.split(/`([^`]+)`/).map((piece, index) => index % 2 ? html("code", {}, piece) : piece);
 }
 
 /** @param {string} colour The name of a variable in style.css. */
