@@ -55,6 +55,9 @@ static bool retime_into(const char *folder, const void *data, GError **error)
 	g_autoptr(bt_value) sink = bt_value_map_create();
 	bt_value_map_insert_string_entry(sink, "path", folder);
 	bt_value_map_insert_bool_entry(sink, "quiet", true);
+	/* Babeltrace 2.1 would write CTF 2, which Trace Compass reads only in part. */
+	if (bt_get_maximal_mip_version() > 0)
+		bt_value_map_insert_string_entry(sink, "ctf-version", "1");
 	const struct stage stages[] = { STAGE_MUXER,
 					{ "cutide", "retime", retiming->params },
 					{ "ctf", "fs", sink } };

@@ -133,8 +133,10 @@ class StockBabeltrace(harness.TestCase):
 
     def test_the_filter_runs_in_its_graph(self):
         raw = write_trace(self.folder / "raw", [kernel(100, 200), call("cudaMalloc", 10, 20)])
+        version = harness.run("babeltrace2", "--version").stdout
         harness.babeltrace2(raw, "-c", "filter.cutide.retime", "-p", "memory=4096",
-                            "-c", "sink.ctf.fs", "-p", f'path="{self.folder / "out"}"')
+                            "-c", "sink.ctf.fs", "-p", f'path="{self.folder / "out"}"',
+                            *["-p", 'ctf-version="1"'] * (" 2.0." not in version))
         self.assertEqual([box.name for box in drawing.slices(lttng.events(self.folder / "out"))],
                          ["cudaMalloc", "k"])
 
