@@ -7,6 +7,7 @@
 #define PART_LIBRARY "libcutide.so"
 #define PART_BRIDGE "cutide/libcutide-cupti.so"
 #define PART_NVTX "cutide/libcutide-nvtx.so"
+#define PART_COSTS "cutide/cutide-costs"
 #define PART_PROBE "cutide/cutide-probe"
 
 /* The absolute path of a file under the library folder, there or not. The caller owns it. */

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "tracepoints/cupti/calibration.h"
 #include "tracepoints/cupti/library.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
@@ -34,6 +35,7 @@ struct stream {
 static struct name *names[NAME_BUCKETS];
 static struct stream streams[STREAM_SETS][STREAM_WAYS];
 static struct device_payload devices[MAX_DEVICES];
+static uint64_t calibrations[MAX_DEVICES][CALIBRATION_COUNT];
 static size_t device_count;
 static uint32_t context_devices[MAX_CONTEXTS];
 /* Counts repetitions, from where "the period before" is not 0. */
@@ -80,11 +82,22 @@ static void repeat_names(struct name **link)
 	}
 }
 
+static void emit_calibration(size_t index)
+{
+	for (uint8_t kind = 0; kind < CALIBRATION_COUNT; kind++)
+		if (calibrations[index][kind])
+			EMIT(cutide, calibration, devices[index].device, kind,
+			     calibrations[index][kind]);
+}
+
 void definitions_add_device(const struct device_payload *device)
 {
 	EMIT(cutide, device, device);
-	if (device_count < MAX_DEVICES)
-		devices[device_count++] = *device;
+	if (device_count == MAX_DEVICES)
+		return;
+	devices[device_count] = *device;
+	calibration_read(device->uuid, calibrations[device_count]);
+	emit_calibration(device_count++);
 }
 
 /* Empty places go first, then streams that were never used, the oldest first. */
@@ -164,8 +177,10 @@ static void emit_process(void)
 void definitions_repeat(void)
 {
 	emit_process();
-	for (size_t i = 0; i < device_count; i++)
+	for (size_t i = 0; i < device_count; i++) {
 		EMIT(cutide, device, &devices[i]);
+		emit_calibration(i);
+	}
 	for (size_t set = 0; set < STREAM_SETS; set++)
 		for (size_t way = 0; way < STREAM_WAYS; way++)
 			if (streams[set][way].used_in == period)

@@ -1,0 +1,192 @@
+/* `cutide calibrate`: runs a few workloads on each GPU, and saves the rates that they print. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <yajl/yajl_tree.h>
+
+#include "plugin/cli/calibration.h"
+#include "plugin/cli/options.h"
+#include "plugin/cli/parts.h"
+#include "plugin/cli/say.h"
+#include "tracepoints/events/enums.h"
+
+#define WORKLOAD_SKIPPED 77
+#define LABEL(constant, value, label) [constant] = (label),
+
+static const char *const labels[] = { CALIBRATIONS(LABEL) };
+
+char *calibration_folder(void)
+{
+	const char *folder = g_getenv("CUTIDE_CALIBRATION");
+	if (folder && *folder)
+		return g_canonicalize_filename(folder, NULL);
+	return g_build_filename(g_get_user_cache_dir(), "cutide", "calibration", NULL);
+}
+
+static void free_json(void *json)
+{
+	yajl_tree_free(json);
+}
+
+/* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
+static GPtrArray *run_part(const char *part, const char *arguments, const char *uuid, GError **error)
+{
+	g_autofree char *path = part_path(part);
+	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
+			    "13, then run `./run build` in cutide's source",
+			    path);
+		return NULL;
+	}
+	g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
+	g_autoptr(GPtrArray) argv = g_ptr_array_new();
+	g_ptr_array_add(argv, path);
+	for (char **word = words; *word; word++)
+		g_ptr_array_add(argv, *word);
+	g_ptr_array_add(argv, NULL);
+	g_auto(GStrv) environment = g_get_environ();
+	if (uuid)
+		environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", uuid, true);
+
+	g_autofree char *output = NULL, *complaint = NULL;
+	int status = 0;
+	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT, NULL, NULL,
+			  &output, &complaint, &status, error))
+		return NULL;
+	if (status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == WORKLOAD_SKIPPED)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
+			    *complaint ? g_strchomp(complaint) : "a measuring program was killed");
+		return NULL;
+	}
+	GPtrArray *results = g_ptr_array_new_with_free_func(free_json);
+	g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		yajl_val json = yajl_tree_parse(*line, NULL, 0);
+		if (json)
+			g_ptr_array_add(results, json);
+	}
+	return results;
+}
+
+static yajl_val member(yajl_val object, const char *key, yajl_type type)
+{
+	return yajl_tree_get(object, (const char *[]){ key, NULL }, type);
+}
+
+static double number(yajl_val object, const char *key)
+{
+	yajl_val value = member(object, key, yajl_t_number);
+	return value && YAJL_IS_INTEGER(value) ? (double)MAX(YAJL_GET_INTEGER(value), 0) : 0;
+}
+
+static const char *text(yajl_val object, const char *key)
+{
+	yajl_val value = member(object, key, yajl_t_string);
+	return value ? value->u.string : "";
+}
+
+static uint64_t bytes_per_s(double bytes, double time_ns)
+{
+	return time_ns > 0 ? (uint64_t)MIN(1e9 * bytes / time_ns, 1e18) : 0;
+}
+
+/* The rate of the largest copies of that lap; 0 if the variant did not run. */
+static uint64_t lap_rate(const GPtrArray *results, const char *variant, const char *name)
+{
+	yajl_val largest = NULL;
+	for (guint i = 0; i < results->len; i++) {
+		yajl_val laps = member(results->pdata[i], "laps", yajl_t_array);
+		if (!laps || !g_str_equal(text(results->pdata[i], "variant"), variant))
+			continue;
+		for (size_t n = 0; n < laps->u.array.len; n++) {
+			yajl_val lap = laps->u.array.values[n];
+			if (g_str_equal(text(lap, "name"), name) &&
+			    number(lap, "bytes") > number(largest, "bytes"))
+				largest = lap;
+		}
+	}
+	return bytes_per_s(number(largest, "bytes"), number(largest, "time_ns"));
+}
+
+static bool measure_rates(const char *uuid, uint64_t *values, GError **error)
+{
+	g_autoptr(GPtrArray) copies =
+		run_part(PART_WORKLOADS, "bandwidth --size=64M --repeats=8 --json", uuid, error);
+	if (!copies)
+		return false;
+	values[CALIBRATION_PINNED_H2D] = lap_rate(copies, "pinned", "h2d");
+	values[CALIBRATION_PINNED_D2H] = lap_rate(copies, "pinned", "d2h");
+	values[CALIBRATION_BOTH_WAYS] = lap_rate(copies, "both-ways", "h2d+d2h");
+	values[CALIBRATION_PAGEABLE_H2D] = lap_rate(copies, "pageable", "h2d");
+	values[CALIBRATION_PAGEABLE_D2H] = lap_rate(copies, "pageable", "d2h");
+
+	g_autoptr(GPtrArray) managed = run_part(
+		PART_WORKLOADS, "unified-memory --variant=prefetch --size=12M --repeats=10 --json",
+		uuid, error);
+	if (managed && managed->len > 0)
+		values[CALIBRATION_PREFETCH] =
+			bytes_per_s(2 * number(member(managed->pdata[0], "known", yajl_t_object),
+					       "prefetched_bytes_each_way"),
+				    number(managed->pdata[0], "wall_ns"));
+	return managed != NULL;
+}
+
+static bool save(const char *uuid, const uint64_t *values, GError **error)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
+		if (values[kind] > 0)
+			g_string_append_printf(lines, "%s %" PRIu64 "\n", labels[kind], values[kind]);
+	g_autofree char *folder = calibration_folder();
+	g_autofree char *path = g_build_filename(folder, uuid, NULL);
+	if (g_mkdir_with_parents(folder, 0777) != 0) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "cannot create %s: %s. Name another folder in CUTIDE_CALIBRATION", folder,
+			    g_strerror(errno));
+		return false;
+	}
+	if (!g_file_set_contents(path, lines->str, -1, error))
+		return false;
+	printf("%s\n%s", uuid, lines->str);
+	fflush(stdout);
+	say("saved in %s; `cutide record` stores it with each recording of this GPU", path);
+	return true;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	g_auto(GStrv) operands = options_parse(&command_calibrate, (GOptionEntry[]){ G_OPTION_ENTRY_NULL },
+					       OPTIONS_ANYWHERE, argc, argv, error);
+	if (!operands)
+		return EXIT_FAILURE;
+	if (operands[0]) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
+		return EXIT_FAILURE;
+	}
+	g_autoptr(GPtrArray) devices = run_part(PART_COSTS, "", NULL, error);
+	for (guint i = 0; devices && i < devices->len; i++) {
+		const char *uuid = text(devices->pdata[i], "uuid");
+		uint64_t values[CALIBRATION_COUNT];
+		for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
+			values[kind] = (uint64_t)number(devices->pdata[i], labels[kind]);
+		if (!measure_rates(devices->len > 1 ? uuid : NULL, values, error) ||
+		    !save(uuid, values, error))
+			return EXIT_FAILURE;
+	}
+	return devices ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command command_calibrate = {
+	.name = "calibrate",
+	.operands = "",
+	.summary = "Measure the GPUs' rates, so that later advice predicts its savings better",
+	.examples = "  cutide calibrate\n"
+		    "  CUDA_VISIBLE_DEVICES=1 cutide calibrate\n",
+	.run = run,
+};
