@@ -114,7 +114,7 @@ static void measure(int device)
 	time_graph(1, stream);
 	graph_times one = time_graph(1, stream), many = time_graph(GRAPH_NODES, stream);
 
-	printf("{\"uuid\": \"GPU-");
+	printf("{\"uuid\": \"");
 	for (int i = 0; i < 16; i++)
 		printf("%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
 		       (unsigned char)properties.uuid.bytes[i]);

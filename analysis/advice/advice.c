@@ -70,6 +70,20 @@ static void try_rules(struct advisor *advisor, struct outcome *outcome, int64_t 
 	add_capped(&outcome->combined_saving_ns, best_ns);
 }
 
+static int64_t warm_up_ns(const struct model *model)
+{
+	int64_t sum_ns = 0;
+	for (uint32_t i = 0; i < model->piece->step_count; i++) {
+		unsigned kind = model->piece->steps[i].kind;
+		int64_t time_ns = model->steps[i].idle_ns;
+		if (kind == CALL_LAUNCH || kind == CALL_STARTUP)
+			time_ns += model->cost_ns.at[model->steps[i].call];
+		if (time_ns >= HOST_WORK_NS && is_warm_up(model, i))
+			sum_ns += time_ns;
+	}
+	return MIN(sum_ns, span_ns(model->piece->time));
+}
+
 static void take_piece(void *state, const struct piece *piece)
 {
 	struct advisor *advisor = state;
@@ -85,6 +99,7 @@ static void take_piece(void *state, const struct piece *piece)
 	outcome->works += piece->work_count;
 	for (uint32_t i = 0; i < piece->work_count; i++)
 		outcome->works_without_call += piece->works[i].step == NONE;
+	outcome->warm_up_ns += warm_up_ns(&advisor->model);
 	try_rules(advisor, outcome, unchanged_ns);
 }
 

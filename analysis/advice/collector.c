@@ -47,6 +47,7 @@ struct collector {
 	GHashTable *thread_by_id; /* weak */
 	GHashTable *lane_by_id;	  /* device, stream -> index + 1 */
 	GHashTable *events;	  /* CUDA's id -> lane, step */
+	GHashTable *kernels;	  /* the names of those that have run */
 	struct thread *last_thread;
 	void *last_lane_key;
 	uint32_t last_lane, last_found;
@@ -68,6 +69,7 @@ struct collector *collector_new(const struct catalog *catalog, uint32_t process,
 		.thread_by_id = pair_table_new(NULL),
 		.lane_by_id = pair_table_new(NULL),
 		.events = pair_table_new(NULL),
+		.kernels = pair_table_new(NULL),
 	};
 	return collector;
 }
@@ -82,6 +84,7 @@ void collector_free(struct collector *collector)
 	g_hash_table_unref(collector->thread_by_id);
 	g_hash_table_unref(collector->lane_by_id);
 	g_hash_table_unref(collector->events);
+	g_hash_table_unref(collector->kernels);
 	g_free(collector);
 }
 
@@ -355,6 +358,7 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 		.in_graph = record->graph != 0,
 	};
 	if (record->type == RECORD_KERNEL) {
+		work.first_use = g_hash_table_add(collector->kernels, pair(0, record->name));
 		const uint32_t *grid = record->kernel.grid;
 		double blocks = (double)grid[0] * grid[1] * grid[2];
 		work.narrow = blocks > 0 &&

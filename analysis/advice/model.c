@@ -108,10 +108,10 @@ static void follow(struct builder *builder, const struct work *work, uint32_t in
 		return;
 	const struct work *before = &builder->piece->works[index];
 	enum latency latency = LATENCY_OTHER_ENGINE;
-	if (before->kind == work->kind && work->kind != WORK_KERNEL)
-		latency = LATENCY_NEXT_COPY;
-	else if (before->kind == work->kind)
+	if (work_is_kernel(before) && work_is_kernel(work))
 		latency = work->in_graph ? LATENCY_NEXT_NODE : LATENCY_NEXT_KERNEL;
+	else if (before->kind == work->kind)
+		latency = LATENCY_NEXT_COPY;
 	add_latent_edge(builder->model, builder->model->works[index].node, kind, latency);
 }
 
@@ -230,8 +230,7 @@ static void add_work(struct builder *builder, uint32_t index)
 	uint32_t gate = add_node(model, work->time, span_ns(work->time), parts[work->kind]);
 	if (work->step != NONE)
 		add_latent_edge(model, work->step == EARLIER ? 0 : model->steps[work->step].resume,
-				EDGE_ISSUE,
-				work->kind == WORK_KERNEL ? LATENCY_LAUNCH : LATENCY_COPY);
+				EDGE_ISSUE, work_is_kernel(work) ? LATENCY_LAUNCH : LATENCY_COPY);
 	follow(builder, work, lane->tail, EDGE_ORDER);
 	follow_events(builder, work);
 	follow_legacy(builder, device, index);

@@ -11,6 +11,7 @@
 
 /* A replay further than this from the measured time has missed something that matters. */
 #define TRUSTED_PERCENT 5
+#define MUCH_WARM_UP_PERCENT 25
 
 struct member {
 	struct span life;
@@ -53,6 +54,7 @@ static void add_group(struct outcome *total, const struct member *members, size_
 	}
 	total->measured_ns += longest->measured_ns;
 	add_capped(&total->replayed_ns, longest->replayed_ns);
+	total->warm_up_ns += longest->warm_up_ns;
 	total->best_case_ns += best_case_ns;
 	for (int part = 0; part < PART_COUNT; part++)
 		add_capped(&total->parts_ns[part], longest->parts_ns[part]);
@@ -219,6 +221,11 @@ static void list_doubts(const struct report *report, const struct outcome *total
 				       "that the model lacks held the work up.",
 				       duration_text(total->replayed_ns).text,
 				       duration_text(total->measured_ns).text);
+	if (percent(total->warm_up_ns, total->measured_ns) > MUCH_WARM_UP_PERCENT)
+		g_string_append_printf(text,
+				       " Setting up for kernels that run for the first time takes "
+				       "%s; `--range` or `--from` can select the steady part.",
+				       duration_text(total->warm_up_ns).text);
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		if (process->has_work && !process->has_calls) {

@@ -9,6 +9,7 @@
 
 struct outcome {
 	int64_t measured_ns, replayed_ns, best_case_ns, parts_ns[PART_COUNT];
+	int64_t warm_up_ns; /* idle or loading code before kernels run for the first time */
 	int64_t works, works_without_call;
 	int64_t combined_saving_ns, saving_ns[RULE_COUNT];
 	struct evidence evidence[RULE_COUNT];

@@ -60,7 +60,8 @@ struct work {
 	uint8_t kind;
 	bool pageable : 1, pinned : 1, async : 1;
 	bool in_graph : 1;
-	bool narrow : 1; /* a kernel with fewer blocks than the GPU has multiprocessors */
+	bool first_use : 1; /* a kernel that the process has not run before */
+	bool narrow : 1;    /* a kernel with fewer blocks than the GPU has multiprocessors */
 };
 
 /* A stream. */
@@ -92,6 +93,11 @@ static inline bool call_issues_work(unsigned kind)
 {
 	return kind == CALL_LAUNCH || kind == CALL_COPY || kind == CALL_MEMSET ||
 	       kind == CALL_PREFETCH;
+}
+
+static inline bool work_is_kernel(const struct work *work)
+{
+	return work->kind == WORK_KERNEL || work->kind == WORK_COMMUNICATION;
 }
 
 static inline bool work_crosses_link(const struct work *work)

@@ -72,3 +72,9 @@ static inline int64_t gap_before_ns(const struct model *model, uint32_t step)
 
 /* Whether page faults took most of that time, which makes it a matter for prefetch-managed. */
 bool host_was_paging(const struct piece *piece, struct span time);
+
+/*
+ * Whether a kernel runs for the first time soon after a step. Host time before such a step is taken
+ * to be loading and setting up, which a longer run would not repeat.
+ */
+bool is_warm_up(const struct model *model, uint32_t step);

@@ -7,6 +7,8 @@
 
 /* A download of at most this is a value that the host looks at, such as a loss. */
 #define SCALAR_BYTES 64
+#define WARM_UP_WORKS 16
+#define STEPS_TO_SEARCH 64
 
 static void leave_default_stream(struct plan *plan, const struct rates *rates,
 				 struct evidence *evidence)
@@ -172,10 +174,26 @@ static uint32_t range_of_stretch(const struct piece *piece, struct stretch stret
 /* The first work that is issued at or soon after a step, or NULL. */
 static const struct work *work_after(const struct model *model, uint32_t step)
 {
-	for (int i = 0; step != NONE && i < 64; i++, step = model->steps[step].next)
+	for (int i = 0; step != NONE && i < STEPS_TO_SEARCH; i++, step = model->steps[step].next)
 		if (model->piece->steps[step].work_count > 0)
 			return &model->piece->works[model->piece->steps[step].first_work];
 	return NULL;
+}
+
+static bool is_paging(const struct piece *piece, struct stretch stretch, uint32_t index)
+{
+	int64_t end_ns = piece->steps[index].time.start_ns;
+	return host_was_paging(piece, (struct span){ end_ns - stretch.time_ns, end_ns });
+}
+
+bool is_warm_up(const struct model *model, uint32_t step)
+{
+	const struct piece *piece = model->piece;
+	const struct work *work = work_after(model, step);
+	for (int i = 0; work && work < piece->works + piece->work_count && i < WARM_UP_WORKS; i++)
+		if (work++->first_use)
+			return true;
+	return false;
 }
 
 /* Unless the program says otherwise, time next to a copy is spent on that copy's data. */
@@ -192,7 +210,7 @@ static bool could_overlap(const struct model *model, struct stretch stretch, uin
 	if (stretch.time_ns < HOST_WORK_NS || waits_for(model, stretch.from) == NONE)
 		return false;
 	const struct work *next = work_after(model, index);
-	return !next || next->kind != WORK_UPLOAD;
+	return !next || (next->kind != WORK_UPLOAD && !is_warm_up(model, index));
 }
 
 static void overlap_cpu_gpu(struct plan *plan, const struct rates *rates, struct evidence *evidence)
@@ -204,7 +222,7 @@ static void overlap_cpu_gpu(struct plan *plan, const struct rates *rates, struct
 		if (piece->steps[i].kind == STEP_CPU_WORK)
 			continue;
 		struct stretch stretch = stretch_before(model, i);
-		if (!could_overlap(model, stretch, i))
+		if (!could_overlap(model, stretch, i) || is_paging(piece, stretch, i))
 			continue;
 		/* The waits just before the host's work move to just after it. */
 		uint32_t later = model->steps[i].call, step = stretch.from;
@@ -262,12 +280,10 @@ static void feed_the_gpu(struct plan *plan, const struct rates *rates, struct ev
 	const struct piece *piece = model->piece;
 	for (uint32_t i = 0; i < piece->step_count; i++) {
 		int64_t idle_ns = model->steps[i].idle_ns;
-		if (idle_ns < HOST_WORK_NS || !work_after(model, i))
+		if (idle_ns < HOST_WORK_NS || !work_after(model, i) || is_warm_up(model, i))
 			continue;
 		struct stretch stretch = stretch_before(model, i);
-		if (overlap_would_do(model, stretch, i) ||
-		    host_was_paging(piece, (struct span){ piece->steps[i].time.start_ns - idle_ns,
-							  piece->steps[i].time.start_ns }))
+		if (overlap_would_do(model, stretch, i) || is_paging(piece, stretch, i))
 			continue;
 		cite(evidence, range_of_stretch(piece, stretch, i), 0, idle_ns);
 		evidence->at_most = true;

@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 add_executable(cutide-cli
 	buffers.c
 	child.c
+	command_calibrate.c
 	command_diff.c
 	command_doctor.c
 	command_record.c
@@ -37,5 +38,8 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 set_source_files_properties(parts.c PROPERTIES COMPILE_DEFINITIONS
 	"BIN_TO_LIB=\"${bin_to_lib}\";BIN_TO_DATA=\"${bin_to_data}\"")
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+set_source_files_properties(command_calibrate.c PROPERTIES COMPILE_DEFINITIONS
+	"LIB_TO_BIN=\"${lib_to_bin}\"")
 
 install(TARGETS cutide-cli)

@@ -32,14 +32,16 @@ static void free_json(void *json)
 }
 
 /* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
-static GPtrArray *run_part(const char *part, const char *arguments, const char *uuid, GError **error)
+static GPtrArray *run_part(const char *part, const char *arguments, const char *uuid,
+			   GError **error)
 {
 	g_autofree char *path = part_path(part);
 	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
-			    "13, then run `./run build` in cutide's source",
-			    path);
+		g_set_error(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			"this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
+			"13, then run `./run build` in cutide's source",
+			path);
 		return NULL;
 	}
 	g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
@@ -49,8 +51,9 @@ static GPtrArray *run_part(const char *part, const char *arguments, const char *
 		g_ptr_array_add(argv, *word);
 	g_ptr_array_add(argv, NULL);
 	g_auto(GStrv) environment = g_get_environ();
+	g_autofree char *visible = g_strconcat("GPU-", uuid, NULL);
 	if (uuid)
-		environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", uuid, true);
+		environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", visible, true);
 
 	g_autofree char *output = NULL, *complaint = NULL;
 	int status = 0;
@@ -141,18 +144,19 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 	g_autoptr(GString) lines = g_string_new(NULL);
 	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
 		if (values[kind] > 0)
-			g_string_append_printf(lines, "%s %" PRIu64 "\n", labels[kind], values[kind]);
+			g_string_append_printf(lines, "%s %" PRIu64 "\n", labels[kind],
+					       values[kind]);
 	g_autofree char *folder = calibration_folder();
 	g_autofree char *path = g_build_filename(folder, uuid, NULL);
 	if (g_mkdir_with_parents(folder, 0777) != 0) {
 		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cannot create %s: %s. Name another folder in CUTIDE_CALIBRATION", folder,
-			    g_strerror(errno));
+			    "cannot create %s: %s. Name another folder in CUTIDE_CALIBRATION",
+			    folder, g_strerror(errno));
 		return false;
 	}
 	if (!g_file_set_contents(path, lines->str, -1, error))
 		return false;
-	printf("%s\n%s", uuid, lines->str);
+	printf("GPU-%s\n%s", uuid, lines->str);
 	fflush(stdout);
 	say("saved in %s; `cutide record` stores it with each recording of this GPU", path);
 	return true;
@@ -160,8 +164,9 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 
 static int run(int argc, char **argv, GError **error)
 {
-	g_auto(GStrv) operands = options_parse(&command_calibrate, (GOptionEntry[]){ G_OPTION_ENTRY_NULL },
-					       OPTIONS_ANYWHERE, argc, argv, error);
+	g_auto(GStrv) operands =
+		options_parse(&command_calibrate, (GOptionEntry[]){ G_OPTION_ENTRY_NULL },
+			      OPTIONS_ANYWHERE, argc, argv, error);
 	if (!operands)
 		return EXIT_FAILURE;
 	if (operands[0]) {

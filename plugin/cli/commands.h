@@ -25,3 +25,4 @@ extern const struct command command_record;
 extern const struct command command_report;
 extern const struct command command_timeline;
 extern const struct command command_diff;
+extern const struct command command_calibrate;

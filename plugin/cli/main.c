@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
 	&command_timeline,
 	&command_diff,
 	&command_doctor,
+	&command_calibrate,
 };
 
 static void print_help(FILE *out)

@@ -8,6 +8,7 @@
 #define PART_BRIDGE "cutide/libcutide-cupti.so"
 #define PART_NVTX "cutide/libcutide-nvtx.so"
 #define PART_COSTS "cutide/cutide-costs"
+#define PART_WORKLOADS LIB_TO_BIN "/cutide-workloads"
 #define PART_PROBE "cutide/cutide-probe"
 
 /* The absolute path of a file under the library folder, there or not. The caller owns it. */

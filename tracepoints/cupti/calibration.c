@@ -19,7 +19,8 @@ void calibration_read(const char *uuid, uint64_t values[CALIBRATION_COUNT])
 	    snprintf(path, sizeof path, "%s/%s", folder, uuid) >= (int)sizeof path)
 		return;
 	small_file_read(path, text, sizeof text);
-	for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+	for (char *line = strtok_r(text, "\r\n", &rest); line;
+	     line = strtok_r(NULL, "\r\n", &rest)) {
 		char *value = line + strcspn(line, " "), *end = NULL;
 		if (!*value || !isdigit((unsigned char)value[1]))
 			continue;
