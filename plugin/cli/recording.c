@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "plugin/cli/calibration.h"
 #include "plugin/cli/child.h"
 #include "plugin/cli/daemon.h"
 #include "plugin/cli/parts.h"
@@ -40,6 +41,8 @@ static GStrv traced_environment(const struct session_options *session)
 	GStrv environment = g_environ_setenv(g_get_environ(), "CUTIDE_RUN", run, TRUE);
 	environment = inject(environment, "CUDA_INJECTION64_PATH", PART_BRIDGE);
 	environment = inject(environment, "NVTX_INJECTION64_PATH", PART_NVTX);
+	g_autofree char *calibration = calibration_folder();
+	environment = g_environ_setenv(environment, "CUTIDE_CALIBRATION", calibration, TRUE);
 	if (session->blocking)
 		environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
 	return environment;
