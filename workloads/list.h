@@ -1,0 +1,2 @@
+/* Every workload, in the order of the course. */
+WORKLOAD(vector_add)
