@@ -40,15 +40,24 @@ add_executable(cutide-probe probe.cu)
 set_target_properties(cutide-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder})
 install(TARGETS cutide-probe RUNTIME DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
 
-# nvcc takes seconds over CUDA's headers for each file, so it gets all the workloads as one.
+# CUDA allocates every __managed__ variable of a program when it starts. In a library with a CUDA
+# runtime of its own, this one exists only in its own workload.
+add_library(cutide-managed-variable SHARED memory/managed_variable.cu)
+target_link_options(cutide-managed-variable PRIVATE LINKER:-z,undefs)
+set_target_properties(cutide-managed-variable PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${private_folder})
+install(TARGETS cutide-managed-variable LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+
+# nvcc takes seconds over CUDA's headers for each file, so it gets all the others as one.
 file(GLOB sources CONFIGURE_DEPENDS memory/*.cu streams/*.cu)
+list(FILTER sources EXCLUDE REGEX /managed_variable.cu$)
 list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n")
 string(JOIN "" includes ${sources})
 file(CONFIGURE OUTPUT all_workloads.cu CONTENT "${includes}" @ONLY)
 
 add_executable(cutide-workloads ${CMAKE_CURRENT_BINARY_DIR}/all_workloads.cu
 	framework/facts.c framework/main.c framework/resources.c framework/run.c)
-target_link_libraries(cutide-workloads PRIVATE cutide)
+target_link_libraries(cutide-workloads PRIVATE cutide cutide-managed-variable)
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(cutide-workloads PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+set_target_properties(cutide-workloads PROPERTIES C_VISIBILITY_PRESET default
+	INSTALL_RPATH "$ORIGIN/${to_libraries};$ORIGIN/${to_libraries}/cutide")
 install(TARGETS cutide-workloads)

@@ -28,9 +28,9 @@ extern "C" {
 typedef uint32_t word;
 
 struct job {
-	int variant; /* its place in the workload's list */
+	int variant;	  /* its place in the workload's list */
 	const char *name; /* of the variant, and so of the range around the measured part */
-	size_t bytes, n; /* of each buffer: a multiple of 4 KiB, and the same in words */
+	size_t bytes, n;  /* of each buffer: a multiple of 4 KiB, and the same in words */
 	int streams, repeats;
 };
 
@@ -42,9 +42,9 @@ struct variant {
 struct workload {
 	const char *name, *lesson;
 	void (*run)(struct job job);
-	size_t bytes; /* the default --size; 0 if it has no such option */
+	size_t bytes;	  /* the default --size; 0 if it has no such option */
 	size_t max_bytes; /* 0 for the general limit */
-	int streams; /* likewise */
+	int streams;	  /* likewise */
 	int repeats;
 	const char *judged_by; /* the lap that a faster variant shortens, if not the whole pass */
 	struct variant variants[MAX_VARIANTS];

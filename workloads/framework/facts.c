@@ -35,12 +35,14 @@ static struct {
 	enum overlap overlaps[PAIR_COUNT];
 } all;
 
-#define FOR_EACH(fact, group) \
-	for (struct fact *fact = (group).facts; (fact) < (group).facts + (group).length; (fact)++)
+#define EACH(item, group)                        \
+	struct fact *item = (group).facts;       \
+	(item) < (group).facts + (group).length; \
+	(item)++
 
 static void add(struct group *group, struct fact new)
 {
-	FOR_EACH(fact, *group) {
+	for (EACH(fact, *group)) {
 		if (strcmp(fact->name, new.name) == 0 && fact->src == new.src &&
 		    fact->dst == new.dst && fact->size == new.size) {
 			fact->count += new.count;
@@ -128,9 +130,9 @@ void facts_print_text(const struct outcome *outcome)
 		printf("  %-18s %10.3f ms  %s\n", job->name,
 		       (double)outcome->wall_ns / 1e6 / job->repeats,
 		       outcome->workload->variants[job->variant].summary);
-	FOR_EACH(lap, all.laps)
+	for (EACH(lap, all.laps))
 		print_lap(lap);
-	FOR_EACH(fact, all.observed)
+	for (EACH(fact, all.observed))
 		printf("    %-16s %10" PRId64 "\n", fact->name, fact->amount);
 	memset(&all, 0, sizeof all);
 }
@@ -146,7 +148,7 @@ static void print_text_member(const char *key, const char *text)
 static void print_amounts(const char *key, struct group *group, int64_t factor)
 {
 	printf(", \"%s\": {", key);
-	FOR_EACH(fact, *group)
+	for (EACH(fact, *group))
 		printf("%s\"%s\": %" PRId64, fact == group->facts ? "" : ", ", fact->name,
 		       fact->amount * factor);
 	putchar('}');
@@ -155,19 +157,19 @@ static void print_amounts(const char *key, struct group *group, int64_t factor)
 static void print_lists(int64_t repeats)
 {
 	printf(", \"transfers\": [");
-	FOR_EACH(fact, all.transfers)
+	for (EACH(fact, all.transfers))
 		printf("%s{\"direction\": \"%s\", \"src\": \"%s\", \"dst\": \"%s\", "
 		       "\"count\": %" PRId64 ", \"bytes\": %" PRId64 "}",
 		       fact == all.transfers.facts ? "" : ", ", fact->name,
 		       memory_labels[fact->src], memory_labels[fact->dst], fact->count * repeats,
 		       fact->amount * repeats);
 	printf("], \"buffers\": [");
-	FOR_EACH(fact, all.buffers)
+	for (EACH(fact, all.buffers))
 		printf("%s{\"name\": \"%s\", \"memory\": \"%s\", \"bytes\": %" PRId64 "}",
 		       fact == all.buffers.facts ? "" : ", ", fact->name, memory_labels[fact->src],
 		       fact->amount * repeats);
 	printf("], \"laps\": [");
-	FOR_EACH(lap, all.laps)
+	for (EACH(lap, all.laps))
 		printf("%s{\"name\": \"%s\", \"count\": %" PRId64 ", \"bytes\": %" PRId64
 		       ", \"time_ns\": %" PRId64 "}",
 		       lap == all.laps.facts ? "" : ", ", lap->name, lap->count,

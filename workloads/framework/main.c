@@ -119,7 +119,8 @@ static size_t amount(const char *option, const char *text, size_t usual, size_t 
 	char *end = NULL;
 	unsigned long long value = strtoull(text, &end, 10);
 	int shift = 0;
-	const char *prefix = is_size && *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
+	const char *prefix =
+		is_size && *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
 	if (prefix) {
 		shift = 10 * (int)(prefix - prefixes + 1);
 		end += strcmp(end + 1, "iB") == 0 ? 3 : 1;

@@ -7,7 +7,11 @@
 
 namespace vector_add
 {
-enum { PAGEABLE, PINNED, PIPELINED };
+enum {
+	PAGEABLE,
+	PINNED,
+	PIPELINED
+};
 
 __global__ void add(const word *a, const word *b, word *sum, size_t n)
 {
@@ -42,27 +46,33 @@ static void in_one_piece(vectors host, vectors gpu, cutide_memory memory, size_t
 static void enqueue(vectors host, vectors gpu, chunk c, cudaStream_t stream)
 {
 	cutide_label_next("a", CUTIDE_MEMORY_PINNED);
-	CHECK(cudaMemcpyAsync(gpu.a + c.at, host.a + c.at, c.bytes, cudaMemcpyHostToDevice, stream));
+	CHECK(cudaMemcpyAsync(gpu.a + c.at, host.a + c.at, c.bytes, cudaMemcpyHostToDevice,
+			      stream));
 	cutide_label_next("b", CUTIDE_MEMORY_PINNED);
-	CHECK(cudaMemcpyAsync(gpu.b + c.at, host.b + c.at, c.bytes, cudaMemcpyHostToDevice, stream));
+	CHECK(cudaMemcpyAsync(gpu.b + c.at, host.b + c.at, c.bytes, cudaMemcpyHostToDevice,
+			      stream));
 
 	cutide_declare_bytes(CUTIDE_MEMORY_DEVICE, 3 * c.bytes);
-	add<<<blocks_for(c.n), BLOCK_THREADS, 0, stream>>>(gpu.a + c.at, gpu.b + c.at, gpu.sum + c.at, c.n);
+	add<<<blocks_for(c.n), BLOCK_THREADS, 0, stream>>>(gpu.a + c.at, gpu.b + c.at,
+							   gpu.sum + c.at, c.n);
 
 	cutide_label_next("sum", CUTIDE_MEMORY_PINNED);
-	CHECK(cudaMemcpyAsync(host.sum + c.at, gpu.sum + c.at, c.bytes, cudaMemcpyDeviceToHost, stream));
+	CHECK(cudaMemcpyAsync(host.sum + c.at, gpu.sum + c.at, c.bytes, cudaMemcpyDeviceToHost,
+			      stream));
 }
 
 static void run(struct job job)
 {
-	cutide_memory memory = job.variant == PAGEABLE ? CUTIDE_MEMORY_PAGEABLE : CUTIDE_MEMORY_PINNED;
+	cutide_memory memory =
+		job.variant == PAGEABLE ? CUTIDE_MEMORY_PAGEABLE : CUTIDE_MEMORY_PINNED;
 	int chunks = job.variant == PIPELINED ? job.streams : 1;
 
 	cutide_range_push("prepare");
-	vectors host = { host_words(memory, job.n), host_words(memory, job.n), host_words(memory, job.n) };
+	vectors host = { host_words(memory, job.n), host_words(memory, job.n),
+			 host_words(memory, job.n) };
 	vectors gpu = { device_words(job.n), device_words(job.n), device_words(job.n) };
 	cudaStream_t streams[MAX_STREAMS];
-	for (int i = 0; job.variant == PIPELINED && i < chunks; i++)
+	for (int i = 0; i < chunks; i++)
 		streams[i] = new_stream(cudaStreamNonBlocking);
 	cutide_range_pop();
 
