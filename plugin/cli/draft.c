@@ -72,7 +72,10 @@ static bool publish(const char *draft, const char *output, int status, GError **
 {
 	if (WIFSIGNALED(status))
 		return cannot_write(
-			output, "Babeltrace2's CTF writer died, as it does when the disk is full",
+			output,
+			WTERMSIG(status) == SIGSEGV
+				? "Babeltrace2 crashed, as it does when the disk is full"
+				: g_strsignal(WTERMSIG(status)),
 			error);
 	if (WEXITSTATUS(status) != EXIT_SUCCESS)
 		return false;

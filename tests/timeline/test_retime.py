@@ -18,7 +18,8 @@ env { hostname = "elsewhere"; domain = "kernel"; tracer_major = 2; };
 clock { name = slow; uuid = "0d4c4c6e-2f0b-4d0e-9a55-3c1f6f1a7b10"; description = "ticks in us";
   freq = 1000000; offset_s = 0; offset = 1; absolute = true; };
 typealias integer { size = 64; align = 8; signed = false; map = clock.slow.value; } := time;
-stream { event.header := struct { time timestamp; }; event.context := struct { u8 _width; }; };
+stream { event.header := struct { time timestamp; }; event.context := struct { u8 _width; };
+  packet.context := struct { time timestamp_begin; time timestamp_end; u8 _cpu; }; };
 event { name = "sched:odd"; loglevel = 4; context := struct { u8 _depth; };
   fields := struct {
     integer { size = 16; align = 8; signed = true; base = 16; } _small;
@@ -173,6 +174,7 @@ class ForeignEvents(harness.TestCase):
         foreign.mkdir(parents=True)
         (foreign / "metadata").write_text(FOREIGN_METADATA)
         (foreign / "cpu0").write_bytes(
+            struct.pack("<QQB", 0, 4, 3) +
             struct.pack("<QBBhfdb", 1, 2, 9, -5, 1.5, -2.25, -1) + bytes([7, 1, 2, 1, 8, 0]) +
             struct.pack("<QBBhfdb", 3, 0, 0, 255, 0, 1e300, 1) + b"up\0" + bytes([2, 4, 5, 1, 6]))
         write_trace(self.folder / "raw" / "ust", [kernel(1500, 3500, at=9000)])
