@@ -9,7 +9,7 @@ struct batch *batch_new(void)
 	struct batch *batch = g_new(struct batch, 1);
 	batch->events = g_array_new(false, false, sizeof(struct event));
 	batch->texts = g_string_chunk_new(NAME_MAX_BYTES);
-	batch->name_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	batch->name_ids = g_hash_table_new(NULL, NULL);
 	return batch;
 }
 
@@ -63,8 +63,8 @@ uint64_t batch_name(struct batch *batch, uint64_t process, const char *text, siz
 	}
 
 	uint64_t id = name_hash(text, length);
-	if (!g_hash_table_contains(batch->name_ids, &id)) {
-		g_hash_table_add(batch->name_ids, g_memdup2(&id, sizeof(id)));
+	if (!g_hash_table_contains(batch->name_ids, (void *)id)) {
+		g_hash_table_add(batch->name_ids, (void *)id);
 		batch_add(batch, &(struct event){ .type = EVENT_NAME,
 						  .process = process,
 						  .name_id = id,

@@ -1,7 +1,5 @@
 #include "plugin/babeltrace2/import/files.h"
 
-#include "tracepoints/events/names.h"
-
 /* How many events give a file its identity. */
 #define IDENTIFYING_EVENTS 64
 
@@ -30,19 +28,20 @@ void files_free(struct files *files)
 	g_free(files);
 }
 
+/* For one `a`, different values of `b` give different results. */
 static uint64_t mix(uint64_t a, uint64_t b)
 {
-	const uint64_t pair[] = { a, b };
-	return name_hash((const char *)pair, sizeof(pair));
+	a *= UINT64_C(0x9e3779b97f4a7c15);
+	return (a ^ a >> 32) + b;
 }
 
 static void identify(struct files *files)
 {
 	const GArray *events = files->batch->events;
-	uint64_t identity = 0;
+	uint64_t identity = 1;
 	for (guint i = 0; i < MIN(events->len, IDENTIFYING_EVENTS); i++) {
 		const struct event *event = &g_array_index(events, struct event, i);
-		identity = mix(mix(identity, event->start_ns), mix(event->end_ns, event->thread));
+		identity = mix(mix(mix(identity, event->start_ns), event->end_ns), event->thread);
 	}
 	while (!g_hash_table_add(files->identities, (void *)identity))
 		identity++;
@@ -73,10 +72,10 @@ static bool open_file(struct files *files, GError **error)
 
 static bool advance(struct files *files, GError **error)
 {
-	if (files->reader)
-		return fill(files, 1, error);
 	if (!files->batch)
 		return open_file(files, error);
+	if (files->reader)
+		return fill(files, 1, error);
 	g_clear_pointer(&files->batch, batch_free);
 	files->paths++;
 	return true;

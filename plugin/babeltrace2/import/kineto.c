@@ -105,6 +105,8 @@ static enum json_action take_member(struct kineto *kineto, enum field field, enu
 		kineto->top--;
 		return JSON_LEAVE;
 	}
+	if (field == ENTRY_ARGS && !kineto_reads_args(&kineto->fields))
+		return JSON_SKIP;
 	if (field <= JOB_RANK) {
 		check_header(&kineto->fields, field);
 		if (kineto->fields.complaint)
@@ -145,8 +147,8 @@ static enum json_action on_token(void *data, enum json_token token, const char *
 	case PLACE_BLOCK:
 		if (index > GRID_Z - GRID_X)
 			return JSON_SKIP;
-		return take_member(kineto, (place == PLACE_GRID ? GRID_X : BLOCK_X) + index, token,
-				   text, length);
+		return take_member(kineto, (place == PLACE_GRID ? GRID_X : BLOCK_X) + (int)index,
+				   token, text, length);
 	case PLACE_WARNINGS:
 		kineto->overflowed |=
 			token == JSON_STRING &&

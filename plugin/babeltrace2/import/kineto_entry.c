@@ -217,6 +217,15 @@ static const struct category *find_category(const char *name)
 	return NULL;
 }
 
+bool kineto_reads_args(const struct fields *fields)
+{
+	const struct value *name = &fields->values[ENTRY_CATEGORY];
+	if (!fields_have(fields, ENTRY_CATEGORY) || name->type != JSON_STRING)
+		return true;
+	const struct category *category = find_category(name->text->str);
+	return !category || (category->type != EVENT_RANGE && category->type != IGNORED);
+}
+
 void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch)
 {
 	char phase = *fields_text(fields, ENTRY_PHASE)->str;

@@ -23,5 +23,8 @@ static inline bool kineto_reads_phase(const char *phase, size_t length)
 	return length == 1 && (*phase == 'X' || *phase == 'M');
 }
 
+/* False if the category that the entry has shown so far makes no use of its "args". */
+bool kineto_reads_args(const struct fields *fields);
+
 /* Adds the events of the entry in `fields`, unless it leaves a complaint there. */
 void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch);

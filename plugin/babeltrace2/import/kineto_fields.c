@@ -97,7 +97,7 @@ void fields_init(struct fields *fields)
 			uint8_t slot = key_hash(definitions[field].key, definitions[field].length);
 			while (fields->by_hash[place][slot])
 				slot++;
-			fields->by_hash[place][slot] = field;
+			fields->by_hash[place][slot] = (uint8_t)field;
 		}
 	}
 }

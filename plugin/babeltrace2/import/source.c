@@ -177,6 +177,8 @@ import_iterator_initialize(bt_self_message_iterator *self,
 		allocated(bt_trace_create(bt_stream_class_borrow_trace_class(stream_class)));
 	iterator->stream = allocated(bt_stream_create(stream_class, trace));
 	bt_trace_put_ref(trace);
+	/* The muxer warns of streams that it cannot tell apart. */
+	bt_stream_set_name(iterator->stream, iterator->source->reader->name);
 	bt_self_message_iterator_set_data(self, iterator);
 	import_iterator_seek_beginning(self);
 	return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK;
