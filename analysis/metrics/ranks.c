@@ -47,11 +47,11 @@ static const struct table_def rank_table = {
 		RANK(idle_ns, UNIT_NS, "idle", "Nothing ran"),
 		RANK(step_ns, UNIT_NS, "step", "The median step of its process"),
 		RANK(waiting_ns, UNIT_NS, "est. wait",
-		     "Estimated waiting for other ranks: how much longer its collectives took than "
-		     "those of the rank where they were shortest. None unless all ranks ran each "
-		     "collective equally often, within " G_STRINGIFY(COUNT_TOLERANCE_PERCENT) "%"),
+		     "Estimated waiting for other ranks: how much longer each kind of collective "
+		     "took than on the rank where it was shortest. None unless all ranks ran each "
+		     "kind equally often, within " G_STRINGIFY(COUNT_TOLERANCE_PERCENT) "%"),
 		RANK(straggler, UNIT_FLAG, NULL,
-		     "Its collectives were the shortest, and the other ranks' mean wait is at least "
+		     "It waited least, and the other ranks' mean wait is longer by at least "
 		     G_STRINGIFY(STRAGGLER_PERCENT) "% of its span"),
 		{ NULL } },
 };
@@ -104,20 +104,25 @@ static bool repeats_a_rank(const struct catalog *catalog)
 	return false;
 }
 
-/* Sums each rank's time in as many collectives as all ran. False if their numbers differ much. */
-static bool sum_collectives(const struct rank_row *ranks, guint count, double *sums_ns)
+/*
+ * Sums how much longer each rank took for each kind of collective than the quickest rank did, in as
+ * many as all ran. False if their numbers differ much.
+ */
+static bool sum_waits(const struct rank_row *ranks, guint count, double *waits_ns)
 {
 	for (int kind = 0; kind < COLLECTIVE_COUNT; kind++) {
-		int64_t least = INT64_MAX, most = 0;
+		int64_t least = INT64_MAX, most = 0, quickest_ns = INT64_MAX;
 		for (guint i = 0; i < count; i++) {
 			const struct collective_row *collective = ranks[i].collectives[kind];
 			least = MIN(least, collective ? collective->count : 0);
 			most = MAX(most, collective ? collective->count : 0);
+			quickest_ns = MIN(quickest_ns, collective ? collective->mean_ns : 0);
 		}
 		if ((most - least) * 100 > most * COUNT_TOLERANCE_PERCENT)
 			return false;
 		for (guint i = 0; least && i < count; i++)
-			sums_ns[i] += (double)ranks[i].collectives[kind]->mean_ns * (double)least;
+			waits_ns[i] += (double)(ranks[i].collectives[kind]->mean_ns - quickest_ns) *
+				       (double)least;
 	}
 	return true;
 }
@@ -129,9 +134,9 @@ static int64_t to_ns(double time_ns)
 
 static void find_straggler(struct report *report, struct rank_row *ranks, guint count)
 {
-	g_autofree double *sums_ns = g_new0(double, count);
+	g_autofree double *waits_ns = g_new0(double, count);
 	bool repeats = repeats_a_rank(report->catalog);
-	if (repeats || !sum_collectives(ranks, count, sums_ns)) {
+	if (repeats || !sum_waits(ranks, count, waits_ns)) {
 		report_finding(
 			report, "ranks-not-comparable",
 			repeats ? "No straggler can be named: a rank is in the trace more "
@@ -143,16 +148,15 @@ static void find_straggler(struct report *report, struct rank_row *ranks, guint 
 
 	guint last = 0;
 	for (guint i = 1; i < count; i++)
-		last = sums_ns[i] < sums_ns[last] ? i : last;
-	double mean_wait_ns = 0;
+		last = waits_ns[i] < waits_ns[last] ? i : last;
+	double lead_ns = 0;
 	for (guint i = 0; i < count; i++) {
-		ranks[i].waiting_ns = to_ns(sums_ns[i] - sums_ns[last]);
-		mean_wait_ns += (sums_ns[i] - sums_ns[last]) / (count - 1);
+		ranks[i].waiting_ns = to_ns(waits_ns[i]);
+		lead_ns += (waits_ns[i] - waits_ns[last]) / (count - 1);
 	}
 
 	struct rank_row *rank = &ranks[last];
-	rank->straggler =
-		mean_wait_ns > 0 && mean_wait_ns * 100 >= (double)rank->span_ns * STRAGGLER_PERCENT;
+	rank->straggler = lead_ns > 0 && lead_ns * 100 >= (double)rank->span_ns * STRAGGLER_PERCENT;
 	if (!rank->straggler) {
 		report_finding(
 			report, "no-straggler",
@@ -171,7 +175,7 @@ static void find_straggler(struct report *report, struct rank_row *ranks, guint 
 			    "The straggler of these %u ranks is %s: the others spend a mean of %s "
 			    "longer in the same collectives, waiting for it. It computes for %s; "
 			    "they do for %s.",
-			    count, rank->device, duration_text(to_ns(mean_wait_ns)).text,
+			    count, rank->device, duration_text(to_ns(lead_ns)).text,
 			    duration_text(rank->compute_ns).text,
 			    duration_text(to_ns(others_compute_ns)).text));
 }

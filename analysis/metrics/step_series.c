@@ -2,11 +2,12 @@
 
 #include <string.h>
 
-#include "analysis/pair_table.h"
-
 /* A range that is not declared a step must come this often, and lie no deeper than this. */
 #define LEAST_REPEATS 3
 #define MAX_DEPTH 4
+
+/* All GPU work is offered to each series of its process. */
+#define MAX_SERIES 256
 
 /* Iterations fill nearly all of their epoch, and are then the better steps. */
 #define NEARLY_PERCENT 90
@@ -28,7 +29,7 @@ struct step_finder {
 	bool declared; /* the trace has steps, so other ranges are not considered */
 	struct scope_role *roles;
 	GPtrArray *families; /* names, owned */
-	GPtrArray *series;   /* by process: GHashTable of family -> struct series *, owned */
+	GPtrArray *series;   /* by process: GPtrArray of struct series *, owned */
 	int64_t kept;
 };
 
@@ -99,9 +100,9 @@ struct step_finder *step_finder_new(const struct catalog *catalog)
 	finder->scopes = catalog->scopes;
 	finder->families = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(finder->families, NULL);
-	finder->series = g_ptr_array_new_with_free_func(pair_table_free);
+	finder->series = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	for (guint i = 0; i < catalog->processes->len; i++)
-		g_ptr_array_add(finder->series, pair_table_new(series_free));
+		g_ptr_array_add(finder->series, g_ptr_array_new_with_free_func(series_free));
 	assign_roles(finder, catalog->names);
 	return finder;
 }
@@ -132,7 +133,7 @@ static struct step *find_step(const struct series *series, uint32_t thread, int6
 	}
 	for (guint i = low; i > 0 && low - i < MAX_CONCURRENT; i--) {
 		struct step *step = step_at(series, i - 1);
-		if (series->declared || step->thread == thread)
+		if (!series->concurrent || step->thread == thread)
 			return time_ns < step->time.end_ns ? step : NULL;
 	}
 	return NULL;
@@ -161,23 +162,40 @@ static bool make_room(struct step_finder *finder, struct series *series, int64_t
 	return true;
 }
 
+/* NULL if it is new, and the process has too many. */
+static struct series *meet_series(GPtrArray *all, const char *name)
+{
+	for (guint i = 0; i < all->len; i++) {
+		struct series *series = all->pdata[i];
+		if (series->name == name)
+			return series;
+	}
+	if (all->len == MAX_SERIES)
+		return NULL;
+	struct series *series = g_new(struct series, 1);
+	*series = (struct series){ .name = name,
+				   .steps = g_array_new(false, false, sizeof(struct step)) };
+	g_ptr_array_add(all, series);
+	return series;
+}
+
 static void add_range(struct step_finder *finder, const struct record *range)
 {
 	uint32_t family = finder->roles[range->scope].family;
 	if (!family || scopes_get(finder->scopes, range->scope).name != range->name)
 		return;
 	struct series *series =
-		pair_table_meet(finder->series->pdata[range->process], 0, family, sizeof(*series));
-	if (!series->steps) {
-		series->name = finder->families->pdata[family];
-		series->declared = finder->declared;
-		series->steps = g_array_new(false, false, sizeof(struct step));
-	}
+		meet_series(finder->series->pdata[range->process], finder->families->pdata[family]);
+	if (!series)
+		return;
+	if (!finder->declared && series->steps->len)
+		series->concurrent |= step_at(series, 0)->thread != range->thread;
 	/* A range inside one of its own name is part of that step. */
 	const struct step *outer = find_step(series, range->thread, range->time.start_ns);
 	if (outer && range->time.end_ns <= outer->time.end_ns)
 		return;
 
+	series->until_ns = MAX(series->until_ns, range->time.end_ns);
 	distribution_add(&series->durations, span_ns(range->time));
 	struct step step = { range->time, series->durations.count, range->name, range->thread };
 	if (make_room(finder, series, span_ns(range->time)))
@@ -187,10 +205,12 @@ static void add_range(struct step_finder *finder, const struct record *range)
 static void add_work(struct series *series, const struct sample *sample)
 {
 	const struct record *record = sample->record;
+	if (record->call.start_ns >= series->until_ns)
+		return;
 	struct step *step = find_step(series, record->thread, record->call.start_ns);
-	series->launches = true;
 	if (!step)
 		return;
+	series->launches = true;
 	tally_add(&step->work, sample);
 	if (record->type == RECORD_KERNEL) {
 		cover_add(record->communication ? &step->comm : &step->compute, sample->time);
@@ -206,21 +226,21 @@ void step_finder_add(struct step_finder *finder, const struct sample *sample)
 			add_range(finder, record);
 		return;
 	}
-	for (uint32_t scope = record->scope; scope;
-	     scope = scopes_get(finder->scopes, scope).parent) {
-		uint32_t family = finder->roles[scope].family;
-		struct series *series =
-			family ? g_hash_table_lookup(finder->series->pdata[record->process],
-						     pair(0, family))
-			       : NULL;
-		if (series)
-			add_work(series, sample);
-	}
+	const GPtrArray *all = finder->series->pdata[record->process];
+	for (guint i = 0; record->has_call && i < all->len; i++)
+		add_work(all->pdata[i], sample);
 }
 
-static bool qualifies(const struct series *series)
+static bool repeats(const struct series *series)
 {
-	return series->declared || (series->launches && series->durations.count >= LEAST_REPEATS);
+	return series->launches && series->durations.count >= LEAST_REPEATS;
+}
+
+/* A range that is open for less than half of its loop is a part of a step. */
+static bool qualifies(const struct step_finder *finder, const struct series *series)
+{
+	int64_t loop_ns = series->until_ns - step_at(series, 0)->time.start_ns;
+	return finder->declared || (repeats(series) && series->durations.sum > loop_ns / 2);
 }
 
 static bool is_better(const struct series *a, const struct series *b)
@@ -235,19 +255,19 @@ static bool is_better(const struct series *a, const struct series *b)
 const struct series *step_finder_choose(const struct step_finder *finder, uint32_t process,
 					const char *selected_range)
 {
-	GHashTable *all = finder->series->pdata[process];
-	void *key;
-	const struct series *series, *best = NULL;
+	const GPtrArray *all = finder->series->pdata[process];
 	int64_t longest_ns = 0;
-	FOR_EACH_ENTRY(all, key, series) {
-		if (!qualifies(series))
-			continue;
-		if (g_strcmp0(series->name, selected_range) == 0)
+	for (guint i = 0; i < all->len; i++) {
+		const struct series *series = all->pdata[i];
+		if (repeats(series) && g_strcmp0(series->name, selected_range) == 0)
 			return series;
-		longest_ns = MAX(longest_ns, series->durations.sum);
+		if (qualifies(finder, series))
+			longest_ns = MAX(longest_ns, series->durations.sum);
 	}
-	FOR_EACH_ENTRY(all, key, series) {
-		if (qualifies(series) &&
+	const struct series *best = NULL;
+	for (guint i = 0; i < all->len; i++) {
+		const struct series *series = all->pdata[i];
+		if (qualifies(finder, series) &&
 		    series->durations.sum >= longest_ns / 100 * NEARLY_PERCENT &&
 		    (!best || is_better(series, best)))
 			best = series;

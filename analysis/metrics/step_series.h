@@ -21,8 +21,9 @@ struct step {
 
 struct series {
 	const char *name;
-	bool declared; /* its ranges are of the kind "step" */
-	bool launches; /* some GPU work */
+	bool concurrent;  /* it is on several threads, so a step owns only the work of its own */
+	int64_t until_ns; /* the latest end */
+	bool launches;	  /* some GPU work */
 	struct distribution durations;
 	GArray *steps; /* struct step, by start */
 	guint first;   /* so many of them are its first ones */
@@ -38,7 +39,8 @@ void step_finder_add(struct step_finder *finder, const struct sample *sample);
 
 /*
  * The series that is a process's steps, or NULL: the range that the report is limited to, if that
- * repeats; else the most frequent of those that take nearly as long in all as the longest does.
+ * repeats; else, of those that fill most of their loop, the most frequent that takes nearly as long
+ * in all as the longest does.
  */
 const struct series *step_finder_choose(const struct step_finder *finder, uint32_t process,
 					const char *selected_range);

@@ -24,9 +24,10 @@ const struct table_def step_summary_table = {
 	.key = "step_summary",
 	.title = "Step times",
 	.meaning = "The steps of a process: its ranges of kind `step`, or else a range that comes "
-		   "three times or more and launches GPU work. A final number in a name is ignored. "
-		   "Of several, it is the one given to `--range`, else the most frequent of those "
-		   "that last at least 90% as long in all as the longest.",
+		   "three times or more, launches GPU work and is open for most of its loop. A "
+		   "final number in a name is ignored. Of several, it is the one given to "
+		   "`--range`, else the most frequent of those that last at least 90% as long in "
+		   "all as the longest.",
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct step_summary_row),
@@ -46,10 +47,11 @@ const struct table_def step_summary_table = {
 static const struct table_def step_table = {
 	.key = "steps",
 	.title = "Steps",
-	.meaning = "Each step, with the GPU work that was launched inside it, however much later "
-		   "that ran: the outliers, slowest first, then the others in order. A long run "
-		   "lists its first " G_STRINGIFY(FIRST_STEPS) " steps and the "
-		   G_STRINGIFY(SLOWEST_STEPS) " slowest of the rest.",
+	.meaning = "Each step, with the GPU work that any thread launched while it was open, "
+		   "however much later that ran. A range that stands in for steps on several "
+		   "threads has only its own thread's. The outliers come first, slowest first, "
+		   "then the others in order. A long run lists its first " G_STRINGIFY(FIRST_STEPS)
+		   " steps and the " G_STRINGIFY(SLOWEST_STEPS) " slowest of the rest.",
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct step_row),
 	.ranked = true,

@@ -40,7 +40,8 @@ class Collectives(TestCase):
                  ("forward", GENERIC, "unknown")]
         for around, name, want in cases:
             with self.subTest(around):
-                rows = self.rows([annotation(around, 1, 9), call(2, 1, 5), kernel(50, 1, name, correlation=5)])
+                rows = self.rows([annotation(around, 1, 9), call(2, 1, 5),
+                                  kernel(50, 1, name, correlation=5)])
                 self.assertEqual(list(rows), [want])
 
     def test_against_sets_of_microseconds(self):
@@ -48,7 +49,8 @@ class Collectives(TestCase):
         names = {"compute": "k", "all_reduce": ALL_REDUCE, "unknown": GENERIC}
         busy, entries = {kind: set() for kind in names}, []
         for _ in range(300):
-            kind, start, length = pick.choice(list(names)), pick.randrange(1, 3000), pick.randrange(40)
+            kind = pick.choice(list(names))
+            start, length = pick.randrange(1, 3000), pick.randrange(40)
             busy[kind].update(range(start, start + length))
             entries.append(kernel(start, length, names[kind]))
         rows = self.rows(entries)
@@ -74,10 +76,12 @@ class Ranks(TestCase):
 
     def test_the_straggler_is_the_one_waited_for(self):
         found = self.job([500, 900, 600])
-        self.assertEqual([(r["rank"], r["host"], r["waiting_ns"], r["straggler"]) for r in found["ranks"]],
+        self.assertEqual([(r["rank"], r["host"], r["waiting_ns"], r["straggler"])
+                          for r in found["ranks"]],
                          [("0", "node0", 1600 * US, False), ("1", "node1", 0, True),
                           ("2", "node2", 1200 * US, False)])
-        self.assertHas(found["ranks"][0], compute_ns=2000 * US, exposed_ns=2000 * US, step_ns=1000 * US)
+        self.assertHas(found["ranks"][0], compute_ns=2000 * US, exposed_ns=2000 * US,
+                       step_ns=1000 * US)
         self.assertRegex(findings(found)["straggler"], r"rank 1.* 1\.40 ms longer")
         self.assertIn("straggler", cutide("report", self.folder).stdout)
 
@@ -95,6 +99,14 @@ class Ranks(TestCase):
         found = self.job([900, 900, 900], steps=(39, 40, 40))
         self.assertEqual([row["waiting_ns"] for row in found["ranks"]], [0, 0, 0])
 
+    def test_ranks_may_wait_for_each_other_in_turn(self):
+        for rank, (reduce_us, gather_us) in enumerate([(100, 500), (400, 100)]):
+            entries = [kernel(1, reduce_us, ALL_REDUCE),
+                       kernel(1000, gather_us, "ncclDevKernel_AllGather")]
+            kineto(self.folder / f"{rank}.json", entries, distributedInfo={"rank": rank})
+        self.assertEqual([(r["waiting_ns"], r["straggler"]) for r in report(self.folder)["ranks"]],
+                         [(400 * US, False), (300 * US, True)])
+
     def test_one_rank_has_no_table(self):
         self.assertEqual(self.job([500])["ranks"], [])
 
@@ -108,7 +120,8 @@ class Steps(TestCase):
     def loop(name, durations, gpu_us=lambda step: 5, lag=0):
         entries, start = [], 10
         for step, duration in enumerate(durations):
-            entries += [annotation(name.format(step), start, duration), call(start + 1, 1, step + 1),
+            entries += [annotation(name.format(step), start, duration),
+                        call(start + 1, 1, step + 1),
                         kernel(start + 2 + lag, gpu_us(step), correlation=step + 1)]
             start += duration
         return entries
@@ -116,12 +129,14 @@ class Steps(TestCase):
     def test_a_step_owns_what_any_thread_launched_in_it(self):
         process = self.process([
             annotation("ProfilerStep#4", 100, 100), annotation("ProfilerStep#5", 200, 100),
-            call(110, 1, 1), call(120, 1, 2, tid=99), call(130, 1, 3, "cudaMemcpyAsync"), call(210, 1, 4),
+            call(110, 1, 1), call(120, 1, 2, tid=99), call(130, 1, 3, "cudaMemcpyAsync"),
+            call(210, 1, 4),
             kernel(250, 40, correlation=1), kernel(280, 30, ALL_REDUCE, correlation=2),
             gpu("gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", 400, 5, correlation=3, bytes=64),
             kernel(500, 7, correlation=4)])
         self.assertHas(process["step_summary"], name="ProfilerStep", count=2, outliers=0)
-        self.assertHas(process["steps"][0], name="ProfilerStep#4", start_ns=-150 * US, time_ns=100 * US,
+        self.assertHas(process["steps"][0], name="ProfilerStep#4", start_ns=-150 * US,
+                       time_ns=100 * US,
                        gpu_ns=65 * US, compute_ns=40 * US, comm_ns=30 * US, exposed_ns=20 * US,
                        kernels=2, copies=1, bytes=64)
         self.assertHas(process["steps"][1], number=2, gpu_ns=7 * US, kernels=1)
@@ -137,24 +152,35 @@ class Steps(TestCase):
                 steps = self.process(self.loop("ProfilerStep#{}", durations))["steps"]
                 self.assertEqual({s["number"]: s["outlier"] for s in steps if s["outlier"]}, want)
                 self.assertEqual("outlier-steps" in findings(self.found), bool(want))
-        steps = self.process(self.loop("ProfilerStep#{}", [100] * 5, lambda step: 50 if step == 3 else 5))
+        steps = self.process(self.loop("ProfilerStep#{}", [100] * 5, lambda step: 50
+                                       if step == 3 else 5))
         self.assertHas(steps["steps"][0], number=4, outlier="gpu")
 
     def test_a_repeated_range_stands_in(self):
         entries = self.loop("iteration {}", [100] * 12)
-        entries += [annotation("train", 1, 2000), *(annotation("epoch", 10 + 400 * i, 401) for i in range(3))]
+        entries += [annotation("train", 1, 2000),
+                    *(annotation("epoch", 10 + 400 * i, 401) for i in range(3))]
         entries += [annotation("forward", 11 + 100 * i, 40) for i in range(12)]
-        entries += [annotation("poll", 10 * i + 1, 10, tid=99) for i in range(500)]
+        entries += [annotation("poll", 10 * i + 1, 10, tid=99) for i in range(200, 700)]
+        entries += [call(60, 1, 99, tid=77), kernel(70, 1, correlation=99)]
         process = self.process(entries)
         self.assertHas(process["step_summary"], name="iteration", count=12, median_ns=100 * US)
-        self.assertEqual([step["kernels"] for step in process["steps"]], [1] * 12)
+        self.assertEqual([step["kernels"] for step in process["steps"]], [2] + [1] * 11)
         self.assertHas(self.process(entries, "--range", "forward")["step_summary"], name="forward")
         self.assertIsNone(self.process(self.loop("twice", [100, 100]))["step_summary"])
+
+    def test_a_small_part_of_a_loop_is_no_step(self):
+        entries = []
+        for i in range(1, 9):
+            entries += [annotation("optimizer", 100 * i, 10), call(100 * i + 1, 1, i),
+                        kernel(100 * i + 5, 1, correlation=i)]
+        self.assertIsNone(self.process(entries)["step_summary"])
 
     def test_concurrent_ranges_keep_their_own_work(self):
         entries = []
         for thread in (1, 2, 3):
-            entries += [annotation("request", thread, 100, tid=thread), call(50, 1, thread, tid=thread),
+            entries += [annotation("request", thread, 100, tid=thread),
+                        call(50, 1, thread, tid=thread),
                         kernel(60, thread, correlation=thread)]
         self.assertEqual(sorted((s["number"], s["gpu_ns"]) for s in self.process(entries)["steps"]),
                          [(1, US), (2, 2 * US), (3, 3 * US)])
@@ -163,7 +189,8 @@ class Steps(TestCase):
         durations = [100] * 5000
         durations[4321] = 777
         process = self.process(self.loop("ProfilerStep#{}", durations, lag=200_000))
-        self.assertHas(process["step_summary"], count=5000, listed=1100, outliers=1, max_ns=777 * US)
+        self.assertHas(process["step_summary"], count=5000, listed=1100, outliers=1,
+                       max_ns=777 * US)
         self.assertHas(process["steps"][0], name="ProfilerStep#4321", outlier="time")
         self.assertEqual({step["gpu_ns"] for step in process["steps"]}, {5 * US})
 
