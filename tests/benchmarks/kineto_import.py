@@ -24,7 +24,8 @@ MOST_RATIO, MOST_MEGABYTES = 2.5, 200
 
 
 def entry(category, name, tid, start_ns, duration_ns, args, pid=2910249):
-    return (f'  {{\n    "ph": "X", "cat": "{category}", "name": "{name}", "pid": {pid}, "tid": {tid},\n'
+    return (f'  {{\n    "ph": "X", "cat": "{category}", "name": "{name}", '
+            f'"pid": {pid}, "tid": {tid},\n'
             f'    "ts": {start_ns // 1000}.{start_ns % 1000:03}, "dur": {duration_ns / 1000},\n'
             f'    "args": {{\n      {args}\n    }}\n  }},\n')
 
@@ -45,10 +46,12 @@ def launch(number, start_ns, jitter):
                     f'"External id": {4 * number + depth},"Record function id": {number}, '
                     f'"Ev Idx": {4 * number + depth}')
     copy = number % 4 == 0
-    for i, name in enumerate(["cudaStreamIsCapturing", "cudaMemcpyAsync" if copy else "cudaLaunchKernel"]):
+    for i, name in enumerate(["cudaStreamIsCapturing", "cudaMemcpyAsync"
+                              if copy else "cudaLaunchKernel"]):
         time_ns = start_ns + 10_000 * (i + 1) + jitter(999)
         yield entry("cuda_runtime", name, 2910249, time_ns, 4000 + jitter(4000),
-                    f'"External id": {number},\n      "cbid": 211, "correlation": {2 * number + i + 1}')
+                    f'"External id": {number},\n      "cbid": 211, '
+                    f'"correlation": {2 * number + i + 1}')
         yield flow("fs"[i], 2 * number + i + 1, time_ns)
 
     time_ns, collective = start_ns + 900_000 + jitter(9999), number % 200 == 1
@@ -56,13 +59,17 @@ def launch(number, start_ns, jitter):
     args = (f'"External id": {number},\n      "device": 0, "context": 1,\n'
             f'      "stream": {stream}, "correlation": {2 * number + 2},\n      ')
     if copy:
-        yield entry("gpu_memcpy", "Memcpy DtoD (Device -> Device)", stream, time_ns, 2000 + jitter(999),
+        yield entry("gpu_memcpy", "Memcpy DtoD (Device -> Device)", stream, time_ns,
+                    2000 + jitter(999),
                     args + '"bytes": 4000, "memory bandwidth (GB/s)": 0.7861635220125787', 0)
     else:
-        name = ("ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)" if collective
-                else f"void at::native::vectorized_elementwise_kernel<4, at::native::Functor{layer}<float>, "
-                     f"at::detail::Array<char*, 3> >(int, at::native::Functor{layer}<float>)")
-        yield entry("kernel", name, stream, time_ns, (2_000_000 if collective else 40_000) + jitter(9999),
+        name = ("ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
+                if collective
+                else f"void at::native::vectorized_elementwise_kernel<4, "
+                     f"at::native::Functor{layer}<float>, at::detail::Array<char*, 3> >"
+                     f"(int, at::native::Functor{layer}<float>)")
+        yield entry("kernel", name, stream, time_ns,
+                    (2_000_000 if collective else 40_000) + jitter(9999),
                     args + '"registers per thread": 40,\n      "shared memory": 400,\n'
                     '      "blocks per SM": 4.740741,\n      "warps per SM": 75.851852,\n'
                     '      "grid": [512, 1, 1],\n      "block": [512, 1, 1],\n'
@@ -78,10 +85,12 @@ def write_trace(path, size_bytes):
         file.write(b'{\n  "schemaVersion": 1,\n  "traceEvents": [\n')
         while file.tell() < size_bytes:
             start_ns = 4_458_676_000_000_000 + number * LAUNCH_NS
-            parts = [entry("user_annotation", f"ProfilerStep#{number // LAUNCHES_PER_STEP}", 2910249,
+            parts = [entry("user_annotation", f"ProfilerStep#{number // LAUNCHES_PER_STEP}",
+                           2910249,
                            start_ns, LAUNCHES_PER_STEP * LAUNCH_NS - 1, '"External id": 1')]
             for i in range(LAUNCHES_PER_STEP):
-                parts.extend(launch(number + i, start_ns + i * LAUNCH_NS, lambda most: jitter(16) % most))
+                parts.extend(launch(number + i, start_ns + i * LAUNCH_NS,
+                                    lambda most: jitter(16) % most))
             number += LAUNCHES_PER_STEP
             file.write("".join(parts).encode())
         file.write(b'  {"ph": "i"}],\n  "baseTimeNanoseconds": 1711964646000000000\n}\n')
@@ -121,7 +130,8 @@ def main():
             print(f"bare parse {bare_s:.2f} s, report {report_s:.2f} s, {peak:.0f} MB")
 
     ratio = statistics.median(ratios)
-    print(f"median ratio {ratio:.2f} (at most {MOST_RATIO}), peak {max(peaks):.0f} MB (at most {MOST_MEGABYTES})")
+    print(f"median ratio {ratio:.2f} (at most {MOST_RATIO}), "
+          f"peak {max(peaks):.0f} MB (at most {MOST_MEGABYTES})")
     raise SystemExit(ratio > MOST_RATIO or max(peaks) > MOST_MEGABYTES)
 
 

@@ -4,7 +4,7 @@ import gzip
 import sys
 from pathlib import Path
 
-from fixtures import PID, entry, global_id, gpu, host, nsys, to_json, training_trace, work
+from fixtures import PID, call, entry, global_id, gpu, host, nsys, to_json, training_trace, work
 
 
 def write_kineto(folder):
@@ -18,6 +18,12 @@ def write_kineto(folder):
     trace.update(host_name="node", WARNING=["Exceeded max GPU buffer count"])
     (folder / "object").write_text(to_json(trace))
     (folder / "array").write_text(to_json(trace["traceEvents"]))
+    extremes = [entry("user_annotation", "loop", 3 * 10**15 * i, 3 * 10**15) for i in range(3)]
+    for i in range(3):
+        extremes += [call(3 * 10**15 * i, 9, i + 1),
+                     gpu("kernel", "ncclKernel_Send", 3 * 10**15 * i, 3 * 10**15, i % 2,
+                         correlation=i + 1)]
+    (folder / "extremes").write_text(to_json(extremes))
     (folder / "gzip").write_bytes(gzip.compress(to_json(trace).encode()))
 
 
@@ -25,7 +31,8 @@ def write_nsys(folder):
     strings = {1: "ncclKernel_SendRecv", 2: "cudaLaunchKernel_v7000"}
     nsys(folder / "activities", strings,
          KERNEL=[work(100, 300, correlationId=5, demangledName=1), work(1 << 60, 1 << 61, pid=9)],
-         MEMCPY=[work(1, 2, bytes=1 << 40, copyKind=kind, srcKind=1, srcDeviceId=1, migrationCause=1)
+         MEMCPY=[work(1, 2, bytes=1 << 40, copyKind=kind, srcKind=1, srcDeviceId=1,
+                      migrationCause=1)
                  for kind in (1, 10, 11)],
          MEMSET=[work(5, 9, bytes=8, memKind=2)],
          RUNTIME=[host(20, 60, correlationId=5, nameId=2, eventClass=0)],

@@ -32,7 +32,8 @@ class CutOff(BadInput):
 
     def test_gzip_keeps_what_it_holds(self):
         packed = gzip.compress(to_json([kernel(i + 1, 1) for i in range(20_000)]).encode())
-        for cut, least, most in [(len(packed) // 2, 9000, 11_000), (len(packed) - 3, 20_000, 20_000)]:
+        for cut, least, most in [(len(packed) // 2, 9000, 11_000),
+                                 (len(packed) - 3, 20_000, 20_000)]:
             found = report(self.write(packed[:cut]))
             self.assertFalse(found["quality"]["complete"])
             self.assertTrue(least <= found["devices"][0]["kernels"] <= most)
@@ -49,7 +50,8 @@ class CutOff(BadInput):
         self.assertIn("gzip data is damaged", refusal(self.write(bytes(packed))))
 
     def test_sqlite(self):
-        whole = nsys(self.folder / "whole", KERNEL=[work(i, i + 1) for i in range(999)]).read_bytes()
+        whole = nsys(self.folder / "whole",
+                     KERNEL=[work(i, i + 1) for i in range(999)]).read_bytes()
         self.assertIn("cut off or damaged", refusal(self.write(whole[:len(whole) // 2])))
 
 
@@ -143,8 +145,10 @@ class Malformed(BadInput):
 
         self.assertHas(report(self.write(to_json([kernel(1, 1, "x" * (4 << 20))])))["devices"][0],
                        kernels=1)
-        self.assertIn("limit of 4 MiB", refusal(self.write(to_json([kernel(1, 1, "x" * ((4 << 20) + 1))]))))
-        endless = gzip.compress(b'{"traceEvents": [{"name": "') + gzip.compress(b"x" * (1 << 20)) * 4096
+        too_long = to_json([kernel(1, 1, "x" * ((4 << 20) + 1))])
+        self.assertIn("limit of 4 MiB", refusal(self.write(too_long)))
+        endless = gzip.compress(b'{"traceEvents": [{"name": "')
+        endless += gzip.compress(b"x" * (1 << 20)) * 4096
         self.assertIn("limit of 4 MiB", refusal(self.write(endless)))
 
     def test_nsys_cells(self):
@@ -155,17 +159,21 @@ class Malformed(BadInput):
                  (work(1, 2, demangledName=1), "row 2: a string passes the limit of 4 MiB")]
         for i, (bad, words) in enumerate(cases):
             with self.subTest(words):
-                message = refusal(nsys(self.folder / f"{i}", {1: "x" * (5 << 20)}, KERNEL=[work(1, 2), bad]))
+                message = refusal(nsys(self.folder / f"{i}", {1: "x" * (5 << 20)},
+                                       KERNEL=[work(1, 2), bad]))
                 self.assertIn("table CUPTI_ACTIVITY_KIND_KERNEL, " + words, message)
                 self.assertNotIn("hunter2", message)
-        self.assertIn('"bytes" is negative', refusal(nsys(self.folder / "b", MEMCPY=[work(1, 2, bytes=-1)])))
-        self.assertIn('has no column "end"', refusal(nsys(self.folder / "c", KERNEL=[{"start": 1}])))
+        self.assertIn('"bytes" is negative',
+                      refusal(nsys(self.folder / "b", MEMCPY=[work(1, 2, bytes=-1)])))
+        self.assertIn('has no column "end"',
+                      refusal(nsys(self.folder / "c", KERNEL=[{"start": 1}])))
 
     def test_nsys_views_are_not_run(self):
         path = nsys(self.folder / "export", KERNEL=[work(1, 2, demangledName=1)])
         with closing(sqlite3.connect(path)) as database:
             database.executescript("""DROP TABLE StringIds;
-                CREATE VIEW StringIds AS WITH RECURSIVE r(id) AS (SELECT 2 UNION ALL SELECT id + 1 FROM r)
+                CREATE VIEW StringIds AS
+                WITH RECURSIVE r(id) AS (SELECT 2 UNION ALL SELECT id + 1 FROM r)
                 SELECT id, 'x' AS value FROM r""")
         self.assertIn("table CUPTI_ACTIVITY_KIND_KERNEL", refusal(path))
 

@@ -4,8 +4,8 @@ import gzip
 import random
 
 from fixtures import (EPOCH_NS, PID, Digits, annotation, call, entry, events, gpu, kernel, kineto,
-                      to_json, training_trace)
-from support.harness import TestCase, babeltrace2, main, parse_json, report
+                      nsys, to_json, training_trace, work)
+from support.harness import TestCase, babeltrace2, cutide, main, parse_json, report
 
 
 def reordered(value, order):
@@ -137,6 +137,17 @@ class Reports(TestCase):
         done = babeltrace2(self.path, "-c", "sink.cutide.report", "-p", "format=json")
         self.assertEqual(parse_json(done.stdout), report(self.path))
 
+    def test_the_timeline_reads_the_file_twice(self):
+        cutide("timeline", self.path, "-o", self.folder / "timeline")
+        self.assertEqual(report(self.folder / "timeline")["devices"], report(self.path)["devices"])
+
+    def test_beside_an_export(self):
+        nsys(self.folder / "export", KERNEL=[work(1, 8)])
+        done = babeltrace2(self.folder, "-c", "sink.cutide.report", "-p", "format=json")
+        self.assertEqual([device["compute_ns"] for device in parse_json(done.stdout)["devices"]],
+                         [50_000, 7])
+        self.assertEqual(done.stderr, "")
+
     def test_how_a_file_is_saved_changes_nothing(self):
         document, text = training_trace(), self.text.encode()
         shuffle = random.Random(5).sample
@@ -153,7 +164,8 @@ class Reports(TestCase):
             "wide": to_json(document, indent="\t" * 9000).encode(),
             "sorted": to_json(document, sort_keys=True).encode(),
             "reversed": to_json(reordered(document, reversed)).encode(),
-            "shuffled": to_json(reordered(document, lambda keys: shuffle(keys, len(keys)))).encode(),
+            "shuffled": to_json(reordered(document,
+                                          lambda keys: shuffle(keys, len(keys)))).encode(),
             "long preface": to_json({"notes": ["x" * 1000] * 3000, **document}).encode(),
         }
         want_events, want_report = events(self.path), report(self.path)
@@ -169,7 +181,16 @@ class Reports(TestCase):
         for rank in range(3):
             kineto(ranks / f"{9 - rank}.json", [annotation("a", 1, 1), kernel(100, 86)],
                    distributedInfo={"rank": rank})
-        self.assertEqual([device["compute_ns"] for device in report(ranks)["devices"]], [86_000] * 3)
+        self.assertEqual([device["compute_ns"] for device in report(ranks)["devices"]],
+                         [86_000] * 3)
+
+    def test_process_ids_follow_content(self):
+        first = kineto(self.folder / "a", [kernel(1, 1)])
+        second = kineto(self.folder / "b", [kernel(2, 1)])
+        twin = kineto(self.folder / "c", [kernel(1, 1)])
+        ids = [events(path)["process"][0]["process"] for path in (first, second, twin)]
+        self.assertEqual((ids[0] == ids[1], ids[0] == ids[2]), (False, True))
+        self.assertEqual(len({row["process"] for row in events(first, second, twin)["process"]}), 3)
 
     def test_a_folder_may_hold_other_files(self):
         want = report(self.path)

@@ -54,11 +54,13 @@ class Nsys(TestCase):
             OVERHEAD=[host(1, 2, overheadType=8)],
             CUDA_UM_GPU_PAGE_FAULT_EVENTS=[work(1, 2, numberOfPageFaults=17)],
             CUDA_UM_CPU_PAGE_FAULT_EVENTS=[{"start": 4, "globalPid": global_id()}],
-            CUDA_GPU_MEMORY_USAGE_EVENTS=[work(5, None, bytes=64, memKind=2, memoryOperationType=1)]))
+            CUDA_GPU_MEMORY_USAGE_EVENTS=[work(5, None, bytes=64, memKind=2,
+                                               memoryOperationType=1)]))
         self.assertHas(found["sync"][0], kind="stream_waits_event", cuda_event=6, recording=40)
         self.assertHas(found["event_record"][0], correlation=3, cuda_event=6, recording=40)
         self.assertHas(found["overhead"][0], kind="queue_full")
-        self.assertEqual([(f["side"], f["count"]) for f in found["fault"]], [("gpu", 17), ("cpu", 1)])
+        self.assertEqual([(f["side"], f["count"]) for f in found["fault"]],
+                         [("gpu", 17), ("cpu", 1)])
         self.assertHas(found["allocation"][0], time_ns=EPOCH_NS + 5, kind="free", memory="device")
 
     def test_nvtx(self):
@@ -67,10 +69,12 @@ class Nsys(TestCase):
         found = events(self.export({1: "registered"}, NVTX_EVENTS=[
             *(host(1, 2, eventType=59, text=text) for text in texts),
             host(1, 2, eventType=60, textId=1), host(1, None, eventType=59, text="open"),
-            host(1, None, eventType=75, text="domain"), host(1, None, eventType=39, text="MPI Rank 5")]))
+            host(1, None, eventType=75, text="domain"),
+            host(1, None, eventType=39, text="MPI Rank 5")]))
         self.assertEqual([(r["name"], r["kind"]) for r in found["range"]],
                          [("load, then decode", "range"), ("aten::mm", "operator"),
-                          ("aten::mm", "operator"), ("forward", "range"), ("ProfilerStep#2", "step"),
+                          ("aten::mm", "operator"), ("forward", "range"),
+                          ("ProfilerStep#2", "step"),
                           ("registered", "range")])
         self.assertHas(found["process"][0], rank="5")
         self.assertIn("never ended", found["notice"][0]["text"])
@@ -90,8 +94,10 @@ class Nsys(TestCase):
 
     def test_files_share_a_device_only_by_uuid(self):
         for name, uuid in [("a", "aa"), ("b", "aa"), ("c", "cc")]:
-            self.export(name=name, KERNEL=[work(100, 186)], TARGET_INFO_GPU=[{**GPUS[0], "uuid": uuid}])
-        self.assertEqual(sorted((d["kernels"], d["compute_ns"]) for d in report(self.folder)["devices"]),
+            self.export(name=name, KERNEL=[work(100, 186)],
+                        TARGET_INFO_GPU=[{**GPUS[0], "uuid": uuid}])
+        self.assertEqual(sorted((d["kernels"], d["compute_ns"])
+                                for d in report(self.folder)["devices"]),
                          [(1, 86), (2, 86)])
 
     def test_graphs_traced_whole_are_not_passed_off_as_idle(self):

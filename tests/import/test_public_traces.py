@@ -34,7 +34,8 @@ class PublicTraces(TestCase):
 
     def test_overlap_is_what_holistic_trace_analysis_reports(self):
         found = report(*sorted(PUBLIC.glob("kineto/nccl-2023-rank*")))
-        self.assertEqual([round(100 * d["comm_hidden_ns"] / d["comm_ns"], 2) for d in found["devices"]],
+        self.assertEqual([round(100 * d["comm_hidden_ns"] / d["comm_ns"], 2)
+                          for d in found["devices"]],
                          [14.95, 19.93])
 
 
