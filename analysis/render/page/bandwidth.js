@@ -78,7 +78,8 @@ function bandwidthChart(direction, rows, limit) {
 		const paint = `color: var(--${colour})`;
 		const place = (/** @type {SizeRow} */ row) => `${x(powerOf(row))},${y(row.gb_per_s)}`;
 		const strokes = points.map((row, index) =>
-			(index > 0 && powerOf(row) - powerOf(points[index - 1]) <= MAX_JOINED ? "L" : "M") + place(row));
+			(index > 0 && powerOf(row) - powerOf(points[index - 1]) <= MAX_JOINED ? "L" : "M") +
+			place(row));
 		chart.append(svg("path", {class: "line", style: paint, d: strokes.join("")}),
 			...points.map(row => {
 				const tip = sizeTip(row, name, colour);
@@ -115,6 +116,7 @@ function showBandwidth(data) {
 	const choice = html("select", {"aria-label": "Device"},
 		...devices.map(device => html("option", {value: device}, data.devices[device])));
 	choice.addEventListener("change", () => draw(Number(choice.value)));
-	fill(part("#bandwidth .toolbar"), {}, [html("span", {class: "hint"}), devices.length > 1 && choice]);
+	fill(part("#bandwidth .toolbar"), {},
+		[html("span", {class: "hint"}), devices.length > 1 && choice]);
 	draw(devices[0]);
 }

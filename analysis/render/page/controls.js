@@ -66,7 +66,8 @@ function listenToAxis(timeline) {
 	});
 	axis.addEventListener("pointerup", ({clientX: x}) => {
 		if (!brush.hidden && Math.abs(x - from) >= DRAG_SLACK)
-			timeline.show({start: timeline.timeAt(Math.min(from, x)), end: timeline.timeAt(Math.max(from, x))});
+			timeline.show({start: timeline.timeAt(Math.min(from, x)),
+				end: timeline.timeAt(Math.max(from, x))});
 	});
 	axis.addEventListener("lostpointercapture", () => brush.hidden = true);
 }

@@ -26,9 +26,11 @@ function showConclusions(data) {
 		data.notes.length > 0 && notes,
 		...rowsOf(data, "findings").map(row => html("p", {class: "finding"}, ...prose(row.text))),
 		...rowsOf(data, "advice").map(adviceItem),
-		...rowsOf(data, "replay").map(row => row.text && html("p", {class: "hint"}, ...prose(row.text))),
+		...rowsOf(data, "replay").map(row =>
+			row.text && html("p", {class: "hint"}, ...prose(row.text))),
 	]);
-	part("#footer").textContent = `Made by cutide ${data.version}. Times count from the first GPU activity.`;
+	part("#footer").textContent =
+		`Made by cutide ${data.version}. Times count from the first GPU activity.`;
 }
 
 /** @type {PageData} */

@@ -35,7 +35,8 @@ function readPalette(categories) {
 	const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
 	const fills = categories.map(({key}) => colour(key));
 	const inks = fills.map(hex => {
-		const [red, green, blue] = [1, 3, 5].map(at => (parseInt(hex.slice(at, at + 2), 16) / 255) ** 2.2);
+		const [red, green, blue] = [1, 3, 5]
+			.map(at => (parseInt(hex.slice(at, at + 2), 16) / 255) ** 2.2);
 		return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "#000" : "#fff";
 	});
 	return {fills, inks, grid: colour("rule"), ink: colour("ink"), font: `11.5px ${style.fontFamily}`};

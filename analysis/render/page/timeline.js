@@ -50,7 +50,8 @@ class Timeline {
 		for (const {band: {host, owner}, element} of this.rows) {
 			const owners = host ? page.processes : page.devices, key = `${host} ${owner}`;
 			if (!groups.has(key)) {
-				const button = html("button", {"aria-expanded": String(owners.length <= MAX_OPEN_GROUPS)},
+				const button = html("button",
+					{"aria-expanded": String(owners.length <= MAX_OPEN_GROUPS)},
 					host ? `Host: ${owners[owner]}` : owners[owner]);
 				button.addEventListener("click", () => button.setAttribute("aria-expanded",
 					String(button.getAttribute("aria-expanded") !== "true")));
@@ -104,7 +105,8 @@ class Timeline {
 
 	/** @param {number} x In the window. */
 	timeAt(x) {
-		return this.view.start + (x - part("#axis").getBoundingClientRect().left) / this.width * this.length;
+		const {left} = part("#axis").getBoundingClientRect();
+		return this.view.start + (x - left) / this.width * this.length;
 	}
 
 	/**
@@ -173,12 +175,14 @@ class Timeline {
 	 * @param {Row} row @param {number} x @param {number} y @returns {?Hit}
 	 */
 	hit(row, x, y) {
-		const lane = Math.floor((y - row.canvas.getBoundingClientRect().top - BAND_PADDING) / LANE_HEIGHT);
+		const {top} = row.canvas.getBoundingClientRect();
+		const lane = Math.floor((y - top - BAND_PADDING) / LANE_HEIGHT);
 		const time = this.timeAt(x), pixel = this.length / this.width;
 		let best = null, nearest = row.band.bins ? 0 : 3 * pixel;
 		for (const bar of row.band.bars) {
 			const distance = Math.max(bar.start - time, time - bar.end, 0);
-			const drawn = !row.band.bins || bar.look.matches || bar.end - bar.start >= NARROW_BAR * pixel;
+			const drawn = !row.band.bins || bar.look.matches ||
+				bar.end - bar.start >= NARROW_BAR * pixel;
 			if (bar.lane === lane && distance <= nearest && drawn)
 				[best, nearest] = [bar, distance];
 		}
@@ -249,7 +253,8 @@ class Timeline {
 		const wanted = text.trim().toLowerCase();
 		this.searching = wanted !== "";
 		for (const look of this.looks)
-			look.matches = this.searching && `${look.name}\n${look.more}`.toLowerCase().includes(wanted);
+			look.matches = this.searching &&
+				`${look.name}\n${look.more}`.toLowerCase().includes(wanted);
 		this.repaint();
 		return this.rows
 			.flatMap(row => row.band.bars.filter(bar => bar.look.matches).map(bar => ({row, bar})))
