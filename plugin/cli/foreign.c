@@ -102,7 +102,7 @@ static bool holds_ctf_streams(const char *folder)
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 		struct head head = read_head(path);
-		if (is_ctf_stream(&head))
+		if (is_ctf_stream(&head) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
 			return true;
 	}
 	return false;
@@ -130,4 +130,44 @@ bool foreign_check_ctf_folder(const char *folder, GError **error)
 		"runs, end it with `lttng destroy`; if this is a copy, copy the whole folder again",
 		metadata, state);
 	return false;
+}
+
+/* `reason` is Babeltrace2's, which quotes the file that it cannot index. */
+static char *blame_file(const char *path, const char *name, const char *reason)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
+	if (access(path, R_OK) != 0)
+		return g_strdup_printf("cannot read %s: %s", path, g_strerror(errno));
+
+	struct head head = read_head(path);
+	if (head.length > 0 && !is_ctf_stream(&head))
+		return g_strdup_printf(
+			"%s is damaged, or is not part of the trace; move it out of the "
+			"trace's folder",
+			path);
+	g_autofree char *quoted = g_strdup_printf("/%s'", name);
+	if (strstr(reason, quoted))
+		return g_strdup_printf(
+			"%s is damaged or cut short; copy it again, or move it out of "
+			"the trace's folder to report on the rest without its events",
+			path);
+	return NULL;
+}
+
+char *foreign_blame_stream(const GPtrArray *folders, const char *reason)
+{
+	for (guint i = 0; i < folders->len; i++) {
+		g_autoptr(GDir) dir = g_dir_open(folders->pdata[i], 0, NULL);
+		for (const char *name; dir && (name = g_dir_read_name(dir));) {
+			g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+			bool is_stream = name[0] != '.' && !g_str_equal(name, "metadata");
+			char *blame = is_stream ? blame_file(path, name, reason) : NULL;
+			if (blame)
+				return blame;
+		}
+	}
+	return g_strdup_printf(
+		"the trace in %s is damaged; copy or record it again. Babeltrace2 says: %s",
+		(const char *)folders->pdata[0], reason);
 }

@@ -16,3 +16,6 @@ char *foreign_file_verdict(const char *path);
 
 /* Fails if `folder` holds CTF streams or metadata: Babeltrace2 refused it, so it is damaged. */
 bool foreign_check_ctf_folder(const char *folder, GError **error);
+
+/* Restates why src.ctf.fs failed on one trace's `folders`, by file. The caller owns the result. */
+char *foreign_blame_stream(const GPtrArray *folders, const char *reason);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "plugin/cli/foreign.h"
 #include "plugin/cli/graph_error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
@@ -66,8 +67,15 @@ static bt_value *source_params(const struct source *source)
 static void name_source(const struct source *source, GError **error)
 {
 	const char *path = source->paths->pdata[0];
-	if (error && !strstr((*error)->message, path))
+	if (!error)
+		return;
+	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		g_autofree char *blame = foreign_blame_stream(source->paths, (*error)->message);
+		g_clear_error(error);
+		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, blame);
+	} else if (!strstr((*error)->message, path)) {
 		g_prefix_error(error, "cannot read %s: ", path);
+	}
 }
 
 static bool fail(const struct inputs *inputs, GError **error)
