@@ -40,8 +40,9 @@ static char *why_no_gpu_work(const char *program, int wait_status)
 	    !gpu_check_bridge(&cause))
 		return g_strdup(cause->message);
 	if (WIFSIGNALED(wait_status))
-		return g_strdup_printf("the program died of a signal (%s) before any was delivered",
-				       g_strsignal(WTERMSIG(wait_status)));
+		return g_strdup_printf(
+			"the program died of a signal (%s) before CUPTI delivered any record",
+			g_strsignal(WTERMSIG(wait_status)));
 	return g_strdup(
 		"unless a warning above says otherwise, the program never initialised CUDA, gave "
 		"the GPU nothing to do, or did so in a process without its environment (under "
@@ -70,11 +71,13 @@ static void report(const char *folder, const char *program, int wait_status)
 	}
 	if (findings->kernels + findings->copies + findings->memsets == 0) {
 		g_autofree char *why = why_no_gpu_work(program, wait_status);
-		say("no GPU work was traced: %s", why);
+		say("%s was traced: %s", findings->nothing_recorded ? "nothing" : "no GPU work",
+		    why);
 	}
 	if (findings->lost_events > 0)
 		say("events were lost; record again with --blocking or a larger --buffer-size");
-	say("the trace, " REPORT_TEXT " and " REPORT_JSON " are in %s", folder);
+	if (!findings->nothing_recorded)
+		say("the trace, " REPORT_TEXT " and " REPORT_JSON " are in %s", folder);
 }
 
 static int run(int argc, char **argv, GError **error)

@@ -63,6 +63,13 @@ struct findings *findings_load(const char *path, GError **error)
 	return findings;
 }
 
+struct findings *findings_of_nothing(void)
+{
+	struct findings *findings = g_new(struct findings, 1);
+	*findings = (struct findings){ .nothing_recorded = true, .notes = g_strdup("") };
+	return findings;
+}
+
 void findings_free(struct findings *findings)
 {
 	g_free(findings->device);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 typedef struct findings {
+	bool nothing_recorded;
 	bool complete;
 	int64_t lost_events, untimed, without_call, before_call;
 	int64_t kernels, copies, memsets; /* of all devices */
@@ -15,6 +16,9 @@ typedef struct findings {
 
 /* The caller owns the result. */
 struct findings *findings_load(const char *path, GError **error);
+
+/* Stands for a trace without events, which has no report. The caller owns the result. */
+struct findings *findings_of_nothing(void);
 
 void findings_free(struct findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)

@@ -8,12 +8,8 @@
 #include "plugin/cli/say.h"
 
 static const struct command *const commands[] = {
-	&command_record,
-	&command_report,
-	&command_timeline,
-	&command_diff,
-	&command_doctor,
-	&command_calibrate,
+	&command_record, &command_report, &command_timeline,
+	&command_diff,	 &command_doctor, &command_calibrate,
 };
 
 static void print_help(FILE *out)

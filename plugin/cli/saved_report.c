@@ -18,10 +18,17 @@ struct findings *saved_report_make(const char *folder, bool show, GError **error
 	g_autofree char *trace = g_build_filename(folder, "ust", NULL);
 	g_autofree char *text_path = g_build_filename(folder, REPORT_TEXT, NULL);
 	g_autofree char *json_path = g_build_filename(folder, REPORT_JSON, NULL);
-	g_autoptr(Inputs) inputs = inputs_find((const char *[]){ trace, NULL }, error);
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(Inputs) inputs = inputs_find((const char *[]){ trace, NULL }, &cause);
+	if (!inputs || !save(inputs, "text", text_path, &cause)) {
+		/* A Babeltrace2 error has no code, only its text. */
+		if (g_str_has_prefix(cause->message, "nothing was recorded"))
+			return findings_of_nothing();
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return NULL;
+	}
 	g_autofree char *text = NULL;
-	if (!inputs || !save(inputs, "text", text_path, error) ||
-	    !g_file_get_contents(text_path, &text, NULL, error))
+	if (!g_file_get_contents(text_path, &text, NULL, error))
 		return NULL;
 	if (show)
 		fputs(text, stderr);

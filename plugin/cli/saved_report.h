@@ -8,6 +8,7 @@
 
 /*
  * Reports on the trace in `folder` and saves both forms there; `show` also prints the text on
- * standard error. The caller owns the result.
+ * standard error. A trace without events gives findings_of_nothing() and no files. The caller owns
+ * the result.
  */
 struct findings *saved_report_make(const char *folder, bool show, GError **error);

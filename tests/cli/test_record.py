@@ -21,6 +21,9 @@ class WhatIsRecorded(RecordCase):
         self.assertIn("no GPU work was traced", done.stderr)
         self.assertNotIn("started LTTng", done.stderr)
 
+    def test_says_why_when_there_is_no_event_at_all(self):
+        self.assertRegex(self.record("true").stderr, r"\Acutide: nothing was traced: \w")
+
     def test_children_that_exec(self):
         self.record("sh", "-c", '"$0" first & "$0" second; wait', MARKER)
         self.assertEqual(marks(self.trace), ["first", "second"])
@@ -81,7 +84,7 @@ class TheProgramComesFirst(RecordCase):
     def test_exit_status_survives_a_closed_standard_error(self):
         reader, writer = os.pipe()
         os.close(reader)
-        self.record("sh", "-c", "exit 42", status=42, stderr=writer)
+        self.record("sh", "-c", '"$0" mark; exit 42', MARKER, status=42, stderr=writer)
         os.close(writer)
         self.assertTrue((self.trace / "report.json").exists())
 
@@ -100,6 +103,7 @@ class TheProgramComesFirst(RecordCase):
                                        ("NVTX_INJECTION64_PATH", "libcutide-nvtx.so")]
                     if (harness.LIBDIR / "cutide" / file).exists()}
         self.assertIn(int(traced.pop("CUTIDE_RUN")), range(1, 2**63))
+        self.assertIn("cutide", traced.pop("CUTIDE_CALIBRATION"))
         self.assertEqual(traced, {**plain, **expected})
 
 
