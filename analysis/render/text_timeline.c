@@ -41,7 +41,7 @@ struct drawing {
 	struct span time;
 	size_t margin, cells;
 	size_t used;	/* columns of the legend's current line; 0 before it starts */
-	unsigned drawn; /* a bit for each category that has a cell */
+	unsigned drawn; /* a bit for each category whose symbol needs explaining */
 	bool partly;	/* some cell is drawn low */
 };
 
@@ -72,7 +72,8 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 		symbol.text = eighths[(int)height - 1];
 		drawing->partly = true;
 	}
-	drawing->drawn |= 1U << most;
+	if (computes || symbol.text == symbols[most].text)
+		drawing->drawn |= 1U << most;
 	return symbol;
 }
 
