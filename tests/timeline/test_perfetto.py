@@ -58,7 +58,7 @@ class Perfetto(harness.TestCase):
 
     def test_losses_and_untimed_records_are_instants(self):
         trace = self.draw([kernel(100, 200), discarded(3), kernel(0, 0, "cut off")])
-        self.assertEqual([(mark.category, mark.name) for mark in trace.instants],
+        self.assertEqual([(mark.kind, mark.name) for mark in trace.instants],
                          [("loss", "events lost: 3"), ("untimed", "cut off")])
 
     def test_random_traces_have_the_slices_of_the_ctf_format_even_when_sorted_on_disk(self):
