@@ -45,9 +45,9 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 		${CUTIDE_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 
 	cutide_injection(cutide-cupti cupti/exports.map
-		cupti/bridge.c cupti/buffers.c cupti/calls.c cupti/collection.c cupti/definitions.c
-		cupti/driver.c cupti/library.c cupti/notices.c cupti/pcie_link.c cupti/records.c
-		cupti/calibration.c cupti/search.c cupti/timestamps.c events/gpu_provider.c)
+		cupti/bridge.c cupti/buffers.c cupti/calibration.c cupti/calls.c cupti/collection.c
+		cupti/definitions.c cupti/driver.c cupti/library.c cupti/notices.c cupti/pcie_link.c
+		cupti/records.c cupti/search.c cupti/startup.c cupti/timestamps.c events/gpu_provider.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
 else()

@@ -54,6 +54,7 @@ static const char *const traced[] = {
 	"GreenCtxStreamCreate",
 	"Init",
 	"InitDevice",
+	"SetDevice",
 	"CtxCreate",
 	"GreenCtxCreate",
 	"DevicePrimaryCtxRetain",
@@ -65,8 +66,10 @@ static const char *const traced[] = {
 
 static struct api {
 	char names[MAX_CALLS][CALL_NAME_BYTES]; /* by CUPTI's number; "" unless traced */
+	CUpti_CallbackId end;
 } runtime, driver;
 static CUpti_CallbackId idle_call;
+static enum call_selection selected;
 
 static bool is_traced(const char *name)
 {
@@ -85,6 +88,7 @@ static void learn(struct api *api, CUpti_CallbackDomain domain)
 	for (CUpti_CallbackId id = 1; id < MAX_CALLS; id++) {
 		if (cupti.GetCallbackName(domain, id, &spelling) != CUPTI_SUCCESS)
 			break;
+		api->end = id + 1;
 		if (!spelling)
 			continue;
 		/* __cudaLaunchKernel_ptsz_v13000 is cudaLaunchKernel. */
@@ -104,27 +108,52 @@ void calls_learn(void)
 	learn(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
-CUptiResult calls_switch(bool on)
+/* Before CUDA 12.6 it is all or nothing, and calls_name() does the choosing. */
+static CUptiResult switch_kinds(bool on)
 {
-	if (!cupti.ActivityEnableRuntimeApi || !cupti.ActivityEnableDriverApi) {
-		/* Before CUDA 12.6 it is all or nothing, and calls_name() does the choosing. */
-		__typeof__(cupti.ActivityEnable) set =
-			on ? cupti.ActivityEnable : cupti.ActivityDisable;
-		CUptiResult result = set(CUPTI_ACTIVITY_KIND_RUNTIME);
-		return result == CUPTI_SUCCESS ? set(CUPTI_ACTIVITY_KIND_DRIVER) : result;
-	}
+	__typeof__(cupti.ActivityEnable) set = on ? cupti.ActivityEnable : cupti.ActivityDisable;
+	CUptiResult result = set(CUPTI_ACTIVITY_KIND_RUNTIME);
+	return result == CUPTI_SUCCESS ? set(CUPTI_ACTIVITY_KIND_DRIVER) : result;
+}
 
-	/* Switching a whole kind, even off, would override these choices. */
-	for (CUpti_CallbackId id = 1; id < MAX_CALLS; id++) {
-		CUptiResult result = CUPTI_SUCCESS;
-		if (runtime.names[id][0])
-			result = cupti.ActivityEnableRuntimeApi(id, on);
-		if (result == CUPTI_SUCCESS && (driver.names[id][0] || id == idle_call))
-			result = cupti.ActivityEnableDriverApi(id, on);
-		if (result != CUPTI_SUCCESS)
-			return result;
+/* Succeeds if any does: CUPTI has names for calls that are gone, and refuses those. */
+static CUptiResult switch_listed(const struct api *api,
+				 __typeof__(cupti.ActivityEnableDriverApi) set, bool on)
+{
+	CUptiResult outcome = CUPTI_ERROR_INVALID_PARAMETER;
+	for (CUpti_CallbackId id = 1; id < api->end; id++) {
+		if (!api->names[id][0])
+			continue;
+		CUptiResult result = set(id, on);
+		outcome = outcome == CUPTI_SUCCESS ? outcome : result;
 	}
-	return CUPTI_SUCCESS;
+	return outcome;
+}
+
+CUptiResult calls_select(enum call_selection selection)
+{
+	bool on = selection != CALLS_NONE, wide = selection == CALLS_TRACED_AND_RUNTIME;
+	bool was_on = selected != CALLS_NONE, was_wide = selected == CALLS_TRACED_AND_RUNTIME;
+	selected = selection;
+	if (!cupti.ActivityEnableRuntimeApi || !cupti.ActivityEnableDriverApi)
+		return on == was_on ? CUPTI_SUCCESS : switch_kinds(on);
+
+	/* Call by call: switching a whole kind, even off, would override these choices. */
+	for (CUpti_CallbackId id = 1; wide != was_wide && id < runtime.end; id++)
+		if (!runtime.names[id][0])
+			cupti.ActivityEnableRuntimeApi(id, wide);
+	if (on == was_on)
+		return CUPTI_SUCCESS;
+	if (cupti.ActivityEnableDriverApi(idle_call, on) != CUPTI_SUCCESS)
+		idle_call = 0;
+	CUptiResult result = switch_listed(&runtime, cupti.ActivityEnableRuntimeApi, on);
+	return result == CUPTI_SUCCESS ? switch_listed(&driver, cupti.ActivityEnableDriverApi, on)
+				       : result;
+}
+
+bool calls_include_idle(void)
+{
+	return selected != CALLS_NONE && idle_call;
 }
 
 const char *calls_name(const CUpti_ActivityAPI *record)

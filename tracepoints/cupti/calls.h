@@ -6,8 +6,18 @@
 /* Learns the loaded library's numbers for them. Must come first. */
 void calls_learn(void);
 
-/* Turns their records on or off. */
-CUptiResult calls_switch(bool on);
+/* Any runtime call may be the one that creates the first context, so all are needed until then. */
+enum call_selection {
+	CALLS_NONE,
+	CALLS_TRACED,
+	CALLS_TRACED_AND_RUNTIME
+};
+
+/* Chooses the calls of which CUPTI writes records. */
+CUptiResult calls_select(enum call_selection selection);
+
+/* Whether DRIVER_IDLE_CALL is among them. */
+bool calls_include_idle(void);
 
 /* The name of a record's call as a program spells it; NULL if it is not one that we trace. */
 const char *calls_name(const CUpti_ActivityAPI *record);

@@ -5,6 +5,7 @@
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -51,21 +52,37 @@ static void give_up(const char *what, CUptiResult result)
 			     : "`cutide doctor` may tell why");
 }
 
+static void CUPTIAPI ignore_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+				     const void *data)
+{
+	(void)user;
+	(void)domain;
+	(void)id;
+	(void)data;
+}
+
+/* CUPTI has one subscription, which profilers take. We only try it: to keep it would shut them out.
+ */
+static bool is_subscribed(void)
+{
+	CUpti_SubscriberHandle subscriber;
+	CUptiResult result = cupti.Subscribe(&subscriber, ignore_callback, NULL);
+	if (result == CUPTI_SUCCESS)
+		cupti.Unsubscribe(subscriber);
+	return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+}
+
 static void set_up(void)
 {
 	state = GIVEN_UP;
 	if (!library_bind())
 		return;
-#ifdef PRIOR_CHECK
-	/* A flush succeeds only once some tool has registered its buffers. */
-	if (cupti.shared && cupti.ActivityFlushAll(0) == CUPTI_SUCCESS) {
-		notices_warn(
-			NOTICE_NO_GPU,
-			"GPU work is not traced: another tool in the process, such "
-			"as a framework's profiler, is using CUPTI. Run the program without it");
+	if (cupti.shared && is_subscribed()) {
+		notices_warn(NOTICE_NO_GPU,
+			     "GPU work is not traced: another tool in the process, such as a "
+			     "framework's profiler, holds CUPTI. Run the program without it");
 		return;
 	}
-#endif
 	calls_learn();
 	timestamps_init();
 	if (cupti.version >= CUPTI_12_3)
@@ -101,7 +118,10 @@ void collection_start(void)
 	for (size_t i = 0; i < COUNT(kinds); i++) {
 		CUptiResult result = kinds[i].lasting ? cupti.ActivityEnableAndDump(kinds[i].kind)
 						      : cupti.ActivityEnable(kinds[i].kind);
-		if (result == CUPTI_SUCCESS)
+		/* CUDA 12 refuses events as a kind of their own, and records them with the waits.
+		 */
+		if (result == CUPTI_SUCCESS || (result == CUPTI_ERROR_INVALID_KIND &&
+						kinds[i].kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT))
 			continue;
 		if (kinds[i].essential) {
 			disable_kinds(i);
@@ -111,9 +131,10 @@ void collection_start(void)
 		notices_add(NOTICE_INCOMPLETE, "CUPTI refused to trace %s: %s", kinds[i].name,
 			    library_error(result));
 	}
-	CUptiResult result = calls_switch(true);
+	CUptiResult result =
+		calls_select(startup_has_context() ? CALLS_TRACED : CALLS_TRACED_AND_RUNTIME);
 	if (result != CUPTI_SUCCESS) {
-		calls_switch(false);
+		calls_select(CALLS_NONE);
 		disable_kinds(COUNT(kinds));
 		give_up("calls", result);
 		return;
@@ -184,19 +205,17 @@ static bool answers_us(void)
 	return cupti.version < CUPTI_12_3 && buffers_are_out();
 }
 
-/* False if CUPTI is not ours, or not on. */
-static bool flush(uint32_t flags)
+static void flush(uint32_t flags)
 {
 	if (state != ON)
-		return false;
+		return;
 	cupti.ActivityFlushAll(flags);
 	buffers_report_drops();
-	return true;
 }
 
 static void look_for_rival(void)
 {
-	if (state == ON && unified != UNIFIED_WAITING && !answers_us())
+	if (state == ON && unified != UNIFIED_WAITING && calls_include_idle() && !answers_us())
 		lose_to_rival();
 }
 
@@ -206,6 +225,8 @@ void collection_flush(void)
 		look_for_rival();
 	/* Unforced, or a running kernel would be handed over without times and never again. */
 	flush(0);
+	if (state == ON && startup_has_context())
+		calls_select(CALLS_TRACED);
 	traffic_at_flush = buffers_traffic();
 }
 
@@ -214,7 +235,7 @@ void collection_stop(void)
 	look_for_rival();
 	if (state != ON)
 		return;
-	calls_switch(false);
+	calls_select(CALLS_NONE);
 	disable_kinds(COUNT(kinds));
 	if (unified == UNIFIED_ON)
 		cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);

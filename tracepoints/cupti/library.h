@@ -22,6 +22,8 @@ enum {
 	X(GetCallbackName)                       \
 	X(GetTimestamp)                          \
 	X(SetThreadIdType)                       \
+	X(Subscribe)                             \
+	X(Unsubscribe)                           \
 	X(ActivityConfigureUnifiedMemoryCounter) \
 	X(ActivityDisable)                       \
 	X(ActivityEnable)                        \

@@ -3,9 +3,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-/* Makes NVML leave alone the GPUs that it is not asked about. Its functions return 0 if done. */
-#define NVML_INIT_FLAG_NO_ATTACH 2
-
 /* Transfers of one bit a second on a lane, and the share of the bits that the line code leaves. */
 static const struct {
 	uint64_t megatransfers, data_bits, coded_bits;
@@ -20,15 +17,15 @@ static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *lanes)
 	void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
 	if (!nvml)
 		return false;
-	int (*init)(unsigned) = dlsym(nvml, "nvmlInitWithFlags");
+	/* Each returns 0 if it succeeds. */
+	int (*init)(void) = dlsym(nvml, "nvmlInit_v2");
 	int (*find)(const char *, void **) = dlsym(nvml, "nvmlDeviceGetHandleByPciBusId_v2");
 	/* These two give the best that the card and its slot can do together. */
 	int (*get_generation)(void *, unsigned *) =
 		dlsym(nvml, "nvmlDeviceGetMaxPcieLinkGeneration");
 	int (*get_lanes)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
 	int (*shut_down)(void) = dlsym(nvml, "nvmlShutdown");
-	if (!init || !find || !get_generation || !get_lanes || !shut_down ||
-	    init(NVML_INIT_FLAG_NO_ATTACH) != 0)
+	if (!init || !find || !get_generation || !get_lanes || !shut_down || init() != 0)
 		return false;
 
 	void *device = NULL;

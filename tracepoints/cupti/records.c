@@ -3,6 +3,7 @@
 #include "tracepoints/cupti/calls.h"
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/layouts.h"
+#include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
@@ -117,6 +118,7 @@ static void emit_memset(const MemsetRecord *record)
 
 static void emit_call(const CUpti_ActivityAPI *record)
 {
+	startup_note_call(record);
 	const char *name = calls_name(record);
 	if (!name)
 		return;
@@ -237,6 +239,7 @@ static enum overhead_kind overhead_kind(uint32_t kind)
 
 static void emit_overhead(const CUpti_ActivityOverhead *record, uint32_t own_thread)
 {
+	startup_note_overhead(record);
 	bool on_thread = record->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
 	uint32_t thread = on_thread ? record->objectId.pt.threadId : 0;
 	/* Flushes run on CUPTI's thread or on ours, and hold up nothing of the program's. */
@@ -255,6 +258,8 @@ static void note_context(const CUpti_ActivityContext *record)
 static void note_stream(const CUpti_ActivityStream *record)
 {
 	uint32_t flag = record->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK;
+	if (flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL)
+		startup_note_context(record->correlationId);
 	definitions_add_stream(record->streamId, LOOK_UP(stream_kinds, flag),
 			       (int32_t)record->priority);
 }

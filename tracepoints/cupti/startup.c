@@ -1,0 +1,48 @@
+#include "tracepoints/cupti/startup.h"
+
+#include <stdatomic.h>
+
+#include "tracepoints/cupti/timestamps.h"
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/fork_gate.h"
+
+/* One for each thread that may be creating a context at the same time. */
+#define MAX_PENDING 16
+
+static struct creation {
+	uint32_t correlation; /* 0 once its call is seen */
+	uint64_t ready;	      /* by CUPTI's clock */
+} pending[MAX_PENDING];
+static atomic_uint contexts;
+
+void startup_note_context(uint32_t correlation)
+{
+	pending[contexts++ % MAX_PENDING] = (struct creation){ correlation, 0 };
+}
+
+/* CUPTI sets up its own resources as the last part of a creation. */
+void startup_note_overhead(const CUpti_ActivityOverhead *record)
+{
+	if (contexts && record->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE)
+		pending[(contexts - 1) % MAX_PENDING].ready = record->end;
+}
+
+void startup_note_call(const CUpti_ActivityAPI *record)
+{
+	for (unsigned i = 0; i < contexts && i < MAX_PENDING; i++) {
+		struct creation *creation = &pending[i];
+		if (!creation->correlation || creation->correlation != record->correlationId)
+			continue;
+		creation->correlation = 0;
+		/* The rest of the call is its own work, such as pinning memory. */
+		bool ready = creation->ready > record->start && creation->ready < record->end;
+		EMIT(cutide, overhead, record->threadId,
+		     timestamps_convert(record->start, ready ? creation->ready : record->end),
+		     OVERHEAD_STARTUP);
+	}
+}
+
+bool startup_has_context(void)
+{
+	return contexts > 0;
+}
