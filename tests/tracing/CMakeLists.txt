@@ -1,0 +1,39 @@
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust)
+find_package(Threads REQUIRED)
+
+add_executable(annotate annotate.c)
+target_link_libraries(annotate PRIVATE cutide PkgConfig::LTTNG_UST Threads::Threads)
+
+if(NOT TARGET cutide-cupti)
+	return()
+endif()
+
+find_path(CUTIDE_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(CUTIDE_NVTX_INCLUDE_DIR)
+	add_executable(use-nvtx use_nvtx.c)
+	target_include_directories(use-nvtx SYSTEM PRIVATE ${CUTIDE_NVTX_INCLUDE_DIR})
+	target_link_libraries(use-nvtx PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
+# A library in double/ with the file name and soname of one of NVIDIA's.
+function(add_double target name version source)
+	add_library(${target} SHARED double/${source})
+	target_link_libraries(${target} PRIVATE cutide-cupti-headers Threads::Threads ${CMAKE_DL_LIBS})
+	set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${version}
+		LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/double/${ARGN})
+endfunction()
+
+add_double(double-driver cuda 1 driver.c)
+add_double(double-nvml nvidia-ml 1 driver.c)
+# These are off the host's library path, so that the bridge finds only the one that a test offers.
+add_double(double-cupti cupti 13 cupti.c cupti)
+add_double(double-cupti-12 cupti 12 cupti.c cupti)
+target_compile_definitions(double-cupti-12 PRIVATE DOUBLE_WITHOUT_CALL_LISTS)
+
+add_executable(cuda-double-host double/activity.c double/host.c)
+target_link_libraries(cuda-double-host
+	PRIVATE double-driver double-nvml cutide cutide-cupti-headers ${CMAKE_DL_LIBS})
+# Nothing calls NVML here, but the bridge must find the double loaded.
+target_link_options(cuda-double-host PRIVATE LINKER:--no-as-needed)
+target_compile_definitions(cuda-double-host PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>")
+add_dependencies(cuda-double-host double-cupti double-cupti-12 cutide-cupti)

@@ -1,0 +1,284 @@
+/*
+ * Stands in for libcupti, as the real one was seen to behave: buffers per thread, a flush that an
+ * unfinished record holds up, one subscription, and buffers that go to the tool that registered
+ * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory.
+ */
+#pragma GCC visibility push(default)
+#include <cupti_activity.h>
+#include <cupti_version.h>
+#pragma GCC visibility pop
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tests/tracing/double/double.h"
+
+#define MAX_KINDS 128
+
+/* In a buffer, each record follows its size. */
+struct buffer {
+	struct buffer *next;
+	uint8_t *bytes;
+	size_t size, used;
+	pid_t thread; /* that appends to it; 0 once it is full */
+};
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static struct buffer *buffers;
+static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
+static atomic_bool held, subscribed;
+static atomic_size_t dropped;
+static atomic_uint flushes;
+static pid_t owner;
+
+static uint32_t version(void)
+{
+	const char *text = getenv("DOUBLE_CUPTI_VERSION");
+	return text ? (uint32_t)strtoul(text, NULL, 10) : 130001;
+}
+
+static void deliver(bool full_only)
+{
+	for (struct buffer **link = &buffers; *link;) {
+		struct buffer *buffer = *link;
+		if (full_only && buffer->thread) {
+			link = &buffer->next;
+			continue;
+		}
+		*link = buffer->next;
+		complete(NULL, 0, buffer->bytes, buffer->size, buffer->used);
+		free(buffer);
+	}
+}
+
+static struct buffer *buffer_with_room(size_t size)
+{
+	static _Thread_local pid_t thread;
+	thread = thread ? thread : gettid();
+	for (struct buffer *buffer = buffers; buffer; buffer = buffer->next) {
+		if (buffer->thread == thread && buffer->used + size <= buffer->size)
+			return buffer;
+		if (buffer->thread == thread)
+			buffer->thread = 0;
+	}
+	if (!held)
+		deliver(true);
+
+	struct buffer fresh = { .next = buffers, .thread = thread };
+	size_t max_records;
+	request(&fresh.bytes, &fresh.size, &max_records);
+	if (!fresh.bytes)
+		return NULL;
+	buffers = malloc(sizeof fresh);
+	*buffers = fresh;
+	return buffers;
+}
+
+static bool is_enabled(const CUpti_Activity *record)
+{
+	CUpti_CallbackId call = ((const CUpti_ActivityAPI *)record)->cbid;
+	return kinds[record->kind] ||
+	       (record->kind == CUPTI_ACTIVITY_KIND_RUNTIME && runtime_calls[call]) ||
+	       (record->kind == CUPTI_ACTIVITY_KIND_DRIVER && driver_calls[call]);
+}
+
+static void *submit(const void *record, size_t size, bool unfinished)
+{
+	if (!is_enabled(record))
+		return NULL;
+	pthread_mutex_lock(&lock);
+	void *copy = NULL;
+	struct buffer *buffer = buffer_with_room(sizeof size + size);
+	if (buffer) {
+		memcpy(buffer->bytes + buffer->used, &size, sizeof size);
+		copy = memcpy(buffer->bytes + buffer->used + sizeof size, record, size);
+		buffer->used += sizeof size + size;
+		held = held || unfinished;
+	} else {
+		dropped++;
+	}
+	pthread_mutex_unlock(&lock);
+	return copy;
+}
+
+static void finish(void)
+{
+	held = false;
+}
+
+static void drop(size_t count)
+{
+	dropped += count;
+}
+
+static bool is_tracing(void)
+{
+	return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] &&
+	       (kinds[CUPTI_ACTIVITY_KIND_DRIVER] || driver_calls[DOUBLE_VERSION]) &&
+	       (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] || getenv("DOUBLE_NO_UNIFIED"));
+}
+
+static unsigned count_flushes(void)
+{
+	return flushes;
+}
+
+EXPORT const struct cupti_double cupti_double = { version, submit,     finish,
+						  drop,	   is_tracing, count_flushes };
+
+/* The declarations fix the parameters, and the double needs few of them. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+	/* The real one waits for a thread that a forked child lacks. */
+	while (owner && owner != getpid())
+		pause();
+	pthread_mutex_lock(&lock);
+	if (!held || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+		deliver(false);
+	flushes++;
+	pthread_mutex_unlock(&lock);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+{
+	uint8_t *next = *record ? (uint8_t *)*record + ((size_t *)*record)[-1] : buffer;
+	if (next >= buffer + used)
+		return CUPTI_ERROR_MAX_LIMIT_REACHED;
+	*record = (CUpti_Activity *)(next + sizeof(size_t));
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
+					   CUpti_BuffersCallbackCompleteFunc on_complete)
+{
+	pthread_mutex_lock(&lock);
+	request = on_request;
+	complete = on_complete;
+	owner = getpid();
+	pthread_mutex_unlock(&lock);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+	static const char *const names[DOUBLE_CALL_END][2] = {
+		[DOUBLE_LAUNCH] = { "__cudaLaunchKernel_ptsz_v13000", "cuLaunchKernel" },
+		[DOUBLE_VERSION] = { "cudaDriverGetVersion_v3020", "cuDriverGetVersion" },
+		[DOUBLE_COPY] = { "cudaMemcpyAsync_v3020", "cuMemcpyAsync" },
+		[DOUBLE_MEMSET] = { "cudaMemsetAsync_v3020", "cuMemsetD8Async" },
+		[DOUBLE_GRAPH_LAUNCH] = { "cudaGraphLaunch_v10000", "cuGraphLaunch" },
+		[DOUBLE_SYNCHRONIZE] = { "cudaEventSynchronize_v3020", "cuEventSynchronize" },
+		[DOUBLE_EVENT_RECORD] = { "cudaEventRecord_v3020", "cuEventRecord" },
+		[DOUBLE_MALLOC] = { "cudaMalloc_v3020", "cuMemAlloc_v2" },
+		[DOUBLE_QUERY] = { "cudaMemGetInfo_v3020", "cuMemGetInfo_v2" },
+		[DOUBLE_REMOVED] = { "cudaLaunch_v3020", "cuLaunch" },
+	};
+	if (id >= DOUBLE_CALL_END)
+		return CUPTI_ERROR_INVALID_PARAMETER;
+	*name = names[id][domain == CUPTI_CB_DOMAIN_DRIVER_API];
+	return CUPTI_SUCCESS;
+}
+
+#ifndef DOUBLE_WITHOUT_CALL_LISTS
+EXPORT CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable)
+{
+	runtime_calls[id] = enable;
+	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
+}
+
+EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t enable)
+{
+	driver_calls[id] = enable;
+	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
+}
+#endif
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+	kinds[kind] = true;
+	bool refused = kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && version() < 130000;
+	return refused ? CUPTI_ERROR_INVALID_KIND : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
+{
+	return cuptiActivityEnable(kind);
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+	kinds[kind] = false;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig *config,
+					   uint32_t count)
+{
+	return getenv("DOUBLE_NO_UNIFIED") ? CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count)
+{
+	*count = atomic_exchange(&dropped, 0);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			   void *user)
+{
+	*subscriber = NULL;
+	return atomic_exchange(&subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+						  : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+	subscribed = false;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *number)
+{
+	*number = version();
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
+{
+	*timestamp = (uint64_t)time(NULL) * 1000000000;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+{
+	*text = "CUPTI_ERROR_OF_THE_DOUBLE";
+	return CUPTI_SUCCESS;
+}
+
+/* With one, some releases lose the times of kernels. */
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc callback)
+{
+	abort();
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
+{
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
+{
+	return CUPTI_SUCCESS;
+}
+/* NOLINTEND(misc-unused-parameters) */

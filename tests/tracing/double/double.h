@@ -1,0 +1,37 @@
+/* How the host program makes the CUPTI double act as if CUDA had done something. */
+#pragma once
+
+#include <cupti_activity.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* The double's numbers for calls, in both APIs. */
+enum {
+	DOUBLE_LAUNCH = 1,
+	DOUBLE_VERSION,
+	DOUBLE_COPY,
+	DOUBLE_MEMSET,
+	DOUBLE_GRAPH_LAUNCH,
+	DOUBLE_SYNCHRONIZE,
+	DOUBLE_EVENT_RECORD,
+	DOUBLE_MALLOC,
+	DOUBLE_QUERY,
+	DOUBLE_REMOVED, /* has a name, but cannot be enabled */
+	DOUBLE_CALL_END
+};
+
+/* libcupti exports this as `cupti_double`. */
+struct cupti_double {
+	uint32_t (*version)(void);
+	/*
+	 * Appends a record to the thread's buffer if its kind or call is enabled. An unfinished one
+	 * holds back every buffer until finish() or a forced flush. Returns the copy, or NULL.
+	 */
+	void *(*submit)(const void *record, size_t size, bool unfinished);
+	void (*finish)(void);
+	void (*drop)(size_t count);
+	bool (*is_tracing)(void);
+	unsigned (*flushes)(void);
+};

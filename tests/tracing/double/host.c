@@ -1,0 +1,201 @@
+/*
+ * cuda-double-host: a CUDA program without a GPU. It loads CUDA_INJECTION64_PATH as the driver
+ * does, and then does what its words say, in order. Times are in ns.
+ *
+ *     cuda-double-host push step h2d 1000 100 kernel add 5000 d2h 1000 200 pop exit 3
+ *
+ *   kernel NAME NS | h2d BYTES NS | d2h BYTES NS | graph LAUNCHES KERNELS | sampler
+ *   start | finish       a kernel that runs from the one to the other
+ *   drop N               CUPTI drops records
+ *   push NAME | pop      a range of libcutide's
+ *   say TEXT | read      writes a line; waits for one
+ *   sleep MS | flushes N | until-on | until-off      waits, the last three on CUPTI
+ *   rival | rival-count  another tool takes CUPTI's buffers; prints how many kernels it got
+ *   fork | memory | exit STATUS | raise SIGNAL       the child exits at once; prints peak KiB
+ *
+ * These may come first, and act before cuInit():
+ *   load PATH            loads that library, and not the CUPTI double
+ *   subscribe            another tool holds CUPTI
+ */
+#include <cutide/cutide.h>
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/tracing/double/activity.h"
+
+#define WAIT_LIMIT_MS 60000
+#define WAIT_UNTIL(condition)                              \
+	for (int waited_ms = 0; !(condition); waited_ms++) \
+	waited_ms < WAIT_LIMIT_MS ? (void)usleep(1000) : fail("gave up waiting for", #condition)
+#define CUPTI(function) ((__typeof__(function) *)dlsym(cupti, #function))
+
+static char **words;
+static void *cupti;
+static unsigned rival_kernels;
+
+static _Noreturn void fail(const char *what, const char *detail)
+{
+	fprintf(stderr, "cuda-double-host: %s %s\n", what, detail);
+	exit(99);
+}
+
+static bool take(const char *word)
+{
+	bool found = *words && strcmp(*words, word) == 0;
+	words += found;
+	return found;
+}
+
+static const char *text(void)
+{
+	if (!*words)
+		fail("lacks an argument after", words[-1]);
+	return *words++;
+}
+
+static uint64_t number(void)
+{
+	return strtoull(text(), NULL, 10);
+}
+
+static void rival_request(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+	*size = 1 << 16;
+	*buffer = malloc(*size);
+	*max_records = 0;
+}
+
+static void rival_complete(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+			   size_t used)
+{
+	(void)context, (void)stream, (void)size;
+	CUpti_Activity *record = NULL;
+	while (CUPTI(cuptiActivityGetNextRecord)(buffer, used, &record) == CUPTI_SUCCESS)
+		rival_kernels += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+	free(buffer);
+}
+
+static void start_rival(void)
+{
+	CUpti_SubscriberHandle subscriber;
+	if (CUPTI(cuptiSubscribe)(&subscriber, NULL, NULL) != CUPTI_SUCCESS)
+		fail("could not", "subscribe");
+	CUPTI(cuptiActivityRegisterCallbacks)(rival_request, rival_complete);
+	CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+static void start_cuda(void)
+{
+	bool own_library = take("load");
+	if (!dlopen(own_library ? text() : DOUBLE_CUPTI, RTLD_NOW))
+		fail("cannot load", dlerror());
+	cupti = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
+	if (take("subscribe"))
+		start_rival();
+	double_tracer = cupti ? dlsym(cupti, "cupti_double") : NULL;
+	if (cuInit(0) != CUDA_SUCCESS)
+		fail("cannot inject", getenv("CUDA_INJECTION64_PATH"));
+	/* The bridge may have loaded one. */
+	cupti = cupti ? cupti : dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
+	cupti = cupti ? cupti : dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);
+	double_tracer = cupti ? dlsym(cupti, "cupti_double") : NULL;
+	activity_create_context();
+}
+
+static bool do_gpu_word(void)
+{
+	bool to_device = take("h2d");
+	if (to_device || take("d2h")) {
+		uint64_t bytes = number();
+		activity_copy(to_device, bytes, number());
+	} else if (take("kernel")) {
+		const char *name = text();
+		activity_kernel(name, number());
+	} else if (take("graph")) {
+		uint64_t launches = number();
+		for (uint64_t kernels = number(); launches; launches--)
+			activity_graph(kernels);
+	} else if (take("sampler")) {
+		activity_sampler();
+	} else if (take("start")) {
+		activity_start_kernel();
+	} else if (take("finish")) {
+		activity_finish();
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool do_cupti_word(void)
+{
+	if (take("drop")) {
+		double_tracer->drop(number());
+	} else if (take("flushes")) {
+		uint64_t goal = double_tracer->flushes() + number();
+		WAIT_UNTIL(double_tracer->flushes() >= goal);
+	} else if (take("until-on")) {
+		WAIT_UNTIL(double_tracer->is_tracing());
+	} else if (take("until-off")) {
+		WAIT_UNTIL(!double_tracer->is_tracing());
+	} else if (take("rival")) {
+		start_rival();
+	} else if (take("rival-count")) {
+		CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+		printf("%u\n", rival_kernels);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void do_host_word(void)
+{
+	if (take("push")) {
+		cutide_range_push(text());
+	} else if (take("pop")) {
+		cutide_range_pop();
+	} else if (take("say")) {
+		puts(text());
+	} else if (take("read")) {
+		for (int byte = 0; byte != EOF && byte != '\n';)
+			byte = getchar();
+	} else if (take("sleep")) {
+		usleep((useconds_t)number() * 1000);
+	} else if (take("fork")) {
+		int status;
+		pid_t child = fork();
+		if (!child)
+			exit(0);
+		if (waitpid(child, &status, 0) != child || status)
+			fail("lost", "its child");
+	} else if (take("memory")) {
+		struct rusage usage;
+		getrusage(RUSAGE_SELF, &usage);
+		printf("%ld\n", usage.ru_maxrss);
+	} else if (take("exit")) {
+		exit((int)number());
+	} else if (take("raise")) {
+		raise((int)number());
+	} else {
+		fail("does not know the word", *words);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	words = argv + 1;
+	setlinebuf(stdout);
+	start_cuda();
+	while (*words)
+		if (!do_gpu_word() && !(double_tracer && do_cupti_word()))
+			do_host_word();
+	return 0;
+}

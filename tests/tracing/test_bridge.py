@@ -1,0 +1,246 @@
+"""The real bridge against the CUPTI double, through LTTng and Babeltrace2 to a report."""
+
+import os
+import shutil
+import subprocess
+import time
+
+from support import bridge, harness, lttng
+from support.bridge import select
+
+DOUBLES = bridge.PROGRAMS / "double"
+CUPTI_12, CUPTI_13 = DOUBLES / "cupti" / "libcupti.so.12", DOUBLES / "cupti" / "libcupti.so.13"
+KERNEL, NOTICE = "cutide:kernel", "cutide:notice"
+
+
+def duration(event):
+    return event["end_ns"] - event["start_ns"]
+
+
+class BridgeTest(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.daemon = lttng.shared_daemon()
+        self.trace = self.folder / "trace"
+
+    def record(self, script, *first, env=None, status=0, **session):
+        shutil.rmtree(self.trace, ignore_errors=True)
+        with self.daemon.session(self.trace, **session):
+            self.done = self.daemon.run(bridge.DOUBLE_HOST, *first, *script.split(), status=status,
+                                        env={**bridge.ENVIRONMENT, **(env or {})})
+        self.events = lttng.events(self.trace)
+
+    def start(self, script):
+        return self.daemon.popen(bridge.DOUBLE_HOST, *script.split(), env=bridge.ENVIRONMENT,
+                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def find(self, name, **fields):
+        return [e for e in select(self.events, name) if fields.items() <= e.items()]
+
+    def kernel_names(self):
+        return sorted(kernel["name"] for kernel in self.find(KERNEL))
+
+    def check_one_warning(self, words, kind):
+        self.assertRegex(self.done.stderr, rf"\Acutide: warning: .*{words}.*\n\Z")
+        self.assertEqual({notice["kind"] for notice in self.find(NOTICE)}, {kind})
+        self.assertFalse(harness.report(self.trace)["quality"]["complete"])
+        self.assertIn("not traced", harness.cutide("report", self.trace).stdout)
+
+
+class Records(BridgeTest):
+    def test_a_program_is_reported_with_and_without_contexts(self):
+        for contexts in ((), ("vpid", "vtid", "procname")):
+            with self.subTest(contexts=contexts):
+                self.record("push step h2d 8000 1000 kernel _Z3addPfi 5000 d2h 4000 2000 pop "
+                            "graph 2 3 say hello exit 3", status=3, contexts=contexts)
+                self.assertEqual((self.done.stdout, self.done.stderr), ("hello\n", ""))
+                report = harness.report(self.trace)
+                self.assertHas(report["quality"], complete=True, lost_events=0, untimed=0)
+                device = report["devices"][0]
+                self.assertHas(device, name="Test double", kernels=7, copies=2, compute_ns=5060,
+                               copy_ns=3000, copy_hidden_ns=0)
+                self.assertEqual([(t["src"], t["dst"], t["gb_per_s"]) for t in device["transfers"]],
+                                 [("pinned", "device", 8), ("device", "pageable", 2)])
+                # The range is libcutide's, so both libraries must agree on the process and clock.
+                self.assertHas(harness.report(self.trace, "--range", "step")["devices"][0],
+                               kernels=1, copies=2)
+
+    def test_every_record_in_each_layout(self):
+        for version, library, source, count, recording in (
+                (18, CUPTI_12, "cupti 12.0/1", 1, 0), (22, CUPTI_12, "cupti 12.4", 1, 0),
+                (24, CUPTI_13, "cupti 12.6", 1, 0), (26, CUPTI_13, "cupti 12.8", 3, 9),
+                (28, CUPTI_13, "cupti 12.9", 3, 9), (130200, CUPTI_13, "cupti 13.2", 3, 9)):
+            with self.subTest(source):
+                self.record("until-on kernel add 700 sampler", "load", library,
+                            env={"DOUBLE_CUPTI_VERSION": version})
+                self.assertEqual(self.find(NOTICE), [])
+                self.assertHas(self.find("cutide:process")[0], source=source)
+                self.assertHas(*self.find("cutide:copy", direction="h2d"), bytes=6000, count=count)
+                self.assertHas(*self.find("cutide:event_record"), stream=7, cuda_event=5,
+                               recording=recording)
+                self.assertHas(*self.find("cutide:sync"), kind="event", stream=0, cuda_event=5,
+                               recording=recording)
+                self.check_fields_of_all_versions()
+
+    def check_fields_of_all_versions(self):
+        self.assertHas(*self.find(KERNEL), name="add", stream=7, grid_x=70000, grid_y=2, grid_z=3,
+                       block_x=128, block_y=4, block_z=1, registers=40, shared_bytes=1024,
+                       local_bytes=16)
+        self.assertHas(*self.find("cutide:copy", direction="p2p"), device=1, peer_device=0,
+                       bytes=4000)
+        self.assertHas(*self.find("cutide:memset"), bytes=512, dst="device")
+        self.assertHas(*self.find("cutide:allocation"), kind="allocate", memory="managed",
+                       address=0x7f0000000000, bytes=65536)
+        self.assertHas(*self.find("cutide:migration"), device=1, bytes=4096, direction="h2d",
+                       cause="speculative")
+        self.assertEqual([(f["side"], f["count"], duration(f)) for f in self.find("cutide:fault")],
+                         [("gpu", 6, 100), ("cpu", 1, 0)])
+        self.assertEqual([duration(e) for e in self.find("cutide:overhead", kind="compile")], [50])
+        self.assertEqual([call["name"] for call in self.find("cutide:call")], [
+            "cudaLaunchKernel", "cudaMemcpyAsync", "cudaMemcpyAsync", "cudaMemsetAsync",
+            "cudaEventRecord", "cudaEventSynchronize", "cudaMalloc"])
+
+    def test_the_process_and_its_devices(self):
+        before = time.monotonic_ns()
+        self.record("kernel add 100", env={"PMI_RANK": 5, "SLURM_PROCID": 6})
+        self.assertHas(self.find("cutide:process")[0], program="cuda-double-host", rank="5",
+                       host=os.uname().nodename)
+        self.assertHas(self.find("cutide:device", device=1)[0], link="PCIe 4.0 x16",
+                       uuid="f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfeff", memory_bytes=40 << 30,
+                       link_bytes_per_s=16 * 10**9 * 16 * 128 // 130 // 8,
+                       memory_bytes_per_s=1555200000000, multiprocessors=108, copy_engines=3)
+        self.assertHas(self.find("cutide:stream")[0], stream=7, kind="legacy")
+
+        (start,), (end,) = self.find("cutide:process_start"), self.find("cutide:process_end")
+        (call,), (kernel,) = self.find("cutide:call"), self.find(KERNEL)
+        times = [before - 10**7, start["time_ns"], call["start_ns"], kernel["start_ns"],
+                 end["time_ns"], time.monotonic_ns()]
+        self.assertEqual(times, sorted(times))
+        self.assertIs(self.events[-1], end)
+        # The driver's start, and the 2 ms in which a call that is not traced created the context.
+        startups = self.find("cutide:overhead", kind="startup", thread=call["thread"])
+        self.assertEqual(len(startups), 2)
+        self.assertGreaterEqual(max(map(duration, startups)), 2 * 10**6)
+
+    def test_odd_kernel_names(self):
+        long = "k" * 100000
+        self.record("", "kernel", "", 10, "kernel", long, 10, "kernel", 'a"\n', 10)
+        self.assertEqual(self.kernel_names(), ["(unnamed)", 'a"\n', long[:8184] + "...[cut]"])
+
+    def test_dropped_records_are_counted(self):
+        self.record("kernel add 100 drop 4 flushes 2 drop 3")
+        self.assertHas(harness.report(self.trace)["quality"], complete=False, lost_events=7)
+
+    def test_refused_unified_memory_is_only_noted(self):
+        self.record("kernel add 100", env={"DOUBLE_NO_UNIFIED": 1})
+        self.assertEqual({notice["kind"] for notice in self.find(NOTICE)}, {"no_unified"})
+        self.assertEqual(self.done.stderr, "")
+        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+
+
+class Flushing(BridgeTest):
+    def test_a_kernel_that_outlasts_flushes_keeps_its_times_and_its_buffer(self):
+        self.record("start flushes 4 kernel other 100 finish flushes 1")
+        self.assertEqual(sorted(map(duration, self.find(KERNEL))), [100, 1000])
+        self.assertEqual(self.find(NOTICE), [], "the silence was taken for another tool")
+
+    def test_a_kernel_that_runs_at_exit_is_untimed(self):
+        self.record("kernel add 100 start")
+        self.assertHas(*self.find(KERNEL, name="running"), start_ns=0, end_ns=0)
+        self.assertHas(harness.report(self.trace)["quality"], untimed=1)
+
+    def test_what_was_flushed_survives_a_kill(self):
+        self.record("kernel add 100 flushes 1 raise 9", status=-9)
+        self.assertEqual(self.kernel_names(), ["add"])
+        self.assertEqual(self.find("cutide:process_end"), [])
+
+    def test_a_forked_child_ends_and_repeats_nothing(self):
+        self.record("start kernel pending 100 fork finish kernel later 100",
+                    env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.assertEqual(self.kernel_names(), ["later", "pending", "running"])
+        self.assertEqual(len(self.find("cutide:process_end")), 1)
+
+    def test_memory_stays_flat_over_graph_replays(self):
+        with self.daemon.session(self.trace, create=["--snapshot"]):
+            done = self.daemon.run(bridge.DOUBLE_HOST, *"graph 2000 100 flushes 2 memory "
+                                   "graph 20000 100 memory".split(),
+                                   env={**bridge.ENVIRONMENT, "ASAN_OPTIONS": "quarantine_size_mb=0"})
+        before_kib, after_kib = map(int, done.stdout.split())
+        # Eight bytes kept for each record would be 16 MB. Another CPU's ring buffer is 4 MiB.
+        self.assertLess(after_kib - before_kib, 12 << 10)
+
+
+class Sessions(BridgeTest):
+    def test_cupti_is_on_only_while_a_session_records(self):
+        script = ("sleep 250 until-off kernel before 100 say ready " +
+                  "until-on kernel during 100 flushes 1 say done read until-off say off " * 2)
+        with self.start(script) as program:
+            self.assertEqual(program.stdout.readline(), "ready\n")
+            for trace in (self.folder / "first", self.folder / "second"):
+                with self.daemon.session(trace):
+                    self.assertEqual(program.stdout.readline(), "done\n")
+                print(file=program.stdin, flush=True)
+                self.assertEqual(program.stdout.readline(), "off\n")
+                self.events = lttng.events(trace)
+                self.assertEqual(self.kernel_names(), ["during"])
+                self.assertHas(harness.report(trace)["devices"][0], name="Test double", kernels=1)
+        self.assertEqual(program.returncode, 0)
+
+    def test_a_second_session_gets_the_definitions_too(self):
+        with self.daemon.session(self.folder / "first"), self.start(
+                "kernel add 100 flushes 1 say ready read kernel add 100 sleep 1500 raise 9") as program:
+            program.stdout.readline()
+            with self.daemon.session(self.trace):
+                program.communicate("\n", timeout=60)
+        self.events = lttng.events(self.trace)
+        self.assertEqual(self.kernel_names(), ["add"])
+        for definition in ("cutide:process", "cutide:device", "cutide:stream"):
+            self.assertTrue(self.find(definition), definition)
+
+
+class Rivals(BridgeTest):
+    def test_a_tool_that_holds_cupti_keeps_it(self):
+        self.record("subscribe kernel a 100 sleep 250 kernel b 100 rival-count")
+        self.assertEqual(self.done.stdout, "2\n")
+        self.check_one_warning("another tool", "no_gpu")
+
+    def test_a_tool_that_takes_cupti_is_noticed(self):
+        for ending in ("sleep 600", ""):
+            with self.subTest(ending):
+                self.record(f"kernel ours 100 flushes 1 rival kernel a 100 {ending} kernel b 100 "
+                            "rival-count")
+                self.assertEqual(self.done.stdout, "2\n")
+                self.assertEqual(self.kernel_names(), ["ours"])
+                self.check_one_warning("another tool", "incomplete")
+
+
+class Binding(BridgeTest):
+    def test_an_unknown_version_is_declined(self):
+        for version in (17, 140000):
+            with self.subTest(version):
+                self.record("kernel add 100 say hello", env={"DOUBLE_CUPTI_VERSION": version})
+                self.assertEqual(self.done.stdout, "hello\n")
+                self.assertEqual(self.find(KERNEL), [])
+                self.check_one_warning(f"version {version}", "no_gpu")
+
+    def test_where_cupti_is_found(self):
+        bystander = bridge.NVTX  # any library will do as one that the program has loaded
+        for number, (library, folder, module) in enumerate((
+                (CUPTI_13, "site-packages/nvidia/cu13/lib", "site-packages/torch/_C.so"),
+                (CUPTI_12, "dist-packages/nvidia/cuda_cupti/lib", "dist-packages/jaxlib/xla.so"),
+                (CUPTI_12, "conda/lib", "conda/lib/libcudart.so.12"),
+                (CUPTI_13, "toolkit/extras/CUPTI/lib64", "libother.so"))):
+            with self.subTest(folder):
+                root = self.folder / str(number)
+                for source, target in ((library, root / folder / library.name),
+                                       (bystander, root / module)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(source, target)
+                self.record("kernel add 100", "load", root / module,
+                            env={"CUDA_HOME": root / "toolkit"})
+                self.assertEqual(self.kernel_names(), ["add"])
+
+
+if __name__ == "__main__":
+    bridge.require_bridge()
+    harness.main()
