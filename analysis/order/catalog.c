@@ -203,6 +203,8 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		add_capped(&catalog->losses.dropped_records, capped(event->count));
 		catalog->losses.uncounted_gaps += event->count == 0;
 		return true;
+	case EVENT_WATERMARK:
+		return true;
 	case EVENT_NOTICE:
 		add_notice(catalog, process, event);
 		return true;

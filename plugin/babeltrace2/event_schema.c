@@ -43,6 +43,7 @@ const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
 	[EVENT_LOST] = { "cutide:lost", FIELDS(NUMBER(count), TEXT("reason")) },
 	[EVENT_NOTICE] = { "cutide:notice", FIELDS(
 		ENUM("kind", kind, notice_labels), TEXT("text")) },
+	[EVENT_WATERMARK] = { "cutide:watermark", FIELDS(TIME) },
 
 	[EVENT_KERNEL] = { "cutide:kernel", FIELDS(
 		WORK, NUMBER(name_id),

@@ -33,6 +33,9 @@ class Annotations(harness.TestCase):
             self.output = self.daemon.run(*command, env=env).stdout
         return lttng.events(self.trace)
 
+    def reported_ranges(self):
+        return harness.report(self.trace)["processes"][0]["ranges"]
+
     def test_every_function(self):
         events = self.record(ANNOTATE, "everything", contexts=("vtid", "vpid"))
         self.assertEqual(edges(events), ["+outer", "+work", "-work", "+flag", "-flag", "+across",
@@ -53,12 +56,12 @@ class Annotations(harness.TestCase):
     def test_beside_the_programs_own_tracepoints(self):
         events = self.record(ANNOTATE, "everything", events="*")
         self.assertEqual(len(select(events, "lttng_ust_tracef:event")), 1)
-        self.assertEqual(sorted(row["name"] for row in harness.report(self.trace)["ranges"]),
+        self.assertEqual(sorted(row["name"] for row in self.reported_ranges()),
                          ["across", "flag", "outer", "work"])
 
     def test_empty_names_are_not_read_as_earlier_ones(self):
         self.record(ANNOTATE, "empty-names")
-        self.assertEqual({r["name"]: r["count"] for r in harness.report(self.trace)["ranges"]},
+        self.assertEqual({r["name"]: r["count"] for r in self.reported_ranges()},
                          {"stale": 100, "(unnamed)": 100})
 
     def test_odd_names_stay_text(self):
@@ -66,7 +69,7 @@ class Annotations(harness.TestCase):
                  "(unnamed)", "é" * 4092 + "...[cut]"]
         self.assertEqual([e["name"] for e in select(self.record(ANNOTATE, "odd-names"), BEGIN)],
                          names)
-        reported = {row["name"] for row in harness.report(self.trace)["ranges"]}
+        reported = {row["name"] for row in self.reported_ranges()}
         self.assertEqual(len(reported), len(names))
         self.assertLessEqual({*names[:4], *names[-2:]}, reported)
 

@@ -34,7 +34,7 @@ class BridgeTest(harness.TestCase):
         return self.daemon.popen(bridge.DOUBLE_HOST, *script.split(), env=bridge.ENVIRONMENT,
                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def find(self, name, **fields):
+    def find(self, name, /, **fields):
         return [e for e in select(self.events, name) if fields.items() <= e.items()]
 
     def kernel_names(self):
@@ -143,6 +143,18 @@ class Flushing(BridgeTest):
         self.record("start flushes 4 kernel other 100 finish flushes 1")
         self.assertEqual(sorted(map(duration, self.find(KERNEL))), [100, 1000])
         self.assertEqual(self.find(NOTICE), [], "the silence was taken for another tool")
+
+    def test_the_watermark_waits_for_records_that_are_held_back(self):
+        self.record("kernel a 100 flushes 2 start kernel b 100 flushes 4 finish flushes 2")
+        marks = []
+        for event in select(self.events, "cutide:watermark", KERNEL):
+            if event["event"] == KERNEL:
+                self.assertGreaterEqual(event["end_ns"], max(marks, default=0), event["name"])
+            else:
+                marks.append(event["time_ns"])
+        self.assertEqual(marks, sorted(marks))
+        self.assertGreaterEqual(max(map(marks.count, marks)), 3)
+        self.assertGreater(marks[-1], self.find(KERNEL, name="running")[0]["end_ns"])
 
     def test_a_kernel_that_runs_at_exit_is_untimed(self):
         self.record("kernel add 100 start")

@@ -9,17 +9,21 @@
 #include "tracepoints/cupti/records.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 
 /* CUPTI clears each on a thread of the program, and one unfinished record holds all of it back. */
 #define BUFFER_BYTES ((size_t)512 << 10)
 /* Past this CUPTI is refused, and drops and counts records. */
-#define MAX_OUT_BYTES ((size_t)256 << 20)
+#define MAX_LOANS 512
 #define SPARE_BUFFERS 8
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *_Atomic spares[SPARE_BUFFERS];
-static atomic_size_t out_bytes;
+static struct loan {
+	uint8_t *_Atomic buffer;
+	_Atomic uint64_t since_ns;
+} loans[MAX_LOANS];
 static _Atomic uint64_t traffic;
 static _Atomic uint32_t own_thread;
 
@@ -41,14 +45,41 @@ static void put_buffer(uint8_t *buffer, size_t size)
 	free(buffer);
 }
 
+/* NULL if CUPTI has too many already. */
+static uint8_t *lend(size_t size)
+{
+	uint8_t *buffer = take_buffer(size);
+	for (struct loan *loan = loans; buffer && loan < loans + MAX_LOANS; loan++) {
+		uint8_t *none = NULL;
+		if (!loan->buffer && atomic_compare_exchange_strong(&loan->buffer, &none, buffer)) {
+			loan->since_ns = clock_now_ns();
+			return buffer;
+		}
+	}
+	put_buffer(buffer, size);
+	return NULL;
+}
+
+/* One that we did not lend is that of a tool that had CUPTI before us. */
+static void take_back(uint8_t *buffer, size_t size)
+{
+	for (struct loan *loan = loans; buffer && loan < loans + MAX_LOANS; loan++) {
+		if (loan->buffer == buffer) {
+			loan->since_ns = 0;
+			loan->buffer = NULL;
+			put_buffer(buffer, size);
+			return;
+		}
+	}
+}
+
 static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_records)
 {
 	int saved_errno = errno;
 	size_t bytes = identity_thread() == own_thread ? OWN_BUFFER_BYTES : BUFFER_BYTES;
-	*buffer = out_bytes < MAX_OUT_BYTES ? take_buffer(bytes) : NULL;
+	*buffer = lend(bytes);
 	*size = *buffer ? bytes : 0;
 	*max_records = 0;
-	out_bytes += *size;
 	traffic++;
 	errno = saved_errno;
 }
@@ -74,11 +105,7 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 				    "CUPTI could not read some of its records: %s",
 				    library_error(result));
 	}
-	/* Any other size is that of a tool that had CUPTI before us, and the buffer is its own. */
-	if (buffer && (size == BUFFER_BYTES || size == OWN_BUFFER_BYTES)) {
-		out_bytes -= size;
-		put_buffer(buffer, size);
-	}
+	take_back(buffer, size);
 	errno = saved_errno;
 }
 
@@ -97,9 +124,15 @@ uint64_t buffers_traffic(void)
 	return traffic;
 }
 
-bool buffers_are_out(void)
+uint64_t buffers_held_since_ns(void)
 {
-	return out_bytes > 0;
+	uint64_t oldest_ns = UINT64_MAX;
+	for (struct loan *loan = loans; loan < loans + MAX_LOANS; loan++) {
+		uint64_t since_ns = loan->since_ns;
+		if (since_ns && since_ns < oldest_ns)
+			oldest_ns = since_ns;
+	}
+	return oldest_ns;
 }
 
 void buffers_report_drops(void)

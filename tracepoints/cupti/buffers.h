@@ -15,8 +15,8 @@ void buffers_claim_thread(void);
 /* Rises whenever CUPTI asks for a buffer or returns one. */
 uint64_t buffers_traffic(void);
 
-/* Whether CUPTI holds any. */
-bool buffers_are_out(void);
+/* When CUPTI took the oldest that it still holds; UINT64_MAX if it holds none. */
+uint64_t buffers_held_since_ns(void);
 
 /* Writes an event if CUPTI has dropped records since the last call. */
 void buffers_report_drops(void);

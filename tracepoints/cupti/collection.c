@@ -7,6 +7,9 @@
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/clock.h"
+#include "tracepoints/process/fork_gate.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -202,15 +205,19 @@ static bool answers_us(void)
 		if (!driver_major() || buffers_traffic() != before)
 			return true;
 	/* Where all threads share a buffer, the records may have gone into a large one of ours. */
-	return cupti.version < CUPTI_12_3 && buffers_are_out();
+	return cupti.version < CUPTI_12_3 && buffers_held_since_ns() != UINT64_MAX;
 }
 
 static void flush(uint32_t flags)
 {
 	if (state != ON)
 		return;
+	uint64_t began_ns = clock_now_ns();
 	cupti.ActivityFlushAll(flags);
 	buffers_report_drops();
+	/* Work has its record from its launch on, so none in a buffer is older than the buffer. */
+	uint64_t held_ns = buffers_held_since_ns();
+	EMIT(cutide, watermark, held_ns < began_ns ? held_ns : began_ns);
 }
 
 static void look_for_rival(void)

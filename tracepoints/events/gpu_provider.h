@@ -100,6 +100,11 @@ LTTNG_UST_TRACEPOINT_EVENT(cutide, process_end,
 	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
 		lttng_ust_field_integer(uint64_t, time_ns, time_ns)))
 
+LTTNG_UST_TRACEPOINT_EVENT(cutide, watermark,
+	LTTNG_UST_TP_ARGS(uint64_t, time_ns),
+	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
+		lttng_ust_field_integer(uint64_t, time_ns, time_ns)))
+
 LTTNG_UST_TRACEPOINT_EVENT(cutide, lost,
 	LTTNG_UST_TP_ARGS(uint64_t, count, const char *, reason),
 	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
