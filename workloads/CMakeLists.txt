@@ -36,9 +36,12 @@ endif()
 include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})
 set(private_folder ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
 
-add_executable(cutide-probe probe.cu)
-set_target_properties(cutide-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder})
-install(TARGETS cutide-probe RUNTIME DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+# What `cutide doctor` and `cutide calibrate` run.
+foreach(part probe costs)
+	add_executable(cutide-${part} ${part}.cu)
+	set_target_properties(cutide-${part} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder})
+	install(TARGETS cutide-${part} RUNTIME DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+endforeach()
 
 # CUDA allocates every __managed__ variable of a program when it starts. In a library with a CUDA
 # runtime of its own, this one exists only in its own workload.

@@ -96,8 +96,10 @@ class Sanitizer(unittest.TestCase):
         # Five streams leave chunks that do not fill their last block.
         options = ["--repeats=1", *["--size=68K"] * (workload["size_bytes"] > 0),
                    *["--streams=5"] * (workload["streams"] > 0)]
+        # A __managed__ variable lives as long as the program, which the tool takes for a leak.
+        leaks = tool == "memcheck" and workload["workload"] != "managed-variable"
         return harness.run("compute-sanitizer", f"--tool={tool}", "--error-exitcode=9",
-                           *["--leak-check=full"] * (tool == "memcheck"),
+                           *["--leak-check=full"] * leaks,
                            workloads.PROGRAM, workload["workload"], *options, status=None)
 
     def test_no_errors(self):

@@ -62,13 +62,15 @@ static void with_copies(struct job job, cutide_memory in_memory, const word *in,
 	while (measured_pass()) {
 		stopwatch_start(0);
 		cutide_label_next("input", in_memory);
-		CHECK(cudaMemcpy(gpu, in, job.bytes, cudaMemcpyHostToDevice));
+		CHECK(cudaMemcpyAsync(gpu, in, job.bytes, cudaMemcpyHostToDevice));
 		stopwatch_lap("h2d", job.bytes);
 		scramble<<<blocks_for(job.n), BLOCK_THREADS>>>(gpu, gpu, job.n, 1);
 		stopwatch_lap("kernel", 2 * job.bytes);
 		cutide_label_next("output", out_memory);
-		CHECK(cudaMemcpy(out, gpu, job.bytes, cudaMemcpyDeviceToHost));
+		CHECK(cudaMemcpyAsync(out, gpu, job.bytes, cudaMemcpyDeviceToHost));
 		stopwatch_lap("d2h", job.bytes);
+		/* Only now, or the events would also time how long the host takes to wake. */
+		CHECK(cudaDeviceSynchronize());
 	}
 	cutide_memory seen = in_memory == CUTIDE_MEMORY_PAGEABLE ? in_memory : CUTIDE_MEMORY_PINNED;
 	know_copies(seen, CUTIDE_MEMORY_DEVICE, 1, job.bytes);

@@ -95,8 +95,8 @@ const struct workload cpu_vs_gpu_workload = {
 	.name = "cpu-vs-gpu",
 	.lesson = "Time the GPU with events, and count its copies against it",
 	.run = cpu_vs_gpu::run,
-	.bytes = 64 * MIB,
-	.repeats = 3,
+	.bytes = 256 * MIB,
+	.repeats = 1,
 	.variants = {
 		{ "cpu", "one core adds the vectors" },
 		{ "unwaited", "the mistake: timing a launch without waiting for it" },
