@@ -1,2 +1,4 @@
+add_subdirectory(overhead)
+
 add_executable(make-trace make_trace.c ${PROJECT_SOURCE_DIR}/tracepoints/events/gpu_provider.c)
 target_link_libraries(make-trace PRIVATE cutide cutide-process)
