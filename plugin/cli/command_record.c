@@ -82,7 +82,7 @@ static void report(const char *folder, const char *program, int wait_status)
 
 static int run(int argc, char **argv, GError **error)
 {
-	g_autofree char *output = NULL, *buffer_size = NULL;
+	g_autofree char *output = NULL, *buffer_size = NULL, *level = NULL;
 	gboolean blocking = FALSE;
 	const GOptionEntry entries[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -92,6 +92,8 @@ static int run(int argc, char **argv, GError **error)
 		  NULL },
 		{ "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &buffer_size,
 		  "Buffer for each CPU (default: 32M, or what fits in /dev/shm)", "SIZE" },
+		{ "level", 0, 0, G_OPTION_ARG_FILENAME, &level,
+		  "full (the default), or gpu: no CUDA calls, at less cost", "LEVEL" },
 		G_OPTION_ENTRY_NULL,
 	};
 	g_auto(GStrv) program =
@@ -106,6 +108,13 @@ static int run(int argc, char **argv, GError **error)
 	if (buffer_size &&
 	    !options_size("--buffer-size", buffer_size, &options.buffer_bytes, error))
 		return EXIT_USAGE;
+	if (g_strcmp0(level, "gpu") == 0) {
+		options.level = LEVEL_GPU;
+	} else if (level && !g_str_equal(level, "full")) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "--level takes gpu or full, not `%s`", level);
+		return EXIT_USAGE;
+	}
 	int refusal = child_check(program[0]);
 	if (refusal)
 		return refusal;

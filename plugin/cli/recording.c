@@ -88,6 +88,7 @@ bool recording_run(const struct recording_options *options, char *const *argv, i
 		.folder = folder ? folder : options->folder,
 		.run = new_run_id(),
 		.blocking = options->blocking,
+		.level = options->level,
 	};
 	bool started = false;
 	if (!plan_buffers(options, &session.buffers, error) || !daemon_reach(&started, error))

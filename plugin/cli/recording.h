@@ -5,10 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "plugin/cli/session.h"
+
 struct recording_options {
 	const char *folder;    /* exists; the trace goes in its `ust` */
 	uint64_t buffer_bytes; /* for each CPU; 0 chooses */
 	bool blocking;
+	enum level level;
 };
 
 /*

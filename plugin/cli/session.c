@@ -121,8 +121,15 @@ static bool enable(const char *name, const struct session_options *options, GErr
 	event->loglevel = -1;
 	g_autofree char *filter = g_strdup_printf("run == %" PRIu64, options->run);
 
+	/* The bridge asks CUPTI only for what is enabled. */
+	const char *host_side[] = { "cutide:call",	 "cutide:sync",	    "cutide:event_record",
+				    "cutide:allocation", "cutide:overhead", "cutide:migration",
+				    "cutide:fault" };
+	int excluded = options->level == LEVEL_GPU ? G_N_ELEMENTS(host_side) : 0;
+
 	return check(lttng_enable_channel(handle, channel), "make the channel", error) &&
-	       check(lttng_enable_event_with_filter(handle, event, CHANNEL, filter),
+	       check(lttng_enable_event_with_exclusions(handle, event, CHANNEL, filter, excluded,
+							(char **)host_side),
 		     "enable cutide's events", error);
 }
 

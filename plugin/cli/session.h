@@ -3,11 +3,17 @@
 
 #include "plugin/cli/buffers.h"
 
+enum level {
+	LEVEL_FULL,
+	LEVEL_GPU, /* kernels, copies, memsets and annotations; nothing of CUDA's host side */
+};
+
 struct session_options {
 	const char *folder; /* absolute */
 	uint64_t run;	    /* only events of processes with this CUTIDE_RUN are recorded */
 	struct buffer_plan buffers;
 	bool blocking;
+	enum level level;
 };
 
 struct session;
