@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 find_package(SQLite3 REQUIRED)
 
-# The baseline of benchmarks/kineto_import.py.
+# The baseline of the `kineto` benchmark.
 add_executable(bare-parse bare_parse.c)
 target_link_libraries(bare-parse PRIVATE PkgConfig::YAJL ZLIB::ZLIB)
 

@@ -1,26 +1,14 @@
-"""Times `cutide report` on a large PyTorch profiler trace, against decompressing and parsing it.
+"""Writes a large PyTorch profiler trace.
 
-Usage: PYTHONPATH=tests python3 tests/benchmarks/kineto_import.py [--megabytes N] [--rounds N]
-
-The trace has the layout and the mix of a data-parallel training job: for each launch, four
-operators, two calls and three or four flow events. Times are CPU time, user and system.
+It has the layout and the mix of a data-parallel training job: for each launch, four operators, two
+calls and three or four flow events.
 """
 
-import argparse
 import gzip
-import json
-import os
 import random
-import statistics
-import subprocess
-import tempfile
-from pathlib import Path
-
-from support.harness import BUILD, CUTIDE
 
 LAUNCHES_PER_STEP = 1250
 LAUNCH_NS = 170_000
-MOST_RATIO, MOST_MEGABYTES = 2.5, 200
 
 
 def entry(category, name, tid, start_ns, duration_ns, args, pid=2910249):
@@ -95,45 +83,3 @@ def write_trace(path, size_bytes):
             file.write("".join(parts).encode())
         file.write(b'  {"ph": "i"}],\n  "baseTimeNanoseconds": 1711964646000000000\n}\n')
     return number
-
-
-def measure(*command):
-    """CPU seconds and peak megabytes."""
-    with subprocess.Popen(command) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--megabytes", type=int, default=1000, help="of JSON, before compression")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-
-    with tempfile.TemporaryDirectory(prefix="cutide-benchmark-") as folder:
-        trace, output = Path(folder, "trace.json.gz"), Path(folder, "report.json")
-        launches = write_trace(trace, options.megabytes * 10**6)
-        print(f"{options.megabytes} MB of JSON, {trace.stat().st_size / 1e6:.0f} MB compressed, "
-              f"{launches} launches")
-        ratios, peaks = [], []
-        for _ in range(options.rounds):
-            bare_s, _ = measure(BUILD / "tests" / "bare-parse", trace)
-            report_s, peak = measure(CUTIDE, "report", "--format", "json", "-o", output, trace)
-            device, = json.loads(output.read_text())["devices"]
-            if device["kernels"] + device["copies"] != launches:
-                raise SystemExit("the report does not count every launch")
-            output.unlink()
-            ratios.append(report_s / bare_s)
-            peaks.append(peak)
-            print(f"bare parse {bare_s:.2f} s, report {report_s:.2f} s, {peak:.0f} MB")
-
-    ratio = statistics.median(ratios)
-    print(f"median ratio {ratio:.2f} (at most {MOST_RATIO}), "
-          f"peak {max(peaks):.0f} MB (at most {MOST_MEGABYTES})")
-    raise SystemExit(ratio > MOST_RATIO or max(peaks) > MOST_MEGABYTES)
-
-
-if __name__ == "__main__":
-    main()
