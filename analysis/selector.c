@@ -6,6 +6,7 @@
 #include "analysis/units.h"
 
 #define NAMES_TO_SUGGEST 12
+#define NO_RANGES "it has no ranges at all; add them with NVTX or cutide_range_push()"
 
 /* Until when a process is inside the selected range, and running kernels launched there. */
 struct selected_until {
@@ -19,34 +20,44 @@ struct selector {
 	struct span window;
 	struct selected_until *processes;
 	int64_t foreign_launches;
+	char *missing; /* owned: says that the trace has no such range; else NULL */
 };
 
-static bool find_range(const struct catalog *catalog, const char *wanted, uint32_t *range,
-		       GError **error)
+/* One for each sweep. */
+struct left_out_row {
+	struct row row;
+	int64_t foreign_launches;
+	const char *missing;
+};
+
+static const struct table_def left_out_table = {
+	.key = "left_out",
+	.row_bytes = sizeof(struct left_out_row),
+	.columns = COLUMNS(PRIVATE_COLUMN(left_out_row, foreign_launches, UNIT_COUNT),
+			   PRIVATE_COLUMN(left_out_row, missing, UNIT_TEXT)),
+};
+
+/* NULL if the trace has the range. The caller owns the result. */
+static char *tell_if_missing(const struct catalog *catalog, const char *wanted, uint32_t range)
 {
-	*range = names_find(catalog->names, wanted);
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	for (uint32_t i = 1; i < scopes_count(catalog->scopes); i++) {
 		struct scope scope = scopes_get(catalog->scopes, i);
 		const char *name = names_text(catalog->names, scope.name);
-		if (scope.name == *range)
-			return true;
+		if (scope.name == range)
+			return NULL;
 		if (others->len <= NAMES_TO_SUGGEST && scope.kind != RANGE_OPERATOR &&
 		    !g_ptr_array_find(others, name, NULL))
 			g_ptr_array_add(others, (void *)name);
 	}
-	g_autoptr(GString) hint = g_string_new(
-		others->len ? "it has "
-			    : "it has no ranges at all; add them with NVTX or cutide_range_push()");
+	g_autoptr(GString) hint = g_string_new(others->len ? "it has " : NO_RANGES);
 	for (guint i = 0; i < MIN(others->len, NAMES_TO_SUGGEST); i++) {
 		g_autofree char *name = printable(others->pdata[i], 60);
 		g_string_append_printf(hint, "%s`%s`", i ? ", " : "", name);
 	}
 	g_autofree char *name = printable(wanted, 200);
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "the trace has no range named `%s`: %s%s", name, hint->str,
-		    others->len > NAMES_TO_SUGGEST ? " and more" : "");
-	return false;
+	return g_strdup_printf("the trace has no range named `%s`: %s%s", name, hint->str,
+			       others->len > NAMES_TO_SUGGEST ? " and more" : "");
 }
 
 static int64_t bound(const struct catalog *catalog, int64_t after_first_ns, int64_t otherwise_ns)
@@ -57,12 +68,9 @@ static int64_t bound(const struct catalog *catalog, int64_t after_first_ns, int6
 	return after_first_ns;
 }
 
-struct selector *selector_new(const struct catalog *catalog, struct selection selection,
-			      GError **error)
+struct selector *selector_new(const struct catalog *catalog, struct selection selection)
 {
-	uint32_t range = 0;
-	if (selection.range && !find_range(catalog, selection.range, &range, error))
-		return NULL;
+	uint32_t range = selection.range ? names_find(catalog->names, selection.range) : 0;
 	struct selector *selector = g_new(struct selector, 1);
 	*selector = (struct selector){
 		.scopes = catalog->scopes,
@@ -71,6 +79,8 @@ struct selector *selector_new(const struct catalog *catalog, struct selection se
 		.window = { bound(catalog, selection.from_ns, catalog->first_activity_ns),
 			    bound(catalog, selection.to_ns, INT64_MAX) },
 		.processes = g_new0(struct selected_until, catalog->processes->len),
+		.missing =
+			selection.range ? tell_if_missing(catalog, selection.range, range) : NULL,
 	};
 	return selector;
 }
@@ -96,7 +106,7 @@ static bool in_range(struct selector *selector, const struct record *record)
 
 bool selector_take(struct selector *selector, const struct record *record, struct sample *sample)
 {
-	if (selector->range && !in_range(selector, record))
+	if (selector->missing || (selector->range && !in_range(selector, record)))
 		return false;
 	*sample = (struct sample){ record, record->time, true, selector->range != 0 };
 	if (!selector->windowed)
@@ -113,14 +123,45 @@ bool selector_take(struct selector *selector, const struct record *record, struc
 
 void selector_finish(struct selector *selector, struct report *report)
 {
-	if (selector->foreign_launches > 0)
+	const char *missing =
+		selector->missing ? report_text(report, "%s", selector->missing) : NULL;
+	report_add_row(report, &left_out_table,
+		       &(struct left_out_row){ { 0 }, selector->foreign_launches, missing });
+	g_free(selector->missing);
+	g_free(selector->processes);
+	g_free(selector);
+}
+
+bool selector_check(const struct report *report, GError **error)
+{
+	const struct table *table = report_table(report, left_out_table.key);
+	const char *missing = NULL;
+	for (guint i = 0; i < table->rows->len; i++) {
+		const struct left_out_row *row = table_row(table, i);
+		if (!row->missing)
+			return true;
+		if (!missing || g_str_has_suffix(missing, NO_RANGES))
+			missing = row->missing;
+	}
+	if (missing)
+		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, missing);
+	return !missing;
+}
+
+static void conclude(struct report *report)
+{
+	const struct table *table = report_table(report, left_out_table.key);
+	int64_t launches = table_sum(table, "foreign_launches");
+	if (launches > 0)
 		report_note(report, report_text(report,
 						"Other threads made %s while the range was open. A "
 						"range owns only its own thread's work, so those "
 						"are left out; a time window takes in all threads.",
-						counted_text(selector->foreign_launches, "launch",
-							     "launches")
-							.text));
-	g_free(selector->processes);
-	g_free(selector);
+						counted_text(launches, "launch", "launches").text));
 }
+
+const struct metric selector_metric = {
+	.tables = (const struct table_def *const[]){ NULL },
+	.conclude = conclude,
+	.private_tables = TABLES(&left_out_table),
+};

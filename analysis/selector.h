@@ -5,12 +5,13 @@
 
 struct selector;
 
-/* Fails if the trace has no range of the selected name. */
-struct selector *selector_new(const struct catalog *catalog, struct selection selection,
-			      GError **error);
+struct selector *selector_new(const struct catalog *catalog, struct selection selection);
 
 /* Takes every record, in order. True if it is selected, and then fills the sample. */
 bool selector_take(struct selector *selector, const struct record *record, struct sample *sample);
 
 /* Notes what a reader might expect in the selection and will not find. Frees the selector. */
 void selector_finish(struct selector *selector, struct report *report);
+
+/* Fails if none of the sweeps that filled the report had a range of the selected name. */
+bool selector_check(const struct report *report, GError **error);

@@ -19,10 +19,19 @@ struct report *sweep(struct ordering *ordering, struct selection selection, GErr
 struct report *sweep_with_view(struct ordering *ordering, struct selection selection,
 			       const struct metric *view, GError **error)
 {
-	const struct catalog *catalog = ordering_catalog(ordering);
-	struct selector *selector = selector_new(catalog, selection, error);
-	if (!selector)
-		return NULL;
+	struct report *report = sweep_part(ordering, selection, view, error);
+	if (report && !report_conclude(report, error))
+		g_clear_pointer(&report, report_free);
+	return report;
+}
+
+struct report *sweep_part(struct ordering *ordering, struct selection selection,
+			  const struct metric *view, GError **error)
+{
+	struct catalog *catalog = ordering_catalog(ordering);
+	if (selection.origin_ns)
+		catalog->first_activity_ns = selection.origin_ns;
+	struct selector *selector = selector_new(catalog, selection);
 	void *states[METRIC_COUNT];
 	unsigned types[METRIC_COUNT];
 	for (size_t i = 0; i < METRIC_COUNT; i++) {
@@ -45,7 +54,8 @@ struct report *sweep_with_view(struct ordering *ordering, struct selection selec
 
 	struct report *report = report_new(catalog, selection);
 	for (size_t i = 0; i < METRIC_COUNT; i++) {
-		all_metrics[i]->finish(states[i], report);
+		if (all_metrics[i]->finish)
+			all_metrics[i]->finish(states[i], report);
 		if (all_metrics[i]->destroy)
 			all_metrics[i]->destroy(states[i]);
 	}

@@ -11,3 +11,7 @@ struct report *sweep(struct ordering *ordering, struct selection selection, GErr
 /* The same with one more metric, which has no tables and which only some formats need; or NULL. */
 struct report *sweep_with_view(struct ordering *ordering, struct selection selection,
 			       const struct metric *view, GError **error);
+
+/* The same without report_conclude(), for a summary: other hosts may have more to tell. */
+struct report *sweep_part(struct ordering *ordering, struct selection selection,
+			  const struct metric *view, GError **error);

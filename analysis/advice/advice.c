@@ -1,6 +1,7 @@
 /* Replays each piece of each process: unchanged, with each fix, and with all worthwhile fixes. */
 #include "analysis/advice/collector.h"
 #include "analysis/advice/outcome.h"
+#include "analysis/advice/outcome_tables.h"
 #include "analysis/advice/tables.h"
 #include "analysis/capped.h"
 
@@ -11,7 +12,6 @@ struct advisor {
 	const struct catalog *catalog;
 	struct collector **collectors; /* by process, like the next; NULL until needed */
 	struct outcome **outcomes;
-	bool calls_lost;
 	struct rates *rates;
 	struct model model;
 	struct plan plan;
@@ -19,14 +19,11 @@ struct advisor {
 
 static void *create(const struct catalog *catalog)
 {
-	const struct losses *losses = &catalog->losses;
 	struct advisor *advisor = g_new(struct advisor, 1);
 	*advisor = (struct advisor){
 		.catalog = catalog,
 		.collectors = g_new0(struct collector *, catalog->processes->len),
 		.outcomes = g_new0(struct outcome *, catalog->processes->len),
-		.calls_lost = losses->discarded_events || losses->discarded_packets ||
-			      losses->uncounted_gaps || losses->dropped_records,
 		.rates = rates_new(catalog),
 	};
 	return advisor;
@@ -37,15 +34,36 @@ static bool worthwhile(int64_t saving_ns, int64_t whole_ns)
 	return saving_ns > 0 && percent(saving_ns, whole_ns) >= WORTHWHILE_PERCENT;
 }
 
+/* Rules to apply together, and the most that one of them saves alone. */
+struct choice {
+	const struct rule *rules[RULE_COUNT];
+	int count;
+	int64_t best_ns;
+};
+
+static void choose(struct choice *choice, const struct rule *rule, int64_t saving_ns)
+{
+	choice->rules[choice->count++] = rule;
+	choice->best_ns = MAX(choice->best_ns, saving_ns);
+}
+
+static int64_t save_together_ns(struct advisor *advisor, const struct choice *choice,
+				int64_t unchanged_ns)
+{
+	if (choice->count < 2)
+		return choice->best_ns;
+	for (int i = 0; i < choice->count; i++)
+		choice->rules[i]->apply(&advisor->plan, advisor->rates, &(struct evidence){ 0 });
+	int64_t saving_ns = unchanged_ns - replay_changed(&advisor->plan);
+	plan_reset(&advisor->plan, &advisor->model);
+	return MAX(choice->best_ns, saving_ns);
+}
+
 static void try_rules(struct advisor *advisor, struct outcome *outcome, int64_t unchanged_ns)
 {
 	struct plan *plan = &advisor->plan;
-	const struct rule *chosen[RULE_COUNT];
-	int count = 0;
-	int64_t best_ns = 0;
+	struct choice all = { 0 }, gapless = { 0 };
 	for (int i = 0; i < RULE_COUNT; i++) {
-		if (all_rules[i]->reads_gaps && advisor->calls_lost)
-			continue;
 		struct evidence evidence = { 0 };
 		all_rules[i]->apply(plan, advisor->rates, &evidence);
 		if (evidence.count == 0)
@@ -57,17 +75,16 @@ static void try_rules(struct advisor *advisor, struct outcome *outcome, int64_t 
 		evidence_merge(&outcome->evidence[i], &evidence);
 		add_capped(&outcome->saving_ns[i], saving_ns);
 		if (worthwhile(outcome->saving_ns[i], outcome->measured_ns)) {
-			chosen[count++] = all_rules[i];
-			best_ns = MAX(best_ns, saving_ns);
+			choose(&all, all_rules[i], saving_ns);
+			if (!all_rules[i]->reads_gaps)
+				choose(&gapless, all_rules[i], saving_ns);
 		}
 	}
-	if (count > 1) {
-		for (int i = 0; i < count; i++)
-			chosen[i]->apply(plan, advisor->rates, &(struct evidence){ 0 });
-		int64_t saving_ns = unchanged_ns - replay_changed(plan);
-		best_ns = MAX(best_ns, saving_ns);
-	}
-	add_capped(&outcome->combined_saving_ns, best_ns);
+	int64_t together_ns = save_together_ns(advisor, &all, unchanged_ns);
+	add_capped(&outcome->combined_saving_ns, together_ns);
+	if (gapless.count < all.count)
+		together_ns = save_together_ns(advisor, &gapless, unchanged_ns);
+	add_capped(&outcome->gapless_saving_ns, together_ns);
 }
 
 static int64_t warm_up_ns(const struct model *model)
@@ -122,9 +139,34 @@ static void finish(void *state, struct report *report)
 {
 	struct advisor *advisor = state;
 	for (guint i = 0; i < advisor->catalog->processes->len; i++)
-		if (advisor->collectors[i])
+		if (advisor->collectors[i]) {
 			collector_finish(advisor->collectors[i]);
-	report_outcomes(report, advisor->outcomes);
+			outcome_store(report, i, advisor->outcomes[i]);
+		}
+}
+
+/* Where calls may have been lost, a gap between two proves nothing. */
+static void forget_gaps(struct outcome *outcome)
+{
+	outcome->combined_saving_ns = outcome->gapless_saving_ns;
+	for (int i = 0; i < RULE_COUNT; i++)
+		if (all_rules[i]->reads_gaps)
+			outcome->saving_ns[i] = 0;
+}
+
+static void conclude(struct report *report)
+{
+	const struct losses *losses = &report->catalog->losses;
+	bool calls_lost = losses->discarded_events || losses->discarded_packets ||
+			  losses->uncounted_gaps || losses->dropped_records;
+	g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		struct outcome *outcome = outcome_load(report, i);
+		if (outcome && calls_lost)
+			forget_gaps(outcome);
+		g_ptr_array_add(outcomes, outcome);
+	}
+	report_outcomes(report, (struct outcome *const *)outcomes->pdata);
 }
 
 static void destroy(void *state)
@@ -149,4 +191,6 @@ const struct metric advice_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
+	.conclude = conclude,
+	.private_tables = TABLES(&outcome_table, &rule_outcome_table, &leader_table),
 };

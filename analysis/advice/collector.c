@@ -3,7 +3,7 @@
 #include "analysis/advice/vector.h"
 #include "analysis/pair_table.h"
 
-/* Records in a piece, and in the open pieces of all processes unless there are very many. */
+/* Records in a piece, and in those of all processes on a device unless there are very many. */
 #define PIECE_CAP 131072U
 #define ALL_PIECES_CAP 1048576U
 #define LEAST_PIECE_CAP 2048U
@@ -53,6 +53,16 @@ struct collector {
 	uint32_t last_lane, last_found;
 };
 
+/* Only these are sure to be swept with it, and its pieces must not depend on any others. */
+static uint32_t sharers(const struct catalog *catalog, uint32_t process)
+{
+	const GPtrArray *devices = catalog_process(catalog, process)->devices;
+	uint32_t most = 1;
+	for (guint i = 0; i < devices->len; i++)
+		most = MAX(most, ((const struct device *)devices->pdata[i])->users);
+	return most;
+}
+
 struct collector *collector_new(const struct catalog *catalog, uint32_t process, bool in_range,
 				piece_consumer *consume, void *data)
 {
@@ -63,7 +73,8 @@ struct collector *collector_new(const struct catalog *catalog, uint32_t process,
 		.in_range = in_range,
 		.consume = consume,
 		.data = data,
-		.cap = CLAMP(ALL_PIECES_CAP / catalog->processes->len, LEAST_PIECE_CAP, PIECE_CAP),
+		.cap = CLAMP(ALL_PIECES_CAP / sharers(catalog, process), LEAST_PIECE_CAP,
+			     PIECE_CAP),
 		.piece_number = 1,
 		.threads = g_ptr_array_new_with_free_func(g_free),
 		.thread_by_id = pair_table_new(NULL),

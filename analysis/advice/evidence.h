@@ -18,7 +18,7 @@ struct evidence {
 	int64_t streams;
 	int64_t setup_ns; /* what the fix costs once */
 	bool at_most;
-	enum rate_source rates;
+	int64_t rates; /* enum rate_source */
 	struct leader range, buffer, kernel;
 };
 

@@ -12,6 +12,7 @@ struct outcome {
 	int64_t warm_up_ns; /* idle or loading code before kernels run for the first time */
 	int64_t works, works_without_call;
 	int64_t combined_saving_ns, saving_ns[RULE_COUNT];
+	int64_t gapless_saving_ns; /* combined, without the rules that read gaps */
 	struct evidence evidence[RULE_COUNT];
 };
 

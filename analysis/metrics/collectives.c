@@ -29,6 +29,7 @@ const struct table_def collective_table = {
 		COLLECTIVE(mean_ns, UNIT_NS, "mean", "Mean duration of a kernel"),
 		COLLECTIVE(max_ns, UNIT_NS, "longest", "The longest duration"),
 		{ NULL } },
+	.private_columns = COLUMNS(PRIVATE_COLUMN(collective_row, process, UNIT_ID, ROLE_PROCESS)),
 };
 
 /* After "unknown", a name comes before any that is a prefix of it. */
@@ -38,6 +39,14 @@ static const char *const kinds[] = {
 };
 /* clang-format on */
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == COLLECTIVE_COUNT);
+
+uint32_t collective_kind(const struct collective_row *row)
+{
+	uint32_t kind = COLLECTIVE_COUNT - 1;
+	while (kind > 0 && g_strcmp0(kinds[kind], row->collective) != 0)
+		kind--;
+	return kind;
+}
 
 struct collective {
 	int64_t count, timed, sum_ns, max_ns;
@@ -132,7 +141,7 @@ static int compare_collectives(const void *left, const void *right)
 {
 	const struct collective_row *a = left, *b = right;
 	return a->exposed_ns != b->exposed_ns ? ORDER(b->exposed_ns, a->exposed_ns)
-					      : ORDER(a->kind, b->kind);
+					      : ORDER(collective_kind(a), collective_kind(b));
 }
 
 static void finish(void *state, struct report *report)
@@ -153,7 +162,6 @@ static void finish(void *state, struct report *report)
 						   ? collective->sum_ns / collective->timed
 						   : NO_VALUE,
 				.max_ns = collective->timed ? collective->max_ns : NO_VALUE,
-				.kind = kind,
 				.process = device->process,
 			};
 			row.exposed_ns = row.time_ns - row.hidden_ns;

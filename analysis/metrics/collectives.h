@@ -8,11 +8,12 @@ struct collective_row {
 	int64_t count, time_ns, hidden_ns, exposed_ns;
 	double hidden_percent;
 	int64_t mean_ns, max_ns;
-	/* Not columns. */
-	uint32_t kind;	  /* below COLLECTIVE_COUNT */
-	uint32_t process; /* the first to communicate on the device */
+	int64_t process; /* the first to communicate on the device */
 };
 
 #define COLLECTIVE_COUNT 13
+
+/* Below COLLECTIVE_COUNT. */
+uint32_t collective_kind(const struct collective_row *row);
 
 extern const struct table_def collective_table;

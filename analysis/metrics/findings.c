@@ -92,9 +92,8 @@ static void weigh_work(struct report *report)
 				    duration_text((int64_t)(cost_ns + kernel_ns)).text));
 }
 
-static void finish(void *state, struct report *report)
+static void conclude(struct report *report)
 {
-	(void)state;
 	if (!has_gpu_activity(report))
 		explain_no_activity(report);
 	else if (report->selection.from_ns == NO_VALUE && report->selection.to_ns == NO_VALUE)
@@ -103,5 +102,5 @@ static void finish(void *state, struct report *report)
 
 const struct metric findings_metric = {
 	.tables = TABLES(&finding_table),
-	.finish = finish,
+	.conclude = conclude,
 };

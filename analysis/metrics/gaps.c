@@ -50,7 +50,7 @@ static const struct table_def gap_table = {
 	.ranked = true,
 	.columns =
 		(const struct column[]){
-			GAP(start_ns, UNIT_NS, "at", "When it starts"),
+			GAP(start_ns, UNIT_NS, "at", "When it starts", ROLE_INSTANT),
 			GAP(duration_ns, UNIT_NS, "length", "Its length"),
 			GAP(host, UNIT_TEXT, "host was",
 			    "What the host did most in it, as in `idle_causes`"),

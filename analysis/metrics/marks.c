@@ -23,8 +23,9 @@ static const struct table_def mark_table = {
 			MARK(name, UNIT_TEXT, "name", "Its name"),
 			MARK(count, UNIT_COUNT, "count", "Times that it was made"),
 			MARK(first_ns, UNIT_NS, "first at",
-			     "When it was first made; negative before the first GPU activity"),
-			MARK(last_ns, UNIT_NS, "last at", "When it was last made"),
+			     "When it was first made; negative before the first GPU activity",
+			     ROLE_INSTANT),
+			MARK(last_ns, UNIT_NS, "last at", "When it was last made", ROLE_INSTANT),
 			{ NULL } },
 };
 

@@ -1,6 +1,10 @@
 /*
  * A metric is an accumulator over the records in order, with the tables that it fills. To add one,
  * write its file and name it in list.h.
+ *
+ * Hosts may be swept apart, and the rows of their summaries put together. So the work has two
+ * stages: `finish` tells of each device and process, whatever else is in the trace, and `conclude`
+ * tells of the whole, from those rows and the catalog alone.
  */
 #pragma once
 
@@ -19,15 +23,24 @@ struct sample {
 	bool in_range; /* a range is selected, so there may be time between its instances */
 };
 
-/* One that takes no records needs only `tables` and `finish`. */
+/* One that takes no records needs only `tables` and `conclude`. */
 struct metric {
 	const struct table_def *const *tables; /* ended by NULL */
 	unsigned types;			       /* RECORD_BIT()s of the records that it takes */
 	void *(*create)(const struct catalog *catalog);
 	void (*add)(void *state, const struct sample *sample);
-	/* Adds its rows. It may read the tables of the metrics before it in the list. */
+	/*
+	 * Adds rows of devices and processes, and to its private tables. It may read such rows of
+	 * the metrics before it in the list. Labels, and the catalog's losses, are not final yet.
+	 */
 	void (*finish)(void *state, struct report *report);
 	void (*destroy)(void *state);
+	/* Adds notes, findings, labels and rows of OWNER_REPORT, after every `finish`; may be NULL.
+	 */
+	void (*conclude)(struct report *report);
+	/* What `finish` hands to `conclude`; may be NULL. Each sweep's rows follow the last one's.
+	 */
+	const struct table_def *const *private_tables;
 };
 
 #define METRIC(name) extern const struct metric name##_metric;

@@ -22,7 +22,7 @@ const struct table_def overlap_table = {
 				"Copies and prefetches, each of a batch by itself. A peer copy "
 				"counts once, on its source device"),
 			OVERLAP(memsets, UNIT_COUNT, NULL, "Memsets"),
-			OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts"),
+			OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts", ROLE_INSTANT),
 			OVERLAP(span_ns, UNIT_NS, "span",
 				"From the first start to the last end of its kernels, copies and "
 				"memsets"),

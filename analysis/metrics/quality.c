@@ -43,8 +43,19 @@ const struct table_def quality_table = {
 			{ NULL } },
 };
 
+/* The state, and a row for each sweep. */
 struct quality {
+	struct row row;
 	int64_t untimed, without_call, before_call, most_early_ns;
+};
+
+static const struct table_def count_table = {
+	.key = "quality_counts",
+	.row_bytes = sizeof(struct quality),
+	.columns = COLUMNS(PRIVATE_COLUMN(quality, untimed, UNIT_COUNT),
+			   PRIVATE_COLUMN(quality, without_call, UNIT_COUNT),
+			   PRIVATE_COLUMN(quality, before_call, UNIT_COUNT),
+			   PRIVATE_COLUMN(quality, most_early_ns, UNIT_NS)),
 };
 
 static void *create(const struct catalog *catalog)
@@ -181,7 +192,25 @@ static void note_oddities(struct report *report, const struct quality *quality)
 
 static void finish(void *state, struct report *report)
 {
-	const struct quality *quality = state;
+	report_add_row(report, &count_table, state);
+}
+
+static struct quality sum_counts(const struct report *report)
+{
+	const struct table *counts = report_table(report, count_table.key);
+	struct quality sum = { .untimed = table_sum(counts, "untimed"),
+			       .without_call = table_sum(counts, "without_call"),
+			       .before_call = table_sum(counts, "before_call") };
+	for (guint i = 0; i < counts->rows->len; i++) {
+		const struct quality *row = table_row(counts, i);
+		sum.most_early_ns = MAX(sum.most_early_ns, row->most_early_ns);
+	}
+	return sum;
+}
+
+static void conclude(struct report *report)
+{
+	const struct quality sum = sum_counts(report), *quality = &sum;
 	const struct losses *losses = &report->catalog->losses;
 	struct quality_row row = {
 		.lost_events = losses->discarded_events,
@@ -212,4 +241,6 @@ const struct metric quality_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = g_free,
+	.conclude = conclude,
+	.private_tables = TABLES(&count_table),
 };

@@ -76,9 +76,9 @@ static void add_rank(const struct report *report, uint32_t index, GArray *ranks)
 	size_t first, count = table_rows_of(collectives, index, &first);
 	for (size_t i = first; i < first + count; i++) {
 		const struct collective_row *collective = table_row(collectives, i);
-		process = catalog_process(report->catalog, collective->process);
+		process = catalog_process(report->catalog, (uint32_t)collective->process);
 		if (collective->mean_ns != NO_VALUE)
-			rank.collectives[collective->kind] = collective;
+			rank.collectives[collective_kind(collective)] = collective;
 	}
 	if (!count && !(process->rank && process->devices->len == 1))
 		return;
@@ -180,9 +180,8 @@ static void find_straggler(struct report *report, struct rank_row *ranks, guint 
 			    duration_text(to_ns(others_compute_ns)).text));
 }
 
-static void finish(void *state, struct report *report)
+static void conclude(struct report *report)
 {
-	(void)state;
 	g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct rank_row));
 	for (guint i = 0; i < report->catalog->devices->len; i++)
 		add_rank(report, i, ranks);
@@ -196,5 +195,5 @@ static void finish(void *state, struct report *report)
 
 const struct metric ranks_metric = {
 	.tables = TABLES(&rank_table),
-	.finish = finish,
+	.conclude = conclude,
 };

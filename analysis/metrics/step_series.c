@@ -12,8 +12,8 @@
 /* Iterations fill nearly all of their epoch, and are then the better steps. */
 #define NEARLY_PERCENT 90
 
-/* Once all series hold this many steps, one keeps only a few first ones. */
-#define STEP_BUDGET 200000
+/* Once a process's series hold this many steps, one keeps only a few first ones. */
+#define STEP_BUDGET 25000
 #define FEW_STEPS 20
 
 /* How many threads can be inside a series at once and still be given their work. */
@@ -21,16 +21,16 @@
 
 struct scope_role {
 	uint32_t family; /* index of the series name of its innermost range; 0 if that is no step */
-	uint32_t depth;
+	uint8_t plain_depth, step_depth; /* up to MAX_DEPTH */
 };
 
 struct step_finder {
+	const struct catalog *catalog;
 	const struct scopes *scopes;
-	bool declared; /* the trace has steps, so other ranges are not considered */
 	struct scope_role *roles;
 	GPtrArray *families; /* names, owned */
 	GPtrArray *series;   /* by process: GPtrArray of struct series *, owned */
-	int64_t kept;
+	int64_t *kept;	     /* by process */
 };
 
 static void series_free(void *data)
@@ -64,10 +64,13 @@ static uint32_t meet_family(struct step_finder *finder, GHashTable *by_name, con
 	return index;
 }
 
-static bool has_family(const struct step_finder *finder, uint32_t scope, uint32_t family)
+/* Whether a range of that kind and family is around it. */
+static bool has_family(const struct step_finder *finder, struct scope inner, uint32_t family)
 {
-	for (; scope; scope = scopes_get(finder->scopes, scope).parent) {
-		if (finder->roles[scope].family == family)
+	for (uint32_t scope = inner.parent; scope;
+	     scope = scopes_get(finder->scopes, scope).parent) {
+		if (finder->roles[scope].family == family &&
+		    scopes_get(finder->scopes, scope).kind == inner.kind)
 			return true;
 	}
 	return false;
@@ -78,26 +81,28 @@ static void assign_roles(struct step_finder *finder, const struct names *names)
 {
 	uint32_t count = scopes_count(finder->scopes);
 	finder->roles = g_new0(struct scope_role, count);
-	for (uint32_t i = 1; i < count; i++)
-		finder->declared |= scopes_get(finder->scopes, i).kind == RANGE_STEP;
-
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	for (uint32_t i = 1; i < count; i++) {
 		struct scope scope = scopes_get(finder->scopes, i);
-		finder->roles[i].depth = finder->roles[scope.parent].depth;
-		if (scope.kind != (finder->declared ? RANGE_STEP : RANGE_PLAIN) ||
-		    ++finder->roles[i].depth > MAX_DEPTH)
+		struct scope_role *role = &finder->roles[i];
+		*role = finder->roles[scope.parent];
+		role->family = 0;
+		uint8_t *depth = scope.kind == RANGE_STEP ? &role->step_depth : &role->plain_depth;
+		if ((scope.kind != RANGE_STEP && scope.kind != RANGE_PLAIN) || *depth == MAX_DEPTH)
 			continue;
+		++*depth;
 		uint32_t family = meet_family(finder, by_name, names_text(names, scope.name));
-		if (!has_family(finder, scope.parent, family))
-			finder->roles[i].family = family;
+		if (!has_family(finder, scope, family))
+			role->family = family;
 	}
 }
 
 struct step_finder *step_finder_new(const struct catalog *catalog)
 {
 	struct step_finder *finder = g_new0(struct step_finder, 1);
+	finder->catalog = catalog;
 	finder->scopes = catalog->scopes;
+	finder->kept = g_new0(int64_t, catalog->processes->len);
 	finder->families = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(finder->families, NULL);
 	finder->series = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -112,6 +117,7 @@ void step_finder_free(struct step_finder *finder)
 	g_ptr_array_unref(finder->series);
 	g_ptr_array_unref(finder->families);
 	g_free(finder->roles);
+	g_free(finder->kept);
 	g_free(finder);
 }
 
@@ -140,13 +146,12 @@ static struct step *find_step(const struct series *series, uint32_t thread, int6
 }
 
 /* Whether the series is to keep a step of that duration. It drops another if it must. */
-static bool make_room(struct step_finder *finder, struct series *series, int64_t duration_ns)
+static bool make_room(int64_t *kept, struct series *series, int64_t duration_ns)
 {
 	guint count = series->steps->len;
-	if (count == series->first &&
-	    count < (finder->kept < STEP_BUDGET ? FIRST_STEPS : FEW_STEPS)) {
+	if (count == series->first && count < (*kept < STEP_BUDGET ? FIRST_STEPS : FEW_STEPS)) {
 		series->first++;
-		finder->kept++;
+		++*kept;
 		return true;
 	}
 	if (count - series->first < SLOWEST_STEPS)
@@ -182,13 +187,16 @@ static struct series *meet_series(GPtrArray *all, const char *name)
 static void add_range(struct step_finder *finder, const struct record *range)
 {
 	uint32_t family = finder->roles[range->scope].family;
-	if (!family || scopes_get(finder->scopes, range->scope).name != range->name)
+	struct scope scope = scopes_get(finder->scopes, range->scope);
+	/* In a process that has steps, other ranges are not considered. */
+	bool declared = catalog_process(finder->catalog, range->process)->has_steps;
+	if (!family || scope.name != range->name || (scope.kind == RANGE_STEP) != declared)
 		return;
 	struct series *series =
 		meet_series(finder->series->pdata[range->process], finder->families->pdata[family]);
 	if (!series)
 		return;
-	if (!finder->declared && series->steps->len)
+	if (!declared && series->steps->len)
 		series->concurrent |= step_at(series, 0)->thread != range->thread;
 	/* A range inside one of its own name is part of that step. */
 	const struct step *outer = find_step(series, range->thread, range->time.start_ns);
@@ -198,7 +206,7 @@ static void add_range(struct step_finder *finder, const struct record *range)
 	series->until_ns = MAX(series->until_ns, range->time.end_ns);
 	distribution_add(&series->durations, span_ns(range->time));
 	struct step step = { range->time, series->durations.count, range->name, range->thread };
-	if (make_room(finder, series, span_ns(range->time)))
+	if (make_room(&finder->kept[range->process], series, span_ns(range->time)))
 		g_array_append_val(series->steps, step);
 }
 
@@ -237,10 +245,10 @@ static bool repeats(const struct series *series)
 }
 
 /* A range that is open for less than half of its loop is a part of a step. */
-static bool qualifies(const struct step_finder *finder, const struct series *series)
+static bool qualifies(bool declared, const struct series *series)
 {
 	int64_t loop_ns = series->until_ns - step_at(series, 0)->time.start_ns;
-	return finder->declared || (repeats(series) && series->durations.sum > loop_ns / 2);
+	return declared || (repeats(series) && series->durations.sum > loop_ns / 2);
 }
 
 static bool is_better(const struct series *a, const struct series *b)
@@ -256,18 +264,19 @@ const struct series *step_finder_choose(const struct step_finder *finder, uint32
 					const char *selected_range)
 {
 	const GPtrArray *all = finder->series->pdata[process];
+	bool declared = catalog_process(finder->catalog, process)->has_steps;
 	int64_t longest_ns = 0;
 	for (guint i = 0; i < all->len; i++) {
 		const struct series *series = all->pdata[i];
 		if (repeats(series) && g_strcmp0(series->name, selected_range) == 0)
 			return series;
-		if (qualifies(finder, series))
+		if (qualifies(declared, series))
 			longest_ns = MAX(longest_ns, series->durations.sum);
 	}
 	const struct series *best = NULL;
 	for (guint i = 0; i < all->len; i++) {
 		const struct series *series = all->pdata[i];
-		if (qualifies(finder, series) &&
+		if (qualifies(declared, series) &&
 		    series->durations.sum >= longest_ns / 100 * NEARLY_PERCENT &&
 		    (!best || is_better(series, best)))
 			best = series;

@@ -58,7 +58,7 @@ static const struct table_def step_table = {
 	.columns = (const struct column[]){
 		STEP(number, UNIT_ID, "#", "Its place among the steps, from 1"),
 		STEP(name, UNIT_TEXT, "name", "The name of its range"),
-		STEP(start_ns, UNIT_NS, NULL, "When it starts"),
+		STEP(start_ns, UNIT_NS, NULL, "When it starts", ROLE_INSTANT),
 		STEP(time_ns, UNIT_NS, "time", "How long the range was open"),
 		STEP(gpu_ns, UNIT_NS, "GPU time", "Any of its work ran"),
 		STEP(compute_ns, UNIT_NS, "compute", "One of its kernels ran that is not for communication"),
@@ -206,7 +206,6 @@ static void finish(void *state, struct report *report)
 			add_series(report, catalog_process(report->catalog, i), series);
 	}
 	report_sort(report, &step_table, compare_steps);
-	tell_of_outliers(report);
 }
 
 static void destroy(void *state)
@@ -221,4 +220,5 @@ const struct metric steps_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
+	.conclude = tell_of_outliers,
 };

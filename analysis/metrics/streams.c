@@ -7,8 +7,7 @@
 
 struct stream_row {
 	struct row row;
-	uint32_t process_index;
-	int64_t stream;
+	int64_t process_index, stream;
 	const char *process, *kind;
 	int64_t priority, kernels, copies, memsets, bytes, busy_ns;
 	double busy_percent;
@@ -39,6 +38,8 @@ static const struct table_def stream_table = {
 			       "That as a share of the device's busy time. Streams overlap, so "
 			       "shares may sum to more than 100%"),
 			{ NULL } },
+	.private_columns =
+		COLUMNS(PRIVATE_COLUMN(stream_row, process_index, UNIT_ID, ROLE_PROCESS)),
 };
 
 /* The state is an array by device of tables: process, stream -> struct tally *. */
@@ -89,8 +90,6 @@ static void finish(void *state, struct report *report)
 				.row = { i },
 				.process_index = process->index,
 				.stream = pair_second(key),
-				.process =
-					report->catalog->processes->len > 1 ? process->label : NULL,
 				.kind = known ? stream_labels[stream->kind] : NULL,
 				.priority = known ? stream->priority : NOT_TRACED,
 				.kernels = tally->kernels,
@@ -106,6 +105,16 @@ static void finish(void *state, struct report *report)
 	report_sort(report, &stream_table, compare);
 }
 
+static void conclude(struct report *report)
+{
+	GArray *rows = report_table(report, stream_table.key)->rows;
+	for (guint i = 0; report->catalog->processes->len > 1 && i < rows->len; i++) {
+		struct stream_row *row = &g_array_index(rows, struct stream_row, i);
+		row->process =
+			catalog_process(report->catalog, (uint32_t)row->process_index)->label;
+	}
+}
+
 const struct metric streams_metric = {
 	.tables = TABLES(&stream_table),
 	.types = RECORD_WORK,
@@ -113,4 +122,5 @@ const struct metric streams_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
+	.conclude = conclude,
 };

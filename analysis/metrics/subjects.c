@@ -96,9 +96,8 @@ static double rate(uint64_t bytes_per_s)
 	return bytes_per_s ? (double)bytes_per_s / 1e9 : REAL_NOT_TRACED;
 }
 
-static void finish(void *state, struct report *report)
+static void conclude(struct report *report)
 {
-	(void)state;
 	const struct catalog *catalog = report->catalog;
 	struct selection selection = report->selection;
 	report_add_row(report, &selection_table,
@@ -134,5 +133,5 @@ static void finish(void *state, struct report *report)
 
 const struct metric subjects_metric = {
 	.tables = TABLES(&selection_table, &device_table, &process_table),
-	.finish = finish,
+	.conclude = conclude,
 };

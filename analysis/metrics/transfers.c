@@ -195,6 +195,10 @@ static void finish(void *state, struct report *report)
 	}
 	report_sort(report, &transfer_table, compare);
 	report_sort(report, &size_table, compare);
+}
+
+static void conclude(struct report *report)
+{
 	struct table *sizes = report_table(report, size_table.key);
 	sizes->quiet = sizes->rows->len == report_table(report, transfer_table.key)->rows->len;
 }
@@ -206,4 +210,5 @@ const struct metric transfers_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = pair_table_free,
+	.conclude = conclude,
 };

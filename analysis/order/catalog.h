@@ -23,7 +23,8 @@ struct device {
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
 	uint64_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
 	uint64_t calibration[CALIBRATION_COUNT];
-	bool used; /* some record has it; the complete catalog lists no others */
+	uint32_t users; /* processes */
+	bool used;	/* some record has it; the complete catalog lists no others */
 };
 
 struct stream {
@@ -47,7 +48,7 @@ struct process {
 	int64_t base_ns;
 	struct span life;    /* all of its timed records, its start and its end; reversed if none */
 	bool started, ended; /* the trace has those events */
-	bool has_calls, has_work;
+	bool has_calls, has_work, has_steps;
 	GHashTable *threads;   /* system id -> const char *name */
 	GHashTable *streams;   /* id -> struct stream * */
 	GHashTable *ordinals;  /* its number for a device -> struct device *, weak */
@@ -75,6 +76,7 @@ struct catalog {
 	struct losses losses;
 	int64_t events;		   /* of ours, definitions included */
 	int64_t first_activity_ns; /* the first timed kernel, copy or memset; else any record */
+	bool has_timed_work;
 	/* Private. */
 	GHashTable *process_by_id;
 	struct process *last_process;

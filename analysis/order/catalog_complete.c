@@ -45,8 +45,10 @@ static void merge_devices(struct catalog *catalog)
 			g_ptr_array_add(catalog->devices, device);
 		}
 		g_hash_table_insert(process->ordinals, GUINT_TO_POINTER(device->ordinal), same);
-		if (!g_ptr_array_find(process->devices, same, NULL))
+		if (!g_ptr_array_find(process->devices, same, NULL)) {
 			g_ptr_array_add(process->devices, same);
+			same->users++;
+		}
 	}
 }
 

@@ -82,6 +82,8 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	process->ended |= event->type == EVENT_PROCESS_END;
 	process->has_calls |= record.type == RECORD_CALL;
 	process->has_work |= record_is(&record, RECORD_WORK);
+	process->has_steps |= (record.type == RECORD_RANGE || record.type == RECORD_RANGE_BEGIN) &&
+			      record.kind == RANGE_STEP && !record.untimed;
 	if (record_has_device(&record) && !record_is(&record, ANNOTATIONS)) {
 		catalog_meet_device(catalog, process, record.ordinal)->used = true;
 		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS) {
@@ -194,7 +196,8 @@ static void put_out_processes(struct ordering *ordering)
 		put_out(ordering,
 			&(struct record){ .type = RECORD_PROCESS, .time = life, .process = i });
 	}
-	if (ordering->first_work_ns != INT64_MAX)
+	catalog->has_timed_work = ordering->first_work_ns != INT64_MAX;
+	if (catalog->has_timed_work)
 		first_ns = ordering->first_work_ns;
 	catalog->first_activity_ns = first_ns == INT64_MAX ? 0 : first_ns;
 }

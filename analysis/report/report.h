@@ -8,6 +8,7 @@
 struct selection {
 	const char *range;	/* NULL for all */
 	int64_t from_ns, to_ns; /* after the first activity; NO_VALUE for no bound */
+	int64_t origin_ns;	/* since 1970: it stands in for the first activity; 0 for none */
 };
 
 struct report {
@@ -17,17 +18,27 @@ struct report {
 	GPtrArray *notes;  /* what a reader should know before trusting it */
 	GStringChunk *texts;
 	struct timeline *timeline; /* owned; NULL unless the sweep was for a format that draws */
+	GPtrArray *private_tables; /* struct table *: for conclusions only */
 };
 
 /* Has every table of every metric, empty. */
 struct report *report_new(const struct catalog *catalog, struct selection selection);
 void report_free(struct report *report);
 
+/*
+ * Draws every metric's conclusions from the tables that a sweep, or a merge of summaries, has
+ * filled. Fails if the selected range is nowhere.
+ */
+bool report_conclude(struct report *report, GError **error);
+
 /* Has no catalog and no tables. It takes those of OWNER_REPORT, for JSON and text tables. */
 struct report *report_new_bare(struct selection selection);
 void report_add_table(struct report *report, const struct table_def *def);
 
-/* NULL if there is none with that key. */
+/* Adds a table that no format shows. */
+void report_add_private_table(struct report *report, const struct table_def *def);
+
+/* NULL if there is none with that key, private or not. */
 struct table *report_table(const struct report *report, const char *key);
 
 /* Appends a copy of a row struct. Unless rows are added by owner, report_sort() must follow. */

@@ -1,5 +1,9 @@
 #include "analysis/report/table.h"
 
+#include <string.h>
+
+#include "analysis/capped.h"
+
 static size_t first_row_from(const struct table *table, uint32_t owner)
 {
 	size_t low = 0, high = table->rows->len;
@@ -25,6 +29,43 @@ const struct column *table_column(const struct table_def *def, const char *key)
 		if (g_str_equal(column->key, key))
 			return column;
 	return NULL;
+}
+
+GPtrArray *table_all_columns(const struct table_def *def)
+{
+	GPtrArray *all = g_ptr_array_new();
+	const struct column *const lists[] = { def->columns, def->private_columns };
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		for (const struct column *column = lists[i]; column && column->key; column++)
+			g_ptr_array_add(all, (void *)column);
+	return all;
+}
+
+void table_keep_columns(struct table *table)
+{
+	size_t bytes = table->def->row_bytes;
+	g_autofree char *mask = g_malloc0(bytes);
+	g_autoptr(GPtrArray) columns = table_all_columns(table->def);
+	memset(mask, 0xff, sizeof(struct row));
+	for (guint i = 0; i < columns->len; i++) {
+		const struct column *column = columns->pdata[i];
+		memset(mask + column->offset, 0xff,
+		       column->unit == UNIT_FLAG ? sizeof(bool) : sizeof(int64_t));
+	}
+	for (guint i = 0; i < table->rows->len; i++) {
+		char *row = table->rows->data + i * bytes;
+		for (size_t byte = 0; byte < bytes; byte++)
+			row[byte] = (char)(row[byte] & mask[byte]);
+	}
+}
+
+int64_t table_sum(const struct table *table, const char *key)
+{
+	const struct column *column = table_column(table->def, key);
+	int64_t sum = 0;
+	for (guint i = 0; i < table->rows->len; i++)
+		add_capped(&sum, MAX(CELL(int64_t, table_row(table, i), column), 0));
+	return sum;
 }
 
 bool cell_known(const void *row, const struct column *column)

@@ -28,19 +28,33 @@ enum unit {
 #define NO_REAL ((double)NAN)
 #define REAL_NOT_TRACED (-(double)INFINITY)
 
+/* What must change in a cell when summaries are merged. */
+enum column_role {
+	ROLE_PLAIN,
+	ROLE_INSTANT, /* UNIT_NS that count from the catalog's first_activity_ns */
+	ROLE_PROCESS, /* a UNIT_ID that is the index of a process in the catalog */
+};
+
 struct column {
 	const char *key;
 	enum unit unit;
 	size_t offset;
 	const char *heading; /* in the text report, which leaves out a column that has none */
 	const char *meaning; /* for the manual */
+	enum column_role role;
 };
 
-/* The column for a member of a row struct; the member's name is its key. */
-#define COLUMN(row, member, unit, heading, meaning)                           \
-	{                                                                     \
-#member, unit, offsetof(struct row, member), heading, meaning \
+/* The column for a member of a row struct; the member's name is its key. A role may follow the
+ * meaning. */
+#define COLUMN(row, member, unit, heading, ...)                                                   \
+	{                                                                                         \
+		G_STRINGIFY_ARG(member), unit, offsetof(struct row, member), heading, __VA_ARGS__ \
 	}
+
+/* One that no format shows, with a role if it needs one. Its key is stored in summaries. */
+#define PRIVATE_COLUMN(row, member, unit, ...) COLUMN(row, member, unit, NULL, NULL, __VA_ARGS__)
+
+#define COLUMNS(...) ((const struct column[]){ __VA_ARGS__, { NULL } })
 
 /* Whom a row belongs to. JSON nests it in the row of its device or process. */
 enum owner {
@@ -64,6 +78,7 @@ struct table_def {
 	size_t row_bytes;
 	const struct column *columns; /* ended by one with no key */
 	bool ranked; /* most important first, so that the text report may stop after a few rows */
+	const struct column *private_columns; /* more, for conclusions only; may be NULL */
 };
 
 /* Every row struct starts with this. */
@@ -87,6 +102,15 @@ size_t table_rows_of(const struct table *table, uint32_t owner, size_t *first);
 
 /* NULL if the table has no such column. */
 const struct column *table_column(const struct table_def *def, const char *key);
+
+/* Its columns and then its private ones, as const struct column *. The caller owns the array. */
+GPtrArray *table_all_columns(const struct table_def *def);
+
+/* Zeroes each member of its rows that is no column, as storing them in a summary would. */
+void table_keep_columns(struct table *table);
+
+/* Of a column of whole numbers, over all rows. It leaves out the unknown and the negative. */
+int64_t table_sum(const struct table *table, const char *key);
 
 /* Whether the cell holds a value. */
 bool cell_known(const void *row, const struct column *column);
