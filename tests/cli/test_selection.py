@@ -16,7 +16,8 @@ class Levels(RecordCase):
         full, gpu = self.names("full"), self.names("gpu")
         self.assertEqual(full - gpu, {f"cutide:{name}" for name in (
             "call", "sync", "event_record", "allocation", "overhead", "migration", "fault")})
-        self.assertIn("add", [row["name"] for row in harness.report(self.trace)["kernels"]])
+        kernels = harness.report(self.trace)["devices"][0]["kernel_names"]
+        self.assertIn("add", [row["name"] for row in kernels])
 
     def test_an_unknown_level(self):
         self.assertIn("gpu or full", self.record("true", options=["--level=all"], status=2).stderr)
