@@ -9,6 +9,11 @@ struct sort_key {
 	uint64_t major, minor;
 };
 
+static inline bool sort_key_less(struct sort_key a, struct sort_key b)
+{
+	return a.major != b.major ? a.major < b.major : a.minor < b.minor;
+}
+
 /* Equal keys are ordered by index. */
 struct heap_entry {
 	struct sort_key key;

@@ -58,15 +58,10 @@ static void advance(struct join *join)
 		join->after.call = *call;
 }
 
-static bool not_after(struct sort_key a, struct sort_key b)
-{
-	return a.major != b.major ? a.major < b.major : a.minor <= b.minor;
-}
-
 static struct slot *nearest(struct join *join, const struct record *record)
 {
 	struct sort_key key = join_key(record);
-	while (join->after.filled && not_after(join_key(&join->after.call), key))
+	while (join->after.filled && !sort_key_less(key, join_key(&join->after.call)))
 		advance(join);
 	if (record->correlation == 0)
 		return NULL;

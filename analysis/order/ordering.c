@@ -30,9 +30,11 @@ struct known_class {
 
 struct ordering {
 	struct catalog *catalog;
-	struct sorter *host, *calls, *dependents, *out; /* each NULL once it is drained */
-	uint32_t *process_index;			/* the final one, by that from arrival */
-	GArray *classes;				/* struct known_class, by name */
+	struct sorter *host, *calls, *dependents; /* each NULL once it is drained */
+	/* Calls and all else leave apart, since like records pack smaller and are more in order. */
+	struct sorter *calls_out, *out;
+	uint32_t *process_index; /* the final one, by that from arrival */
+	GArray *classes;	 /* struct known_class, by name */
 	int64_t first_work_ns;
 };
 
@@ -40,11 +42,11 @@ struct ordering *ordering_new(size_t memory_bytes)
 {
 	struct ordering *ordering = g_new0(struct ordering, 1);
 	ordering->catalog = catalog_new();
-	struct sorter **sorters[] = { &ordering->host, &ordering->calls, &ordering->dependents,
-				      &ordering->out };
-	for (size_t i = 0; i < G_N_ELEMENTS(sorters); i++)
-		*sorters[i] =
-			sorter_new(sizeof(struct record), memory_bytes / G_N_ELEMENTS(sorters));
+	ordering->host = sorter_new(sizeof(struct record), memory_bytes);
+	ordering->calls = sorter_new_beside(ordering->host);
+	ordering->dependents = sorter_new_beside(ordering->host);
+	ordering->calls_out = sorter_new_beside(ordering->host);
+	ordering->out = sorter_new_beside(ordering->host);
 	ordering->classes = g_array_new(false, true, sizeof(struct known_class));
 	ordering->first_work_ns = INT64_MAX;
 	return ordering;
@@ -55,6 +57,7 @@ void ordering_free(struct ordering *ordering)
 	g_clear_pointer(&ordering->host, sorter_free);
 	g_clear_pointer(&ordering->calls, sorter_free);
 	g_clear_pointer(&ordering->dependents, sorter_free);
+	sorter_free(ordering->calls_out);
 	sorter_free(ordering->out);
 	catalog_free(ordering->catalog);
 	g_free(ordering->process_index);
@@ -126,7 +129,7 @@ static void resolve_name(struct ordering *ordering, struct record *record)
 
 static void put_out(struct ordering *ordering, const struct record *record)
 {
-	sorter_add(ordering->out,
+	sorter_add(record->type == RECORD_CALL ? ordering->calls_out : ordering->out,
 		   time_key(record->time, record->type, record->correlation ^ record->stream),
 		   record);
 }
@@ -208,6 +211,11 @@ static bool release(struct sorter **sorter, GError **error)
 	return sorter_check(drained, error);
 }
 
+static bool check_out(const struct ordering *ordering, GError **error)
+{
+	return sorter_check(ordering->calls_out, error) && sorter_check(ordering->out, error);
+}
+
 bool ordering_finish(struct ordering *ordering, GError **error)
 {
 	ordering->process_index = catalog_complete(ordering->catalog);
@@ -217,13 +225,16 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 	join(ordering->calls, ordering->dependents, &ordering->catalog->losses, settle, ordering);
 	put_out_processes(ordering);
 	return release(&ordering->calls, error) && release(&ordering->dependents, error) &&
-	       sorter_check(ordering->out, error);
+	       check_out(ordering, error);
 }
 
 const struct record *ordering_next(struct ordering *ordering, GError **error)
 {
-	const struct record *record = sorter_next(ordering->out);
+	const struct sort_key *call = sorter_peek(ordering->calls_out);
+	const struct sort_key *other = sorter_peek(ordering->out);
+	bool call_first = call && (!other || sort_key_less(*call, *other));
+	const struct record *record = sorter_next(call_first ? ordering->calls_out : ordering->out);
 	if (!record)
-		sorter_check(ordering->out, error);
+		check_out(ordering, error);
 	return record;
 }

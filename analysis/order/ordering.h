@@ -9,7 +9,7 @@
 #include "analysis/order/catalog.h"
 #include "analysis/record.h"
 
-#define ORDERING_DEFAULT_MEMORY_BYTES (96 << 20)
+#define ORDERING_DEFAULT_MEMORY_BYTES (48 << 20)
 
 typedef struct ordering Ordering;
 

@@ -1,6 +1,6 @@
 /*
- * Packs a block of 32-bit words as its differences from the block before: for each 64 words, a
- * mask of those that changed, and then their values. Sorted neighbours have most words in common.
+ * Packs a slot of 32-bit words as its differences from the slot before: for each 64 words, a mask
+ * of those that changed, and then their values. Sorted neighbours have most words in common.
  */
 #pragma once
 
@@ -8,39 +8,59 @@
 #include <stdint.h>
 #include <string.h>
 
-static inline size_t packed_words_at_most(size_t words)
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* A slot's size is a multiple of the first. One mask speaks for the second. */
+#define SLOT_ALIGN_BYTES 16
+#define SLOT_GROUP_BYTES 256
+
+static inline size_t packed_bytes_at_most(size_t slot_bytes)
 {
-	return words + 2 * ((words + 63) / 64);
+	return slot_bytes + sizeof(uint64_t) * (slot_bytes / SLOT_GROUP_BYTES + 1);
+}
+
+/* A bit for each of four words that differs. */
+static inline uint64_t changed_words(const char *a, const char *b)
+{
+#ifdef __SSE2__
+	__m128i same =
+		_mm_cmpeq_epi32(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
+	return _mm_movemask_ps(_mm_castsi128_ps(same)) ^ 15;
+#else
+	uint64_t mask = 0;
+	for (size_t i = 0; i < 4; i++)
+		mask |= (uint64_t)(memcmp(a + 4 * i, b + 4 * i, 4) != 0) << i;
+	return mask;
+#endif
 }
 
 /* Returns the end of what it wrote. */
-static inline uint32_t *slot_pack(uint32_t *out, const char *slot, const char *before, size_t words)
+static inline char *slot_pack(char *out, const char *slot, const char *before, size_t bytes)
 {
-	for (size_t first = 0; first < words; first += 64) {
-		uint32_t *mask_place = out;
+	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
 		uint64_t mask = 0;
-		out += 2;
-		for (size_t i = first; i < words && i < first + 64; i++) {
-			uint32_t word, old;
-			memcpy(&word, slot + 4 * i, 4);
-			memcpy(&old, before + 4 * i, 4);
-			*out = word;
-			out += word != old;
-			mask |= (uint64_t)(word != old) << (i - first);
+		size_t at = bytes < first + SLOT_GROUP_BYTES ? bytes : first + SLOT_GROUP_BYTES;
+		while (at > first) {
+			at -= SLOT_ALIGN_BYTES;
+			mask = mask << 4 | changed_words(slot + at, before + at);
 		}
-		memcpy(mask_place, &mask, sizeof(mask));
+		memcpy(out, &mask, sizeof(mask));
+		for (out += sizeof(mask); mask; mask &= mask - 1, out += 4)
+			memcpy(out, slot + first + 4 * (size_t)__builtin_ctzll(mask), 4);
 	}
 	return out;
 }
 
-/* Turns the block before into the next. Returns the end of what it read. */
-static inline const uint32_t *slot_unpack(const uint32_t *in, char *slot, size_t words)
+/* Turns the slot before into the next. Returns the end of what it read. */
+static inline const char *slot_unpack(const char *in, char *slot, size_t bytes)
 {
-	for (size_t first = 0; first < words; first += 64) {
+	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
 		uint64_t mask;
 		memcpy(&mask, in, sizeof(mask));
-		for (in += 2; mask; mask &= mask - 1)
-			memcpy(slot + 4 * (first + __builtin_ctzll(mask)), in++, 4);
+		for (in += sizeof(mask); mask; mask &= mask - 1, in += 4)
+			memcpy(slot + first + 4 * (size_t)__builtin_ctzll(mask), in, 4);
 	}
 	return in;
 }

@@ -1,65 +1,101 @@
+/*
+ * Items are sorted in batches that fit the processor's cache, and each batch is stored as a run.
+ * A trace is nearly in order, so few runs overlap: the merge opens each only when its turn comes.
+ */
 #include "analysis/order/sorter.h"
 
 #include <string.h>
 
-#include "analysis/error.h"
 #include "analysis/order/entry_sort.h"
-#include "analysis/order/spill.h"
+#include "analysis/order/run.h"
 
-/* More runs than this are merged in rounds, so that each keeps a read buffer worth having. */
-#define MAX_FAN_IN 1024
-#define READ_BUFFER_BYTES (64 << 10)
+/* A sorter works in an eighth of its memory, and leaves the rest to its store. */
+#define OWN_SHARE 8
+#define FIRST_BATCH_BYTES (256 << 10)
+/* A batch doubles when there are this many runs for each of its items, so both stay small. */
+#define RUNS_PER_BATCH_ITEM 2
+/* So many open runs get a read buffer of full size, and any others share what memory is left. */
+#define FEW_RUNS 16
+#define READ_BUFFER_BYTES (32 << 10)
+
+struct stored_run {
+	struct extent extent;
+	struct run *open; /* owned; NULL before its turn and after its end */
+};
 
 struct sorter {
-	size_t item_bytes, memory_bytes;
+	size_t item_bytes;
+	size_t own_bytes;  /* for the batch, and later for reading */
 	size_t slot_bytes; /* a slot is a key and then an item */
 	GError *error;
 	bool reading;
+	struct store *store; /* weak: the tape holds it */
+	struct tape *tape;
+	GArray *runs; /* struct stored_run, in the order of their adding */
 
-	/* The slots in memory, and their order. */
+	/* The batch, and its order. */
 	char *slots;
 	struct heap_entry *entries; /* with room to sort them */
-	size_t count, capacity, position;
+	size_t count, capacity;
 
-	struct spill *spill; /* NULL while all fits in memory */
-	GArray *runs;
-	struct heap heads; /* of the merge in progress: each run that has a slot left */
-	char *merged;	   /* a copy of the latest slot, since callers may change it */
+	/* The merge. Each entry is the next key of a run, with that run's index. */
+	struct heap waiting, open;
+	char *merged; /* a copy of the latest slot, since callers may change it */
 };
 
-static void run_clear(void *run)
+static struct stored_run *run_at(const struct sorter *sorter, size_t index)
 {
-	run_close(run);
+	return &g_array_index(sorter->runs, struct stored_run, index);
 }
 
-struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
+static void resize_batch(struct sorter *sorter, size_t capacity)
+{
+	g_free(sorter->slots);
+	g_free(sorter->entries);
+	sorter->capacity = capacity;
+	sorter->slots = g_malloc0_n(capacity, sorter->slot_bytes);
+	sorter->entries = g_new(struct heap_entry, 2 * capacity);
+}
+
+static struct sorter *sorter_in(struct store *store, size_t item_bytes, size_t memory_bytes)
 {
 	struct sorter *sorter = g_new0(struct sorter, 1);
 	sorter->item_bytes = item_bytes;
-	sorter->slot_bytes = sizeof(struct sort_key) + (item_bytes + 7) / 8 * 8;
-	sorter->memory_bytes = memory_bytes;
-	sorter->capacity =
-		MAX(2, memory_bytes / (sorter->slot_bytes + 2 * sizeof(struct heap_entry)));
-	sorter->slots = g_try_malloc0_n(sorter->capacity, sorter->slot_bytes);
-	sorter->entries = g_try_new(struct heap_entry, 2 * sorter->capacity);
-	if (!sorter->slots || !sorter->entries)
-		g_set_error(&sorter->error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cannot reserve %zu bytes for sorting; ask for less memory",
-			    memory_bytes);
-	sorter->runs = g_array_new(false, false, sizeof(struct run));
-	g_array_set_clear_func(sorter->runs, run_clear);
+	sorter->slot_bytes = (sizeof(struct sort_key) + item_bytes + SLOT_ALIGN_BYTES - 1) /
+			     SLOT_ALIGN_BYTES * SLOT_ALIGN_BYTES;
+	sorter->own_bytes = memory_bytes / OWN_SHARE;
+	sorter->store = store;
+	sorter->tape = tape_new(store, &sorter->error);
+	sorter->runs = g_array_new(false, false, sizeof(struct stored_run));
+	resize_batch(sorter,
+		     MAX(2, MIN(sorter->own_bytes, FIRST_BATCH_BYTES) / sorter->slot_bytes));
 	sorter->merged = g_malloc(sorter->slot_bytes);
 	return sorter;
 }
 
+struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
+{
+	struct store *store = store_new(memory_bytes - 2 * (memory_bytes / OWN_SHARE));
+	struct sorter *sorter = sorter_in(store, item_bytes, memory_bytes);
+	store_unref(store);
+	return sorter;
+}
+
+struct sorter *sorter_new_beside(const struct sorter *other)
+{
+	return sorter_in(other->store, other->item_bytes, other->own_bytes * OWN_SHARE);
+}
+
 void sorter_free(struct sorter *sorter)
 {
-	g_clear_pointer(&sorter->spill, spill_free);
-	g_clear_error(&sorter->error);
-	g_free(sorter->slots);
-	g_free(sorter->entries);
+	for (guint i = 0; i < sorter->runs->len; i++)
+		g_free(run_at(sorter, i)->open);
 	g_array_unref(sorter->runs);
-	g_free(sorter->heads.entries);
+	tape_free(sorter->tape);
+	g_clear_error(&sorter->error);
+	resize_batch(sorter, 0);
+	g_free(sorter->waiting.entries);
+	g_free(sorter->open.entries);
 	g_free(sorter->merged);
 	g_free(sorter);
 }
@@ -71,119 +107,72 @@ bool sorter_check(const struct sorter *sorter, GError **error)
 	return !sorter->error;
 }
 
-static void sort_memory(struct sorter *sorter)
+static void store_batch(struct sorter *sorter)
 {
-	entries_sort(sorter->entries, sorter->count, sorter->entries + sorter->capacity);
-}
-
-static char *memory_slot(const struct sorter *sorter, size_t index)
-{
-	return sorter->slots + index * sorter->slot_bytes;
-}
-
-static void spill_memory(struct sorter *sorter)
-{
-	if (!sorter->spill)
-		sorter->spill = spill_new(sorter->slot_bytes, &sorter->error);
-	sort_memory(sorter);
-	for (size_t i = 0; i < sorter->count; i++)
-		spill_write(sorter->spill, memory_slot(sorter, sorter->entries[i].index));
-	struct run run = spill_end_run(sorter->spill);
-	g_array_append_val(sorter->runs, run);
+	if (sorter->count > 0 && !sorter->error) {
+		entries_sort(sorter->entries, sorter->count, sorter->entries + sorter->capacity);
+		struct stored_run run = { run_write(sorter->tape, sorter->slots, sorter->slot_bytes,
+						    sorter->entries, sorter->count) };
+		heap_push(&sorter->waiting,
+			  (struct heap_entry){ sorter->entries[0].key, sorter->runs->len });
+		g_array_append_val(sorter->runs, run);
+	}
 	sorter->count = 0;
+	if (sorter->runs->len > RUNS_PER_BATCH_ITEM * sorter->capacity)
+		resize_batch(sorter, 2 * sorter->capacity);
 }
 
 void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 {
-	if (sorter->error)
-		return;
 	if (sorter->count == sorter->capacity)
-		spill_memory(sorter);
-	char *slot = memory_slot(sorter, sorter->count);
+		store_batch(sorter);
+	size_t index = sorter->count++;
+	char *slot = sorter->slots + index * sorter->slot_bytes;
+	sorter->entries[index] = (struct heap_entry){ key, index };
 	memcpy(slot, &key, sizeof(key));
 	memcpy(slot + sizeof(key), item, sorter->item_bytes);
-	sorter->entries[sorter->count] = (struct heap_entry){ key, sorter->count };
-	sorter->count++;
 }
 
-static struct run *run_at(const struct sorter *sorter, size_t index)
+static void open_run(struct sorter *sorter)
 {
-	return &g_array_index(sorter->runs, struct run, index);
+	struct heap_entry head = sorter->waiting.entries[0];
+	heap_pop(&sorter->waiting);
+	size_t sharers = sorter->open.count < FEW_RUNS ? FEW_RUNS : sorter->runs->len;
+	struct stored_run *run = run_at(sorter, head.index);
+	run->open = run_open(sorter->tape, run->extent, sorter->slot_bytes,
+			     MIN(READ_BUFFER_BYTES, sorter->own_bytes / sharers));
+	if (run_next(run->open, sorter->slot_bytes))
+		heap_push(&sorter->open, head);
 }
 
-static bool next_head(struct sorter *sorter, size_t index, struct heap_entry *head)
+const struct sort_key *sorter_peek(struct sorter *sorter)
 {
-	if (!run_next(sorter->spill, run_at(sorter, index)))
-		return false;
-	memcpy(&head->key, run_at(sorter, index)->slot, sizeof(head->key));
-	head->index = index;
-	return true;
-}
-
-static void merge_begin(struct sorter *sorter, size_t first, size_t count)
-{
-	for (size_t i = first; i < first + count; i++) {
-		run_open(sorter->spill, run_at(sorter, i),
-			 MIN(READ_BUFFER_BYTES, sorter->memory_bytes / count));
-		struct heap_entry head;
-		if (next_head(sorter, i, &head))
-			heap_push(&sorter->heads, head);
+	if (!sorter->reading) {
+		sorter->reading = true;
+		store_batch(sorter);
+		resize_batch(sorter, 0);
+		tape_finish(sorter->tape);
 	}
-}
-
-static char *merge_next(struct sorter *sorter)
-{
-	if (sorter->heads.count == 0 || sorter->error)
-		return NULL;
-	struct heap_entry head = sorter->heads.entries[0];
-	memcpy(sorter->merged, run_at(sorter, head.index)->slot, sorter->slot_bytes);
-	if (next_head(sorter, head.index, &head))
-		heap_replace_least(&sorter->heads, head);
-	else
-		heap_pop(&sorter->heads);
-	return sorter->merged;
-}
-
-/* Merges neighbours, which keeps equal keys in the order of their adding. */
-static void merge_round(struct sorter *sorter)
-{
-	guint merged = 0;
-	for (size_t first = 0; first < sorter->runs->len && !sorter->error; first += MAX_FAN_IN) {
-		merge_begin(sorter, first, MIN(MAX_FAN_IN, sorter->runs->len - first));
-		for (const char *slot; (slot = merge_next(sorter));)
-			spill_write(sorter->spill, slot);
-		run_close(run_at(sorter, merged));
-		*run_at(sorter, merged++) = spill_end_run(sorter->spill);
-	}
-	g_array_set_size(sorter->runs, merged);
-}
-
-static void begin_reading(struct sorter *sorter)
-{
-	sorter->reading = true;
-	if (!sorter->spill) {
-		sort_memory(sorter);
-		return;
-	}
-	spill_memory(sorter);
-	g_clear_pointer(&sorter->slots, g_free);
-	g_clear_pointer(&sorter->entries, g_free);
-	while (sorter->runs->len > MAX_FAN_IN && !sorter->error)
-		merge_round(sorter);
-	if (!sorter->error)
-		merge_begin(sorter, 0, sorter->runs->len);
+	struct heap *waiting = &sorter->waiting, *open = &sorter->open;
+	if (!sorter->error && waiting->count > 0 &&
+	    (open->count == 0 || heap_entry_less(waiting->entries, open->entries)))
+		open_run(sorter);
+	return open->count > 0 && !sorter->error ? &open->entries[0].key : NULL;
 }
 
 void *sorter_next(struct sorter *sorter)
 {
-	if (sorter->error)
+	if (!sorter_peek(sorter))
 		return NULL;
-	if (!sorter->reading)
-		begin_reading(sorter);
-	char *slot = NULL;
-	if (sorter->spill)
-		slot = merge_next(sorter);
-	else if (sorter->entries && sorter->position < sorter->count)
-		slot = memory_slot(sorter, sorter->entries[sorter->position++].index);
-	return slot ? slot + sizeof(struct sort_key) : NULL;
+	struct heap_entry head = sorter->open.entries[0];
+	struct stored_run *run = run_at(sorter, head.index);
+	memcpy(sorter->merged, run->open->slot, sorter->slot_bytes);
+	if (run_next(run->open, sorter->slot_bytes)) {
+		memcpy(&head.key, run->open->slot, sizeof(head.key));
+		heap_replace_least(&sorter->open, head);
+	} else {
+		g_clear_pointer(&run->open, g_free);
+		heap_pop(&sorter->open);
+	}
+	return sorter->merged + sizeof(struct sort_key);
 }

@@ -1,6 +1,6 @@
 /*
- * Sorts any number of items in a fixed amount of memory, by spilling sorted runs to a temporary
- * file under TMPDIR. The file has no name, so it goes away however the process ends.
+ * Sorts any number of items in a fixed amount of memory, by spilling sorted runs to the nameless
+ * file of a store.
  */
 #pragma once
 
@@ -11,6 +11,9 @@ typedef struct sorter Sorter;
 /* Items are copies of item_bytes each, aligned to 8. Those with equal keys keep the order of their
  * adding. */
 struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes);
+
+/* Another of the same items, which shares the memory and the file, and may outlive the first. */
+struct sorter *sorter_new_beside(const struct sorter *other);
 void sorter_free(struct sorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
 
@@ -22,6 +25,9 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item);
  * The first call ends adding.
  */
 void *sorter_next(struct sorter *sorter);
+
+/* The key of the item that is next, or NULL. This too ends adding. */
+const struct sort_key *sorter_peek(struct sorter *sorter);
 
 /* False, with the cause, if spilling or reading back has failed. */
 bool sorter_check(const struct sorter *sorter, GError **error);

@@ -1,0 +1,50 @@
+#include "analysis/order/run.h"
+
+#define PACKING_BYTES 4096
+
+struct extent run_write(struct tape *tape, const char *slots, size_t slot_bytes,
+			const struct heap_entry *order, size_t count)
+{
+	size_t start = tape_length(tape);
+	g_autofree char *zeroes = g_malloc0(slot_bytes);
+	g_autofree char *packed = g_malloc(PACKING_BYTES + packed_bytes_at_most(slot_bytes));
+	const char *before = zeroes;
+	for (size_t i = 0; i < count;) {
+		char *out = packed;
+		for (; i < count && out < packed + PACKING_BYTES; i++) {
+			const char *slot = slots + order[i].index * slot_bytes;
+			out = slot_pack(out, slot, before, slot_bytes);
+			before = slot;
+		}
+		tape_write(tape, packed, out - packed);
+	}
+	return (struct extent){ start, tape_length(tape) };
+}
+
+struct run *run_open(struct tape *tape, struct extent extent, size_t slot_bytes,
+		     size_t buffer_bytes)
+{
+	buffer_bytes = MAX(buffer_bytes, 2 * packed_bytes_at_most(slot_bytes));
+	struct run *run = g_malloc(sizeof(*run) + slot_bytes + buffer_bytes);
+	const char *buffer = run->slot + slot_bytes;
+	*run = (struct run){ tape, buffer, buffer, buffer, extent, buffer_bytes };
+	memset(run->slot, 0, slot_bytes);
+	return run;
+}
+
+bool run_refill(struct run *run, size_t slot_bytes)
+{
+	char *buffer = run->slot + slot_bytes;
+	size_t kept = run->end - run->next, start = run->unread.start;
+	size_t bytes = MIN(run->buffer_bytes - kept, run->unread.end - start);
+	memmove(buffer, run->next, kept);
+	if (bytes == 0 ||
+	    !tape_take(run->tape, (struct extent){ start, start + bytes }, buffer + kept))
+		return false;
+	run->unread.start += bytes;
+	run->next = buffer;
+	run->end = run->refill_at = buffer + kept + bytes;
+	if (run->unread.start < run->unread.end)
+		run->refill_at -= packed_bytes_at_most(slot_bytes);
+	return true;
+}

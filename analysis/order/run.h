@@ -1,0 +1,34 @@
+/* A run is a sequence of slots of one size, packed on a tape. It is read once. */
+#pragma once
+
+#include "analysis/heap.h"
+#include "analysis/order/slot_codec.h"
+#include "analysis/order/tape.h"
+
+/* One that is being read. Free it with g_free(). */
+struct run {
+	struct tape *tape;	/* weak */
+	const char *next, *end; /* the packed slots at hand */
+	const char *refill_at;	/* from here on they may end within a slot */
+	struct extent unread;
+	size_t buffer_bytes;
+	char slot[]; /* the latest; the buffer follows it */
+};
+
+/* Writes the slots at the indexes that `order` gives. */
+struct extent run_write(struct tape *tape, const char *slots, size_t slot_bytes,
+			const struct heap_entry *order, size_t count);
+
+struct run *run_open(struct tape *tape, struct extent extent, size_t slot_bytes,
+		     size_t buffer_bytes);
+
+bool run_refill(struct run *run, size_t slot_bytes);
+
+/* Reads the next slot into run->slot. False at the run's end, or on failure. */
+static inline bool run_next(struct run *run, size_t slot_bytes)
+{
+	if (run->next >= run->refill_at && !run_refill(run, slot_bytes))
+		return false;
+	run->next = slot_unpack(run->next, run->slot, slot_bytes);
+	return true;
+}
