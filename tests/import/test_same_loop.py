@@ -1,6 +1,6 @@
 """One training loop, as cutide recorded it and as the PyTorch profiler did in another run.
 
-Both are of PyTorch 2.11 on an H200. The profiler saw ten steps; our recording has the start of the
+Both are of PyTorch 2.11 on an H100. The profiler saw ten steps; our recording has the start of the
 program and two warm-up steps before them.
 """
 
