@@ -105,14 +105,16 @@ static void put_table(struct page_data *data, const struct catalog *catalog,
 static void put_tables(struct page_data *data, const struct report *report)
 {
 	size_t end_bytes = data->bytes + TABLES_BYTES;
+	size_t filled = 0;
+	for (guint i = 0; i < report->tables->len; i++)
+		filled += ((const struct table *)report->tables->pdata[i])->rows->len > 0;
 	page_data_list_field(data, "tables");
 	for (guint i = 0; i < report->tables->len; i++) {
 		const struct table *table = report->tables->pdata[i];
 		/* Most tables are small, so one may take the share of several. */
-		size_t takers = (report->tables->len - i + 3) / 4;
 		if (table->rows->len > 0)
 			put_table(data, report->catalog, table,
-				  page_data_share(data, end_bytes, takers + 1));
+				  page_data_share(data, end_bytes, (filled-- + 3) / 4 + 1));
 	}
 	yajl_gen_array_close(data->json);
 }
