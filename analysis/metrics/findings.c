@@ -67,7 +67,7 @@ static void explain_no_activity(struct report *report)
 static void weigh_work(struct report *report)
 {
 	const struct catalog *catalog = report->catalog;
-	double kernel_ns = 0, cost_ns = 0;
+	double kernel_ns = 0, setup_ns = 0, copy_ns = 0;
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		const struct wall_row *wall = report_row(report, &wall_table, i);
 		if (process_noticed(catalog_process(catalog, i), NOTICE_NO_GPU))
@@ -75,21 +75,25 @@ static void weigh_work(struct report *report)
 		if (wall->kernel_ns <= 0)
 			continue;
 		kernel_ns += (double)wall->kernel_ns;
-		cost_ns += (double)(MAX(wall->startup_ns, 0) + MAX(wall->allocation_ns, 0) +
-				    wall->copy_ns);
+		setup_ns += (double)MAX(wall->startup_ns, 0) + (double)MAX(wall->allocation_ns, 0);
+		copy_ns += (double)wall->copy_ns;
 	}
+	double cost_ns = setup_ns + copy_ns;
+	const char *cure = copy_ns > kernel_ns
+				   ? "Do more on the GPU with each byte that you copy"
+				   : "Give the GPU more to do each time that the program starts";
 	if (cost_ns > TOO_SMALL_FACTOR * kernel_ns && cost_ns < 1e18)
 		report_finding(
 			report, "too-small-for-gpu",
-			report_text(report,
-				    "The work is too small to repay the GPU: kernels ran for %s, "
-				    "and start-up, allocation and copies took %s, %s times as "
-				    "long. A CPU that does the same work in under %s is faster. Do "
-				    "more on the GPU with each byte that you copy.",
-				    duration_text((int64_t)kernel_ns).text,
-				    duration_text((int64_t)cost_ns).text,
-				    count_text((int64_t)(cost_ns / kernel_ns)).text,
-				    duration_text((int64_t)(cost_ns + kernel_ns)).text));
+			report_text(
+				report,
+				"The work is too small to repay the GPU: kernels ran for %s, "
+				"and start-up, allocation and copies took %s, %s times as "
+				"long. A CPU that does the same work in under %s is faster. %s.",
+				duration_text((int64_t)kernel_ns).text,
+				duration_text((int64_t)cost_ns).text,
+				count_text((int64_t)(cost_ns / kernel_ns)).text,
+				duration_text((int64_t)(cost_ns + kernel_ns)).text, cure));
 }
 
 static void conclude(struct report *report)
