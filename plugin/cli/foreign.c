@@ -89,6 +89,15 @@ char *foreign_file_hint(const char *path)
 	return NULL;
 }
 
+bool foreign_may_be_trace(const char *path)
+{
+	struct head head = read_head(path);
+	bool unreadable =
+		head.length == 0 || has(&head, 0, "\xff\xfe") || has(&head, 0, "\xfe\xff");
+	return unpacker(path, &head) ||
+	       (unreadable && g_regex_match_simple("\\.(json|json\\.gz|sqlite)$", path, 0, 0));
+}
+
 char *foreign_file_verdict(const char *path)
 {
 	if (read_head(path).length == 0)

@@ -9,6 +9,7 @@
 #include "analysis/error.h"
 #include "plugin/cli/foreign.h"
 #include "plugin/cli/graph_error.h"
+#include "plugin/cli/say.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
@@ -17,6 +18,7 @@ struct search {
 	struct inputs *inputs; /* weak */
 	GHashTable *taken;     /* weak: identities of the traces found under any path */
 	GHashTable *entered; /* weak: identities of the folders seen, since links can form loops */
+	GPtrArray *left_out; /* weak: the paths of files that may be traces, but cannot be read */
 	size_t traces, other_files;
 	char *hint; /* owned: about the first file that is nearly a trace */
 };
@@ -178,6 +180,8 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder)
 		return push_entries(pending, path, error);
 	search->other_files++;
+	if (foreign_may_be_trace(path))
+		g_ptr_array_add(search->left_out, g_strdup(path));
 	/* With no folder entered, this is the very file that the user named. */
 	if (reason && g_hash_table_size(search->entered) == 0)
 		search->hint = g_strdup_printf("cannot read %s: %s", path, reason);
@@ -210,7 +214,8 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 
 	g_autoptr(GHashTable) entered =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct search search = { .inputs = inputs, .taken = taken, .entered = entered };
+	g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+	struct search search = { inputs, taken, entered, left_out };
 	g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(pending, g_strdup(path));
 
@@ -224,6 +229,9 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, why);
 		ok = false;
 	}
+	for (guint i = 0; ok && i < left_out->len; i++)
+		say("left out %s, which is empty, packed or not UTF-8; name it alone to see why",
+		    (char *)left_out->pdata[i]);
 	g_free(search.hint);
 	return ok;
 }

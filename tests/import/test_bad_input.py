@@ -2,12 +2,13 @@
 
 import gzip
 import lzma
+import re
 import sqlite3
 from contextlib import closing
 
 from fixtures import (EPOCH_NS, Digits, gpu, kernel, kineto, nsys, refusal, to_json, training_trace,
                       work)
-from support.harness import TestCase, babeltrace2, main, report
+from support.harness import TestCase, babeltrace2, cutide, main, report
 
 
 class BadInput(TestCase):
@@ -130,6 +131,16 @@ class Malformed(BadInput):
     def test_syntax_error_far_into_a_file(self):
         path = self.write("[\n" + f"{to_json(kernel(1, 1))},\n" * 5000 + '  {"ts": ,}]')
         self.assertIn("line 5002, column 10: it is not JSON", refusal(path))
+
+    def test_a_rank_that_cannot_be_read_is_named(self):
+        text = kineto(self.folder / "rank0.json", [kernel(1, 1)]).read_text()
+        (self.folder / "notes.txt").write_text("")
+        ranks = {"rank1.json": b"", "rank2.json": text.encode("utf-16"),
+                 "rank3.json.bz2": b"BZh91AY&SY"}
+        for name, content in ranks.items():
+            (self.folder / name).write_bytes(content)
+        warnings = cutide("report", self.folder).stderr
+        self.assertEqual(re.findall(r"left out \S+/(\S+),", warnings), list(ranks))
 
     def test_a_broken_rank_fails_its_folder(self):
         kineto(self.folder / "rank0.json", [kernel(1, 1)])
