@@ -13,6 +13,7 @@ enum event_type {
 	/* Definitions. They may repeat, and may follow their use. */
 	EVENT_PROCESS,
 	EVENT_THREAD,
+	EVENT_SYSTEM_THREAD, /* gives way to a name that the program chose */
 	EVENT_DEVICE,
 	EVENT_CALIBRATION,
 	EVENT_STREAM,

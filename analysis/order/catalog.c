@@ -106,8 +106,9 @@ static void define_thread(struct catalog *catalog, struct process *process,
 			  const struct event *event)
 {
 	void *key = GUINT_TO_POINTER((uint32_t)event->thread);
-	const char *name = g_hash_table_lookup(process->threads, key);
-	take_text(catalog, &name, event->name);
+	const char *name = NULL;
+	if (event->type == EVENT_THREAD || !g_hash_table_contains(process->threads, key))
+		take_text(catalog, &name, event->name);
 	if (name)
 		g_hash_table_insert(process->threads, key, (void *)name);
 	define_process(catalog, process, event);
@@ -182,6 +183,7 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		define_process(catalog, process, event);
 		return true;
 	case EVENT_THREAD:
+	case EVENT_SYSTEM_THREAD:
 		define_thread(catalog, process, event);
 		return true;
 	case EVENT_DEVICE:

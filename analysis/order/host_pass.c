@@ -12,6 +12,8 @@ struct label {
 
 struct thread {
 	struct range_stack ranges;
+	struct thread *master; /* weak: the one whose ranges own this one's work too, if any */
+	bool met;
 	struct record outer_call; /* the latest call that was not inside another */
 	struct label next_label;
 	int64_t next_traffic_bytes[MEMORY_KIND_COUNT];
@@ -87,10 +89,26 @@ struct sort_key host_pass_key(const struct record *record, uint64_t tie)
 	}
 }
 
+/* PyTorch runs a backward pass on such threads, while the main one waits in backward(). */
+static bool serves_main_thread(const struct process *process, uint32_t thread)
+{
+	const char *name = g_hash_table_lookup(process->threads, GUINT_TO_POINTER(thread));
+	return name && g_str_has_prefix(name, "pt_autograd_") && process->pid &&
+	       process->pid != thread;
+}
+
 static struct thread *thread_of(struct host_pass *pass, const struct record *record)
 {
-	return pair_table_meet(pass->threads, record->process, record->thread,
-			       sizeof(struct thread));
+	struct thread *thread =
+		pair_table_meet(pass->threads, record->process, record->thread, sizeof(*thread));
+	if (thread->met)
+		return thread;
+	thread->met = true;
+	const struct process *process = catalog_process(pass->catalog, record->process);
+	if (serves_main_thread(process, record->thread))
+		thread->master = pair_table_meet(pass->threads, record->process,
+						 (uint32_t)process->pid, sizeof(*thread));
+	return thread;
 }
 
 static uint32_t step_scope(struct host_pass *pass, uint32_t process, int64_t now_ns)
@@ -99,11 +117,26 @@ static uint32_t step_scope(struct host_pass *pass, uint32_t process, int64_t now
 	return range_stack_scope(&pass->processes[process].steps, pass->catalog->scopes, 0);
 }
 
+static uint32_t scope_inside(struct host_pass *pass, struct thread *thread, uint32_t base,
+			     int64_t now_ns)
+{
+	range_stack_expire(&thread->ranges, now_ns);
+	return range_stack_scope(&thread->ranges, pass->catalog->scopes, base);
+}
+
+/* The scope around all of a thread's own ranges. */
+static uint32_t base_scope(struct host_pass *pass, const struct thread *thread, uint32_t process,
+			   int64_t now_ns)
+{
+	uint32_t base = step_scope(pass, process, now_ns);
+	return thread->master ? scope_inside(pass, thread->master, base, now_ns) : base;
+}
+
 static uint32_t scope_at(struct host_pass *pass, struct thread *thread, const struct record *record)
 {
-	range_stack_expire(&thread->ranges, record->time.start_ns);
-	return range_stack_scope(&thread->ranges, pass->catalog->scopes,
-				 step_scope(pass, record->process, record->time.start_ns));
+	int64_t now_ns = record->time.start_ns;
+	return scope_inside(pass, thread, base_scope(pass, thread, record->process, now_ns),
+			    now_ns);
 }
 
 static struct range_stack *stack_for(struct host_pass *pass, const struct record *range)
@@ -135,9 +168,9 @@ static struct record *take_begin(struct host_pass *pass, const struct record *ed
 	if (!g_hash_table_steal_extended(pass->processes[edge->process].begun,
 					 (void *)edge->range.id, NULL, (void **)&begin))
 		return NULL;
-	uint32_t base = begin->kind == RANGE_STEP
-				? 0
-				: step_scope(pass, edge->process, edge->time.start_ns);
+	uint32_t base = begin->kind == RANGE_STEP ? 0
+						  : base_scope(pass, thread_of(pass, begin),
+							       edge->process, edge->time.start_ns);
 	begin->scope = range_stack_close(stack_for(pass, begin), pass->catalog->scopes, base,
 					 edge->range.id);
 	return begin;

@@ -23,6 +23,7 @@ const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
 	[EVENT_THREAD] = { "cutide_app:thread", FIELDS(
 		NUMBER(thread), TEXT("name"), NUMBER_IN(process_info, pid),
 		TEXT_IN(process_info, program)) },
+	[EVENT_SYSTEM_THREAD] = { "cutide:thread", FIELDS(NUMBER(thread), TEXT("name")) },
 	[EVENT_DEVICE] = { "cutide:device", FIELDS(
 		NUMBER(device), TEXT("name"), TEXT_IN(device_info, uuid), TEXT_IN(device_info, link),
 		NUMBER_IN(device_info, link_bytes_per_s), NUMBER_IN(device_info, memory_bytes_per_s),

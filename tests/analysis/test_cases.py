@@ -240,6 +240,26 @@ class Ranges(ReportCase):
         self.assertIn("Other threads made 1 launch",
                       " ".join(self.report(events, "--range=mine")["quality"]["notes"]))
 
+    def test_main_thread_ranges_own_the_backward_pass(self):
+        events = [event("cutide:process", pid=7, program="python"),
+                  event("cutide:thread", thread=8, name="pt_autograd_0"),
+                  event("cutide:thread", thread=9, name="worker"),
+                  range_begin("backward", 100, 1, thread=7), range_end(300, 1, thread=7),
+                  range_begin("hook", 140, 2, thread=8), range_end(160, 2, thread=8)]
+        for number, (thread, start) in enumerate([(8, 110), (8, 150), (9, 200), (8, 400)], 1):
+            events += [call("cudaLaunchKernel", start, start + 5, number, thread),
+                       kernel(start + 10, start + 20, correlation=number)]
+        ranges = named(self.report(events)["processes"][0]["ranges"])
+        self.assertEqual((ranges["backward"]["kernels"], ranges["hook"]["kernels"]), (2, 1))
+        self.assertHas(self.gpu(events, "--range=backward"), kernels=2)
+
+    def test_a_name_from_the_program_beats_the_system_name(self):
+        names = [event("cutide:thread", thread=1, name="system"),
+                 event("cutide_app:thread", thread=1, name="chosen")]
+        for order in itertools.permutations(names):
+            [process] = self.report([*order, call("cudaMalloc", 1, 2)])["processes"]
+            self.assertHas(process["threads"][0], name="chosen")
+
     def test_nesting_past_the_limit_is_said(self):
         found = self.report([whole_range(f"r{i}", 100 + i, 1000 - i) for i in range(300)])
         self.assertEqual(len(found["processes"][0]["ranges"]), 300)

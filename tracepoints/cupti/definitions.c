@@ -7,6 +7,7 @@
 
 #include "tracepoints/cupti/calibration.h"
 #include "tracepoints/cupti/library.h"
+#include "tracepoints/cupti/threads.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
 
@@ -187,5 +188,6 @@ void definitions_repeat(void)
 				emit_stream(&streams[set][way]);
 	for (size_t i = 0; i < NAME_BUCKETS; i++)
 		repeat_names(&names[i]);
+	threads_forget();
 	period++;
 }

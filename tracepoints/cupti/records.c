@@ -4,6 +4,7 @@
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/startup.h"
+#include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
@@ -123,6 +124,7 @@ static void emit_call(const CUpti_ActivityAPI *record)
 	if (!name)
 		return;
 	uint64_t name_id = definitions_use_name(name);
+	threads_use(record->threadId);
 	EMIT(cutide, call, record->threadId, record->correlationId,
 	     timestamps_convert(record->start, record->end), name_id, record->returnValue);
 }

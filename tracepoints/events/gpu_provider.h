@@ -53,6 +53,12 @@ LTTNG_UST_TRACEPOINT_EVENT(cutide, process,
 		lttng_ust_field_string(rank, text_for_event(rank))
 		lttng_ust_field_string(source, text_for_event(source))))
 
+LTTNG_UST_TRACEPOINT_EVENT(cutide, thread,
+	LTTNG_UST_TP_ARGS(uint32_t, thread, const char *, name),
+	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
+		lttng_ust_field_integer(uint32_t, thread, thread)
+		lttng_ust_field_string(name, name)))
+
 LTTNG_UST_TRACEPOINT_EVENT(cutide, device,
 	LTTNG_UST_TP_ARGS(const struct device_payload *, device),
 	LTTNG_UST_TP_FIELDS(FIELDS_COMMON

@@ -142,7 +142,7 @@ const struct nsys_table nsys_definitions[] = {
 	{ "PROCESSES", EVENT_PROCESS, NSYS_COLUMNS(
 		NSYS_COLUMN("globalPid", UNSIGNED, global_id),
 		NSYS_COLUMN("name", TEXT, text)), take_process },
-	{ "ThreadNames", EVENT_THREAD, NSYS_COLUMNS(
+	{ "ThreadNames", EVENT_SYSTEM_THREAD, NSYS_COLUMNS(
 		NSYS_COLUMN("globalTid", UNSIGNED, global_id),
 		NSYS_COLUMN("nameId", STRING_ID, text)), take_thread },
 	{ "TARGET_INFO_CUDA_STREAM", EVENT_STREAM, NSYS_COLUMNS(
