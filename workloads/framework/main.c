@@ -33,6 +33,12 @@ static const char usage[] =
 	"  --streams N    streams or threads to spread the work over\n"
 	"  --repeats N    passes through the measured part\n"
 	"  --json         a line of JSON for each variant, with what a report of it must show\n"
+	"  --version      name this release\n"
+	"  -h, --help     show this text\n"
+	"\n"
+	"Examples:\n"
+	"  cutide-workloads vector-add --size 64M\n"
+	"  cutide record -- cutide-workloads pipeline --variant depth-first --streams 8\n"
 	"\n"
 	"Exit status: 0 done, 1 failed, 2 wrong usage, 77 this machine cannot run it.\n";
 
