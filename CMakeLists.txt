@@ -55,6 +55,7 @@ add_subdirectory(analysis)
 add_subdirectory(plugin/babeltrace2)
 add_subdirectory(plugin/tracecompass)
 add_subdirectory(plugin/cli)
+add_subdirectory(plugin/packaging)
 
 include(CTest)
 if(BUILD_TESTING)

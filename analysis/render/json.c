@@ -4,9 +4,6 @@
 
 #include "analysis/render/render.h"
 
-/* Fields are only ever added, so this changes only if a promise has to be broken. */
-#define SCHEMA 1
-
 static void put_text(yajl_gen json, const char *text)
 {
 	yajl_gen_string(json, (const unsigned char *)text, strlen(text));
@@ -97,7 +94,7 @@ void write_json(const struct report *report, const struct render_options *option
 	yajl_gen_config(json, yajl_gen_print_callback, print, file);
 	yajl_gen_map_open(json);
 	put_text(json, "schema");
-	yajl_gen_integer(json, SCHEMA);
+	yajl_gen_integer(json, JSON_SCHEMA);
 	put_tables(json, report, OWNER_REPORT, 0);
 	if (report->catalog) {
 		put_owners(json, report, "devices", OWNER_DEVICE, report->catalog->devices->len);

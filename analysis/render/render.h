@@ -6,6 +6,8 @@
 #include "analysis/report/report.h"
 
 #define DEFAULT_TOP 10
+/* Fields are only ever added, so this changes only if a promise has to be broken. */
+#define JSON_SCHEMA 1
 
 struct render_options {
 	const char *table; /* CSV: this table alone, a column for each field; NULL for all */

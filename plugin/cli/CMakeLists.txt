@@ -43,4 +43,3 @@ set_source_files_properties(command_calibrate.c PROPERTIES COMPILE_DEFINITIONS
 	"LIB_TO_BIN=\"${lib_to_bin}\"")
 
 install(TARGETS cutide-cli)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/man/cutide.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

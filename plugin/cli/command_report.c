@@ -1,6 +1,7 @@
 /* `cutide report`: the short form of sink.cutide.report. */
 #include <stdlib.h>
 
+#include "analysis/render/render.h"
 #include "plugin/cli/commands.h"
 #include "plugin/cli/graph.h"
 #include "plugin/cli/options.h"
@@ -69,6 +70,8 @@ static int run(int argc, char **argv, GError **error)
 		options_parse(&command_report, entries, OPTIONS_ANYWHERE, argc, argv, error);
 	if (!paths)
 		return EXIT_USAGE;
+	if (table && !table_named(table, error))
+		return EXIT_USAGE;
 	if (g_strcmp0(output, "-") == 0)
 		g_clear_pointer(&output, g_free);
 
@@ -100,6 +103,6 @@ const struct command command_report = {
 		    "  cutide report my-trace --format json -o report.json\n"
 		    "  cutide report my-trace --range step --top 5\n"
 		    "  cutide report my-trace --from 2s --to 2.5s\n"
-		    "  cutide report my-trace --format csv --table kernels\n",
+		    "  cutide report my-trace --format csv --table kernel_names\n",
 	.run = run,
 };

@@ -1,0 +1,23 @@
+add_executable(report-schema report_schema.c)
+target_link_libraries(report-schema PRIVATE cutide-analysis)
+set_target_properties(report-schema PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(schema ${PROJECT_BINARY_DIR}/${CUTIDE_DATADIR}/report.schema.json)
+add_custom_command(OUTPUT ${schema} DEPENDS report-schema COMMAND report-schema ${schema} VERBATIM)
+add_custom_target(schema ALL DEPENDS ${schema})
+install(FILES ${schema} DESTINATION ${CUTIDE_DATADIR})
+
+set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completion.bash DESTINATION ${completions} RENAME cutide)
+set(sections 1 3 7)
+foreach(section IN LISTS sections)
+	file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/man/*.${section})
+	install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endforeach()
+if(TARGET cutide-workloads)
+	install(FILES completion.bash DESTINATION ${completions} RENAME cutide-workloads)
+endif()
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN man EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
+
+include(debian.cmake)
