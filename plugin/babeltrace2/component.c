@@ -43,6 +43,11 @@ static const char *read_value(const struct parameter *parameter, const bt_value 
 			    : read_count(value, parameter->destination))
 			return NULL;
 		return "a time with a unit (ns, us, ms, s, min or h), such as \"1.5ms\"";
+	case PARAMETER_FLAG:
+		if (!bt_value_is_bool(value))
+			return "true or false";
+		*(bool *)parameter->destination = bt_value_bool_get(value);
+		return NULL;
 	case PARAMETER_VALUE:
 		*(const bt_value **)parameter->destination = value;
 		return NULL;

@@ -13,6 +13,7 @@ enum parameter_type {
 	PARAMETER_TEXT,	    /* const char *, borrowed from the parameters */
 	PARAMETER_COUNT,    /* int64_t, from an integer of either sign that is not negative */
 	PARAMETER_DURATION, /* int64_t ns, from such an integer or from text like "1.5ms" */
+	PARAMETER_FLAG,	    /* bool */
 	PARAMETER_VALUE,    /* const bt_value *, borrowed, of any type */
 };
 

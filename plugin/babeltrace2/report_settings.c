@@ -6,6 +6,12 @@
 #include "analysis/order/ordering.h"
 #include "plugin/babeltrace2/component.h"
 
+#define NS_PER_MS INT64_C(1000000)
+#define DEFAULT_INTERVAL_NS (1000 * NS_PER_MS)
+#define SHORTEST_INTERVAL_NS 1000
+#define SHORTEST_LIVE_INTERVAL_NS (10 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (24 * 3600000 * NS_PER_MS)
+
 static bool refuse(const char *why, GError **error)
 {
 	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
@@ -19,6 +25,39 @@ static bool wants_colour(const struct report_settings *settings)
 	       g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
+static bool suits_intervals(const struct report_settings *settings)
+{
+	const struct selection *selection = &settings->selection;
+	return (settings->format->write == write_text || settings->format->write == write_json) &&
+	       !selection->range && selection->from_ns == NO_VALUE && selection->to_ns == NO_VALUE;
+}
+
+static bool check_interval(const struct report_settings *settings, GError **error)
+{
+	int64_t interval_ns = settings->interval_ns;
+	if (interval_ns <= 0)
+		return !settings->replay || refuse("`replay` needs an `interval`", error);
+	if (!suits_intervals(settings))
+		return refuse(
+			"`interval` goes with the formats text and json, and not with `range`, "
+			"`from` or `to`",
+			error);
+	bool follows = settings->live || settings->replay;
+	if (interval_ns < (follows ? SHORTEST_LIVE_INTERVAL_NS : SHORTEST_INTERVAL_NS) ||
+	    interval_ns > LONGEST_INTERVAL_NS)
+		return refuse("`interval` must be from 10ms (1us for a stored trace) to 24h",
+			      error);
+	return true;
+}
+
+bool report_settings_complete(struct report_settings *settings, bool live, GError **error)
+{
+	settings->live = live;
+	if (settings->interval_ns == NO_VALUE)
+		settings->interval_ns = live && suits_intervals(settings) ? DEFAULT_INTERVAL_NS : 0;
+	return check_interval(settings, error);
+}
+
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
 			  GError **error)
 {
@@ -26,6 +65,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		.selection = { NULL, NO_VALUE, NO_VALUE },
 		.render.top = DEFAULT_TOP,
 		.memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES,
+		.interval_ns = NO_VALUE,
 	};
 	const char *format = "text", *stream = "stdout";
 	const struct parameter table[] = {
@@ -38,6 +78,8 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
+		{ "interval", PARAMETER_DURATION, &settings->interval_ns },
+		{ "replay", PARAMETER_FLAG, &settings->replay },
 		{ NULL },
 	};
 	if (!parameters_read(parameters, table, error))
@@ -56,5 +98,5 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
 	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);
-	return true;
+	return check_interval(settings, error);
 }

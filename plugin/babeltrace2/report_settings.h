@@ -5,16 +5,19 @@
 
 #include "analysis/render/render.h"
 
-#define REPORT_HELP                                                                       \
-	"Parameters:\n"                                                                   \
-	"  format  \"text\" (default), \"json\", \"csv\" or \"html\"\n"                   \
-	"  output  a file to write, instead of a standard stream\n"                       \
-	"  stream  \"stdout\" (default) or \"stderr\"\n"                                  \
-	"  range   only the work launched inside ranges of this name\n"                   \
-	"  from    only this long after the first GPU activity and later, as \"1.5ms\"\n" \
-	"  to      only until this long after it\n"                                       \
-	"  table   CSV: only this table, with a column for each field\n"                  \
-	"  top     text: rows of each ranked table (default 10; 0 for all)\n"             \
+#define REPORT_HELP                                                                          \
+	"Parameters:\n"                                                                      \
+	"  format  \"text\" (default), \"json\", \"csv\" or \"html\"\n"                      \
+	"  output  a file to write, instead of a standard stream\n"                          \
+	"  stream  \"stdout\" (default) or \"stderr\"\n"                                     \
+	"  range   only the work launched inside ranges of this name\n"                      \
+	"  from    only this long after the first GPU activity and later, as \"1.5ms\"\n"    \
+	"  to      only until this long after it\n"                                          \
+	"  table   CSV: only this table, with a column for each field\n"                     \
+	"  top     text: rows of each ranked table (default 10; 0 for all)\n"                \
+	"  interval  text, JSON: a line for each such time and device, as \"1s\". That is\n" \
+	"          the default on a live source, where 0 asks for the whole report\n"        \
+	"  replay  true: show a stored trace's intervals as they would have come live\n"     \
 	"  memory  bytes to sort in before using TMPDIR (default 96 MiB)"
 
 /* Its texts are borrowed from the parameters. */
@@ -25,7 +28,12 @@ struct report_settings {
 	struct selection selection;
 	struct render_options render;
 	int64_t memory_bytes;
+	int64_t interval_ns; /* 0 for the whole report; NO_VALUE until the source is known */
+	bool replay, live;
 };
 
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
 			  GError **error);
+
+/* Settles what depends on whether the source is a live session. */
+bool report_settings_complete(struct report_settings *settings, bool live, GError **error);

@@ -1,9 +1,11 @@
 #include "plugin/babeltrace2/report_sink.h"
 
+#include "analysis/error.h"
 #include "analysis/output.h"
 #include "analysis/sweep.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
+#include "plugin/babeltrace2/intervals.h"
 #include "plugin/babeltrace2/report_settings.h"
 
 struct report_sink {
@@ -11,6 +13,8 @@ struct report_sink {
 	struct report_settings settings;
 	struct feed feed;
 	struct report *report;
+	struct intervals *intervals; /* NULL for the whole report */
+	bool unreported;	     /* the input has answered, and has not ended */
 	/* Order does not matter, so inputs need no muxer and are read one after another. */
 	GQueue iterators; /* owned; those that have not ended */
 };
@@ -29,6 +33,7 @@ static void sink_free(struct report_sink *sink)
 {
 	g_queue_clear_full(&sink->iterators, put_iterator);
 	g_clear_pointer(&sink->report, report_free);
+	g_clear_pointer(&sink->intervals, intervals_free);
 	feed_close(&sink->feed);
 	bt_value_put_ref(sink->parameters);
 	g_free(sink);
@@ -66,11 +71,6 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
-void report_finalize(bt_self_component_sink *self)
-{
-	sink_free(sink_of(self));
-}
-
 static uint64_t port_count(bt_self_component_sink *self)
 {
 	return bt_component_sink_get_input_port_count(
@@ -87,12 +87,36 @@ report_port_connected(bt_self_component_sink *self, bt_self_component_port_input
 	return (int)bt_self_component_sink_add_input_port(self, name, NULL, NULL);
 }
 
+static bool prepare_output(bt_self_component_sink *self, GError **error)
+{
+	struct report_sink *sink = sink_of(self);
+	struct report_settings *settings = &sink->settings;
+	const bt_component_sink *component = bt_self_component_sink_as_component_sink(self);
+	bool live = false;
+	for (uint64_t i = 0; i < port_count(self); i++)
+		live |= port_is_live(
+			bt_component_sink_borrow_input_port_by_index_const(component, i));
+	if (!report_settings_complete(settings, live, error) ||
+	    (settings->output && !output_check(settings->output, error)))
+		return false;
+	if (settings->interval_ns == 0)
+		return true;
+	if ((live || settings->replay) && port_count(self) > 2) {
+		g_set_error(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			"live intervals need one input; put filter.utils.muxer before the sink");
+		return false;
+	}
+	sink->intervals = intervals_new(settings, error);
+	return sink->intervals != NULL;
+}
+
 bt_component_class_sink_graph_is_configured_method_status
 report_graph_is_configured(bt_self_component_sink *self)
 {
 	struct report_sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
-	if (sink->settings.output && !output_check(sink->settings.output, &error)) {
+	if (!prepare_output(self, &error)) {
 		component_fail(bt_self_component_sink_as_self_component(self), error);
 		return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
 	}
@@ -116,6 +140,9 @@ static void render(void *data, FILE *file)
 static bool write_report(struct report_sink *sink, GError **error)
 {
 	const struct report_settings *settings = &sink->settings;
+	sink->unreported = false;
+	if (sink->intervals)
+		return intervals_finish(sink->intervals, &sink->feed, error);
 	if (!feed_finish(&sink->feed, error))
 		return false;
 	sink->report = sweep_with_view(sink->feed.ordering, settings->selection,
@@ -129,6 +156,23 @@ static bool write_report(struct report_sink *sink, GError **error)
 		render, sink, error);
 }
 
+/* A live session is usually left with Ctrl-C, of which a sink learns only this. */
+void report_finalize(bt_self_component_sink *self)
+{
+	struct report_sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+	if (sink->settings.live && sink->unreported && !write_report(sink, &error))
+		fprintf(stderr, "cutide: %s\n", error->message);
+	sink_free(sink);
+}
+
+static bool take_message(struct report_sink *sink, const bt_message *message, GError **error)
+{
+	return sink->intervals && intervals_follow(sink->intervals)
+		       ? intervals_take(sink->intervals, message, error)
+		       : feed_message(&sink->feed, message, error);
+}
+
 bt_component_class_sink_consume_method_status report_consume(bt_self_component_sink *self)
 {
 	struct report_sink *sink = sink_of(self);
@@ -139,15 +183,18 @@ bt_component_class_sink_consume_method_status report_consume(bt_self_component_s
 	if (sink->iterators.length > 0)
 		status = bt_message_iterator_next(g_queue_peek_head(&sink->iterators), &messages,
 						  &count);
+	sink->unreported |= status >= 0;
 
 	if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
 		for (uint64_t i = 0; i < count; i++) {
 			if (!error)
-				feed_message(&sink->feed, messages[i], &error);
+				take_message(sink, messages[i], &error);
 			bt_message_put_ref(messages[i]);
 		}
 	} else if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN) {
 		g_queue_push_tail(&sink->iterators, g_queue_pop_head(&sink->iterators));
+		if (sink->intervals)
+			intervals_pause(sink->intervals, &error);
 	} else if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END) {
 		put_iterator(g_queue_pop_head(&sink->iterators));
 		if (sink->iterators.length > 0)
@@ -156,6 +203,7 @@ bt_component_class_sink_consume_method_status report_consume(bt_self_component_s
 	}
 	if (!error)
 		return (int)status; /* Babeltrace2 gives all status enumerations the same values. */
+	sink->unreported = false;
 	component_fail(bt_self_component_sink_as_self_component(self), error);
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
 }

@@ -1,0 +1,190 @@
+#include "analysis/live/live.h"
+
+#include <string.h>
+
+#include "analysis/capped.h"
+#include "analysis/live/member.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/order/classify.h"
+#include "analysis/order/intake.h"
+#include "analysis/pair_table.h"
+#include "analysis/units.h"
+
+#define NS_PER_MS INT64_C(1000000)
+#define TICK_NS (20 * NS_PER_MS)
+/* From the time at which a process starts to trace until it has said so. */
+#define MARGIN_NS (20 * NS_PER_MS)
+/* An interval that is not known this long after its end reads "pending". */
+#define PATIENCE_NS (700 * NS_PER_MS)
+#define LOSS_NOTE_PERIOD_NS (1000 * NS_PER_MS)
+#define FORGET_NS (3600000 * NS_PER_MS)
+/* An array may be half empty, and sorting takes a copy. */
+#define BYTES_PER_HELD_PIECE (4 * sizeof(struct piece))
+/* Each device keeps this part of that many pieces again, for its total. */
+#define RECENT_DIVISOR 3
+
+struct live {
+	struct view *view; /* weak */
+	size_t most_held;
+	struct board board;	  /* open once there is a time */
+	GHashTable *members;	  /* process id -> struct member * */
+	GHashTable *comm_kernels; /* the ids of their names */
+	int64_t now_ns, ticked_ns;
+	int64_t lost_events, lost_unsaid, loss_said_ns, loss_until_ns;
+	bool loss_unsaid, loss_uncounted;
+};
+
+struct live *live_new(struct view *view, size_t memory_bytes)
+{
+	struct live *live = g_new0(struct live, 1);
+	live->view = view;
+	live->most_held = memory_bytes / BYTES_PER_HELD_PIECE;
+	live->members = pair_table_new(member_free);
+	live->comm_kernels = pair_table_new(NULL);
+	view->time_of_day = true;
+	return live;
+}
+
+void live_free(struct live *live)
+{
+	g_hash_table_unref(live->members);
+	g_hash_table_unref(live->comm_kernels);
+	board_close(&live->board);
+	g_free(live);
+}
+
+static void say_losses(struct live *live)
+{
+	if (!live->loss_unsaid)
+		return;
+	view_note(live->view, live->now_ns, "%s lost, so the figures around this time are too low",
+		  live->loss_uncounted
+			  ? "an unknown number of events was"
+			  : counted_text(live->lost_unsaid, "event was", "events were").text);
+	live->loss_unsaid = live->loss_uncounted = false;
+	live->lost_unsaid = 0;
+	live->loss_said_ns = live->now_ns;
+}
+
+static void count_loss(struct live *live, int64_t count)
+{
+	add_capped(&live->lost_events, count);
+	add_capped(&live->lost_unsaid, count);
+	live->loss_unsaid = true;
+	live->loss_uncounted |= count == 0;
+}
+
+/* The records of other processes pile up behind one that holds its own back for long. */
+static void give_up_waiting(struct live *live, int64_t until_ns)
+{
+	size_t held = 0;
+	for (guint i = 0; i < live->board.gpus->len; i++) {
+		const struct gpu *gpu = board_gpu(&live->board, i);
+		held += gpu->known_ns < until_ns ? series_held(gpu->series) : 0;
+	}
+	if (held <= live->most_held)
+		return;
+	view_note(live->view, live->now_ns,
+		  "too many records wait for pending ones, whose intervals are left incomplete");
+	for (guint i = 1; i < live->board.gpus->len; i++) {
+		struct gpu *gpu = board_gpu(&live->board, i);
+		struct piece doubt = { { gpu->known_ns, until_ns }, .kind = PIECE_DOUBT };
+		if (span_ns(doubt.time) <= 0)
+			continue;
+		series_add(gpu->series, doubt);
+		gpu->known_ns = until_ns;
+	}
+	board_write(&live->board, 0);
+}
+
+/* True if it is to be forgotten. */
+static gboolean tick_member(void *id, void *value, void *data)
+{
+	(void)id;
+	struct member *member = value;
+	const struct live *live = data;
+	member_tick(member, live->now_ns);
+	return member->state != MEMBER_TRACING && live->now_ns - member->heard_ns > FORGET_NS;
+}
+
+static void tick(struct live *live)
+{
+	live->ticked_ns = live->now_ns;
+	g_hash_table_foreach_remove(live->members, tick_member, live);
+	board_reset(&live->board, live->now_ns - MARGIN_NS);
+	void *id;
+	struct member *member;
+	FOR_EACH_ENTRY(live->members, id, member)
+		member_hold(member);
+	board_write(&live->board, live->now_ns - PATIENCE_NS);
+	give_up_waiting(live, live->now_ns - PATIENCE_NS);
+	if (live->now_ns - live->loss_said_ns >= LOSS_NOTE_PERIOD_NS)
+		say_losses(live);
+}
+
+void live_advance(struct live *live, int64_t now_ns)
+{
+	live->now_ns = CLAMP(now_ns, live->now_ns, TIME_LIMIT_NS - 1);
+	if (!live->board.gpus) {
+		live->view->origin_ns = live->now_ns - live->now_ns % live->view->interval_ns;
+		board_open(&live->board, live->view, live->most_held / RECENT_DIVISOR);
+	}
+	if (live->now_ns - live->ticked_ns >= TICK_NS)
+		tick(live);
+}
+
+static void take_name(struct live *live, const struct event *event)
+{
+	/* Each name comes every second, and few are worth demangling. */
+	if (!event->name || !strstr(event->name, "ccl") ||
+	    g_hash_table_contains(live->comm_kernels, (void *)event->name_id))
+		return;
+	struct names *names = names_new();
+	names_define(names, event->name_id, event->name);
+	uint32_t index = names_refer(names, event->name_id);
+	names_complete(names);
+	if (classify_name(names_text(names, names_resolve(names, index))).communication)
+		g_hash_table_add(live->comm_kernels, (void *)event->name_id);
+	names_free(names);
+}
+
+bool live_add(struct live *live, const struct event *event, GError **error)
+{
+	if (event->type == EVENT_NAME)
+		take_name(live, event);
+	if (event->type == EVENT_LOST)
+		count_loss(live, capped(event->count));
+	if (!member_wants(event))
+		return true;
+	struct member *member = g_hash_table_lookup(live->members, (void *)event->process);
+	if (!member) {
+		member = member_new(&live->board, live->comm_kernels, live->now_ns);
+		member_doubt(member, live->loss_until_ns);
+		g_hash_table_insert(live->members, (void *)event->process, member);
+	}
+	member_take(member, event, live->now_ns);
+	return !member->too_many_gpus || board_refuse(error);
+}
+
+void live_lose(struct live *live, int64_t count, int64_t until_ns)
+{
+	count_loss(live, count);
+	live->loss_until_ns = MAX(live->loss_until_ns, MAX(until_ns, live->now_ns));
+	void *id;
+	struct member *member;
+	FOR_EACH_ENTRY(live->members, id, member)
+		member_doubt(member, live->loss_until_ns);
+}
+
+void live_finish(struct live *live)
+{
+	if (!live->board.gpus)
+		live_advance(live, g_get_real_time() * 1000);
+	tick(live);
+	void *id;
+	struct member *member;
+	FOR_EACH_ENTRY(live->members, id, member)
+		member_finish(member);
+	say_losses(live);
+	board_finish(&live->board, live->now_ns, live->lost_events);
+}

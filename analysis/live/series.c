@@ -1,0 +1,270 @@
+#include "analysis/live/series.h"
+
+#include "analysis/capped.h"
+#include "analysis/compare.h"
+#include "analysis/report/table.h"
+
+#define BIT(kind) (1U << (kind))
+#define WORK (BIT(PIECE_COMPUTE) | BIT(PIECE_COMM) | BIT(PIECE_COPY) | BIT(PIECE_MEMSET))
+
+enum layer {
+	COMPUTE,
+	COMM,
+	COPY,
+	COMPUTE_OR_COMM,
+	COMPUTE_OR_COPY,
+	BUSY,
+	BUSY_OR_DOUBT,
+	TRACED,
+	LAYER_COUNT
+};
+
+static const unsigned layer_kinds[LAYER_COUNT] = {
+	[COMPUTE] = BIT(PIECE_COMPUTE),
+	[COMM] = BIT(PIECE_COMM),
+	[COPY] = BIT(PIECE_COPY),
+	[COMPUTE_OR_COMM] = BIT(PIECE_COMPUTE) | BIT(PIECE_COMM),
+	[COMPUTE_OR_COPY] = BIT(PIECE_COMPUTE) | BIT(PIECE_COPY),
+	[BUSY] = WORK,
+	[BUSY_OR_DOUBT] = WORK | BIT(PIECE_DOUBT),
+	[TRACED] = WORK | BIT(PIECE_DOUBT) | BIT(PIECE_TRACED),
+};
+
+struct rate {
+	int64_t bytes;
+	struct cover time;
+};
+
+/* Of pieces taken in order of their start. */
+struct sums {
+	struct cover layers[LAYER_COUNT], directions[DIRECTION_COUNT];
+	struct rate rates[DIRECTION_COUNT];
+	struct figures counts;
+};
+
+struct series {
+	GArray *held;
+	guint first_held; /* those before it are released */
+	bool sorted;
+	int64_t open_ns, released_ns, end_ns;
+	struct sums interval;
+
+	/* The total runs behind, so that a late piece can still take its place. */
+	GArray *recent;
+	size_t most_recent;
+	int64_t summed_ns;
+	int64_t unplaced_ns; /* work that came too late even for that */
+	struct sums total;
+};
+
+struct piece piece_of(const struct record *record)
+{
+	struct piece piece = { record->time, .count = 1, .kind = PIECE_MEMSET };
+	if (record->type == RECORD_KERNEL) {
+		piece.kind = record->communication ? PIECE_COMM : PIECE_COMPUTE;
+	} else if (record->type == RECORD_COPY) {
+		piece.kind = PIECE_COPY;
+		piece.bytes = record->data.bytes;
+		piece.count = record->data.count;
+		piece.direction = record->data.direction;
+	}
+	return piece;
+}
+
+static void count_piece(struct figures *counts, const struct piece *piece)
+{
+	if (piece->kind == PIECE_COPY) {
+		counts->copies += piece->count;
+		counts->directions[piece->direction].count += piece->count;
+		add_capped(&counts->directions[piece->direction].bytes, piece->bytes);
+	} else if (piece->kind == PIECE_MEMSET) {
+		counts->memsets += piece->count;
+	} else {
+		counts->kernels += piece->count;
+	}
+}
+
+static void sum_piece(struct sums *sums, const struct piece *piece)
+{
+	count_piece(&sums->counts, piece);
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		if (layer_kinds[layer] & BIT(piece->kind))
+			cover_add(&sums->layers[layer], piece->time);
+	if (piece->kind != PIECE_COPY)
+		return;
+	cover_add(&sums->directions[piece->direction], piece->time);
+	if (piece->bytes > 0 && span_ns(piece->time) > 0) {
+		add_capped(&sums->rates[piece->direction].bytes, piece->bytes);
+		cover_add(&sums->rates[piece->direction].time, piece->time);
+	}
+}
+
+/* Leaves in the union what lies after the time. */
+static int64_t cut_before_ns(struct cover *cover, int64_t time_ns)
+{
+	int64_t before_ns = cover_before_ns(*cover, time_ns);
+	cover->total_ns -= before_ns;
+	return before_ns;
+}
+
+static struct figures cut_figures(struct sums *sums, int64_t end_ns)
+{
+	int64_t ns[LAYER_COUNT];
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		ns[layer] = cut_before_ns(&sums->layers[layer], end_ns);
+	struct figures figures = sums->counts;
+	sums->counts = (struct figures){ 0 };
+	figures.traced_ns = ns[TRACED];
+	figures.busy_ns = ns[BUSY];
+	figures.idle_ns = ns[TRACED] - ns[BUSY_OR_DOUBT];
+	figures.unknown_ns = ns[BUSY_OR_DOUBT] - ns[BUSY];
+	figures.compute_ns = ns[COMPUTE];
+	figures.comm_ns = ns[COMM];
+	figures.copy_ns = ns[COPY];
+	figures.copy_hidden_ns = ns[COPY] - (ns[COMPUTE_OR_COPY] - ns[COMPUTE]);
+	figures.comm_hidden_ns = ns[COMM] - (ns[COMPUTE_OR_COMM] - ns[COMPUTE]);
+	figures.overlap_percent = percent(figures.copy_hidden_ns, figures.copy_ns);
+	for (int i = 0; i < DIRECTION_COUNT; i++) {
+		figures.directions[i].time_ns = cut_before_ns(&sums->directions[i], end_ns);
+		figures.directions[i].gb_per_s =
+			gb_per_s(sums->rates[i].bytes, sums->rates[i].time.total_ns);
+		sums->rates[i] = (struct rate){ 0 };
+	}
+	return figures;
+}
+
+struct series *series_new(int64_t start_ns, size_t memory_pieces)
+{
+	struct series *series = g_new0(struct series, 1);
+	series->held = g_array_new(false, false, sizeof(struct piece));
+	series->recent = g_array_new(false, false, sizeof(struct piece));
+	series->most_recent = MAX(memory_pieces, 2);
+	series->open_ns = series->released_ns = start_ns;
+	return series;
+}
+
+void series_free(struct series *series)
+{
+	g_array_unref(series->held);
+	g_array_unref(series->recent);
+	g_free(series);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return ORDER(((const struct piece *)a)->time.start_ns,
+		     ((const struct piece *)b)->time.start_ns);
+}
+
+static void sum_oldest(struct series *series, guint count)
+{
+	g_array_sort(series->recent, compare_starts);
+	for (guint i = 0; i < count; i++) {
+		const struct piece *piece = &g_array_index(series->recent, struct piece, i);
+		sum_piece(&series->total, piece);
+		series->summed_ns = piece->time.start_ns;
+	}
+	if (count > 0)
+		g_array_remove_range(series->recent, 0, count);
+}
+
+/* Its time from `start_ns` on, if any, as a piece that counts for nothing. */
+static struct piece rest_of(struct piece piece, int64_t start_ns)
+{
+	return (struct piece){ { start_ns, MAX(piece.time.end_ns, start_ns) },
+			       .kind = piece.kind,
+			       .direction = piece.direction };
+}
+
+static void add_to_total(struct series *series, struct piece piece)
+{
+	if (piece.time.start_ns < series->summed_ns) {
+		struct piece rest = rest_of(piece, series->summed_ns);
+		count_piece(&series->total.counts, &piece);
+		if (piece.kind != PIECE_TRACED)
+			add_capped(&series->unplaced_ns, span_ns(piece.time) - span_ns(rest.time));
+		piece = rest;
+	}
+	g_array_append_val(series->recent, piece);
+	if (series->recent->len >= series->most_recent)
+		sum_oldest(series, series->recent->len / 2);
+}
+
+void series_add(struct series *series, struct piece piece)
+{
+	series->end_ns = MAX(series->end_ns, piece.time.end_ns);
+	if (piece.time.start_ns >= series->released_ns) {
+		g_array_append_val(series->held, piece);
+		series->sorted = false;
+		return;
+	}
+	series->interval.counts.late += piece.count;
+	series->total.counts.late += piece.count;
+	add_to_total(series, piece);
+	struct piece rest = rest_of(piece, series->released_ns);
+	sum_piece(&series->interval, &rest);
+}
+
+size_t series_held(const struct series *series)
+{
+	return series->held->len - series->first_held;
+}
+
+/* NULL if none is held. */
+static const struct piece *first_held(struct series *series)
+{
+	if (series->first_held > 0 && (!series->sorted || series_held(series) == 0)) {
+		g_array_remove_range(series->held, 0, series->first_held);
+		series->first_held = 0;
+	}
+	if (!series->sorted)
+		g_array_sort(series->held, compare_starts);
+	series->sorted = true;
+	return series_held(series) ? &g_array_index(series->held, struct piece, series->first_held)
+				   : NULL;
+}
+
+void series_release(struct series *series, int64_t until_ns)
+{
+	if (until_ns <= series->released_ns)
+		return;
+	series->released_ns = until_ns;
+	for (const struct piece *piece;
+	     (piece = first_held(series)) && piece->time.start_ns < until_ns;
+	     series->first_held++) {
+		sum_piece(&series->interval, piece);
+		add_to_total(series, *piece);
+	}
+}
+
+int64_t series_empty_until_ns(struct series *series)
+{
+	const struct figures *counts = &series->interval.counts;
+	if (series->interval.layers[TRACED].total_ns || counts->kernels || counts->copies ||
+	    counts->memsets)
+		return series->open_ns;
+	const struct piece *piece = first_held(series);
+	return piece ? piece->time.start_ns : INT64_MAX;
+}
+
+int64_t series_end_ns(const struct series *series)
+{
+	return MAX(series->end_ns, series->open_ns);
+}
+
+struct figures series_close(struct series *series, int64_t end_ns)
+{
+	series_release(series, end_ns);
+	series->open_ns = end_ns;
+	return cut_figures(&series->interval, end_ns);
+}
+
+struct figures series_total(struct series *series)
+{
+	sum_oldest(series, series->recent->len);
+	struct figures total = cut_figures(&series->total, INT64_MAX);
+	int64_t doubted_ns = MIN(total.idle_ns, series->unplaced_ns);
+	total.idle_ns -= doubted_ns;
+	total.unknown_ns += doubted_ns;
+	return total;
+}

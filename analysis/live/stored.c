@@ -1,0 +1,102 @@
+#include "analysis/live/stored.h"
+
+#include "analysis/capped.h"
+#include "analysis/live/board.h"
+
+/* Records in hand before they are summed. None is late, so the totals need keep no more. */
+#define BATCH 4096
+
+struct stored {
+	const struct catalog *catalog;
+	struct board board; /* the catalog's devices follow its first */
+	bool lossy;
+};
+
+static struct gpu *gpu_at(const struct stored *stored, uint32_t device)
+{
+	return board_gpu(&stored->board, device + 1);
+}
+
+static bool add_devices(struct stored *stored, GError **error)
+{
+	for (guint i = 0; i < stored->catalog->devices->len; i++) {
+		const struct device *device = catalog_device(stored->catalog, i);
+		struct view_device info = { device->ordinal, NULL, device->name, device->uuid,
+					    device->first_process->host };
+		struct gpu *gpu = board_add(&stored->board, info, 0, 0);
+		if (!gpu)
+			return board_refuse(error);
+		gpu->info.label = g_strdup(device->label);
+		gpu->used = true;
+		view_introduce(stored->board.view, gpu->first_ns, &gpu->info);
+	}
+	return true;
+}
+
+static void add_life(const struct stored *stored, const struct record *record)
+{
+	const struct process *process = catalog_process(stored->catalog, record->process);
+	/* The trace does not say when the lost work ran. */
+	struct piece piece = { record->time, .kind = stored->lossy ? PIECE_DOUBT : PIECE_TRACED };
+	piece.time.start_ns = MAX(piece.time.start_ns, stored->board.view->origin_ns);
+	for (guint i = 0; span_ns(piece.time) > 0 && i < process->devices->len; i++) {
+		const struct device *device = process->devices->pdata[i];
+		series_add(gpu_at(stored, device->index)->series, piece);
+	}
+}
+
+static void add_work(const struct stored *stored, const struct record *record)
+{
+	struct piece piece = piece_of(record);
+	int64_t origin_ns = stored->board.view->origin_ns;
+	if (piece.time.start_ns < origin_ns)
+		piece.time = (struct span){ origin_ns, origin_ns };
+	series_add(gpu_at(stored, record->device)->series, piece);
+}
+
+static void write_until(struct stored *stored, int64_t time_ns)
+{
+	board_reset(&stored->board, time_ns);
+	board_write(&stored->board, 0);
+}
+
+static bool write_rows(struct stored *stored, struct ordering *ordering, GError **error)
+{
+	const struct losses *losses = &stored->catalog->losses;
+	int64_t lost_events = losses->discarded_events;
+	add_capped(&lost_events, losses->dropped_records);
+	stored->lossy = lost_events || losses->discarded_packets || losses->uncounted_gaps;
+	struct view *view = stored->board.view;
+	if (stored->lossy)
+		view_note(view, view->origin_ns,
+			  "events were lost, so any figure may be too low and no time counts as "
+			  "idle");
+
+	g_autoptr(GError) cause = NULL;
+	size_t taken = 0;
+	for (const struct record *record;
+	     !ferror(view->file) && (record = ordering_next(ordering, &cause));) {
+		if (record->type == RECORD_PROCESS)
+			add_life(stored, record);
+		else if (record_is(record, RECORD_WORK))
+			add_work(stored, record);
+		if (++taken % BATCH == 0)
+			write_until(stored, record->time.start_ns);
+	}
+	if (cause) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return false;
+	}
+	board_finish(&stored->board, view->origin_ns, lost_events);
+	return true;
+}
+
+bool stored_write(struct view *view, struct ordering *ordering, GError **error)
+{
+	struct stored stored = { ordering_catalog(ordering) };
+	view->origin_ns = stored.catalog->first_activity_ns;
+	board_open(&stored.board, view, BATCH);
+	bool written = add_devices(&stored, error) && write_rows(&stored, ordering, error);
+	board_close(&stored.board);
+	return written;
+}
