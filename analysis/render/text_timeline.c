@@ -98,14 +98,17 @@ static void draw_line(struct drawing *drawing, const struct line *line)
 
 static void draw_axis(const struct drawing *drawing, int64_t origin_ns, bool has_shares)
 {
-	struct quantity first = duration_text(drawing->time.start_ns - origin_ns),
-			last = duration_text(drawing->time.end_ns - origin_ns);
+	int64_t start_ns = drawing->time.start_ns - origin_ns, length_ns = span_ns(drawing->time);
+	/* Far from the origin, three digits would not tell the two ends apart. */
+	bool far = start_ns / 10 > length_ns;
+	struct quantity first = duration_text(start_ns),
+			last = duration_text(far ? length_ns : drawing->time.end_ns - origin_ns);
 	set_colour(drawing->options, FAINT, drawing->file);
 	fprintf(drawing->file, "%*s%s ", (int)drawing->margin, "", first.text);
-	for (size_t used = printed_width(first.text) + printed_width(last.text) + 2;
+	for (size_t used = printed_width(first.text) + printed_width(last.text) + 2 + far;
 	     used < drawing->cells; used++)
 		fputs("─", drawing->file);
-	fprintf(drawing->file, " %s%s", last.text, has_shares ? " busy" : "");
+	fprintf(drawing->file, " %s%s%s", far ? "+" : "", last.text, has_shares ? " busy" : "");
 	set_colour(drawing->options, PLAIN, drawing->file);
 	fputc('\n', drawing->file);
 }

@@ -64,6 +64,10 @@ class Drawing(ReportCase):
         self.assertEqual(drawn(text)["all streams"], "▓" * 25 + "█" * 25)
         self.assertRegex(text, "1.20 ms ─+ 2.00 ms")
 
+    def test_a_short_stretch_far_from_the_origin_gives_its_length(self):
+        text = self.text([kernel(1, 2), kernel(2 * 10**9, 2 * 10**9 + 3000)], "--from=1s")
+        self.assertRegex(text, r"2.00 s ─+ \+3.00 µs")
+
     def test_a_mostly_idle_gpu_does_not_look_busy(self):
         events = [kernel(ORIGIN + i * 4000, ORIGIN + i * 4000 + 1000) for i in range(5000)]
         text = self.text(events)

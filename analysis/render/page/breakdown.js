@@ -12,7 +12,7 @@ const BREAKDOWNS = [{
 }, {
 	table: "wall", whole: "wall_ns", title: "Wall time",
 	parts: [["startup_ns", "CUDA start-up", "startup"], ["allocation_ns", "allocation", "wait"],
-		["copy_ns", "copies", "h2d"], ["kernel_ns", "kernels", "kernel"],
+		["kernel_ns", "kernels", "kernel"], ["copy_ns", "copies", "h2d"],
 		["other_ns", "other host time", "idle"]],
 }, {
 	table: "replay", whole: "replayed_ns", title: "Critical path, as modelled",
