@@ -146,6 +146,10 @@ class Timeline {
 		const {view, width} = this, {step, times} = ticksOf(view, width);
 		part("#axis").replaceChildren(...times.map(time => html("span",
 			{style: `left: ${(time - view.start) / this.length * width}px`}, instantText(time, step))));
+		// A label that the edge cuts could be misread: "25 m" for "25 ms".
+		const last = part("#axis").lastElementChild;
+		if (last && last.getBoundingClientRect().right > part("#axis").getBoundingClientRect().right)
+			last.remove();
 		part("#view").textContent = `${durationText(this.length)} in view`;
 		for (const row of this.rows)
 			if (row.inSight)
