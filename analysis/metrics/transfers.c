@@ -38,8 +38,8 @@ struct transfer_row {
 static const struct table_def transfer_table = {
 	.key = "transfers",
 	.title = "Transfers",
-	.meaning = "Copies by direction and kinds of memory. A pageable copy's time includes the "
-		   "host's staging.",
+	.meaning = "Copies by direction and kinds of memory. A large pageable copy's time includes "
+		   "the host's staging. Up to about 1 MiB it does not: that shows in its call.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct transfer_row),
 	.columns =
