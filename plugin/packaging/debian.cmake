@@ -25,9 +25,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
 # CPack's own shlibs file would try to list the private libraries too.
 get_target_property(soversion cutide SOVERSION)
 file(CONFIGURE OUTPUT shlibs CONTENT "libcutide ${soversion} cutide (>= ${PROJECT_VERSION})\n")
-file(CONFIGURE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
-	${CMAKE_CURRENT_BINARY_DIR}/shlibs ${CMAKE_CURRENT_BINARY_DIR}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 pkg_get_variable(babeltrace_libdir babeltrace2 libdir)

@@ -29,7 +29,7 @@ class Package(harness.TestCase):
                         "libglib2.0-0", "libyajl2", "libsqlite3-0", "zlib1g", "libc6"):
             self.assertIn(package, depends)
         self.assertNotRegex(depends, "cuda|cupti|nvidia")
-        self.assertIn("ldconfig", (self.root / "DEBIAN" / "triggers").read_text())
+        self.assertIn("ldconfig", (self.root / "DEBIAN" / "postinst").read_text())
 
     def test_the_plugin_lies_beside_babeltraces_own(self):
         stock = re.search(r"Path: (.*)", harness.run("babeltrace2", "help", "ctf").stdout)[1]
