@@ -36,10 +36,10 @@ def components():
 
 def parameters(component):
     """Those that its refusal of another one lists."""
-    other = "sink.utils.dummy" if component.startswith("source") else "filter.utils.muxer"
-    refusal = harness.babeltrace2("run", "-c", f"it:{component}", "-p", "absent=1",
-                                  "-c", f"other:{other}", "-x", "it:other", status=1).stderr
-    return re.search(r"the parameters are: ((?:[\w-]+, )*[\w-]+)", " ".join(refusal.split()))[1].split(", ")
+    refusal = harness.babeltrace2(harness.TRACES / "pytorch-loop", "-c", component,
+                                  "-p", "absent=1", status=1).stderr
+    names = re.search(r"the parameters are: ((?:[\w-]+, )*[\w-]+)", " ".join(refusal.split()))
+    return names[1].split(", ")
 
 
 def functions():
