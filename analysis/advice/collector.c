@@ -49,8 +49,7 @@ struct collector {
 	GHashTable *events;	  /* CUDA's id -> lane, step */
 	GHashTable *kernels;	  /* the names of those that have run */
 	struct thread *last_thread;
-	void *last_lane_key;
-	uint32_t last_lane, last_found;
+	uint32_t last_found;
 };
 
 /* Only these are sure to be swept with it, and its pieces must not depend on any others. */
@@ -119,14 +118,14 @@ static struct thread *thread_of(struct collector *collector, uint32_t id)
 }
 
 /* NONE if no work uses the device. */
-static uint32_t lane_of(struct collector *collector, const struct record *record)
+static uint32_t lane_of(struct collector *collector, const struct sample *sample)
 {
+	const struct record *record = sample->record;
 	/* A prefetch's record does not say which stream it was in. */
 	uint32_t id = record_is_prefetch(record) ? NONE : record->stream;
 	void *key = pair(record->ordinal, id);
-	if (collector->lanes.count > 0 && key == collector->last_lane_key)
-		return collector->last_lane;
-	uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(collector->lane_by_id, key));
+	uint32_t found =
+		GPOINTER_TO_UINT(pair_cache_lookup(sample->cache, collector->lane_by_id, key));
 	if (!found) {
 		const struct process *process = collector->process;
 		const struct device *device =
@@ -140,8 +139,7 @@ static uint32_t lane_of(struct collector *collector, const struct record *record
 		found = collector->lanes.count;
 		g_hash_table_insert(collector->lane_by_id, key, GUINT_TO_POINTER(found));
 	}
-	collector->last_lane_key = key;
-	return collector->last_lane = found - 1;
+	return found - 1;
 }
 
 /* The step that is, or lies around, the call of a record. */
@@ -361,7 +359,7 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 		.call_start_ns = record->has_call ? record->call.start_ns : NO_VALUE,
 		.thread = record->thread,
 		.step = NONE,
-		.lane = lane_of(collector, record),
+		.lane = lane_of(collector, sample),
 		.name = record->name,
 		.scope = record->scope,
 		.buffer = record->buffer,
@@ -369,7 +367,9 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 		.in_graph = record->graph != 0,
 	};
 	if (record->type == RECORD_KERNEL) {
-		work.first_use = g_hash_table_add(collector->kernels, pair(0, record->name));
+		void *name = pair(1, record->name);
+		work.first_use = !pair_cache_lookup(sample->cache, collector->kernels, name) &&
+				 g_hash_table_add(collector->kernels, name);
 		const uint32_t *grid = record->kernel.grid;
 		double blocks = (double)grid[0] * grid[1] * grid[2];
 		work.narrow = blocks > 0 &&
@@ -390,8 +390,9 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 }
 
 /* Takes a record that says more about a call. */
-static void describe_call(struct collector *collector, const struct record *record)
+static void describe_call(struct collector *collector, const struct sample *sample)
 {
+	const struct record *record = sample->record;
 	uint32_t index = record->has_call
 				 ? find_step(collector, record->thread, record->call.start_ns)
 				 : NONE;
@@ -403,7 +404,7 @@ static void describe_call(struct collector *collector, const struct record *reco
 		return;
 	}
 	void *event = (void *)record->sync.cuda_event, *point = NULL;
-	uint32_t lane = lane_of(collector, record);
+	uint32_t lane = lane_of(collector, sample);
 	if (record->type == RECORD_EVENT_RECORD) {
 		if (g_hash_table_size(collector->events) < collector->cap)
 			g_hash_table_insert(collector->events, event, pair(lane, index));
@@ -455,7 +456,7 @@ void collector_add(struct collector *collector, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (record_is(record, RECORD_BIT(RECORD_SYNC) | RECORD_BIT(RECORD_EVENT_RECORD) |
 				      RECORD_BIT(RECORD_ALLOCATION))) {
-		describe_call(collector, record);
+		describe_call(collector, sample);
 		return;
 	}
 	if (record->untimed || !is_modelled(record))

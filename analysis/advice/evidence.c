@@ -2,18 +2,25 @@
 
 #include "analysis/capped.h"
 
+static int lightest_slot(const struct leader *leader)
+{
+	double least = leader->weights[0];
+	for (int i = 1; i < LEADER_SLOTS; i++)
+		least = MIN(least, leader->weights[i]);
+	unsigned lightest = 0;
+	for (int i = 0; i < LEADER_SLOTS; i++)
+		lightest |= (unsigned)(leader->weights[i] <= least) << i;
+	return __builtin_ctz(lightest);
+}
+
 /* A new name takes over the lightest slot, weight and all. */
 static void add_weight(struct leader *leader, uint32_t name, double weight)
 {
 	int slot = 0;
-	for (int i = 0; i < LEADER_SLOTS; i++) {
-		if (leader->names[i] == name) {
-			slot = i;
-			break;
-		}
-		if (leader->weights[i] < leader->weights[slot])
-			slot = i;
-	}
+	while (slot < LEADER_SLOTS && leader->names[slot] != name)
+		slot++;
+	if (slot == LEADER_SLOTS)
+		slot = lightest_slot(leader);
 	leader->names[slot] = name;
 	leader->weights[slot] += weight;
 }

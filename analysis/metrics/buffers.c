@@ -55,9 +55,9 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (!record->buffer)
 		return;
-	struct buffer *buffer =
-		pair_table_meet(state, record->process * MEMORY_KIND_COUNT + record->buffer_memory,
-				record->buffer, sizeof(*buffer));
+	struct buffer *buffer = pair_cache_meet(
+		sample->cache, state, record->process * MEMORY_KIND_COUNT + record->buffer_memory,
+		record->buffer, sizeof(*buffer));
 	if (record->type != RECORD_TRAFFIC)
 		tally_add(&buffer->tally, sample);
 	if (!sample->counted)

@@ -118,11 +118,13 @@ static void add(void *state, const struct sample *sample)
 	struct device_collectives *device = &collectives->devices[record->device];
 	if (!record->communication) {
 		cover_add(&device->compute, sample->time);
-		for (int kind = 0; kind < COLLECTIVE_COUNT; kind++)
+		for (int kind = 0; device->communicates && kind < COLLECTIVE_COUNT; kind++)
 			cover_add(&device->by_kind[kind].with_compute, sample->time);
 		return;
 	}
 
+	for (int kind = 0; !device->communicates && kind < COLLECTIVE_COUNT; kind++)
+		device->by_kind[kind].with_compute = device->compute;
 	if (!device->communicates)
 		device->process = record->process;
 	device->communicates = true;

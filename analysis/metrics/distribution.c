@@ -3,10 +3,14 @@
 #include <string.h>
 
 #include "analysis/capped.h"
+#include "analysis/pair_table.h"
 #include "analysis/report/table.h"
 
 /* Values that agree in this many leading bits share a bucket. */
 #define PRECISION_BITS 8
+/* Durations are too random for a search to be fast, so a wide spread keeps where it found each. */
+#define BUCKETS_WORTH_HINTS 32
+#define HINT_BITS 9
 
 struct bucket {
 	int64_t middle, count, sum;
@@ -18,9 +22,8 @@ static int64_t middle_of(int64_t value)
 	return dropped <= 0 ? value : value >> dropped << dropped | INT64_C(1) << (dropped - 1);
 }
 
-static struct bucket *bucket_for(struct distribution *distribution, int64_t value)
+static struct bucket *meet_bucket(struct distribution *distribution, int64_t middle)
 {
-	int64_t middle = middle_of(value);
 	uint32_t count = distribution->bucket_count, low = 0, high = count;
 	while (low < high) {
 		uint32_t probe = (low + high) / 2;
@@ -40,6 +43,19 @@ static struct bucket *bucket_for(struct distribution *distribution, int64_t valu
 		distribution->bucket_count++;
 	}
 	return &distribution->buckets[low];
+}
+
+static struct bucket *bucket_for(struct distribution *distribution, int64_t value)
+{
+	int64_t middle = middle_of(value);
+	if (distribution->bucket_count < BUCKETS_WORTH_HINTS)
+		return meet_bucket(distribution, middle);
+	if (!distribution->hints)
+		distribution->hints = g_new0(uint16_t, 1 << HINT_BITS);
+	uint16_t *hint = &distribution->hints[pair_hash((void *)middle) >> (32 - HINT_BITS)];
+	if (distribution->buckets[*hint].middle != middle)
+		*hint = (uint16_t)(meet_bucket(distribution, middle) - distribution->buckets);
+	return &distribution->buckets[*hint];
 }
 
 void distribution_add(struct distribution *distribution, int64_t value)
@@ -69,6 +85,7 @@ void distribution_add(struct distribution *distribution, int64_t value)
 void distribution_clear(struct distribution *distribution)
 {
 	g_free(distribution->buckets);
+	g_free(distribution->hints);
 	*distribution = (struct distribution){ 0 };
 }
 

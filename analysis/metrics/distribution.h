@@ -10,6 +10,7 @@ struct distribution {
 	int64_t count, sum, least, most;
 	double squares;		/* of the deviations from the mean, summed */
 	struct bucket *buckets; /* owned; none while all values are equal */
+	uint16_t *hints;	/* owned; by a hash of a bucket, where it was last found */
 	uint32_t bucket_count;
 };
 

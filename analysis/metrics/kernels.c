@@ -82,8 +82,8 @@ static void *create(const struct catalog *catalog)
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
-	struct kernel *kernel =
-		pair_table_meet(state, record->device, record->name, sizeof(*kernel));
+	struct kernel *kernel = pair_cache_meet(sample->cache, state, record->device, record->name,
+						sizeof(*kernel));
 	if (kernel->longest.type != RECORD_KERNEL)
 		kernel->longest = *record;
 	kernel->shape_varies |= memcmp(record->kernel.grid, kernel->longest.kernel.grid,

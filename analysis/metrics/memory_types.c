@@ -88,8 +88,8 @@ static void *create(const struct catalog *catalog)
 
 static void add(void *state, const struct sample *sample)
 {
-	flow_add(pair_table_meet(state, sample->record->device, classify(sample->record),
-				 sizeof(struct flow)),
+	flow_add(pair_cache_meet(sample->cache, state, sample->record->device,
+				 classify(sample->record), sizeof(struct flow)),
 		 sample);
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/order/catalog.h"
+#include "analysis/pair_cache.h"
 #include "analysis/record.h"
 #include "analysis/report/report.h"
 
@@ -21,12 +22,14 @@ struct sample {
 	/* It starts inside the window, so its count, bytes, duration and rate are taken, whole. */
 	bool counted;
 	bool in_range; /* a range is selected, so there may be time between its instances */
+	struct pair_cache *cache; /* for the tables of all metrics; it lasts until they finish */
 };
 
 /* One that takes no records needs only `tables` and `conclude`. */
 struct metric {
 	const struct table_def *const *tables; /* ended by NULL */
 	unsigned types;			       /* RECORD_BIT()s of the records that it takes */
+	unsigned needs; /* if not 0, it takes none from a trace that has none of these types */
 	void *(*create)(const struct catalog *catalog);
 	void (*add)(void *state, const struct sample *sample);
 	/*

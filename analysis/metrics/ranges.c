@@ -97,8 +97,8 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (record->type == RECORD_RANGE) {
 		struct range *range =
-			pair_table_meet(ranges->by_kind[record->kind], record->process,
-					record->name, sizeof(*range));
+			pair_cache_meet(sample->cache, ranges->by_kind[record->kind],
+					record->process, record->name, sizeof(*range));
 		cover_add(&range->open, sample->time);
 		if (sample->counted && !record->untimed)
 			distribution_add(&range->durations, span_ns(record->time));
@@ -106,8 +106,8 @@ static void add(void *state, const struct sample *sample)
 	}
 	for (uint32_t index = record->scope; index;) {
 		struct scope scope = scopes_get(ranges->scopes, index);
-		struct range *range = pair_table_meet(ranges->by_kind[scope.kind], record->process,
-						      scope.name, sizeof(*range));
+		struct range *range = pair_cache_meet(sample->cache, ranges->by_kind[scope.kind],
+						      record->process, scope.name, sizeof(*range));
 		tally_add(&range->work, sample);
 		index = scope.parent;
 	}

@@ -93,15 +93,15 @@ static void add(void *state, const struct sample *sample)
 	struct span time = sample->time;
 	if (span_ns(time) <= 0 || (record->type == RECORD_FAULT && record->kind != FAULT_GPU))
 		return;
-	struct context *context = pair_table_meet(stalls->contexts, record->device, record->process,
-						  sizeof(*context));
+	struct context *context = pair_cache_meet(sample->cache, stalls->contexts, record->device,
+						  record->process, sizeof(*context));
 	end_kernels(stalls, record->device, context, time.start_ns);
 	if (record->type != RECORD_KERNEL) {
 		cover_add(&context->paging, time);
 		return;
 	}
-	struct kernel *kernel =
-		pair_table_meet(stalls->kernels, record->device, record->name, sizeof(*kernel));
+	struct kernel *kernel = pair_cache_meet(sample->cache, stalls->kernels, record->device,
+						record->name, sizeof(*kernel));
 	add_capped(&kernel->total_ns, span_ns(time));
 	struct sort_key key = { time.end_ns, cover_before_ns(context->paging, time.start_ns) };
 	heap_push(&context->running, (struct heap_entry){ key, record->name });
@@ -152,6 +152,7 @@ const struct metric stalls_metric = {
 	.tables = TABLES(&stall_table),
 	.types =
 		RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT),
+	.needs = RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT),
 	.create = create,
 	.add = add,
 	.finish = finish,

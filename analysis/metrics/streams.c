@@ -60,8 +60,8 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	GPtrArray *devices = state;
-	tally_add(pair_table_meet(devices->pdata[record->device], record->process, record->stream,
-				  sizeof(struct tally)),
+	tally_add(pair_cache_meet(sample->cache, devices->pdata[record->device], record->process,
+				  record->stream, sizeof(struct tally)),
 		  sample);
 }
 

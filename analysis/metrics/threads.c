@@ -111,7 +111,8 @@ static void add_call(struct thread *thread, const struct sample *sample)
 {
 	if (!thread->calls)
 		thread->calls = pair_table_new(call_free);
-	struct call *call = pair_table_meet(thread->calls, 0, sample->record->name, sizeof(*call));
+	struct call *call = pair_cache_meet(sample->cache, thread->calls, 0, sample->record->name,
+					    sizeof(*call));
 	call->count += sample->counted;
 	add_capped(&call->total_ns, span_ns(sample->time));
 	if (sample->counted && !sample->record->untimed)
@@ -127,8 +128,8 @@ static void add(void *state, const struct sample *sample)
 						     : LAYER_OTHER;
 	if (record->type == RECORD_OVERHEAD && layer == LAYER_OTHER)
 		return;
-	struct thread *thread =
-		pair_table_meet(state, record->process, record->thread, sizeof(*thread));
+	struct thread *thread = pair_cache_meet(sample->cache, state, record->process,
+						record->thread, sizeof(*thread));
 	if (record->type == RECORD_CALL && !record->nested)
 		add_call(thread, sample);
 	/* Start-up inside a blocking call takes its time back from that call. */

@@ -111,7 +111,8 @@ static void add_to(GHashTable *groups, uint32_t key, const struct sample *sample
 		   int64_t each_bytes)
 {
 	const struct record *record = sample->record;
-	struct group *group = pair_table_meet(groups, record->device, key, sizeof(*group));
+	struct group *group =
+		pair_cache_meet(sample->cache, groups, record->device, key, sizeof(*group));
 	group->min_bytes = group->min_bytes ? MIN(group->min_bytes, each_bytes) : each_bytes;
 	group->max_bytes = MAX(group->max_bytes, each_bytes);
 	if (flow_add(&group->flow, sample))

@@ -67,6 +67,8 @@ struct process *catalog_meet_process(struct catalog *catalog, uint64_t id)
 struct device *catalog_meet_device(struct catalog *catalog, struct process *process,
 				   uint32_t ordinal)
 {
+	if (process->last_device && process->last_ordinal == ordinal)
+		return process->last_device;
 	struct device *device = g_hash_table_lookup(process->ordinals, GUINT_TO_POINTER(ordinal));
 	if (!device) {
 		device = g_new(struct device, 1);
@@ -74,7 +76,8 @@ struct device *catalog_meet_device(struct catalog *catalog, struct process *proc
 		g_ptr_array_add(catalog->device_definitions, device);
 		g_hash_table_insert(process->ordinals, GUINT_TO_POINTER(ordinal), device);
 	}
-	return device;
+	process->last_ordinal = ordinal;
+	return process->last_device = device;
 }
 
 /* Of two definitions that differ the greater stands, so that their order does not matter. */

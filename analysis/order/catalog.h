@@ -55,6 +55,9 @@ struct process {
 	GPtrArray *devices;    /* struct device *, weak: those that its records use */
 	GArray *notices;       /* struct notice, each once */
 	unsigned notice_kinds; /* a bit for each enum notice_kind among them */
+	/* Private. */
+	struct device *last_device;
+	uint32_t last_ordinal;
 };
 
 struct losses {
@@ -75,6 +78,7 @@ struct catalog {
 	GPtrArray *devices;   /* struct device *, by index; sorted by first process and ordinal */
 	struct losses losses;
 	int64_t events;		   /* of ours, definitions included */
+	unsigned record_types;	   /* a RECORD_BIT() for each that its events have */
 	int64_t first_activity_ns; /* the first timed kernel, copy or memset; else any record */
 	bool has_timed_work;
 	/* Private. */

@@ -133,6 +133,7 @@ uint32_t *catalog_complete(struct catalog *catalog)
 		struct process *process = catalog_process(catalog, i);
 		new_index[process->index] = i;
 		process->index = i;
+		process->last_device = NULL;
 	}
 	merge_devices(catalog);
 	label_everything(catalog);

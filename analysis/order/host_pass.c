@@ -3,7 +3,7 @@
 #include "analysis/capped.h"
 #include "analysis/order/range_stack.h"
 #include "analysis/order/time_key.h"
-#include "analysis/pair_table.h"
+#include "analysis/pair_cache.h"
 
 struct label {
 	uint32_t buffer;
@@ -34,6 +34,7 @@ struct host_pass {
 	void *data;
 	struct process_state *processes;
 	GHashTable *threads; /* process, thread -> struct thread *, owned */
+	struct pair_cache cache;
 };
 
 static void thread_free(void *thread)
@@ -99,14 +100,14 @@ static bool serves_main_thread(const struct process *process, uint32_t thread)
 
 static struct thread *thread_of(struct host_pass *pass, const struct record *record)
 {
-	struct thread *thread =
-		pair_table_meet(pass->threads, record->process, record->thread, sizeof(*thread));
+	struct thread *thread = pair_cache_meet(&pass->cache, pass->threads, record->process,
+						record->thread, sizeof(*thread));
 	if (thread->met)
 		return thread;
 	thread->met = true;
 	const struct process *process = catalog_process(pass->catalog, record->process);
 	if (serves_main_thread(process, record->thread))
-		thread->master = pair_table_meet(pass->threads, record->process,
+		thread->master = pair_cache_meet(&pass->cache, pass->threads, record->process,
 						 (uint32_t)process->pid, sizeof(*thread));
 	return thread;
 }

@@ -19,7 +19,7 @@ struct join {
 	struct losses *losses;
 	record_consumer *emit;
 	void *data;
-	struct slot before, after; /* the calls on either side of the record in hand */
+	struct slot *before, *after; /* the calls on either side of the record in hand */
 };
 
 struct sort_key join_key(const struct record *record)
@@ -47,30 +47,30 @@ static void retire(struct join *join, struct slot *slot)
 
 static void advance(struct join *join)
 {
-	retire(join, &join->before);
-	GArray *spare = join->before.declarations;
+	retire(join, join->before);
+	struct slot *retired = join->before;
 	join->before = join->after;
+	join->after = retired;
 	const struct record *call = sorter_next(join->calls);
-	join->after.declarations = spare;
-	join->after.has_kernel = false;
-	join->after.filled = call != NULL;
+	join->after->has_kernel = false;
+	join->after->filled = call != NULL;
 	if (call)
-		join->after.call = *call;
+		join->after->call = *call;
 }
 
 static struct slot *nearest(struct join *join, const struct record *record)
 {
 	struct sort_key key = join_key(record);
-	while (join->after.filled && !sort_key_less(key, join_key(&join->after.call)))
+	while (join->after->filled && !sort_key_less(key, join_key(&join->after->call)))
 		advance(join);
 	if (record->correlation == 0)
 		return NULL;
-	bool before = join->before.filled && join_key(&join->before.call).major == key.major;
-	bool after = join->after.filled && join_key(&join->after.call).major == key.major;
+	bool before = join->before->filled && join_key(&join->before->call).major == key.major;
+	bool after = join->after->filled && join_key(&join->after->call).major == key.major;
 	if (before && after)
-		before = record->time.start_ns - join->before.call.time.end_ns <=
-			 join->after.call.time.start_ns - record->time.start_ns;
-	return before ? &join->before : after ? &join->after : NULL;
+		before = record->time.start_ns - join->before->call.time.end_ns <=
+			 join->after->call.time.start_ns - record->time.start_ns;
+	return before ? join->before : after ? join->after : NULL;
 }
 
 static void tie(struct join *join, struct slot *slot, struct record *record)
@@ -105,9 +105,10 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 void join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
 	  record_consumer *emit, void *data)
 {
-	struct join join = { calls, losses, emit, data };
-	join.before.declarations = g_array_new(false, false, sizeof(struct record));
-	join.after.declarations = g_array_new(false, false, sizeof(struct record));
+	struct slot slots[2] = { 0 };
+	struct join join = { calls, losses, emit, data, &slots[0], &slots[1] };
+	join.before->declarations = g_array_new(false, false, sizeof(struct record));
+	join.after->declarations = g_array_new(false, false, sizeof(struct record));
 	advance(&join);
 	for (struct record *record; (record = sorter_next(dependents));) {
 		struct slot *slot = nearest(&join, record);
@@ -118,8 +119,8 @@ void join(struct sorter *calls, struct sorter *dependents, struct losses *losses
 		else if (slot)
 			g_array_append_vals(slot->declarations, record, 1);
 	}
-	while (join.before.filled || join.after.filled)
+	while (join.before->filled || join.after->filled)
 		advance(&join);
-	g_array_unref(join.before.declarations);
-	g_array_unref(join.after.declarations);
+	g_array_unref(join.before->declarations);
+	g_array_unref(join.after->declarations);
 }

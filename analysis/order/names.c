@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "analysis/pair_table.h"
+#include "analysis/pair_cache.h"
 #include "tracepoints/events/names.h"
 
 struct name {
@@ -19,6 +19,7 @@ struct names {
 	GArray *all;
 	GStringChunk *texts;
 	GHashTable *by_text, *by_id; /* -> index */
+	struct pair_cache cache;
 };
 
 static struct name *name_at(const struct names *names, uint32_t index)
@@ -96,7 +97,8 @@ uint32_t names_add(struct names *names, const char *text)
 
 uint32_t names_refer(struct names *names, uint64_t name_id)
 {
-	uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(names->by_id, (void *)name_id));
+	uint32_t index =
+		GPOINTER_TO_UINT(pair_cache_lookup(&names->cache, names->by_id, (void *)name_id));
 	if (!index) {
 		index = names->all->len;
 		g_array_set_size(names->all, index + 1);

@@ -81,6 +81,7 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	struct record record;
 	intake(event, catalog->names, &record);
 	record.process = process->index;
+	catalog->record_types |= RECORD_BIT(record.type);
 	process->started |= event->type == EVENT_PROCESS_START;
 	process->ended |= event->type == EVENT_PROCESS_END;
 	process->has_calls |= record.type == RECORD_CALL;

@@ -133,6 +133,13 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 	memcpy(slot + sizeof(key), item, sorter->item_bytes);
 }
 
+static bool run_is_due(const struct sorter *sorter)
+{
+	const struct heap *waiting = &sorter->waiting, *open = &sorter->open;
+	return waiting->count > 0 &&
+	       (open->count == 0 || heap_entry_less(waiting->entries, open->entries));
+}
+
 static void open_run(struct sorter *sorter)
 {
 	struct heap_entry head = sorter->waiting.entries[0];
@@ -145,34 +152,44 @@ static void open_run(struct sorter *sorter)
 		heap_push(&sorter->open, head);
 }
 
+static void begin_reading(struct sorter *sorter)
+{
+	sorter->reading = true;
+	store_batch(sorter);
+	resize_batch(sorter, 0);
+	tape_finish(sorter->tape);
+	if (run_is_due(sorter))
+		open_run(sorter);
+}
+
+static inline bool has_next(struct sorter *sorter)
+{
+	if (G_UNLIKELY(!sorter->reading))
+		begin_reading(sorter);
+	return sorter->open.count > 0 && !sorter->error;
+}
+
 const struct sort_key *sorter_peek(struct sorter *sorter)
 {
-	if (!sorter->reading) {
-		sorter->reading = true;
-		store_batch(sorter);
-		resize_batch(sorter, 0);
-		tape_finish(sorter->tape);
-	}
-	struct heap *waiting = &sorter->waiting, *open = &sorter->open;
-	if (!sorter->error && waiting->count > 0 &&
-	    (open->count == 0 || heap_entry_less(waiting->entries, open->entries)))
-		open_run(sorter);
-	return open->count > 0 && !sorter->error ? &open->entries[0].key : NULL;
+	return has_next(sorter) ? &sorter->open.entries[0].key : NULL;
 }
 
 void *sorter_next(struct sorter *sorter)
 {
-	if (!sorter_peek(sorter))
+	if (!has_next(sorter))
 		return NULL;
-	struct heap_entry head = sorter->open.entries[0];
-	struct stored_run *run = run_at(sorter, head.index);
+	struct heap_entry *head = sorter->open.entries;
+	struct stored_run *run = run_at(sorter, head->index);
 	memcpy(sorter->merged, run->open->slot, sorter->slot_bytes);
 	if (run_next(run->open, sorter->slot_bytes)) {
-		memcpy(&head.key, run->open->slot, sizeof(head.key));
-		heap_replace_least(&sorter->open, head);
+		memcpy(&head->key, run->open->slot, sizeof(head->key));
+		if (sorter->open.count > 1)
+			heap_replace_least(&sorter->open, *head);
 	} else {
 		g_clear_pointer(&run->open, g_free);
 		heap_pop(&sorter->open);
 	}
+	if (run_is_due(sorter))
+		open_run(sorter);
 	return sorter->merged + sizeof(struct sort_key);
 }

@@ -107,8 +107,9 @@ static struct band *band_new(struct builder *builder, struct band band)
 }
 
 static struct band *meet_band(struct builder *builder, enum band_kind kind,
-			      const struct record *record)
+			      const struct sample *sample)
 {
+	const struct record *record = sample->record;
 	const struct catalog *catalog = builder->catalog;
 	bool host = kind >= BAND_RANGES, several = host || kind == BAND_STREAM;
 	uint32_t owner = host ? record->process : record->device;
@@ -116,7 +117,7 @@ static struct band *meet_band(struct builder *builder, enum band_kind kind,
 	if (several) {
 		uint32_t id = host ? record->thread : record->stream;
 		void *key = pair(host ? kind : record->process, id);
-		struct band *band = g_hash_table_lookup(group->bands, key);
+		struct band *band = pair_cache_lookup(sample->cache, group->bands, key);
 		if (band)
 			return band;
 		guint room = MAX_BANDS / (host ? catalog->processes : catalog->devices)->len;
@@ -231,13 +232,13 @@ static void add(void *state, const struct sample *sample)
 	if (record->untimed)
 		return;
 	enum category category = category_of(record);
-	struct band *band = meet_band(builder, band_kind_of(record), record);
+	struct band *band = meet_band(builder, band_kind_of(record), sample);
 	timeline->records++;
 	extend(&timeline->all, sample->time);
 	bins_add(&band->bins, category, sample->time);
 	if (band->kind == BAND_STREAM) {
 		extend(&timeline->gpu, sample->time);
-		add_to_device(&meet_band(builder, BAND_DEVICE, record)->bins, category,
+		add_to_device(&meet_band(builder, BAND_DEVICE, sample)->bins, category,
 			      sample->time);
 	}
 	if (builder->keeps_bars)

@@ -1,8 +1,7 @@
 #include "plugin/babeltrace2/event_reader.h"
 
-#include <string.h>
-
 #include "analysis/error.h"
+#include "analysis/pair_cache.h"
 #include "plugin/babeltrace2/event_schema.h"
 
 #define NS_PER_S INT64_C(1000000000)
@@ -11,32 +10,33 @@ enum access {
 	ACCESS_UNSIGNED,
 	ACCESS_SIGNED,
 	ACCESS_STRING,
+	ACCESS_COUNT
 };
 
 struct step {
 	uint64_t member;
 	size_t offset;
-	enum access access;
 };
 
 /* How to read the events of one class, worked out when the first arrives. */
 struct plan {
 	const bt_event_class *class; /* owned, so that its address is not used again */
 	bool ours, timestamp_is_start;
-	enum event_type type;
-	int64_t clock_offset_ns;
-	GArray *steps;
+	struct event blank; /* with its type and its clock's offset */
+	GArray *steps[ACCESS_COUNT];
 };
 
 struct event_reader {
 	GHashTable *plans; /* event class -> struct plan *, owned */
+	struct pair_cache cache;
 };
 
 static void plan_free(void *data)
 {
 	struct plan *plan = data;
 	bt_event_class_put_ref(plan->class);
-	g_array_unref(plan->steps);
+	for (int access = 0; access < ACCESS_COUNT; access++)
+		g_array_unref(plan->steps[access]);
 	g_free(plan);
 }
 
@@ -65,8 +65,9 @@ static bool plan_clock(struct plan *plan, GError **error)
 	uint64_t cycles;
 	bt_clock_class_get_offset(clock, &seconds, &cycles);
 	if (bt_clock_class_get_frequency(clock) == NS_PER_S &&
-	    !__builtin_mul_overflow(seconds, NS_PER_S, &plan->clock_offset_ns) &&
-	    !__builtin_add_overflow(plan->clock_offset_ns, cycles, &plan->clock_offset_ns))
+	    !__builtin_mul_overflow(seconds, NS_PER_S, &plan->blank.clock_offset_ns) &&
+	    !__builtin_add_overflow(plan->blank.clock_offset_ns, cycles,
+				    &plan->blank.clock_offset_ns))
 		return true;
 	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 		    "the trace's clock does not count nanoseconds in 64 bits; record with LTTng's "
@@ -77,7 +78,7 @@ static bool plan_clock(struct plan *plan, GError **error)
 static bool plan_field(struct plan *plan, uint64_t member, const struct field_schema *field,
 		       bt_field_class_type type, GError **error)
 {
-	struct step step = { member, field->offset, ACCESS_UNSIGNED };
+	struct step step = { member, field->offset };
 	bool text = field->type == FIELD_TEXT;
 	if (text ? type != BT_FIELD_CLASS_TYPE_STRING
 		 : !bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
@@ -85,15 +86,16 @@ static bool plan_field(struct plan *plan, uint64_t member, const struct field_sc
 			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			"field `%s` of event `%s` is not %s: the trace's metadata is damaged, or "
 			"another program uses cutide's event names",
-			field->name, event_schemas[plan->type].name,
+			field->name, event_schemas[plan->blank.type].name,
 			text ? "a string" : "an integer");
 		return false;
 	}
+	enum access access = ACCESS_UNSIGNED;
 	if (text)
-		step.access = ACCESS_STRING;
+		access = ACCESS_STRING;
 	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-		step.access = ACCESS_SIGNED;
-	g_array_append_val(plan->steps, step);
+		access = ACCESS_SIGNED;
+	g_array_append_val(plan->steps[access], step);
 	return true;
 }
 
@@ -108,7 +110,7 @@ static bool plan_fields(struct plan *plan, GError **error)
 		const bt_field_class_structure_member *member =
 			bt_field_class_structure_borrow_member_by_index_const(payload, i);
 		const char *name = bt_field_class_structure_member_get_name(member);
-		const struct field_schema *field = event_schemas[plan->type].fields;
+		const struct field_schema *field = event_schemas[plan->blank.type].fields;
 		while (field->name && !g_str_equal(field->name, name))
 			field++;
 		if (plan->timestamp_is_start && g_str_equal(name, start.name)) {
@@ -128,11 +130,12 @@ static struct plan *plan_new(const bt_event_class *class, GError **error)
 	struct plan *plan = g_new0(struct plan, 1);
 	plan->class = class;
 	bt_event_class_get_ref(class);
-	plan->steps = g_array_new(false, false, sizeof(struct step));
+	for (int access = 0; access < ACCESS_COUNT; access++)
+		plan->steps[access] = g_array_new(false, false, sizeof(struct step));
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT && !plan->ours; type++) {
 		plan->ours =
 			g_strcmp0(event_schemas[type].name, bt_event_class_get_name(class)) == 0;
-		plan->type = type;
+		plan->blank.type = type;
 		plan->timestamp_is_start = event_schemas[type].instant;
 	}
 	if (plan->ours && !(plan_clock(plan, error) && plan_fields(plan, error)))
@@ -140,20 +143,28 @@ static struct plan *plan_new(const bt_event_class *class, GError **error)
 	return plan;
 }
 
+#define FOR_EACH_STEP(steps, step)                                       \
+	for (const struct step *step = (void *)(steps)->data,            \
+			       *end = step ? step + (steps)->len : NULL; \
+	     step != end; step++)
+
+static const bt_field *field_at(const bt_field *payload, const struct step *step)
+{
+	return bt_field_structure_borrow_member_field_by_index_const(payload, step->member);
+}
+
 static void read_fields(const struct plan *plan, const bt_field *payload, struct event *event)
 {
-	for (guint i = 0; i < plan->steps->len; i++) {
-		const struct step *step = &g_array_index(plan->steps, struct step, i);
-		const bt_field *field = bt_field_structure_borrow_member_field_by_index_const(
-			payload, step->member);
-		if (step->access == ACCESS_UNSIGNED)
-			G_STRUCT_MEMBER(uint64_t, event, step->offset) =
-				bt_field_integer_unsigned_get_value(field);
-		else if (step->access == ACCESS_SIGNED)
-			G_STRUCT_MEMBER(int64_t, event, step->offset) =
-				bt_field_integer_signed_get_value(field);
+	FOR_EACH_STEP(plan->steps[ACCESS_UNSIGNED], step)
+		G_STRUCT_MEMBER(uint64_t, event, step->offset) =
+			bt_field_integer_unsigned_get_value(field_at(payload, step));
+	FOR_EACH_STEP(plan->steps[ACCESS_SIGNED], step)
+		G_STRUCT_MEMBER(int64_t, event, step->offset) =
+			bt_field_integer_signed_get_value(field_at(payload, step));
+	FOR_EACH_STEP(plan->steps[ACCESS_STRING], step) {
+		const bt_field *field = field_at(payload, step);
 		/* Babeltrace 2.0 gives an empty string the text of an earlier event. */
-		else if (bt_field_string_get_length(field) > 0)
+		if (bt_field_string_get_length(field) > 0)
 			G_STRUCT_MEMBER(const char *, event, step->offset) =
 				bt_field_string_get_value(field);
 	}
@@ -164,7 +175,7 @@ enum read_result event_reader_read(struct event_reader *reader, const bt_message
 {
 	const bt_event *source = bt_message_event_borrow_event_const(message);
 	const bt_event_class *class = bt_event_borrow_class_const(source);
-	struct plan *plan = g_hash_table_lookup(reader->plans, class);
+	struct plan *plan = pair_cache_lookup(&reader->cache, reader->plans, class);
 	if (!plan) {
 		plan = plan_new(class, error);
 		if (!plan)
@@ -174,9 +185,7 @@ enum read_result event_reader_read(struct event_reader *reader, const bt_message
 	if (!plan->ours)
 		return READ_FOREIGN;
 
-	memset(event, 0, sizeof(*event));
-	event->type = plan->type;
-	event->clock_offset_ns = plan->clock_offset_ns;
+	*event = plan->blank;
 	if (plan->timestamp_is_start)
 		event->start_ns = bt_clock_snapshot_get_value(
 			bt_message_event_borrow_default_clock_snapshot_const(message));
