@@ -75,7 +75,7 @@ struct selector *selector_new(const struct catalog *catalog, struct selection se
 	*selector = (struct selector){
 		.scopes = catalog->scopes,
 		.range = range,
-		.windowed = selection.from_ns != NO_VALUE || selection.to_ns != NO_VALUE,
+		.windowed = selection_has_window(selection),
 		.window = { bound(catalog, selection.from_ns, catalog->first_activity_ns),
 			    bound(catalog, selection.to_ns, INT64_MAX) },
 		.processes = g_new0(struct selected_until, catalog->processes->len),

@@ -54,13 +54,7 @@ static void drain(struct sweeper *sweeper, struct ordering *ordering, struct sel
 
 struct report *sweep(struct ordering *ordering, struct selection selection, GError **error)
 {
-	return sweep_with_view(ordering, selection, NULL, error);
-}
-
-struct report *sweep_with_view(struct ordering *ordering, struct selection selection,
-			       const struct metric *view, GError **error)
-{
-	struct report *report = sweep_part(ordering, selection, view, error);
+	struct report *report = sweep_part(ordering, selection, NULL, error);
 	if (report && !report_conclude(report, error))
 		g_clear_pointer(&report, report_free);
 	return report;

@@ -8,10 +8,9 @@
 /* Drains an ordering that is finished. The report must be freed before the ordering is. */
 struct report *sweep(struct ordering *ordering, struct selection selection, GError **error);
 
-/* The same with one more metric, which has no tables and which only some formats need; or NULL. */
-struct report *sweep_with_view(struct ordering *ordering, struct selection selection,
-			       const struct metric *view, GError **error);
-
-/* The same without report_conclude(), for a summary: other hosts may have more to tell. */
+/*
+ * The same without report_conclude(), since other hosts may have more to tell. `view` is one more
+ * metric, which has no tables and which only some formats need; or NULL.
+ */
 struct report *sweep_part(struct ordering *ordering, struct selection selection,
 			  const struct metric *view, GError **error);

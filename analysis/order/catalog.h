@@ -106,6 +106,12 @@ struct device *catalog_meet_device(struct catalog *catalog, struct process *proc
  */
 uint32_t *catalog_complete(struct catalog *catalog);
 
+/*
+ * NULL if all processes are known to share a clock, or are likely to. Else the start of a warning,
+ * which the caller owns.
+ */
+char *catalog_clocks(const struct catalog *catalog);
+
 static inline struct process *catalog_process(const struct catalog *catalog, uint32_t index)
 {
 	return catalog->processes->pdata[index];

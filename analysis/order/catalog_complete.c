@@ -139,3 +139,22 @@ uint32_t *catalog_complete(struct catalog *catalog)
 	label_everything(catalog);
 	return new_index;
 }
+
+char *catalog_clocks(const struct catalog *catalog)
+{
+	g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+	guint unplaced = 0;
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		if (process->host)
+			g_hash_table_add(hosts, (void *)process->host);
+		unplaced += !process->host && process->source;
+	}
+	if (g_hash_table_size(hosts) > 1)
+		return g_strdup_printf("The traces are from %u hosts, each with its own clock",
+				       g_hash_table_size(hosts));
+	if (g_hash_table_size(hosts) + unplaced > 1)
+		return g_strdup(
+			"Not all traces name their host, so they may have different clocks");
+	return NULL;
+}

@@ -6,6 +6,7 @@
 #include "analysis/error.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/render/printable.h"
+#include "analysis/summary/write.h"
 #include "analysis/timeline/timeline.h"
 
 #define DEFAULT_WIDTH 100
@@ -16,6 +17,7 @@ static const struct format formats[] = {
 	{ "json", write_json },
 	{ "csv", write_csv },
 	{ "html", write_html, &timeline_metric },
+	{ "summary", write_summary, &timeline_sketch_metric, true },
 };
 
 static void refuse(const char *what, const char *name, const GString *choices, GError **error)

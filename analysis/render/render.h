@@ -24,6 +24,7 @@ struct format {
 	void (*write)(const struct report *report, const struct render_options *options,
 		      FILE *file);
 	const struct metric *view; /* what it needs from the sweep beside the tables; may be NULL */
+	bool partial; /* it holds the rows without the conclusions, to be merged with others */
 };
 
 /* NULL, with an error that lists the choices, if there is no such format or table. */

@@ -8,7 +8,6 @@
 #include "analysis/timeline/timeline.h"
 #include "analysis/units.h"
 
-#define MAX_DEVICES_WITH_STREAMS 2
 /* Lines of streams or of devices, unless all rows were asked for. */
 #define MAX_LINES 8
 #define MAX_CELLS 160
@@ -307,7 +306,7 @@ void write_text_timeline(const struct report *report, const struct render_option
 			 FILE *file)
 {
 	struct drawing drawing = { options, file };
-	if (report->catalog->devices->len > MAX_DEVICES_WITH_STREAMS)
+	if (report->catalog->devices->len > SKETCH_DEVICES_WITH_STREAMS)
 		write_devices(report, drawing);
 	else
 		for (guint i = 0; i < report->catalog->devices->len; i++)

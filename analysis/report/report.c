@@ -50,6 +50,16 @@ struct report *report_new(const struct catalog *catalog, struct selection select
 	return report;
 }
 
+GPtrArray *report_summary_tables(const struct report *report)
+{
+	GPtrArray *tables = g_ptr_array_new();
+	for (guint i = 0; i < report->tables->len; i++)
+		if (((struct table *)report->tables->pdata[i])->def->owner != OWNER_REPORT)
+			g_ptr_array_add(tables, report->tables->pdata[i]);
+	g_ptr_array_extend(tables, report->private_tables, NULL, NULL);
+	return tables;
+}
+
 /* Leaves conclusions only what a summary holds, so that one run and a merge cannot differ. */
 static void keep_summary(struct report *report)
 {

@@ -11,6 +11,11 @@ struct selection {
 	int64_t origin_ns;	/* since 1970: it stands in for the first activity; 0 for none */
 };
 
+static inline bool selection_has_window(struct selection selection)
+{
+	return selection.from_ns != NO_VALUE || selection.to_ns != NO_VALUE;
+}
+
 struct report {
 	const struct catalog *catalog; /* weak */
 	struct selection selection;
@@ -37,6 +42,9 @@ void report_add_table(struct report *report, const struct table_def *def);
 
 /* Adds a table that no format shows. */
 void report_add_private_table(struct report *report, const struct table_def *def);
+
+/* The tables that sweeps fill, and so summaries hold. The caller owns the array. */
+GPtrArray *report_summary_tables(const struct report *report);
 
 /* NULL if there is none with that key, private or not. */
 struct table *report_table(const struct report *report, const char *key);

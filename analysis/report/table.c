@@ -49,8 +49,7 @@ void table_keep_columns(struct table *table)
 	memset(mask, 0xff, sizeof(struct row));
 	for (guint i = 0; i < columns->len; i++) {
 		const struct column *column = columns->pdata[i];
-		memset(mask + column->offset, 0xff,
-		       column->unit == UNIT_FLAG ? sizeof(bool) : sizeof(int64_t));
+		memset(mask + column->offset, 0xff, cell_bytes(column));
 	}
 	for (guint i = 0; i < table->rows->len; i++) {
 		char *row = table->rows->data + i * bytes;

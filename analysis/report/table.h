@@ -112,6 +112,11 @@ void table_keep_columns(struct table *table);
 /* Of a column of whole numbers, over all rows. It leaves out the unknown and the negative. */
 int64_t table_sum(const struct table *table, const char *key);
 
+static inline size_t cell_bytes(const struct column *column)
+{
+	return column->unit == UNIT_FLAG ? sizeof(bool) : sizeof(int64_t);
+}
+
 /* Whether the cell holds a value. */
 bool cell_known(const void *row, const struct column *column);
 

@@ -9,7 +9,6 @@
 #define MIN_BANDS_EACH 4
 /* Of a band. Beyond FEW_OWNERS devices or processes, bands get fewer. */
 #define MAX_BINS 4096
-#define SKETCH_BINS 2048
 #define MIN_BINS 256
 #define FEW_OWNERS 8
 
@@ -120,7 +119,10 @@ static struct band *meet_band(struct builder *builder, enum band_kind kind,
 		struct band *band = pair_cache_lookup(sample->cache, group->bands, key);
 		if (band)
 			return band;
-		guint room = MAX_BANDS / (host ? catalog->processes : catalog->devices)->len;
+		guint owners = (host ? catalog->processes : catalog->devices)->len;
+		/* A sketch's streams must not depend on whether another summary has a device. */
+		guint room = MAX_BANDS /
+			     MAX(owners, builder->keeps_bars ? 1 : SKETCH_DEVICES_WITH_STREAMS);
 		if (g_hash_table_size(group->bands) < MAX(room, MIN_BANDS_EACH)) {
 			band = band_new(builder, (struct band){ kind, owner, record->process, id });
 			g_hash_table_insert(group->bands, key, band);
@@ -293,13 +295,11 @@ static int compare_bands(const void *left, const void *right)
 	return order ? order : ORDER(a->kind, b->kind);
 }
 
-static void finish(void *state, struct report *report)
+static void arrange(const struct catalog *catalog, GPtrArray *bands)
 {
-	struct builder *builder = state;
-	GPtrArray *bands = builder->timeline->bands;
 	g_ptr_array_sort(bands, compare_bands);
 	/* Stream ids are told apart by process only on a device that several processes used. */
-	g_autofree bool *crowded = g_new0(bool, group_count(report->catalog));
+	g_autofree bool *crowded = g_new0(bool, group_count(catalog));
 	for (guint i = 1; i < bands->len; i++) {
 		const struct band *before = bands->pdata[i - 1], *band = bands->pdata[i];
 		if (before->kind == BAND_STREAM && band->kind == BAND_STREAM && !band->shared)
@@ -307,11 +307,36 @@ static void finish(void *state, struct report *report)
 	}
 	for (guint i = 0; i < bands->len; i++) {
 		struct band *band = bands->pdata[i];
-		band->label = label_of(report->catalog, band, crowded[band->owner]);
+		band->label = label_of(catalog, band, crowded[band->owner]);
+	}
+}
+
+static void finish(void *state, struct report *report)
+{
+	struct builder *builder = state;
+	GPtrArray *bands = builder->timeline->bands;
+	arrange(report->catalog, bands);
+	for (guint i = 0; i < bands->len; i++) {
+		struct band *band = bands->pdata[i];
 		if (band->kind == BAND_DEVICE)
 			split_unions(&band->bins);
 	}
 	report->timeline = g_steal_pointer(&builder->timeline);
+}
+
+struct timeline *timeline_sketch_of(const struct catalog *catalog, const GArray *bands)
+{
+	struct builder *builder = create_sketch(catalog);
+	for (guint i = 0; i < bands->len; i++) {
+		struct bins *bins = &band_new(builder, g_array_index(bands, struct band, i))->bins;
+		while (bins->count > bins->capacity)
+			bins_widen(bins);
+	}
+	struct timeline *timeline = builder->timeline;
+	timeline->least_ns = INT64_MAX;
+	arrange(catalog, timeline->bands);
+	destroy(builder);
+	return timeline;
 }
 
 const struct metric timeline_metric = {

@@ -10,6 +10,10 @@
 /* With more records than this, only the longest are kept one by one. */
 #define TIMELINE_MAX_RECORDS 100000
 
+/* A sketch has at most this many bins in a band, and is drawn by stream for so many devices. */
+#define SKETCH_BINS 2048
+#define SKETCH_DEVICES_WITH_STREAMS 2
+
 /* What a band shows at some time, as X(CONSTANT, key, label). The page's style knows the keys. */
 #define CATEGORIES(X)                                            \
 	X(CATEGORY_KERNEL, "kernel", "kernel")                   \
@@ -81,5 +85,11 @@ static inline bool band_is_host(const struct band *band)
 
 /* Each leaves its timeline in the report. A sketch has only the bins of devices and streams. */
 extern const struct metric timeline_metric, timeline_sketch_metric;
+
+/*
+ * The sketch that a sweep of the whole catalog would give, but for its spans and its count, from
+ * the bands (struct band) of sketches of its parts. It takes over their strips.
+ */
+struct timeline *timeline_sketch_of(const struct catalog *catalog, const GArray *bands);
 
 void timeline_free(struct timeline *timeline);

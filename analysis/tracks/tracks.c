@@ -70,15 +70,22 @@ static struct track_event *emit(struct tracks *tracks, enum track_event_type typ
 	return event;
 }
 
-static void mark_loss(struct tracks *tracks, int64_t count, const char *what)
+/* Takes the name, which may be NULL for no mark. */
+static void warn(struct tracks *tracks, const char *row, char *name)
 {
-	if (count == 0)
+	if (!name)
 		return;
-	g_autofree char *name = g_strdup_printf("%s: %s", what, count_text(count).text);
 	struct track_event *mark = emit(tracks, TRACK_MARK, rows_keep(tracks->rows, "Recording"));
-	mark->slice.row = "losses";
+	mark->slice.row = row;
 	mark->slice.name = rows_keep(tracks->rows, name);
 	mark->slice.cause = CAUSE_LOSS;
+	g_free(name);
+}
+
+static void mark_loss(struct tracks *tracks, int64_t count, const char *what)
+{
+	if (count > 0)
+		warn(tracks, "losses", g_strdup_printf("%s: %s", what, count_text(count).text));
 }
 
 static struct span span_of(const struct catalog *catalog)
@@ -108,6 +115,7 @@ struct tracks *tracks_new(struct ordering *ordering)
 	mark_loss(tracks, catalog->losses.discarded_packets, "packets lost");
 	mark_loss(tracks, catalog->losses.uncounted_gaps, "losses of unknown size");
 	mark_loss(tracks, catalog->losses.dropped_records, "records dropped");
+	warn(tracks, "clocks", catalog_clocks(catalog));
 	return tracks;
 }
 

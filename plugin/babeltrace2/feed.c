@@ -47,7 +47,7 @@ bool feed_message(struct feed *feed, const bt_message *message, GError **error)
 
 bool feed_finish(struct feed *feed, GError **error)
 {
-	if (ordering_catalog(feed->ordering)->events > 0)
+	if (ordering_catalog(feed->ordering)->events > 0 || feed->may_be_empty)
 		return ordering_finish(feed->ordering, error);
 	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 		    "nothing was recorded: the trace has no cutide events and %s. Run the program "

@@ -8,6 +8,7 @@ struct feed {
 	struct event_reader *reader;
 	struct ordering *ordering;
 	int64_t foreign_events;
+	bool may_be_empty; /* as one host's part of a job may */
 };
 
 void feed_open(struct feed *feed, size_t memory_bytes);
@@ -16,5 +17,5 @@ void feed_close(struct feed *feed);
 /* Takes our events and counts losses. The caller keeps its reference to the message. */
 bool feed_message(struct feed *feed, const bt_message *message, GError **error);
 
-/* Finishes the ordering. Fails if no event was ours. */
+/* Finishes the ordering. Fails if no event was ours, unless it may be empty. */
 bool feed_finish(struct feed *feed, GError **error);

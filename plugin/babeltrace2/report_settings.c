@@ -4,6 +4,7 @@
 
 #include "analysis/error.h"
 #include "analysis/order/ordering.h"
+#include "analysis/output.h"
 #include "plugin/babeltrace2/component.h"
 
 #define NS_PER_MS INT64_C(1000000)
@@ -75,6 +76,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "range", PARAMETER_TEXT, &settings->selection.range },
 		{ "from", PARAMETER_DURATION, &settings->selection.from_ns },
 		{ "to", PARAMETER_DURATION, &settings->selection.to_ns },
+		{ "origin", PARAMETER_COUNT, &settings->selection.origin_ns },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
@@ -99,4 +101,26 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);
 	return check_interval(settings, error);
+}
+
+struct rendering {
+	const struct report_settings *settings;
+	const struct report *report;
+};
+
+static void render(void *data, FILE *file)
+{
+	const struct rendering *rendering = data;
+	rendering->settings->format->write(rendering->report, &rendering->settings->render, file);
+}
+
+bool report_settings_write(const struct report_settings *settings, const struct report *report,
+			   GError **error)
+{
+	struct rendering rendering = { settings, report };
+	if (settings->output)
+		return output_write(settings->output, render, &rendering, error);
+	return output_write_stream(
+		settings->stream, settings->stream == stdout ? "standard output" : "standard error",
+		render, &rendering, error);
 }

@@ -7,12 +7,13 @@
 
 #define REPORT_HELP                                                                          \
 	"Parameters:\n"                                                                      \
-	"  format  \"text\" (default), \"json\", \"csv\" or \"html\"\n"                      \
+	"  format  \"text\" (default), \"json\", \"csv\", \"html\" or \"summary\"\n"         \
 	"  output  a file to write, instead of a standard stream\n"                          \
 	"  stream  \"stdout\" (default) or \"stderr\"\n"                                     \
 	"  range   only the work launched inside ranges of this name\n"                      \
 	"  from    only this long after the first GPU activity and later, as \"1.5ms\"\n"    \
 	"  to      only until this long after it\n"                                          \
+	"  origin  ns since 1970 to count from, in place of the first GPU activity\n"        \
 	"  table   CSV: only this table, with a column for each field\n"                     \
 	"  top     text: rows of each ranked table (default 10; 0 for all)\n"                \
 	"  interval  text, JSON: a line for each such time and device, as \"1s\". That is\n" \
@@ -37,3 +38,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 
 /* Settles what depends on whether the source is a live session. */
 bool report_settings_complete(struct report_settings *settings, bool live, GError **error);
+
+/* Writes the report where and how the settings say. */
+bool report_settings_write(const struct report_settings *settings, const struct report *report,
+			   GError **error);

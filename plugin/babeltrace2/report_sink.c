@@ -131,29 +131,19 @@ report_graph_is_configured(bt_self_component_sink *self)
 	return BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK;
 }
 
-static void render(void *data, FILE *file)
-{
-	const struct report_sink *sink = data;
-	sink->settings.format->write(sink->report, &sink->settings.render, file);
-}
-
 static bool write_report(struct report_sink *sink, GError **error)
 {
 	const struct report_settings *settings = &sink->settings;
 	sink->unreported = false;
 	if (sink->intervals)
 		return intervals_finish(sink->intervals, &sink->feed, error);
+	const struct format *format = settings->format;
+	sink->feed.may_be_empty = format->partial;
 	if (!feed_finish(&sink->feed, error))
 		return false;
-	sink->report = sweep_with_view(sink->feed.ordering, settings->selection,
-				       settings->format->view, error);
-	if (!sink->report)
-		return false;
-	if (settings->output)
-		return output_write(settings->output, render, sink, error);
-	return output_write_stream(
-		settings->stream, settings->stream == stdout ? "standard output" : "standard error",
-		render, sink, error);
+	sink->report = sweep_part(sink->feed.ordering, settings->selection, format->view, error);
+	return sink->report && (format->partial || report_conclude(sink->report, error)) &&
+	       report_settings_write(settings, sink->report, error);
 }
 
 /* A live session is usually left with Ctrl-C, of which a sink learns only this. */

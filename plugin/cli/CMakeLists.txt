@@ -7,6 +7,7 @@ add_executable(cutide-cli
 	command_calibrate.c
 	command_diff.c
 	command_doctor.c
+	command_merge.c
 	command_record.c
 	command_report.c
 	command_timeline.c
@@ -23,12 +24,20 @@ add_executable(cutide-cli
 	parts.c
 	plugins.c
 	recording.c
+	report_options.c
 	report_reader.c
 	saved_report.c
 	say.c
 	session.c
+	split/jobs.c
+	split/lots.c
+	split/scratch.c
+	split/split.c
+	summary_reader.c
 	trace_folder.c
+	../babeltrace2/component.c
 	../babeltrace2/import/json_stream.c
+	../babeltrace2/report_settings.c
 )
 set_target_properties(cutide-cli PROPERTIES OUTPUT_NAME cutide)
 target_link_libraries(cutide-cli PRIVATE cutide-analysis

@@ -1,16 +1,14 @@
-/* `cutide report`: the short form of sink.cutide.report. */
+/* `cutide report`: the short form of sink.cutide.report, in several jobs if there are many hosts.
+ */
 #include <stdlib.h>
 
-#include "analysis/render/render.h"
-#include "plugin/cli/commands.h"
+#include "analysis/output.h"
 #include "plugin/cli/graph.h"
 #include "plugin/cli/options.h"
+#include "plugin/cli/report_options.h"
+#include "plugin/cli/split/split.h"
 
-static void set_text(bt_value *params, const char *name, const char *text)
-{
-	if (text)
-		bt_value_map_insert_string_entry(params, name, text);
-}
+#define MAX_JOBS 1024
 
 /* The sink takes a time with a unit as text, and one without as a number of nanoseconds. */
 static void set_time(bt_value *params, const char *name, const char *text)
@@ -19,19 +17,7 @@ static void set_time(bt_value *params, const char *name, const char *text)
 	if (text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &ns, NULL))
 		bt_value_map_insert_signed_integer_entry(params, name, ns);
 	else
-		set_text(params, name, text);
-}
-
-static bool set_top(bt_value *params, const char *text, GError **error)
-{
-	guint64 rows = 0;
-	if (!g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &rows, NULL)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "--top takes a number of rows, or 0 for all, not `%s`", text);
-		return false;
-	}
-	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
-	return true;
+		params_set_text(params, name, text);
 }
 
 static bool set_memory(bt_value *params, const char *text, GError **error)
@@ -43,51 +29,67 @@ static bool set_memory(bt_value *params, const char *text, GError **error)
 	return true;
 }
 
+static bool read_jobs(const char *text, unsigned *jobs, GError **error)
+{
+	guint64 number = 0;
+	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_JOBS, &number, NULL)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "--jobs takes a number from 1 to %d, not `%s`", MAX_JOBS, text);
+		return false;
+	}
+	*jobs = (unsigned)number;
+	return true;
+}
+
 static int run(int argc, char **argv, GError **error)
 {
-	g_autofree char *format = NULL, *output = NULL, *range = NULL, *from = NULL, *to = NULL,
-			*table = NULL, *top = NULL, *memory = NULL;
+	g_auto(ReportOptions) options = { 0 };
+	g_autofree char *range = NULL, *from = NULL, *to = NULL, *origin = NULL, *memory = NULL,
+			*jobs = NULL;
 	const GOptionEntry entries[] = {
-		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
-		  "text (the default), json, csv or html", "FORMAT" },
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-		  "Write to FILE instead of standard output", "FILE" },
+		REPORT_OPTION_ENTRIES(options),
 		{ "range", 0, 0, G_OPTION_ARG_FILENAME, &range,
 		  "Only the work launched inside ranges of this name", "NAME" },
 		{ "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
 		  "Start this long after the first activity, such as 1.5ms", "TIME" },
 		{ "to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End this long after the first activity",
 		  "TIME" },
-		{ "table", 0, 0, G_OPTION_ARG_FILENAME, &table, "With csv: only this table",
-		  "NAME" },
-		{ "top", 0, 0, G_OPTION_ARG_FILENAME, &top,
-		  "With text: rows of each ranked table; 0 shows all", "N" },
+		{ "origin", 0, 0, G_OPTION_ARG_FILENAME, &origin,
+		  "Count from this time, in ns since 1970, instead of the first activity", "NS" },
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
-		  "Memory for sorting, such as 256M; the rest goes to disk", "SIZE" },
+		  "Memory for sorting in all jobs, such as 256M; the rest goes to disk", "SIZE" },
+		{ "jobs", 'j', 0, G_OPTION_ARG_FILENAME, &jobs,
+		  "Read up to N hosts' traces at once (default: the cores, as memory allows)",
+		  "N" },
 		G_OPTION_ENTRY_NULL,
 	};
 	g_auto(GStrv) paths =
 		options_parse(&command_report, entries, OPTIONS_ANYWHERE, argc, argv, error);
 	if (!paths)
 		return EXIT_USAGE;
-	if (table && !table_named(table, error))
-		return EXIT_USAGE;
-	if (g_strcmp0(output, "-") == 0)
-		g_clear_pointer(&output, g_free);
 
 	g_autoptr(bt_value) params = bt_value_map_create();
-	set_text(params, "format", format);
-	set_text(params, "output", output);
-	set_text(params, "range", range);
-	set_text(params, "table", table);
+	params_set_text(params, "range", range);
 	set_time(params, "from", from);
 	set_time(params, "to", to);
-	if ((top && !set_top(params, top, error)) || (memory && !set_memory(params, memory, error)))
+	set_time(params, "origin", origin);
+	struct report_settings settings;
+	struct split split = { .settings = &settings };
+	if (!report_options_put(&options, params, error) ||
+	    (memory && !set_memory(params, memory, error)) ||
+	    (jobs && !read_jobs(jobs, &split.jobs, error)) ||
+	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 
 	g_autoptr(Inputs) inputs = inputs_find((const char *const *)paths, error);
-	if (!inputs || (output && !inputs_check_output(inputs, output, error)))
+	if (!inputs || (settings.output && (!inputs_check_output(inputs, settings.output, error) ||
+					    !output_check(settings.output, error))))
 		return EXIT_FAILURE;
+
+	split.inputs = inputs;
+	enum split_result result = split_report(&split, error);
+	if (result != SPLIT_DECLINED)
+		return result == SPLIT_DONE ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	/* The sink takes events in any order, so no muxer has to compare the traces' clocks. */
 	const struct stage sink = { "cutide", "report", params };
@@ -103,6 +105,7 @@ const struct command command_report = {
 		    "  cutide report my-trace --format json -o report.json\n"
 		    "  cutide report my-trace --range step --top 5\n"
 		    "  cutide report my-trace --from 2s --to 2.5s\n"
-		    "  cutide report my-trace --format csv --table kernel_names\n",
+		    "  cutide report my-trace --format csv --table kernel_names\n"
+		    "  cutide report node1-trace --format summary -o node1.summary\n",
 	.run = run,
 };

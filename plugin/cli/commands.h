@@ -23,6 +23,7 @@ struct command {
 extern const struct command command_doctor;
 extern const struct command command_record;
 extern const struct command command_report;
+extern const struct command command_merge;
 extern const struct command command_timeline;
 extern const struct command command_diff;
 extern const struct command command_calibrate;

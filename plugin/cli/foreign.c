@@ -7,6 +7,7 @@
 
 #include "analysis/error.h"
 #include "plugin/cli/say.h"
+#include "plugin/cli/summary_reader.h"
 
 struct head {
 	char bytes[512];
@@ -70,6 +71,9 @@ char *foreign_file_hint(const char *path)
 	struct head head = read_head(path);
 	g_autofree char *word = shell_word(path);
 
+	if (summary_recognise(path))
+		return g_strdup_printf("%s is a summary; report on it with:\n  cutide merge %s",
+				       path, word);
 	if (has(&head, 0, "NVIDIA Tegra Profiler Report") || g_str_has_suffix(path, ".nsys-rep") ||
 	    g_str_has_suffix(path, ".qdrep"))
 		return g_strdup_printf("%s is in Nsight Systems' private format; export it, then "

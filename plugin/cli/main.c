@@ -8,7 +8,7 @@
 #include "plugin/cli/say.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_report, &command_timeline,
+	&command_record, &command_report, &command_merge,     &command_timeline,
 	&command_diff,	 &command_doctor, &command_calibrate,
 };
 

@@ -164,6 +164,13 @@ class Timeline {
 		const [from, to] = [this.view.start, this.view.end].map(time =>
 			instantText(Math.max(time, 0), this.length / 100).replace(" ", "").replace("µ", "u"));
 		part("#summarised").hidden = false;
+		if (kept === 0) {
+			part("#summarised").replaceChildren(html("div", {}, html("strong", {}, "Summarised. "),
+				`The columns show how busy each GPU was with all ${countText(records)} records. ` +
+				"To see single records and the host's side, report on the traces themselves, " +
+				"or on a window of them."));
+			return;
+		}
 		part("#summarised").replaceChildren(
 			html("div", {}, html("strong", {}, "Summarised. "),
 				`The columns show how busy each row was with all ${countText(records)} records. ` +

@@ -1,0 +1,23 @@
+/* Says what rests on the clocks of different hosts, which nothing in a trace can check. */
+#include "analysis/metrics/metric.h"
+
+static void conclude(struct report *report)
+{
+	g_autofree char *hosts = catalog_clocks(report->catalog);
+	if (!hosts)
+		return;
+	report_note(
+		report,
+		report_text(report,
+			    "%s. %s, the GPUs' common timeline, and which processes the advice "
+			    "takes to run side by side are only as right as those clocks agree. "
+			    "No other figure compares them.",
+			    hosts,
+			    selection_has_window(report->selection) ? "The window, start times"
+								    : "Start times"));
+}
+
+const struct metric clocks_metric = {
+	.tables = (const struct table_def *const[]){ NULL },
+	.conclude = conclude,
+};

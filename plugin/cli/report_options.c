@@ -1,0 +1,35 @@
+#include "plugin/cli/report_options.h"
+
+#include "analysis/error.h"
+
+void report_options_clear(struct report_options *options)
+{
+	g_free(options->format);
+	g_free(options->output);
+	g_free(options->table);
+	g_free(options->top);
+}
+
+void params_set_text(bt_value *params, const char *name, const char *text)
+{
+	if (text)
+		bt_value_map_insert_string_entry(params, name, text);
+}
+
+bool report_options_put(const struct report_options *options, bt_value *params, GError **error)
+{
+	params_set_text(params, "format", options->format);
+	params_set_text(params, "table", options->table);
+	if (g_strcmp0(options->output, "-") != 0)
+		params_set_text(params, "output", options->output);
+	if (!options->top)
+		return true;
+	guint64 rows = 0;
+	if (!g_ascii_string_to_unsigned(options->top, 10, 0, INT32_MAX, &rows, NULL)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "--top takes a number of rows, or 0 for all, not `%s`", options->top);
+		return false;
+	}
+	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
+	return true;
+}

@@ -1,0 +1,111 @@
+#include "plugin/cli/split/jobs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/error.h"
+#include "plugin/cli/graph.h"
+#include "plugin/cli/report_options.h"
+#include "plugin/cli/say.h"
+
+#define TICK_MS 250
+
+static void set_number(bt_value *params, const char *name, int64_t number)
+{
+	if (number != NO_VALUE)
+		bt_value_map_insert_signed_integer_entry(params, name, number);
+}
+
+static bool summarise(const struct jobs *jobs, struct lot lot, guint running, GError **error)
+{
+	struct selection selection = jobs->settings->selection;
+	g_autofree char *path = lot_path(lot, jobs->scratch->path);
+	g_autoptr(bt_value) params = bt_value_map_create();
+	params_set_text(params, "format", "summary");
+	params_set_text(params, "output", path);
+	params_set_text(params, "range", selection.range);
+	set_number(params, "from", selection.from_ns);
+	set_number(params, "to", selection.to_ns);
+	set_number(params, "origin", selection.origin_ns);
+	set_number(params, "memory", jobs->settings->memory_bytes / running);
+
+	g_autoptr(GPtrArray) sources = lots_sources(jobs->lots, lot);
+	struct inputs inputs = *jobs->inputs;
+	inputs.sources = sources;
+	return graph_run(&inputs, &(struct stage){ "cutide", "report", params }, 1, error);
+}
+
+/* `running` is how many share the memory. */
+static bool start(const struct jobs *jobs, struct lot lot, guint running, GArray *children,
+		  GError **error)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		GError *failure = NULL;
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		scratch_leave(jobs->scratch);
+		bool done = summarise(jobs, lot, running, &failure);
+		if (failure)
+			say("%s", failure->message);
+		_exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	if (child > 0) {
+		g_array_append_val(children, child);
+		return true;
+	}
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "cannot start a job: %s; ask for fewer with --jobs", g_strerror(errno));
+	return false;
+}
+
+/* Forgets the children that have ended. False if one failed. */
+static bool reap(GArray *children, GError **error)
+{
+	for (guint i = children->len; i-- > 0;) {
+		int status = 0;
+		if (waitpid(g_array_index(children, pid_t, i), &status, WNOHANG) == 0)
+			continue;
+		g_array_remove_index_fast(children, i);
+		if (WIFSIGNALED(status))
+			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+				    "a job was ended by a signal (%s). If memory ran out, ask for "
+				    "fewer with --jobs",
+				    g_strsignal(WTERMSIG(status)));
+		if (status != 0)
+			return false;
+	}
+	return true;
+}
+
+bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
+{
+	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(struct lot));
+	for (guint i = 0; i < lots->len; i++) {
+		struct lot lot = g_array_index(lots, struct lot, i);
+		g_autofree char *path = lot_path(lot, jobs->scratch->path);
+		if (!g_file_test(path, G_FILE_TEST_EXISTS))
+			g_array_append_val(waiting, lot);
+	}
+
+	g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
+	guint running = MIN(jobs->count, waiting->len);
+	bool ok = true;
+	for (guint next = 0; ok && (next < waiting->len || children->len > 0);) {
+		if (next < waiting->len && children->len < running)
+			ok = start(jobs, g_array_index(waiting, struct lot, next++), running,
+				   children, error);
+		else
+			ok = scratch_wait(jobs->scratch, TICK_MS) &&
+			     (!jobs->tick || jobs->tick(jobs->data, error)) &&
+			     reap(children, error);
+	}
+	/* They get to remove their own temporary files. */
+	for (guint i = 0; i < children->len; i++)
+		kill(g_array_index(children, pid_t, i), SIGTERM);
+	for (guint i = 0; i < children->len; i++)
+		waitpid(g_array_index(children, pid_t, i), NULL, 0);
+	return ok;
+}

@@ -1,0 +1,24 @@
+/* Summarises lots in child processes, since a Babeltrace2 graph runs on one thread. */
+#pragma once
+
+#include "plugin/babeltrace2/report_settings.h"
+#include "plugin/cli/split/lots.h"
+#include "plugin/cli/split/scratch.h"
+
+/* All are weak. */
+struct jobs {
+	const struct inputs *inputs;
+	const struct lots *lots;
+	const struct report_settings *settings; /* for the selection, and the memory of all jobs */
+	unsigned count;
+	const struct scratch *scratch; /* where the summaries go */
+	/* Called several times a second, if set. It returns false to give up. */
+	bool (*tick)(void *data, GError **error);
+	void *data;
+};
+
+/*
+ * Summarises each of the lots (struct lot) that has no summary yet. It stops at the first that
+ * fails; a child prints its own error, and `error` then stays unset, as after a signal.
+ */
+bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error);
