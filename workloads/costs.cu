@@ -1,4 +1,7 @@
-/* Measures the fixed costs of pinning and of graphs for `cutide calibrate`: a line of JSON a GPU. */
+/*
+ * The measurements of `cutide calibrate`, as lines of JSON. With no argument: each GPU's rates and
+ * the cost of pinning. With "calls": the fixed costs of graphs and copies on the first GPU.
+ */
 #include <algorithm>
 #include <chrono>
 #include <stdio.h>
@@ -7,7 +10,11 @@
 #include <vector>
 
 #define PIN_BYTES ((size_t)128 << 20)
-#define GRAPH_NODES 201
+#define COPY_BYTES ((size_t)64 << 20)
+/* A host's rates drift, so the kinds of copy take turns for this long. */
+#define COPYING_NS 1500000000L
+#define GRAPH_NODES 101
+#define SAMPLES 101
 
 #define CHECK(call) check((call), #call)
 
@@ -31,12 +38,23 @@ template <typename Action> static long time_ns(Action action)
 	return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
 }
 
+static long median(std::vector<long> samples)
+{
+	std::sort(samples.begin(), samples.end());
+	return samples[samples.size() / 2];
+}
+
 template <typename Measure> static long median(size_t count, Measure measure)
 {
 	std::vector<long> samples(count);
 	std::generate(samples.begin(), samples.end(), measure);
-	std::sort(samples.begin(), samples.end());
-	return samples[count / 2];
+	return median(samples);
+}
+
+/* 0 would read as not measured. */
+static void print(const char *label, long value)
+{
+	printf(", \"%s\": %ld", label, std::max(value, 1L));
 }
 
 static void touch(void *buffer)
@@ -50,7 +68,8 @@ static void touch(void *buffer)
 	asm volatile("" : : "r"(buffer) : "memory");
 }
 
-/* What a pinned buffer costs over its life beyond a pageable one, whose pages are not free either. */
+/* What a pinned buffer costs over its life beyond a pageable one, whose pages are not free either.
+ */
 static long pin_one_gib_ns()
 {
 	auto pageable = [] {
@@ -68,7 +87,72 @@ static long pin_one_gib_ns()
 	return extra_ns * (long)(((size_t)1 << 30) / PIN_BYTES);
 }
 
-__global__ void nothing()
+/* One direction of the link. */
+struct route {
+	void *to, *from;
+	cudaStream_t stream;
+	cudaEvent_t start, end;
+	std::vector<long> alone, crossed; /* bytes a second */
+
+	route(void *destination, void *source) : to(destination), from(source)
+	{
+		CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+		CHECK(cudaEventCreate(&start));
+		CHECK(cudaEventCreate(&end));
+	}
+
+	void copy(size_t bytes) const
+	{
+		CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+	}
+
+	long rate(size_t bytes) const
+	{
+		float time_ms = 0;
+		CHECK(cudaEventRecord(start, stream));
+		copy(bytes);
+		CHECK(cudaEventRecord(end, stream));
+		CHECK(cudaDeviceSynchronize());
+		CHECK(cudaEventElapsedTime(&time_ms, start, end));
+		return (long)(1e3 * (double)bytes / std::max(time_ms, 1e-3F));
+	}
+
+	void sample(const route &opposite)
+	{
+		alone.push_back(rate(COPY_BYTES));
+		/* Long enough to outlast the copy that is timed. */
+		opposite.copy(COPY_BYTES);
+		crossed.push_back(rate(COPY_BYTES / 4));
+	}
+};
+
+static void measure_link(const cudaDeviceProp &properties)
+{
+	char *gpu, *pinned;
+	CHECK(cudaMalloc(&gpu, 2 * COPY_BYTES));
+	CHECK(cudaHostAlloc(&pinned, 2 * COPY_BYTES, cudaHostAllocDefault));
+	route up(gpu, pinned), down(pinned + COPY_BYTES, gpu + COPY_BYTES);
+	for (long spent_ns = 0; spent_ns < COPYING_NS;)
+		spent_ns += time_ns([&] { up.sample(down), down.sample(up); });
+	print("pinned_h2d_bytes_per_s", median(up.alone));
+	print("pinned_d2h_bytes_per_s", median(down.alone));
+	if (properties.asyncEngineCount > 1) {
+		print("both_ways_bytes_per_s", median(up.crossed) + median(down.crossed));
+		print("both_ways_h2d_bytes_per_s", median(up.crossed));
+	}
+
+	std::vector<char> pageable(COPY_BYTES, 1);
+	up.from = down.to = pageable.data();
+	print("pageable_h2d_bytes_per_s", median(5, [&] { return up.rate(COPY_BYTES); }));
+	print("pageable_d2h_bytes_per_s", median(5, [&] { return down.rate(COPY_BYTES); }));
+}
+
+/* `cutide calibrate` looks up how long the second one seems to take in a trace. */
+__global__ void empty_node()
+{
+}
+
+__global__ void empty_kernel()
 {
 }
 
@@ -84,55 +168,68 @@ static graph_times time_graph(int nodes, cudaStream_t stream)
 	times.build_ns = time_ns([&] {
 		CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
 		for (int i = 0; i < nodes; i++)
-			nothing<<<1, 1, 0, stream>>>();
+			empty_node<<<1, 1, 0, stream>>>();
 		CHECK(cudaStreamEndCapture(stream, &graph));
 		CHECK(cudaGraphInstantiate(&runnable, graph, 0));
 	});
 	auto launch = [&] { CHECK(cudaGraphLaunch(runnable, stream)); };
 	auto wait = [&] { CHECK(cudaStreamSynchronize(stream)); };
-	times.issue_ns = median(51, [&] { return wait(), time_ns(launch); });
-	times.run_ns = median(51, [&] { return wait(), time_ns([&] { launch(), wait(); }); });
+	times.issue_ns = median(SAMPLES, [&] { return wait(), time_ns(launch); });
+	times.run_ns = median(SAMPLES, [&] { return wait(), time_ns([&] { launch(), wait(); }); });
 	CHECK(cudaGraphExecDestroy(runnable));
 	CHECK(cudaGraphDestroy(graph));
 	return times;
 }
 
-/* 0 would read as not measured. */
-static void print_cost(const char *label, long value_ns)
+static void measure_calls()
 {
-	printf(", \"%s\": %ld", label, std::max(value_ns, 1L));
-}
-
-static void measure(int device)
-{
-	cudaDeviceProp properties;
 	cudaStream_t stream;
-	CHECK(cudaGetDeviceProperties(&properties, device));
-	CHECK(cudaSetDevice(device));
 	CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-	nothing<<<1, 1, 0, stream>>>();
+	empty_node<<<1, 1, 0, stream>>>();
+	for (int i = 0; i < SAMPLES; i++)
+		empty_kernel<<<1, 1, 0, stream>>>();
 	time_graph(1, stream);
 	graph_times one = time_graph(1, stream), many = time_graph(GRAPH_NODES, stream);
+	print("graph_launch_ns", one.issue_ns);
+	print("graph_issue_node_ns", (many.issue_ns - one.issue_ns) / (GRAPH_NODES - 1));
+	/* What the GPU still has to do once the call has returned. */
+	print("graph_run_node_ns",
+	      (many.run_ns - many.issue_ns - (one.run_ns - one.issue_ns)) / (GRAPH_NODES - 1));
+	print("graph_build_node_ns", many.build_ns / GRAPH_NODES);
 
+	int *gpu, *pinned;
+	CHECK(cudaMalloc(&gpu, sizeof *gpu));
+	CHECK(cudaHostAlloc(&pinned, sizeof *pinned, cudaHostAllocDefault));
+	auto copy = [&] { CHECK(cudaMemcpy(gpu, pinned, sizeof *gpu, cudaMemcpyHostToDevice)); };
+	print("empty_copy_ns", median(SAMPLES, [&] { return time_ns(copy); }));
+}
+
+static void measure(int device, bool calls)
+{
+	cudaDeviceProp properties;
+	CHECK(cudaGetDeviceProperties(&properties, device));
+	CHECK(cudaSetDevice(device));
 	printf("{\"uuid\": \"");
 	for (int i = 0; i < 16; i++)
 		printf("%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
 		       (unsigned char)properties.uuid.bytes[i]);
 	putchar('"');
-	print_cost("pin_one_gib_ns", pin_one_gib_ns());
-	print_cost("graph_launch_ns", one.issue_ns);
-	print_cost("graph_issue_node_ns", (many.issue_ns - one.issue_ns) / (GRAPH_NODES - 1));
-	print_cost("graph_run_node_ns", (many.run_ns - one.run_ns) / (GRAPH_NODES - 1));
-	print_cost("graph_build_node_ns", many.build_ns / GRAPH_NODES);
+	if (calls) {
+		measure_calls();
+	} else {
+		measure_link(properties);
+		print("pin_one_gib_ns", pin_one_gib_ns());
+		CHECK(cudaDeviceReset());
+	}
 	puts("}");
-	CHECK(cudaDeviceReset());
 }
 
-int main()
+int main(int argc, char **argv)
 {
+	bool calls = argc > 1 && strcmp(argv[1], "calls") == 0;
 	int devices = 0;
 	CHECK(cudaGetDeviceCount(&devices));
-	for (int device = 0; device < devices; device++)
-		measure(device);
+	for (int device = 0; device < (calls ? 1 : devices); device++)
+		measure(device, calls);
 	return 0;
 }

@@ -145,7 +145,7 @@ static void finish(void *state, struct report *report)
 		}
 }
 
-/* Where calls may have been lost, a gap between two proves nothing. */
+/* Where calls may have been lost or left out, a gap between two proves nothing. */
 static void forget_gaps(struct outcome *outcome)
 {
 	outcome->combined_saving_ns = outcome->gapless_saving_ns;
@@ -160,9 +160,11 @@ static void conclude(struct report *report)
 	bool calls_lost = losses->discarded_events || losses->discarded_packets ||
 			  losses->uncounted_gaps || losses->dropped_records;
 	g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func(g_free);
+	int64_t works = table_sum(report_table(report, outcome_table.key), "works");
+	bool calls_missing = calls_lost || other_threads_matter(report, works);
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		struct outcome *outcome = outcome_load(report, i);
-		if (outcome && calls_lost)
+		if (outcome && calls_missing)
 			forget_gaps(outcome);
 		g_ptr_array_add(outcomes, outcome);
 	}

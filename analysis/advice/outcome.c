@@ -134,6 +134,9 @@ static const char *describe_basis(struct report *report, const struct rule *rule
 			duration_text(evidence->setup_ns).text);
 	else if (rule == &pin_host_memory_rule && evidence->at_most)
 		g_string_append(text, " The cost of pinning is not known, and is left out.");
+	if (rule == &use_graphs_rule)
+		g_string_append(text,
+				" Tracing slows each launch, so an untraced run has less to save.");
 	return report_text(report, "%s", g_strchug(text->str));
 }
 
@@ -203,6 +206,12 @@ static int64_t add_advice(struct report *report, const struct outcome *total)
 	return rows > 1 ? MAX(best_ns, total->combined_saving_ns - setup_ns) : best_ns;
 }
 
+bool other_threads_matter(const struct report *report, int64_t works)
+{
+	int64_t launches = table_sum(report_table(report, "left_out"), "foreign_launches");
+	return launches > 0 && percent(launches, works + launches) > TRUSTED_PERCENT;
+}
+
 static void list_doubts(const struct report *report, const struct outcome *total, GString *text)
 {
 	const struct quality_row *quality = report_row(report, &quality_table, 0);
@@ -214,11 +223,17 @@ static void list_doubts(const struct report *report, const struct outcome *total
 			" %s of the GPU's operations have no call, which hides them from most "
 			"rules.",
 			percent_text(percent(total->works_without_call, total->works)).text);
-	if (percent(ABS(total->replayed_ns - total->measured_ns), total->measured_ns) >
-	    TRUSTED_PERCENT)
+	if (other_threads_matter(report, total->works))
+		g_string_append(text,
+				" The range leaves out other threads' launches, such as PyTorch's "
+				"backward pass, so the predictions are unsure; `--from` and `--to` "
+				"take them in.");
+	else if (percent(ABS(total->replayed_ns - total->measured_ns), total->measured_ns) >
+		 TRUSTED_PERCENT)
 		g_string_append_printf(text,
 				       " The replay takes %s, not the measured %s, so something "
-				       "that the model lacks held the work up.",
+				       "that the model lacks, such as another process on the GPU, "
+				       "held the work up.",
 				       duration_text(total->replayed_ns).text,
 				       duration_text(total->measured_ns).text);
 	if (percent(total->warm_up_ns, total->measured_ns) > MUCH_WARM_UP_PERCENT)
@@ -242,11 +257,15 @@ static void judge(struct report *report, const struct outcome *total, struct rep
 	list_doubts(report, total, doubts);
 	double host_percent = percent(row->host_ns + row->latency_ns, row->replayed_ns);
 	guint fixes = report_table(report, advice_table.key)->rows->len;
-	if (fixes > 0) {
+	if (fixes == 1) {
+		row->verdict = "advice";
+		row->text = doubts->len ? report_text(report, "%s", g_strchug(doubts->str)) : NULL;
+		return;
+	}
+	if (fixes > 1) {
 		row->verdict = "advice";
 		row->text = report_text(
-			report, "%s save %s of %s (%s).%s",
-			fixes > 1 ? "Together, the fixes would" : "The fix would",
+			report, "Together, the fixes would save %s of %s (%s).%s",
 			duration_text(row->combined_saving_ns).text,
 			duration_text(row->measured_ns).text,
 			percent_text(percent(row->combined_saving_ns, row->measured_ns)).text,

@@ -16,5 +16,8 @@ struct outcome {
 	struct evidence evidence[RULE_COUNT];
 };
 
+/* Whether a selected range that holds so many works left out a good part of the launches. */
+bool other_threads_matter(const struct report *report, int64_t works);
+
 /* Takes an outcome for each of the catalog's processes, or NULL for one that has none. */
 void report_outcomes(struct report *report, struct outcome *const *outcomes);

@@ -4,6 +4,8 @@
 #define LARGE_COPY_BYTES (4 << 20)
 /* PCIe 5 with 16 lanes. Too fast for most links, so what rests on it is an upper bound. */
 #define GUESSED_BYTES_PER_NS 63.0
+/* Keeps a damaged calibration from stopping a copy altogether. */
+#define LEAST_CROSSING_SPEED 0.1
 
 enum route {
 	PINNED_UP,
@@ -74,12 +76,17 @@ struct rate rate_of(const struct rates *rates, const struct device *device, enum
 	return (struct rate){ GUESSED_BYTES_PER_NS, RATE_GUESSED };
 }
 
-double both_ways_slowdown(const struct device *device)
+double crossing_speed(const struct device *device, enum work_kind kind)
 {
 	const uint64_t *rates = device->calibration;
-	if (rates[CALIBRATION_BOTH_WAYS] == 0)
-		return 0;
-	double apart =
-		(double)rates[CALIBRATION_PINNED_H2D] + (double)rates[CALIBRATION_PINNED_D2H];
-	return CLAMP(apart / (double)rates[CALIBRATION_BOTH_WAYS] - 1, 0, 1);
+	double up = (double)rates[CALIBRATION_PINNED_H2D],
+	       down = (double)rates[CALIBRATION_PINNED_D2H];
+	double both = (double)rates[CALIBRATION_BOTH_WAYS];
+	double both_up = (double)rates[CALIBRATION_BOTH_WAYS_H2D];
+	if (up == 0 || down == 0 || both == 0)
+		return 1;
+	double speed = both / (up + down);
+	if (both_up > 0)
+		speed = kind == WORK_UPLOAD ? both_up / up : (both - both_up) / down;
+	return CLAMP(speed, LEAST_CROSSING_SPEED, 1);
 }

@@ -33,5 +33,5 @@ static inline int64_t transfer_ns(struct rate rate, int64_t bytes)
 	return (int64_t)MIN((double)bytes / rate.bytes_per_ns + 0.5, 1e15);
 }
 
-/* The share by which a copy takes longer while another goes the other way; 0 if not calibrated. */
-double both_ways_slowdown(const struct device *device);
+/* The share of its rate that a copy keeps while another goes the other way; 1 if not calibrated. */
+double crossing_speed(const struct device *device, enum work_kind kind);

@@ -4,6 +4,10 @@
 
 #include "analysis/advice/rates.h"
 
+/* Costs have settled when they change by one part in this many of the whole time. */
+#define SETTLED_PARTS 500
+#define MOST_ROUNDS 16
+
 void plan_reset(struct plan *plan, const struct model *model)
 {
 	uint32_t nodes = model->nodes.count, edges = model->edges.count;
@@ -58,19 +62,19 @@ static uint32_t next_copy(const struct piece *piece, uint32_t index, enum work_k
 	return index;
 }
 
-/* Adds to each copy's entry the time for which it crosses copies the other way, times `sign`. */
-static void add_crossings(const struct plan *plan, int sign, int64_t *crossed_ns)
+/* Adds to each copy's entry the time for which it crosses copies the other way. */
+static void add_crossings(const struct plan *plan, bool as_seen, int64_t *crossed_ns)
 {
 	const struct model *model = plan->model;
 	const struct piece *piece = model->piece;
 	uint32_t up = next_copy(piece, 0, WORK_UPLOAD), down = next_copy(piece, 0, WORK_DOWNLOAD);
 	while (up < piece->work_count && down < piece->work_count) {
 		const struct work *a = &piece->works[up], *b = &piece->works[down];
-		struct span a_time = sign < 0 ? a->time : plan->times[model->works[up].node];
-		struct span b_time = sign < 0 ? b->time : plan->times[model->works[down].node];
+		struct span a_time = as_seen ? a->time : plan->times[model->works[up].node];
+		struct span b_time = as_seen ? b->time : plan->times[model->works[down].node];
 		if (piece->lanes[a->lane].device == piece->lanes[b->lane].device) {
-			crossed_ns[up] += sign * span_overlap_ns(a_time, b_time);
-			crossed_ns[down] += sign * span_overlap_ns(a_time, b_time);
+			crossed_ns[up] += span_overlap_ns(a_time, b_time);
+			crossed_ns[down] += span_overlap_ns(a_time, b_time);
 		}
 		if (a_time.end_ns <= b_time.end_ns)
 			up = next_copy(piece, up + 1, WORK_UPLOAD);
@@ -79,25 +83,55 @@ static void add_crossings(const struct plan *plan, int sign, int64_t *crossed_ns
 	}
 }
 
+static bool crossing_costs(const struct piece *piece)
+{
+	uint32_t down = next_copy(piece, 0, WORK_DOWNLOAD);
+	return down < piece->work_count &&
+	       work_device(piece, &piece->works[down])->calibration[CALIBRATION_BOTH_WAYS] > 0;
+}
+
+/*
+ * Makes each copy pay for the crossing that the last replay gave it, beyond what `paid_ns` says is
+ * in its cost. Returns the sum of the changes.
+ */
+static int64_t charge_crossings(struct plan *plan, int64_t *paid_ns)
+{
+	const struct piece *piece = plan->model->piece;
+	g_autofree int64_t *crossed_ns = g_new0(int64_t, piece->work_count);
+	add_crossings(plan, false, crossed_ns);
+	int64_t change_ns = 0;
+	for (uint32_t i = 0; i < piece->work_count; i++) {
+		if (crossed_ns[i] == paid_ns[i])
+			continue;
+		const struct work *work = &piece->works[i];
+		double lost = 1 - crossing_speed(work_device(piece, work), work->kind);
+		int64_t *cost_ns = &plan->cost_ns[plan->model->works[i].node];
+		int64_t more_ns =
+			MAX((int64_t)(lost * (double)(crossed_ns[i] - paid_ns[i])), -*cost_ns);
+		*cost_ns += more_ns;
+		paid_ns[i] = crossed_ns[i];
+		change_ns += ABS(more_ns);
+	}
+	return change_ns;
+}
+
+/* A copy that is slowed crosses others for longer, so this repeats until the costs settle. */
 int64_t replay_changed(struct plan *plan)
 {
 	int64_t end_ns = replay(plan);
-	const struct piece *piece = plan->model->piece;
-	if (next_copy(piece, 0, WORK_DOWNLOAD) == piece->work_count)
+	const struct model *model = plan->model;
+	if (!crossing_costs(model->piece))
 		return end_ns;
-	g_autofree int64_t *crossed_ns = g_new0(int64_t, piece->work_count);
-	add_crossings(plan, -1, crossed_ns);
-	add_crossings(plan, 1, crossed_ns);
-	bool slowed = false;
-	for (uint32_t i = 0; i < piece->work_count; i++) {
-		if (crossed_ns[i] <= 0)
-			continue;
-		double slowdown = both_ways_slowdown(work_device(piece, &piece->works[i]));
-		plan->cost_ns[plan->model->works[i].node] +=
-			(int64_t)(slowdown * (double)crossed_ns[i]);
-		slowed |= slowdown > 0;
-	}
-	return slowed ? replay(plan) : end_ns;
+	g_autofree int64_t *paid_ns = g_new0(int64_t, model->piece->work_count);
+	add_crossings(plan, true, paid_ns);
+	for (uint32_t i = 0; i < model->piece->work_count; i++)
+		if (plan->cost_ns[model->works[i].node] != model->cost_ns.at[model->works[i].node])
+			paid_ns[i] = 0;
+	for (int round = 0;
+	     round < MOST_ROUNDS && charge_crossings(plan, paid_ns) > end_ns / SETTLED_PARTS;
+	     round++)
+		end_ns = replay(plan);
+	return end_ns;
 }
 
 void add_critical_path(const struct plan *plan, int64_t parts_ns[PART_COUNT])

@@ -1,5 +1,6 @@
 /* use-graphs: launches that repeat, and cost more than the GPU takes to run them. */
 #include "analysis/advice/rules.h"
+#include "analysis/capped.h"
 #include "analysis/units.h"
 
 #define LEAST_NODES 8
@@ -10,11 +11,18 @@
 static const struct work *node_of(const struct model *model, uint32_t index)
 {
 	const struct step *step = &model->piece->steps[index];
-	if (step->work_count != 1 || step->blocking || span_ns(step->time) > DISPATCH_NS)
+	if (step->work_count != 1 || step->blocking || span_ns(step->time) >= HOST_WORK_NS)
 		return NULL;
 	const struct work *work = &model->piece->works[step->first_work];
 	return work->in_graph || work->kind == WORK_PREFETCH || work_crosses_link(work) ? NULL
 											: work;
+}
+
+/* Queries, events, and calls that came to nothing, such as a memset of no bytes. */
+static bool passes_into_graph(const struct step *step)
+{
+	return step->kind == CALL_OTHER || (call_issues_work(step->kind) && step->work_count == 0 &&
+					    !step->blocking && span_ns(step->time) < HOST_WORK_NS);
 }
 
 struct sequence {
@@ -28,9 +36,9 @@ static struct sequence find_sequence(const struct model *model, uint32_t first,
 	struct sequence sequence = { first };
 	for (uint32_t step = first; step != NONE; step = model->steps[step].next) {
 		const struct work *work = node_of(model, step);
-		if (step != first && gap_before_ns(model, step) > DISPATCH_NS)
+		if (step != first && gap_before_ns(model, step) >= HOST_WORK_NS)
 			break;
-		if (!work && model->piece->steps[step].kind != CALL_OTHER)
+		if (!work && !passes_into_graph(&model->piece->steps[step]))
 			break;
 		if (!work)
 			continue;
@@ -53,13 +61,27 @@ static struct graph_costs costs_on(const struct model *model, const struct devic
 		return (struct graph_costs){ model->issue_ns, 0,
 					     model->latency_ns[LATENCY_NEXT_KERNEL], 0,
 					     RATE_TRACE };
+	/* Of the time that an empty node takes, the part that a trace counts as the kernel's own.
+	 */
+	uint64_t own_ns =
+		MIN(measured[CALIBRATION_EMPTY_KERNEL], measured[CALIBRATION_GRAPH_RUN_NODE]);
 	return (struct graph_costs){
 		(int64_t)MIN(measured[CALIBRATION_GRAPH_LAUNCH], HOST_WORK_NS),
 		(int64_t)MIN(measured[CALIBRATION_GRAPH_ISSUE_NODE], HOST_WORK_NS),
-		(int64_t)MIN(measured[CALIBRATION_GRAPH_GAP], HOST_WORK_NS),
+		(int64_t)MIN(measured[CALIBRATION_GRAPH_RUN_NODE] - own_ns, HOST_WORK_NS),
 		(int64_t)MIN(measured[CALIBRATION_GRAPH_BUILD_NODE], HOST_WORK_NS),
 		RATE_CALIBRATION,
 	};
+}
+
+/* It is the number of launches that costs here, however long their work runs. */
+static void cite_launch(struct evidence *evidence, const struct piece *piece,
+			const struct work *work)
+{
+	cite(evidence, range_of_scope(piece->catalog, work->scope), work->bytes, 0);
+	add_capped(&evidence->time_ns, span_ns(work->time));
+	if (work->kind == WORK_KERNEL)
+		leader_add(&evidence->kernel, work->name, 0);
 }
 
 static void make_graph(struct plan *plan, uint32_t first, struct sequence sequence,
@@ -76,10 +98,11 @@ static void make_graph(struct plan *plan, uint32_t first, struct sequence sequen
 		if (work) {
 			FOR_EACH_EDGE(model, model->works[work - piece->works].gate, edge)
 			{
-				if (model->edges.at[edge].kind != EDGE_ISSUE && step != first)
-					shorten(&plan->lag_ns[edge], costs.gap_ns);
+				if (model->edges.at[edge].kind != EDGE_ISSUE && step != first &&
+				    plan->lag_ns[edge] >= 0)
+					plan->lag_ns[edge] = costs.gap_ns;
 			}
-			cite_work(evidence, piece, work);
+			cite_launch(evidence, piece, work);
 		}
 		if (step == sequence.last)
 			break;

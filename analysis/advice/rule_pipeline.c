@@ -1,4 +1,5 @@
 /* pipeline-copies: uploads, kernels and downloads that take turns in one stream. */
+#include "analysis/advice/pipeline.h"
 #include "analysis/advice/rules.h"
 #include "analysis/units.h"
 
@@ -18,8 +19,10 @@ static int stage_of(const struct work *work)
 	if (work->step >= EARLIER || work->in_graph)
 		return -1;
 	if (work_crosses_link(work))
-		return !work->pinned ? -1 : work->kind == WORK_UPLOAD ? 0 : 2;
-	return work->kind == WORK_KERNEL || work->kind == WORK_LOCAL ? 1 : -1;
+		return !work->pinned		   ? -1
+		       : work->kind == WORK_UPLOAD ? STAGE_UPLOAD
+						   : STAGE_DOWNLOAD;
+	return work->kind == WORK_KERNEL || work->kind == WORK_LOCAL ? STAGE_COMPUTE : -1;
 }
 
 static unsigned engine_of(const struct work *work)
@@ -71,23 +74,27 @@ static bool stands_alone(const struct model *model, const struct run *run)
 	       host_between(model, run->end - 1, true);
 }
 
-/* The busiest engine never rests, and the others add one chunk's worth at either end. */
 static int64_t pipelined_ns(const struct model *model, const struct run *run,
 			    const struct device *device, int64_t streams)
 {
-	int64_t splits = (streams + run->rounds - 1) / run->rounds, chunks = splits * run->rounds;
-	double times[ENGINE_COUNT], calls = 0;
-	for (int i = 0; i < ENGINE_COUNT; i++) {
-		enum latency gap = i == WORK_KERNEL ? LATENCY_NEXT_KERNEL : LATENCY_NEXT_COPY;
-		times[i] = (double)(run->time_ns[i] +
-				    (splits - 1) * run->count[i] * model->latency_ns[gap]);
-		calls += (double)(splits * run->count[i]);
+	int64_t splits = (streams + run->rounds - 1) / run->rounds;
+	struct pipeline pipeline = { .chunks = splits * run->rounds, .streams = streams };
+	for (int stage = 0; stage < STAGE_COUNT; stage++) {
+		static const enum work_kind kinds[] = { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD };
+		enum work_kind kind = kinds[stage];
+		enum latency gap = kind == WORK_KERNEL ? LATENCY_NEXT_KERNEL : LATENCY_NEXT_COPY;
+		int64_t gaps_ns = (splits - 1) * run->count[kind] * model->latency_ns[gap];
+		pipeline.chunk_ns[stage] =
+			(double)(run->time_ns[kind] + gaps_ns) / (double)pipeline.chunks;
+		pipeline.issue_ns +=
+			(double)(run->count[kind] * model->issue_ns) / (double)run->rounds;
+		/* One engine serves the two directions in turn. */
+		pipeline.crossing_speed[stage] = kind == WORK_KERNEL ? 1
+						 : copy_engines(model->piece, device) > 1
+							 ? crossing_speed(device, kind)
+							 : 0.5;
 	}
-	double up = times[WORK_UPLOAD], down = times[WORK_DOWNLOAD];
-	double crossing = copy_engines(model->piece, device) > 1 ? both_ways_slowdown(device) : 1;
-	double busiest = MAX(times[WORK_KERNEL], MAX(up, down) + crossing * MIN(up, down));
-	double rest = times[WORK_KERNEL] + up + down - busiest;
-	return (int64_t)(MAX(busiest, calls * (double)model->issue_ns) + rest / (double)chunks);
+	return pipeline_ns(&pipeline);
 }
 
 static void scale(struct plan *plan, const struct run *run, unsigned engine, int64_t time_ns)
@@ -115,6 +122,16 @@ static void hide(struct plan *plan, const struct run *run, int64_t hidden_ns)
 		hidden_ns -= part_ns;
 		done[shortest] = true;
 	}
+}
+
+/* A trace of one stream cannot show the link's rate in both directions at once. */
+static enum rate_source source_of_rates(const struct piece *piece, const struct run *run,
+					const struct device *device)
+{
+	int64_t up_ns = run->time_ns[WORK_UPLOAD], down_ns = run->time_ns[WORK_DOWNLOAD];
+	if (copy_engines(piece, device) < 2 || 100 * MIN(up_ns, down_ns) <= MAX(up_ns, down_ns))
+		return RATE_TRACE;
+	return device->calibration[CALIBRATION_BOTH_WAYS] > 0 ? RATE_CALIBRATION : RATE_NOMINAL;
 }
 
 static void pipeline_run(struct plan *plan, const struct run *run, int64_t kernels_before_ns,
@@ -145,9 +162,7 @@ static void pipeline_run(struct plan *plan, const struct run *run, int64_t kerne
 		return;
 	}
 	evidence->streams = MAX(evidence->streams, streams);
-	bool crosses = run->count[WORK_UPLOAD] > 0 && run->count[WORK_DOWNLOAD] > 0 &&
-		       device->calibration[CALIBRATION_BOTH_WAYS] > 0;
-	evidence->rates = MAX(evidence->rates, crosses ? RATE_CALIBRATION : RATE_TRACE);
+	cite_rate(evidence, (struct rate){ .source = source_of_rates(piece, run, device) });
 	for (uint32_t i = run->first; i < run->end; i++) {
 		const struct work *work = &piece->works[i];
 		if (work_crosses_link(work))
@@ -157,7 +172,7 @@ static void pipeline_run(struct plan *plan, const struct run *run, int64_t kerne
 	}
 }
 
-static void pipeline(struct plan *plan, const struct rates *rates, struct evidence *evidence)
+static void pipeline_copies(struct plan *plan, const struct rates *rates, struct evidence *evidence)
 {
 	(void)rates;
 	const struct piece *piece = plan->model->piece;
@@ -180,7 +195,7 @@ static void pipeline(struct plan *plan, const struct rates *rates, struct eviden
 
 static void describe(const struct evidence *evidence, GString *text)
 {
-	g_string_append_printf(text, "%s of %s took %s in turn with the kernels of one stream",
+	g_string_append_printf(text, "%s moved %s in %s, in turn with the kernels of one stream",
 			       counted_text(evidence->count, "copy", "copies").text,
 			       bytes_text(evidence->bytes).text,
 			       duration_text(evidence->time_ns).text);
@@ -194,6 +209,6 @@ const struct rule pipeline_copies_rule = {
 		"a stream of its own. In PyTorch: send the next batch with non_blocking=True in a "
 		"second torch.cuda.Stream.",
 	.assumes = "The chunks or batches are independent.",
-	.apply = pipeline,
+	.apply = pipeline_copies,
 	.describe = describe,
 };

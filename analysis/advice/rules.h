@@ -1,7 +1,6 @@
 /*
  * A rule finds its symptom in a model and changes a plan as its fix would change the program. It
- * never makes anything slower than the plan already has it, so rules can be applied one upon
- * another.
+ * starts from the plan as it is, so rules can be applied one upon another.
  */
 #pragma once
 

@@ -41,17 +41,24 @@ static void pin_copy(struct plan *plan, uint32_t index, struct rate rate)
 	const struct model *model = plan->model;
 	const struct work *work = &model->piece->works[index];
 	struct work_nodes nodes = model->works[index];
-	int64_t start_ns = model->latency_ns[LATENCY_COPY];
+	int64_t start_ns = model->latency_ns[LATENCY_COPY], issue_ns = model->issue_ns;
+	int64_t wake_ns = model->latency_ns[LATENCY_WAKE];
+	/* Staging empties the CPU's caches, so the calls around a pageable copy are no guide. */
+	uint64_t empty_ns = work_device(model->piece, work)->calibration[CALIBRATION_EMPTY_COPY];
+	if (empty_ns > 0) {
+		issue_ns = wake_ns = (int64_t)MIN(empty_ns, HOST_WORK_NS) / 2;
+		start_ns = 0;
+	}
 	shorten(&plan->cost_ns[nodes.node],
 		transfer_ns(rate, work->bytes) + model->latency_ns[LATENCY_NEXT_COPY]);
 	if (nodes.gate == nodes.node)
 		return;
-	shorten(&plan->cost_ns[nodes.gate], start_ns + (work->async ? 0 : model->issue_ns));
+	shorten(&plan->cost_ns[nodes.gate], start_ns + (work->async ? 0 : issue_ns));
 	const struct step_nodes *step = &model->steps[work->step];
 	if (work->async) {
-		unblock(plan, work->step, model->issue_ns);
+		unblock(plan, work->step, issue_ns);
 	} else {
-		shorten(&plan->cost_ns[step->resume], model->latency_ns[LATENCY_WAKE]);
+		shorten(&plan->cost_ns[step->resume], wake_ns);
 		if (plan->lag_ns[step->wait_edge] != DROPPED)
 			plan->lag_ns[step->wait_edge] = 0;
 	}

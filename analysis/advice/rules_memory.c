@@ -5,6 +5,8 @@
 
 #define LEAST_REUSES 2
 #define LONG_CALL_NS 50000000
+/* Compute capability. An older GPU moves all managed memory at each launch, and cannot prefetch. */
+#define FIRST_TO_PREFETCH 6
 
 static uint32_t first_paging_from(const struct piece *piece, int64_t time_ns)
 {
@@ -70,7 +72,10 @@ static void prefetch(struct plan *plan, const struct rates *rates, struct eviden
 	const struct piece *piece = model->piece;
 	if (piece->paging_count == 0 || piece->work_count == 0)
 		return;
-	struct rate rate = rate_of(rates, work_device(piece, piece->works), WORK_PREFETCH, false);
+	const struct device *device = work_device(piece, piece->works);
+	if (device->compute_major > 0 && device->compute_major < FIRST_TO_PREFETCH)
+		return;
+	struct rate rate = rate_of(rates, device, WORK_PREFETCH, false);
 	for (uint32_t i = 0, next = 0; i < piece->work_count; i++) {
 		const struct work *work = &piece->works[i];
 		if (work->kind != WORK_KERNEL)

@@ -9,6 +9,7 @@
 #define SCALAR_BYTES 64
 #define WARM_UP_WORKS 16
 #define STEPS_TO_SEARCH 64
+#define WAIT_PER_HOST_WORK 5
 
 static void leave_default_stream(struct plan *plan, const struct rates *rates,
 				 struct evidence *evidence)
@@ -73,6 +74,27 @@ static uint32_t waits_for(const struct model *model, uint32_t index)
 	return reads_scalar ? step->first_work : NONE;
 }
 
+/*
+ * Whether host time before a step is work of its own. After a long wait that could go, a little of
+ * it is only what a loop does between two rounds, and would hide behind the GPU without that wait.
+ */
+static bool is_host_work(const struct model *model, uint32_t step, int64_t time_ns)
+{
+	if (time_ns < HOST_WORK_NS)
+		return false;
+	const struct step *steps = model->piece->steps;
+	for (int i = 0; i < STEPS_TO_SEARCH; i++) {
+		step = model->steps[step].previous;
+		if (step == NONE || steps[step].kind == CALL_LAUNCH ||
+		    steps[step].kind == STEP_CPU_WORK)
+			break;
+		if (waits_for(model, step) != NONE &&
+		    span_ns(steps[step].time) / WAIT_PER_HOST_WORK > time_ns)
+			return false;
+	}
+	return true;
+}
+
 /* By step: the next that issues work, if only waits and events lie between; else NONE. */
 static uint32_t *find_next_issues(const struct model *model)
 {
@@ -81,7 +103,7 @@ static uint32_t *find_next_issues(const struct model *model)
 	for (uint32_t i = piece->step_count; i-- > 0;) {
 		uint32_t next = model->steps[i].next;
 		issues[i] = NONE;
-		if (next == NONE || gap_before_ns(model, next) >= HOST_WORK_NS)
+		if (next == NONE || is_host_work(model, next, gap_before_ns(model, next)))
 			continue;
 		if (piece->steps[next].work_count > 0)
 			issues[i] = next;
@@ -210,7 +232,8 @@ static bool could_overlap(const struct model *model, struct stretch stretch, uin
 	if (stretch.time_ns < HOST_WORK_NS || waits_for(model, stretch.from) == NONE)
 		return false;
 	const struct work *next = work_after(model, index);
-	return !next || (next->kind != WORK_UPLOAD && !is_warm_up(model, index));
+	return !next || (next->kind != WORK_UPLOAD && !is_warm_up(model, index) &&
+			 is_host_work(model, index, stretch.time_ns));
 }
 
 static void overlap_cpu_gpu(struct plan *plan, const struct rates *rates, struct evidence *evidence)
@@ -280,7 +303,8 @@ static void feed_the_gpu(struct plan *plan, const struct rates *rates, struct ev
 	const struct piece *piece = model->piece;
 	for (uint32_t i = 0; i < piece->step_count; i++) {
 		int64_t idle_ns = model->steps[i].idle_ns;
-		if (idle_ns < HOST_WORK_NS || !work_after(model, i) || is_warm_up(model, i))
+		if (!is_host_work(model, i, idle_ns) || !work_after(model, i) ||
+		    is_warm_up(model, i))
 			continue;
 		struct stretch stretch = stretch_before(model, i);
 		if (overlap_would_do(model, stretch, i) || is_paging(piece, stretch, i))

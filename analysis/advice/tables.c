@@ -40,7 +40,9 @@ static const struct column replay_columns[] = {
 	REPLAY(verdict, UNIT_TEXT,
 	       "`advice`, `well-tuned`, `inconclusive` (no advice, but something could not be "
 	       "weighed) or `not-modelled`"),
-	REPLAY(text, UNIT_TEXT, "The verdict in words, with whatever weakens the predictions"),
+	REPLAY(text, UNIT_TEXT,
+	       "What the advice leaves unsaid: the combined saving, why there is none, and "
+	       "whatever weakens the predictions"),
 	REPLAY(measured_ns, UNIT_NS, "The end-to-end time that the model covers"),
 	REPLAY(replayed_ns, UNIT_NS, "That time as the model computes it, with nothing changed"),
 	REPLAY(compute_ns, UNIT_NS, "On the critical path: kernels"),

@@ -1,5 +1,7 @@
 #include "analysis/render/text_advice.h"
 
+#include <string.h>
+
 #include "analysis/advice/tables.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
@@ -9,14 +11,17 @@
 static void write_fix(const struct advice_row *row, guint place,
 		      const struct render_options *options, FILE *file)
 {
+	g_autofree char *lead =
+		g_strdup_printf("%-*s%u.", TEXT_INDENT, place == 1 ? "Advice" : "", place);
 	g_autofree char *line =
-		g_strdup_printf("%u. %s: predicted to save %s%s (%s) [%s]", place, row->title,
+		g_strdup_printf("%s: predicted to save %s%s (%s) [%s]", row->title,
 				row->at_most ? "at most " : "", duration_text(row->saving_ns).text,
 				percent_text(row->saving_percent).text, row->rule);
+	size_t indent = strlen(lead) + 1;
 	set_colour(options, BOLD, file);
-	write_paragraph(file, options->width, place == 1 ? "Advice" : "", TEXT_INDENT, line);
+	write_paragraph(file, options->width, lead, indent, line);
 	set_colour(options, PLAIN, file);
-	write_paragraph(file, options->width, "", TEXT_INDENT + 3, row->text);
+	write_paragraph(file, options->width, "", indent, row->text);
 }
 
 static void write_path(const struct replay_row *replay, size_t width, FILE *file)
@@ -47,13 +52,14 @@ void write_text_advice(const struct report *report, const struct render_options 
 {
 	const struct replay_row *replay = report_row(report, &replay_table, 0);
 	const struct table *advice = report_table(report, advice_table.key);
-	if (!replay->text)
+	if (!replay->text && advice->rows->len == 0)
 		return;
 	fputc('\n', file);
 	for (guint i = 0; i < advice->rows->len; i++)
 		write_fix(table_row(advice, i), i + 1, options, file);
-	write_paragraph(file, options->width, advice->rows->len ? "" : "Advice", TEXT_INDENT,
-			replay->text);
+	if (replay->text)
+		write_paragraph(file, options->width, advice->rows->len ? "" : "Advice",
+				TEXT_INDENT, replay->text);
 	if (replay->replayed_ns > 0)
 		write_path(replay, options->width, file);
 }

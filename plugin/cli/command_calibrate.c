@@ -1,5 +1,6 @@
-/* `cutide calibrate`: runs a few workloads on each GPU, and saves the rates that they print. */
+/* `cutide calibrate`: runs a few programs on each GPU, and saves the rates that they print. */
 #include <errno.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@
 #include "tracepoints/events/enums.h"
 
 #define WORKLOAD_SKIPPED 77
+#define PART_CUTIDE LIB_TO_BIN "/cutide"
+#define WORDS(...) ((const char *[]){ __VA_ARGS__, NULL })
 #define LABEL(constant, value, label) [constant] = (label),
 
 static const char *const labels[] = { CALIBRATIONS(LABEL) };
@@ -32,7 +35,7 @@ static void free_json(void *json)
 }
 
 /* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
-static GPtrArray *run_part(const char *part, const char *arguments, const char *uuid,
+static GPtrArray *run_part(const char *part, const char *const *arguments, const char *uuid,
 			   GError **error)
 {
 	g_autofree char *path = part_path(part);
@@ -44,11 +47,10 @@ static GPtrArray *run_part(const char *part, const char *arguments, const char *
 			path);
 		return NULL;
 	}
-	g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
 	g_autoptr(GPtrArray) argv = g_ptr_array_new();
 	g_ptr_array_add(argv, path);
-	for (char **word = words; *word; word++)
-		g_ptr_array_add(argv, *word);
+	for (const char *const *word = arguments; *word; word++)
+		g_ptr_array_add(argv, (char *)*word);
 	g_ptr_array_add(argv, NULL);
 	g_auto(GStrv) environment = g_get_environ();
 	g_autofree char *visible = g_strconcat("GPU-", uuid, NULL);
@@ -98,45 +100,69 @@ static uint64_t bytes_per_s(double bytes, double time_ns)
 	return time_ns > 0 ? (uint64_t)MIN(1e9 * bytes / time_ns, 1e18) : 0;
 }
 
-/* The rate of the largest copies of that lap; 0 if the variant did not run. */
-static uint64_t lap_rate(const GPtrArray *results, const char *variant, const char *name)
+static void take_values(yajl_val line, uint64_t *values)
 {
-	yajl_val largest = NULL;
-	for (guint i = 0; i < results->len; i++) {
-		yajl_val laps = member(results->pdata[i], "laps", yajl_t_array);
-		if (!laps || !g_str_equal(text(results->pdata[i], "variant"), variant))
-			continue;
-		for (size_t n = 0; n < laps->u.array.len; n++) {
-			yajl_val lap = laps->u.array.values[n];
-			if (g_str_equal(text(lap, "name"), name) &&
-			    number(lap, "bytes") > number(largest, "bytes"))
-				largest = lap;
-		}
-	}
-	return bytes_per_s(number(largest, "bytes"), number(largest, "time_ns"));
+	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
+		values[kind] = MAX(values[kind], (uint64_t)number(line, labels[kind]));
 }
 
-static bool measure_rates(const char *uuid, uint64_t *values, GError **error)
+static bool measure_prefetch(const char *uuid, uint64_t *values, GError **error)
 {
-	g_autoptr(GPtrArray) copies =
-		run_part(PART_WORKLOADS, "bandwidth --size=64M --repeats=8 --json", uuid, error);
-	if (!copies)
-		return false;
-	values[CALIBRATION_PINNED_H2D] = lap_rate(copies, "pinned", "h2d");
-	values[CALIBRATION_PINNED_D2H] = lap_rate(copies, "pinned", "d2h");
-	values[CALIBRATION_BOTH_WAYS] = lap_rate(copies, "both-ways", "h2d+d2h");
-	values[CALIBRATION_PAGEABLE_H2D] = lap_rate(copies, "pageable", "h2d");
-	values[CALIBRATION_PAGEABLE_D2H] = lap_rate(copies, "pageable", "d2h");
-
-	g_autoptr(GPtrArray) managed = run_part(
-		PART_WORKLOADS, "unified-memory --variant=prefetch --size=12M --repeats=10 --json",
-		uuid, error);
+	g_autoptr(GPtrArray) managed = run_part(PART_WORKLOADS,
+						WORDS("unified-memory", "--variant=prefetch",
+						      "--size=24M", "--repeats=30", "--json"),
+						uuid, error);
 	if (managed && managed->len > 0)
 		values[CALIBRATION_PREFETCH] =
 			bytes_per_s(2 * number(member(managed->pdata[0], "known", yajl_t_object),
 					       "prefetched_bytes_each_way"),
 				    number(managed->pdata[0], "wall_ns"));
 	return managed != NULL;
+}
+
+static yajl_val element(yajl_val array, size_t index)
+{
+	return array && index < array->u.array.len ? array->u.array.values[index] : NULL;
+}
+
+/* 0 if the recording lacks it. */
+static uint64_t empty_kernel_ns(const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, "report.json", NULL), *saved = NULL;
+	if (!g_file_get_contents(path, &saved, NULL, NULL))
+		return 0;
+	yajl_val report = yajl_tree_parse(saved, NULL, 0);
+	yajl_val device = element(member(report, "devices", yajl_t_array), 0);
+	yajl_val kernels = member(device, "kernel_names", yajl_t_array);
+	double time_ns = 0;
+	for (size_t i = 0; element(kernels, i); i++)
+		if (g_str_equal(text(element(kernels, i), "short_name"), "empty_kernel"))
+			time_ns = number(element(kernels, i), "median_ns");
+	yajl_tree_free(report);
+	return (uint64_t)time_ns;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+			G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
+{
+	return remove(path);
+}
+
+/* Tracing adds to the cost of a call, and predictions are of traced runs. So this one is traced. */
+static bool measure_calls(const char *uuid, uint64_t *values, GError **error)
+{
+	g_autofree char *folder = g_dir_make_tmp("cutide-calibrate-XXXXXX", error);
+	if (!folder)
+		return false;
+	g_autofree char *costs = part_path(PART_COSTS);
+	g_autoptr(GPtrArray) lines = run_part(
+		PART_CUTIDE, WORDS("record", "-o", folder, "--", costs, "calls"), uuid, error);
+	if (lines && lines->len > 0) {
+		take_values(lines->pdata[0], values);
+		values[CALIBRATION_EMPTY_KERNEL] = empty_kernel_ns(folder);
+	}
+	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	return lines != NULL;
 }
 
 static bool save(const char *uuid, const uint64_t *values, GError **error)
@@ -174,13 +200,13 @@ static int run(int argc, char **argv, GError **error)
 			    "calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
 		return EXIT_FAILURE;
 	}
-	g_autoptr(GPtrArray) devices = run_part(PART_COSTS, "", NULL, error);
+	g_autoptr(GPtrArray) devices = run_part(PART_COSTS, (const char *[]){ NULL }, NULL, error);
 	for (guint i = 0; devices && i < devices->len; i++) {
 		const char *uuid = text(devices->pdata[i], "uuid");
-		uint64_t values[CALIBRATION_COUNT];
-		for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
-			values[kind] = (uint64_t)number(devices->pdata[i], labels[kind]);
-		if (!measure_rates(devices->len > 1 ? uuid : NULL, values, error) ||
+		const char *only = devices->len > 1 ? uuid : NULL;
+		uint64_t values[CALIBRATION_COUNT] = { 0 };
+		take_values(devices->pdata[i], values);
+		if (!measure_prefetch(only, values, error) || !measure_calls(only, values, error) ||
 		    !save(uuid, values, error))
 			return EXIT_FAILURE;
 	}

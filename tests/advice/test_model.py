@@ -231,6 +231,13 @@ class Text(AdviceCase):
         self.assertIn("cudaHostAlloc", text)
         self.assertNotIn("\x1b", text)
 
+    def test_one_fix_hangs_under_its_number_and_is_not_summed_up(self):
+        program = Program()
+        slow_upload(program)
+        text = harness.cutide("report", self.trace(program), env={"COLUMNS": "80"}).stdout
+        self.assertIn("(90%)\n           [pin-host-memory]\n           1 copy moved", text)
+        self.assertEqual(text.count("1.80 ms"), 1)
+
     def test_well_tuned(self):
         program = Program()
         program.launch((0, 10), (10, 5000))

@@ -57,6 +57,13 @@ class PinHostMemory(AdviceCase):
         # Both calls take 10, and the copy hides behind the kernel.
         self.assertEqual(self.savings(program), {"pin-host-memory": 3010 - 1020})
 
+    def test_calibrated_cost_of_a_call_replaces_the_slow_calls_around_staging(self):
+        program = Program()
+        program.calibrate(pinned_h2d=50 * 10**9, empty_copy=10 * US)
+        program.copy((0, 2300), (200, 2200), 10 * MB, host="pageable", wait=True)
+        program.launch((2300, 2400), (2400, 2500))
+        self.assertEqual(self.savings(program), {"pin-host-memory": 2300 - (10 + 200)})
+
     def test_off_the_critical_path_it_saves_nothing(self):
         program = Program()
         program.launch((0, 10), (10, 9000), stream=2)
@@ -72,17 +79,33 @@ class PipelineCopies(AdviceCase):
     def test_busiest_engine_and_one_chunk_of_the_others(self):
         # 8 streams take 1600 + 3200 / 8, and 16 take 1600 + 3200 / 16, which is 10% less.
         self.assertHas(self.report(serial_round_trip())["advice"][0], rule="pipeline-copies",
-                       streams=16, predicted_ns=1801 * US, count=2, kernel="k")
+                       streams=16, predicted_ns=1801 * US, count=2, kernel="k", rates="nominal",
+                       at_most=True)
 
     def test_one_engine_carries_both_directions(self):
-        self.assertHas(self.report(serial_round_trip(copy_engines=1))["advice"][0], streams=4,
-                       predicted_ns=(1 + 3200 + 1600 // 4) * US)
+        # Two chunks already keep it busy: up, up, down, down.
+        self.assertHas(self.report(serial_round_trip(copy_engines=1))["advice"][0], streams=2,
+                       predicted_ns=(1 + 3200) * US, rates="trace", at_most=False)
 
     def test_link_that_is_slower_both_ways(self):
         program = serial_round_trip()
         program.calibrate(pinned_h2d=50 * 10**9, pinned_d2h=50 * 10**9, both_ways=80 * 10**9)
+        # Of 8 chunks, 2 uploads and 2 downloads have the link to themselves, at 200 each. The
+        # other 6 of each cross, at 250.
         self.assertHas(self.report(program)["advice"][0], streams=8, rates="calibration",
-                       predicted_ns=(1 + 2000 + 2800 // 8) * US)
+                       predicted_ns=(1 + 4 * 200 + 6 * 250) * US, at_most=False)
+
+    def test_link_that_favours_downloads(self):
+        program = Program()
+        program.calibrate(pinned_h2d=50 * 10**9, pinned_d2h=50 * 10**9, both_ways=75 * 10**9,
+                          both_ways_h2d=25 * 10**9)
+        program.copy((0, 1), (1, 2001), 100 * MB)
+        program.launch((1, 2), (2001, 2001))
+        program.copy((2, 3), (2001, 3001), 50 * MB, "d2h")
+        program.wait((3, 3001))
+        # Each download but the last halves an upload's rate, which costs half its own time. Two
+        # chunks take 2000 + 250 + 500, and four only 5% less.
+        self.assertHas(self.report(program)["advice"][0], streams=2, predicted_ns=2751 * US)
 
     def test_device_that_cannot_overlap(self):
         for device in {"copy_engines": 0}, {"integrated": 1}:
@@ -172,6 +195,19 @@ class LeaveDefaultStream(AdviceCase):
         self.assertHas(row, rule="leave-default-stream", predicted_ns=(2 + 10 + 1000) * US,
                        kernel="forgotten", count=1)
 
+    def test_copies_that_come_to_cross_slow_each_other(self):
+        program = Program()
+        program.calibrate(pinned_h2d=50 * 10**9, pinned_d2h=50 * 10**9, both_ways=75 * 10**9,
+                          both_ways_h2d=25 * 10**9)
+        for stream, kind in (7, "legacy"), (1, "blocking"), (2, "blocking"):
+            program.stream(stream, kind)
+        program.copy((0, 0), (0, 1000), 50 * MB, stream=1)
+        program.launch((0, 0), (1000, 1000), stream=7)
+        program.copy((0, 0), (1000, 2500), 75 * MB, "d2h", stream=2)
+        program.wait((0, 2500))
+        # The upload does 750 of its 1000 during the download, and the rest after it.
+        self.assertAlmostEqual(self.savings(program)["leave-default-stream"], 2500 - 1750, delta=5)
+
     def test_non_blocking_streams_waited_for_something_else(self):
         self.assertEqual(self.savings(self.program("non_blocking")), {})
 
@@ -188,6 +224,18 @@ class UseGraphs(AdviceCase):
         self.assertHas(self.report(self.program("ab" * 10))["advice"][0], rule="use-graphs",
                        predicted_ns=(6 + 20 * 2) * US, count=20, rates="trace")
 
+    def test_calibrated_node_is_net_of_the_kernel_in_it(self):
+        program = self.program("ab" * 10)
+        program.calibrate(graph_launch=8 * US, graph_issue_node=US, graph_run_node=1500,
+                          empty_kernel=US)
+        self.assertHas(self.report(program)["advice"][0], rates="calibration",
+                       predicted_ns=(8 + 20 + 20 * 2) * US + 19 * 500)
+
+    def test_call_that_issues_nothing_does_not_end_the_sequence(self):
+        program = self.program("ab" * 5)
+        program.call("cudaMemsetAsync", (47, 48))
+        self.assertHas(self.report(program)["advice"][0], rule="use-graphs", count=10)
+
     def test_kernels_that_never_repeat(self):
         self.assertEqual(self.savings(self.program("abcdefghijklmnopqrst")), {})
 
@@ -196,8 +244,8 @@ class UseGraphs(AdviceCase):
 
 
 class PrefetchManaged(AdviceCase):
-    def test_stalls_on_both_sides_become_prefetches(self):
-        program = Program()
+    def program(self, **device):
+        program = Program(**device)
         program.calibrate(prefetch=10 * 10**9)
         program.range("all", (0, 9000))
         program.launch((0, 10), (10, 5010))
@@ -205,8 +253,14 @@ class PrefetchManaged(AdviceCase):
         program.migrate((2500, 4500), 2 * MB, "h2d")
         program.wait((10, 5010))
         program.migrate((5500, 8500), 4 * MB, "d2h")
-        self.assertEqual(self.savings(program, "--range=all"),
+        return program
+
+    def test_stalls_on_both_sides_become_prefetches(self):
+        self.assertEqual(self.savings(self.program(), "--range=all"),
                          {"prefetch-managed": (4000 - 400) + (3000 - 400)})
+
+    def test_device_that_cannot_prefetch(self):
+        self.assertEqual(self.savings(self.program(compute_major=5), "--range=all"), {})
 
 
 class ReuseAllocations(AdviceCase):
@@ -262,6 +316,25 @@ class HostTime(AdviceCase):
         (row,) = self.report(self.loader())["advice"]
         self.assertHas(row, rule="feed-the-gpu", saving_ns=10000 * US, at_most=True, range="load",
                        count=2)
+
+    def test_short_pause_after_a_long_wait_is_the_waits_fault(self):
+        for pause, rule in (1500, "remove-sync"), (2500, "feed-the-gpu"):
+            program = Program()
+            for start in 0, 10020 + pause:
+                program.copy((start, start + 10), (start + 10, start + 20), 1000)
+                program.launch((start + 10, start + 20), (start + 20, start + 10020))
+                program.wait((start + 20, start + 10020))
+            self.assertEqual(list(self.savings(program)), [rule])
+
+    def test_gpu_that_another_thread_keeps_busy_is_not_starved(self):
+        program = self.loader()
+        program.range("all", (0, 21000))
+        program.thread = 2
+        for start in 2000, 9000:
+            program.launch((start, start + 10), (start + 10, start + 5000))
+        report = self.report(program, "--range=all")
+        self.assertEqual((report["advice"], report["replay"]["verdict"]), ([], "inconclusive"))
+        self.assertIn("other threads' launches", report["replay"]["text"])
 
     def test_time_before_a_new_kernel_is_warm_up(self):
         program = Program()

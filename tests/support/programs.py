@@ -16,7 +16,7 @@ SYNC_KINDS = ["unknown", "event", "stream", "device", "stream_waits_event"]
 STREAM_KINDS = ["unknown", "legacy", "blocking", "non_blocking"]
 CALIBRATIONS = ["pinned_h2d", "pinned_d2h", "both_ways", "pageable_h2d", "pageable_d2h", "prefetch",
                 "pin_one_gib", "graph_launch", "graph_issue_node", "graph_run_node",
-                "graph_build_node"]
+                "graph_build_node", "both_ways_h2d", "empty_kernel", "empty_copy"]
 
 
 def at(times):

@@ -93,18 +93,21 @@
 	X(NOTICE_NO_UNIFIED, 3, "no_unified")
 
 /* What `cutide calibrate` measures of a device. Each label ends in the unit of its value. */
-#define CALIBRATIONS(X)                                            \
-	X(CALIBRATION_PINNED_H2D, 0, "pinned_h2d_bytes_per_s")     \
-	X(CALIBRATION_PINNED_D2H, 1, "pinned_d2h_bytes_per_s")     \
-	X(CALIBRATION_BOTH_WAYS, 2, "both_ways_bytes_per_s")       \
-	X(CALIBRATION_PAGEABLE_H2D, 3, "pageable_h2d_bytes_per_s") \
-	X(CALIBRATION_PAGEABLE_D2H, 4, "pageable_d2h_bytes_per_s") \
-	X(CALIBRATION_PREFETCH, 5, "prefetch_bytes_per_s")         \
-	X(CALIBRATION_PIN, 6, "pin_one_gib_ns")                    \
-	X(CALIBRATION_GRAPH_LAUNCH, 7, "graph_launch_ns")          \
-	X(CALIBRATION_GRAPH_ISSUE_NODE, 8, "graph_issue_node_ns")  \
-	X(CALIBRATION_GRAPH_GAP, 9, "graph_run_node_ns")           \
-	X(CALIBRATION_GRAPH_BUILD_NODE, 10, "graph_build_node_ns")
+#define CALIBRATIONS(X)                                               \
+	X(CALIBRATION_PINNED_H2D, 0, "pinned_h2d_bytes_per_s")        \
+	X(CALIBRATION_PINNED_D2H, 1, "pinned_d2h_bytes_per_s")        \
+	X(CALIBRATION_BOTH_WAYS, 2, "both_ways_bytes_per_s")          \
+	X(CALIBRATION_PAGEABLE_H2D, 3, "pageable_h2d_bytes_per_s")    \
+	X(CALIBRATION_PAGEABLE_D2H, 4, "pageable_d2h_bytes_per_s")    \
+	X(CALIBRATION_PREFETCH, 5, "prefetch_bytes_per_s")            \
+	X(CALIBRATION_PIN, 6, "pin_one_gib_ns")                       \
+	X(CALIBRATION_GRAPH_LAUNCH, 7, "graph_launch_ns")             \
+	X(CALIBRATION_GRAPH_ISSUE_NODE, 8, "graph_issue_node_ns")     \
+	X(CALIBRATION_GRAPH_RUN_NODE, 9, "graph_run_node_ns")         \
+	X(CALIBRATION_GRAPH_BUILD_NODE, 10, "graph_build_node_ns")    \
+	X(CALIBRATION_BOTH_WAYS_H2D, 11, "both_ways_h2d_bytes_per_s") \
+	X(CALIBRATION_EMPTY_KERNEL, 12, "empty_kernel_ns")            \
+	X(CALIBRATION_EMPTY_COPY, 13, "empty_copy_ns")
 
 #define ENUM_CONSTANT(constant, value, label) constant = (value),
 
