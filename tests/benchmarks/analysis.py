@@ -12,6 +12,7 @@ from pathlib import Path
 import big_kineto
 from big_trace import make_trace
 from contest import compare, measure, size, spread, target
+from many_hosts import hosts
 from support.browser import Browser, require
 from support.harness import BUILD, CUTIDE, SKIPPED
 
@@ -133,7 +134,8 @@ def kineto(bench):
     yield fits(standings.values())
 
 
-BENCHMARKS = {each.__name__: each for each in (report, timeline, scale, names, page, kineto)}
+BENCHMARKS = {each.__name__: each
+              for each in (report, hosts, timeline, scale, names, page, kineto)}
 
 
 def main():
