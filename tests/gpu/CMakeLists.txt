@@ -5,3 +5,21 @@ if(TARGET cutide-cupti AND CUDAToolkit_NVCC_EXECUTABLE)
 		COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${source} -o ${program})
 	add_custom_target(gpu-programs ALL DEPENDS ${program})
 endif()
+
+# The workloads with another main(), and a few more.
+if(TARGET cutide-workloads)
+	enable_language(CUDA)
+	get_target_property(architectures cutide-workloads CUDA_ARCHITECTURES)
+	add_executable(advice-turns advice_turns.c advice_programs.cu
+		"$<FILTER:$<TARGET_OBJECTS:cutide-workloads>,EXCLUDE,/main\\.c\\.o$>")
+	add_dependencies(advice-turns cutide-workloads)
+	target_include_directories(advice-turns SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+	target_compile_options(advice-turns PRIVATE
+		$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
+	if(CUTIDE_SANITIZE)
+		target_link_options(advice-turns PRIVATE -fsanitize=${CUTIDE_SANITIZE})
+	endif()
+	target_link_libraries(advice-turns PRIVATE cutide cutide-managed-variable)
+	set_target_properties(advice-turns PROPERTIES CUDA_STANDARD 17
+		CUDA_ARCHITECTURES "${architectures}" C_VISIBILITY_PRESET default)
+endif()

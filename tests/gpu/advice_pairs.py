@@ -1,10 +1,10 @@
 """PyTorch programs, each with a fault and with its fix: advice_pairs.py PROGRAM slow|fast.
 
-After a warm-up, the steps run inside an NVTX range named after the variant. Prints their time.
+Each line of input starts a turn: a warm-up, then steps inside an NVTX range of that name. Each line
+of output is the time of those steps in ns.
 """
 
 import hashlib
-import json
 import sys
 import time
 
@@ -37,29 +37,63 @@ def loader(fast):
         loss.backward()
         loss.item()
 
-    return step, 40
+    return step, 24
 
 
 def pinned_batches(fast):
     batch, weights = torch.randn(8192, 2048), torch.randn(2048, 2048, device="cuda")
     batch = batch.pin_memory() if fast else batch
-    return lambda: (batch.cuda() @ weights).relu().sum().item(), 30
+    return lambda: (batch.cuda() @ weights).relu().sum().item(), 15
+
+
+def small_network(fast):
+    model = nn.Sequential(*(layer for _ in range(12) for layer in (
+        nn.Linear(512, 512), nn.LayerNorm(512), nn.GELU()))).cuda().requires_grad_(False)
+    batch, graph = torch.randn(64, 512, device="cuda"), torch.cuda.CUDAGraph()
+    model(batch)
+    if fast:
+        with torch.cuda.graph(graph):
+            model(batch)
+
+    def step():
+        if fast:
+            graph.replay()
+        else:
+            model(batch)
+        torch.cuda.synchronize()
+
+    return step, 60
+
+
+def emptied_cache(fast):
+    batch, weights = torch.randn(16384, 1024, device="cuda"), torch.randn(1024, 1024, device="cuda")
+    total = torch.zeros((), device="cuda")
+
+    def step():
+        total.add_((batch @ weights).tanh().mean())
+        if not fast:
+            torch.cuda.empty_cache()
+
+    return step, 50
 
 
 def main(program, variant):
     # A range owns only the work of its own thread.
     torch.autograd.set_multithreading_enabled(False)
     step, steps = globals()[program](variant == "fast")
-    for _ in range(5):
-        step()
-    torch.cuda.synchronize()
-    with torch.cuda.nvtx.range(variant):
-        start_ns = time.monotonic_ns()
-        for _ in range(steps):
+    step()
+    print("ready", flush=True)
+    for line in sys.stdin:
+        for _ in range(2):
             step()
         torch.cuda.synchronize()
-        wall_ns = time.monotonic_ns() - start_ns
-    print(json.dumps({"wall_ns": wall_ns}))
+        with torch.cuda.nvtx.range(line.strip()):
+            start_ns = time.monotonic_ns()
+            for _ in range(steps):
+                step()
+            torch.cuda.synchronize()
+            wall_ns = time.monotonic_ns() - start_ns
+        print(wall_ns, flush=True)
 
 
 if __name__ == "__main__":
