@@ -9,7 +9,7 @@
 /* Values that agree in this many leading bits share a bucket. */
 #define PRECISION_BITS 8
 /* Durations are too random for a search to be fast, so a wide spread keeps where it found each. */
-#define BUCKETS_WORTH_HINTS 32
+#define BUCKETS_WORTH_HINTS 64
 #define HINT_BITS 9
 
 struct bucket {

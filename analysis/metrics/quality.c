@@ -3,6 +3,7 @@
 
 #include "analysis/capped.h"
 #include "analysis/metrics/metric.h"
+#include "analysis/order/patterns.h"
 #include "analysis/order/range_stack.h"
 #include "analysis/units.h"
 
@@ -186,6 +187,14 @@ static void note_oddities(struct report *report, const struct quality *quality)
 	note_count(report, losses->too_deep, "range is", "ranges are",
 		   "nested over " G_STRINGIFY(
 			   MAX_OPEN_RANGES) " deep. Such ranges are timed, but own no GPU work.");
+	note_count(report, losses->too_varied, "range is", "ranges are",
+		   "nested in a new way after " G_STRINGIFY(
+			   MAX_SCOPES) " others. Such ranges are timed, but own no GPU work.");
+	if (losses->grouped_names)
+		report_note(report,
+			    "Ranges, marks and buffers have too many names to list, so like "
+			    "names share a row: `*` stands for any number, and `" NAME_OTHERS
+			    "` for any name. `--range` still takes a single one.");
 	note_count(report, losses->undefined_names, "name is", "names are",
 		   "used but never defined. Enable all of `cutide*`.");
 }

@@ -68,7 +68,9 @@ struct losses {
 	int64_t unmatched_edges; /* range begins with no end, and ends with no begin */
 	int64_t too_deep;	 /* ranges past the limit of nesting, which own no work */
 	int64_t undefined_names;
-	int64_t off_clock; /* untimed because they start over 1 s before their call */
+	int64_t grouped_names; /* names that each stand for many, which were past the limit */
+	int64_t too_varied;    /* ranges past the limit of scopes, which own no work */
+	int64_t off_clock;     /* untimed because they start over 1 s before their call */
 };
 
 struct catalog {

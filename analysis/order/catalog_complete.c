@@ -127,6 +127,7 @@ static void label_everything(struct catalog *catalog)
 uint32_t *catalog_complete(struct catalog *catalog)
 {
 	catalog->losses.undefined_names = names_complete(catalog->names);
+	catalog->losses.grouped_names = names_grouped(catalog->names);
 	g_ptr_array_sort(catalog->processes, compare_processes);
 	uint32_t *new_index = g_new(uint32_t, catalog->processes->len);
 	for (guint i = 0; i < catalog->processes->len; i++) {

@@ -159,6 +159,8 @@ static void emit_range(struct host_pass *pass, struct record *range, uint32_t ar
 {
 	range->type = RECORD_RANGE;
 	range->scope = scopes_enter(pass->catalog->scopes, around, range->name, range->kind);
+	pass->catalog->losses.too_varied +=
+		!scopes_contain(pass->catalog->scopes, range->scope, range->name);
 	pass->emit(pass->data, range);
 }
 

@@ -146,10 +146,12 @@ void intake(const struct event *event, struct names *names, struct record *recor
 	record->stream = (uint32_t)event->stream;
 	record->graph = (uint32_t)event->graph;
 	record->graph_node = event->graph_node;
-	if (shapes[event->type].naming == NAMED_BY_ID)
+	if (event->type == EVENT_RANGE)
+		record->name = names_refer_made_up(names, event->name_id);
+	else if (shapes[event->type].naming == NAMED_BY_ID)
 		record->name = names_refer(names, event->name_id);
 	else if (shapes[event->type].naming == NAMED_BY_TEXT)
-		record->name = names_add(names, event->name);
+		record->name = names_add_made_up(names, event->name);
 	/* A fault on the CPU has no end. */
 	bool instant =
 		shapes[event->type].instant || (event->type == EVENT_FAULT && event->end_ns == 0);

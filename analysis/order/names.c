@@ -7,12 +7,15 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "analysis/order/patterns.h"
 #include "analysis/pair_cache.h"
 #include "tracepoints/events/names.h"
 
 struct name {
 	const char *text;  /* in the chunk; NULL for an id that is not defined yet */
 	uint32_t resolved; /* 0 until it is worked out */
+	bool made_up;	   /* and so counted against the limit */
+	bool apart;	   /* it joins no group */
 };
 
 struct names {
@@ -20,6 +23,8 @@ struct names {
 	GStringChunk *texts;
 	GHashTable *by_text, *by_id; /* -> index */
 	struct pair_cache cache;
+	struct patterns *patterns;
+	size_t limit;
 };
 
 static struct name *name_at(const struct names *names, uint32_t index)
@@ -35,6 +40,8 @@ struct names *names_new(void)
 	names->texts = g_string_chunk_new(64 << 10);
 	names->by_text = g_hash_table_new(g_str_hash, g_str_equal);
 	names->by_id = pair_table_new(NULL);
+	names->patterns = patterns_new();
+	names->limit = NAMES_IN_REPORT;
 	return names;
 }
 
@@ -44,6 +51,7 @@ void names_free(struct names *names)
 	g_string_chunk_free(names->texts);
 	g_hash_table_unref(names->by_text);
 	g_hash_table_unref(names->by_id);
+	patterns_free(names->patterns);
 	g_free(names);
 }
 
@@ -95,6 +103,38 @@ uint32_t names_add(struct names *names, const char *text)
 	return index;
 }
 
+void names_set_limit(struct names *names, size_t limit)
+{
+	names->limit = limit;
+}
+
+void names_keep_apart(struct names *names, const char *text)
+{
+	uint32_t index = names_add(names, text);
+	name_at(names, index)->apart = true;
+}
+
+static bool is_admitted(const struct names *names, uint32_t index)
+{
+	return name_at(names, index)->made_up || name_at(names, index)->apart;
+}
+
+uint32_t names_add_made_up(struct names *names, const char *text)
+{
+	text = text && *text ? text : NAME_UNNAMED;
+	uint32_t index = look_up(names, text);
+	if (is_admitted(names, index))
+		return index;
+	g_autofree char *cleaned = clean(text);
+	index = look_up(names, cleaned);
+	if (is_admitted(names, index))
+		return index;
+	const char *group = patterns_admit(names->patterns, cleaned, names->limit);
+	index = names_add(names, group ? group : cleaned);
+	name_at(names, index)->made_up |= !group;
+	return index;
+}
+
 uint32_t names_refer(struct names *names, uint64_t name_id)
 {
 	uint32_t index =
@@ -107,12 +147,19 @@ uint32_t names_refer(struct names *names, uint64_t name_id)
 	return index;
 }
 
+uint32_t names_refer_made_up(struct names *names, uint64_t name_id)
+{
+	uint32_t index = names_refer(names, name_id);
+	name_at(names, index)->made_up = true;
+	return index;
+}
+
 void names_define(struct names *names, uint64_t name_id, const char *text)
 {
 	uint32_t index = names_refer(names, name_id);
 	if (!name_at(names, index)->text) {
-		const char *stored = names_text(names, names_add(names, text));
-		name_at(names, index)->text = stored;
+		g_autofree char *cleaned = clean(text ? text : "");
+		name_at(names, index)->text = g_string_chunk_insert(names->texts, cleaned);
 	}
 }
 
@@ -140,11 +187,28 @@ static bool demangle(const char *symbol, GString *text)
 					  take_demangled, &demangling);
 }
 
-static uint32_t add_demangled(struct names *names, const char *symbol)
+static uint32_t add_demangled(struct names *names, const char *symbol, bool made_up)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	return names_add(names, g_str_has_prefix(symbol, "_Z") && demangle(symbol, text) ? text->str
-											 : symbol);
+	if (g_str_has_prefix(symbol, "_Z") && demangle(symbol, text))
+		symbol = text->str;
+	return made_up ? names_add_made_up(names, symbol) : names_add(names, symbol);
+}
+
+/* A name that was kept before its group grew large joins it now. */
+static void review_made_up(struct names *names)
+{
+	for (uint32_t i = 1, count = names->all->len; i < count; i++) {
+		struct name name = *name_at(names, i);
+		if (!name.made_up || name_at(names, name.resolved)->apart)
+			continue;
+		const char *group =
+			patterns_review(names->patterns, names_text(names, name.resolved));
+		if (group) {
+			uint32_t resolved = names_add(names, group);
+			name_at(names, i)->resolved = resolved;
+		}
+	}
 }
 
 int64_t names_complete(struct names *names)
@@ -161,10 +225,17 @@ int64_t names_complete(struct names *names)
 				g_strdup_printf("(name %016" PRIx64 " not traced)", (uint64_t)id);
 			undefined++;
 		}
-		uint32_t resolved = add_demangled(names, text ? text : "");
+		uint32_t resolved = add_demangled(names, text ? text : "",
+						  name_at(names, GPOINTER_TO_UINT(value))->made_up);
 		name_at(names, GPOINTER_TO_UINT(value))->resolved = resolved;
 	}
+	review_made_up(names);
 	return undefined;
+}
+
+int64_t names_grouped(const struct names *names)
+{
+	return patterns_count(names->patterns);
 }
 
 uint32_t names_resolve(const struct names *names, uint32_t index)

@@ -4,7 +4,12 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
+
+/* Of the names that a program makes up. A row of a report takes far more room than a drawing's. */
+#define NAMES_IN_REPORT 20000
+#define NAMES_IN_TIMELINE 200000
 
 struct names;
 
@@ -14,12 +19,26 @@ void names_free(struct names *names);
 /* The index of a text. NULL and "" are both NAME_UNNAMED. */
 uint32_t names_add(struct names *names, const char *text);
 
+/*
+ * A provisional index for the name of a range, a mark or the like. A program can make up any number
+ * of those, so past a limit they are grouped as patterns.h says.
+ */
+uint32_t names_add_made_up(struct names *names, const char *text);
+
+/* Both come before any such name. The limit starts as NAMES_IN_REPORT. */
+void names_set_limit(struct names *names, size_t limit);
+void names_keep_apart(struct names *names, const char *text);
+
 /* A provisional index for a name id, whose definition may come later. */
 uint32_t names_refer(struct names *names, uint64_t name_id);
+uint32_t names_refer_made_up(struct names *names, uint64_t name_id);
 void names_define(struct names *names, uint64_t name_id, const char *text);
 
 /* Ends defining, and demangles C++ symbols. Returns how many ids were never defined. */
 int64_t names_complete(struct names *names);
+
+/* Once complete: how many names each stand for a group. */
+int64_t names_grouped(const struct names *names);
 
 /* The final index for a provisional or a final one. Equal texts have equal final indexes. */
 uint32_t names_resolve(const struct names *names, uint32_t index);

@@ -50,7 +50,7 @@ uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enu
 		GPOINTER_TO_UINT(g_hash_table_lookup(scopes->by_step[kind], pair(parent, name)));
 	if (index)
 		return index;
-	if (holds(scopes, parent, name, kind))
+	if (scopes->all->len == MAX_SCOPES || holds(scopes, parent, name, kind))
 		return parent;
 	index = scopes->all->len;
 	struct scope scope = { parent, name, kind };

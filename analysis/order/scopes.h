@@ -9,6 +9,8 @@
 
 #include "tracepoints/events/enums.h"
 
+#define MAX_SCOPES 500000
+
 struct scope {
 	uint32_t parent;
 	uint32_t name; /* of the innermost range */
@@ -20,7 +22,10 @@ struct scopes;
 struct scopes *scopes_new(void);
 void scopes_free(struct scopes *scopes);
 
-/* The scope of a range inside `parent`. A path holds each name and kind once, despite recursion. */
+/*
+ * The scope of a range inside `parent`. A path holds each name and kind once, despite recursion.
+ * Once there are MAX_SCOPES, `parent` stands in for any new one.
+ */
 uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enum range_kind kind);
 
 uint32_t scopes_count(const struct scopes *scopes);

@@ -100,6 +100,11 @@ void sorter_free(struct sorter *sorter)
 	g_free(sorter);
 }
 
+struct store *sorter_store(const struct sorter *sorter)
+{
+	return sorter->store;
+}
+
 bool sorter_check(const struct sorter *sorter, GError **error)
 {
 	if (sorter->error)

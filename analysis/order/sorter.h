@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/heap.h"
+#include "analysis/order/store.h"
 
 typedef struct sorter Sorter;
 
@@ -16,6 +17,9 @@ struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes);
 struct sorter *sorter_new_beside(const struct sorter *other);
 void sorter_free(struct sorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
+
+/* Where it keeps its runs. It lasts as long as the sorter. */
+struct store *sorter_store(const struct sorter *sorter);
 
 /* A failure to spill is kept, and sorter_check() reports it. */
 void sorter_add(struct sorter *sorter, struct sort_key key, const void *item);

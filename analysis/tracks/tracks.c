@@ -116,6 +116,7 @@ struct tracks *tracks_new(struct ordering *ordering)
 	mark_loss(tracks, catalog->losses.uncounted_gaps, "losses of unknown size");
 	mark_loss(tracks, catalog->losses.dropped_records, "records dropped");
 	warn(tracks, "clocks", catalog_clocks(catalog));
+	mark_loss(tracks, catalog->losses.grouped_names, "names that stand for many");
 	return tracks;
 }
 

@@ -67,6 +67,9 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	*sink = (struct report_sink){ parameters, settings };
 	bt_value_get_ref(parameters);
 	feed_open(&sink->feed, settings.memory_bytes);
+	if (settings.selection.range)
+		names_keep_apart(ordering_catalog(sink->feed.ordering)->names,
+				 settings.selection.range);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

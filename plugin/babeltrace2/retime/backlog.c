@@ -8,11 +8,16 @@
 
 /* More of a text than any analysis reads. */
 #define KEPT_BYTES (2 * NAME_MAX_BYTES)
+/* Names that are new after this many bytes of them wait on a tape, once for each event. */
+#define TEXTS_IN_MEMORY_BYTES (512 << 10)
 
 struct backlog {
 	struct sorter *sorter;
-	size_t memory_bytes;
-	GStringChunk *texts; /* so that an event on disk can keep its pointers */
+	GHashTable *texts; /* an owned set, so that an event on disk can keep its pointers */
+	size_t text_bytes;
+	struct tape *tape;
+	GError *tape_error;
+	char name[KEPT_BYTES + sizeof(NAME_CUT_MARK)]; /* the latest from the tape */
 	bool has_bases;
 	struct span span;
 	struct event_schema schemas[EVENT_TYPE_COUNT]; /* those of instants own their fields */
@@ -32,9 +37,9 @@ static const struct field_schema *with_start(const struct field_schema *fields)
 struct backlog *backlog_new(size_t memory_bytes)
 {
 	struct backlog *backlog = g_new0(struct backlog, 1);
-	backlog->memory_bytes = memory_bytes / 2;
-	backlog->sorter = sorter_new(sizeof(struct held_event), backlog->memory_bytes);
-	backlog->texts = g_string_chunk_new(64 << 10);
+	backlog->sorter = sorter_new(sizeof(struct held_event), memory_bytes);
+	backlog->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	backlog->tape = tape_new(sorter_store(backlog->sorter), &backlog->tape_error);
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
 		backlog->schemas[type] = event_schemas[type];
 		if (event_schemas[type].instant)
@@ -49,7 +54,9 @@ void backlog_free(struct backlog *backlog)
 		if (event_schemas[type].instant)
 			g_free((void *)backlog->schemas[type].fields);
 	sorter_free(backlog->sorter);
-	g_string_chunk_free(backlog->texts);
+	g_hash_table_unref(backlog->texts);
+	tape_free(backlog->tape);
+	g_clear_error(&backlog->tape_error);
 	g_free(backlog);
 }
 
@@ -71,18 +78,38 @@ static void hold(struct sorter *sorter, const struct held_event *held)
 	sorter_add(sorter, (struct sort_key){ (uint64_t)held->time_ns ^ UINT64_C(1) << 63 }, held);
 }
 
-static const char *keep(struct backlog *backlog, const char *text)
+static void keep(struct backlog *backlog, struct held_event *held, const char **text)
 {
-	if (strnlen(text, KEPT_BYTES + 1) <= KEPT_BYTES)
-		return g_string_chunk_insert_const(backlog->texts, text);
-	g_autofree char *cut = g_strdup_printf("%.*s" NAME_CUT_MARK, KEPT_BYTES, text);
-	return g_string_chunk_insert_const(backlog->texts, cut);
+	g_autofree char *cut = NULL;
+	if (strnlen(*text, KEPT_BYTES + 1) > KEPT_BYTES)
+		*text = cut = g_strdup_printf("%.*s" NAME_CUT_MARK, KEPT_BYTES, *text);
+	char *kept = g_hash_table_lookup(backlog->texts, *text);
+	if (!kept && text == &held->event.name && backlog->text_bytes > TEXTS_IN_MEMORY_BYTES) {
+		held->name.start = tape_length(backlog->tape);
+		tape_write(backlog->tape, *text, strlen(*text) + 1);
+		held->name.end = tape_length(backlog->tape);
+		kept = backlog->name;
+	} else if (!kept) {
+		kept = g_strdup(*text);
+		g_hash_table_add(backlog->texts, kept);
+		backlog->text_bytes += strlen(kept);
+	}
+	*text = kept;
+}
+
+static bool check(const struct backlog *backlog, GError **error)
+{
+	if (backlog->tape_error)
+		g_propagate_error(error, g_error_copy(backlog->tape_error));
+	return !backlog->tape_error && sorter_check(backlog->sorter, error);
 }
 
 bool backlog_add(struct backlog *backlog, const struct event *event, int64_t delivered_ns,
 		 uint32_t origin, GError **error)
 {
-	struct held_event held = { *event, delivered_ns, origin, event->start_ns || event->end_ns };
+	struct held_event held = {
+		*event, delivered_ns, { 0 }, origin, event->start_ns || event->end_ns
+	};
 	if (held.timed)
 		held.time_ns = shifted(capped(event->start_ns), event->clock_offset_ns);
 	/* An empty text cannot be written, and its stand-in must mean what it meant. */
@@ -92,21 +119,22 @@ bool backlog_add(struct backlog *backlog, const struct event *event, int64_t del
 	     field++) {
 		const char **text = G_STRUCT_MEMBER_P(&held.event, field->offset);
 		if (field->type == FIELD_TEXT && *text)
-			*text = keep(backlog, *text);
+			keep(backlog, &held, text);
 	}
 	backlog->has_bases |= event->type == EVENT_TIME_BASE && event->time_base.base_ns != 0;
 	hold(backlog->sorter, &held);
-	return sorter_check(backlog->sorter, error);
+	return check(backlog, error);
 }
 
 bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct span span,
 		    GError **error)
 {
 	backlog->span = span.end_ns > 0 ? span : (struct span){ INT64_MIN, INT64_MAX };
+	tape_finish(backlog->tape);
 	if (!backlog->has_bases)
 		return true;
 	g_autoptr(Sorter) unshifted = backlog->sorter;
-	backlog->sorter = sorter_new(sizeof(struct held_event), backlog->memory_bytes);
+	backlog->sorter = sorter_new_beside(unshifted);
 	for (struct held_event *held; (held = sorter_next(unshifted));) {
 		if (held->timed)
 			held->time_ns = shifted(
@@ -120,9 +148,10 @@ bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct spa
 const struct held_event *backlog_next(struct backlog *backlog, GError **error)
 {
 	struct held_event *held = sorter_next(backlog->sorter);
-	if (held)
-		held->time_ns = CLAMP(held->time_ns, backlog->span.start_ns, backlog->span.end_ns);
-	else
-		sorter_check(backlog->sorter, error);
+	if (!held || !tape_take(backlog->tape, held->name, backlog->name)) {
+		check(backlog, error);
+		return NULL;
+	}
+	held->time_ns = CLAMP(held->time_ns, backlog->span.start_ns, backlog->span.end_ns);
 	return held;
 }

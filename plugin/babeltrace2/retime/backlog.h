@@ -5,11 +5,13 @@
 #pragma once
 
 #include "analysis/order/catalog.h"
+#include "analysis/order/tape.h"
 #include "plugin/babeltrace2/event_schema.h"
 
 struct held_event {
 	struct event event;
-	int64_t time_ns; /* since the epoch */
+	int64_t time_ns;    /* since the epoch */
+	struct extent name; /* private: where its name waits, if not in memory */
 	uint32_t origin;
 	bool timed; /* else its time is that of its delivery */
 };

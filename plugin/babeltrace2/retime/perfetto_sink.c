@@ -48,6 +48,7 @@ perfetto_initialize(bt_self_component_sink *self,
 	struct sink *sink = g_new(struct sink, 1);
 	*sink = (struct sink){ g_strdup(path), NULL, memory_bytes / 2 };
 	feed_open(&sink->feed, memory_bytes / 2);
+	names_set_limit(ordering_catalog(sink->feed.ordering)->names, NAMES_IN_TIMELINE);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

@@ -66,6 +66,7 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 		.now_ns = INT64_MIN,
 	};
 	feed_open(&retimer->feed, memory_bytes / 2);
+	names_set_limit(ordering_catalog(retimer->feed.ordering)->names, NAMES_IN_TIMELINE);
 	return retimer;
 }
 

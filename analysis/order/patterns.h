@@ -1,0 +1,29 @@
+/*
+ * Keeps the names that a program makes up within a limit. Past it, names that differ only in their
+ * numbers give way to their pattern if there are many of them: "request *" for "request 17". That
+ * does not depend on the order of arrival, unless even patterns are too many.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* For each name that is past the limit and has no pattern to go by. */
+#define NAME_OTHERS "(other names)"
+
+struct patterns;
+
+struct patterns *patterns_new(void);
+void patterns_free(struct patterns *patterns);
+
+/*
+ * Takes a name that is not among those kept. Returns NULL if it is now to be kept, and else what
+ * stands for it, which lives as long as `patterns`.
+ */
+const char *patterns_admit(struct patterns *patterns, const char *name, size_t limit);
+
+/* Once all names are in: what stands for one that was kept, or NULL if it stays. */
+const char *patterns_review(struct patterns *patterns, const char *name);
+
+/* How many texts stand for other names. */
+int64_t patterns_count(const struct patterns *patterns);
