@@ -31,6 +31,8 @@ const struct table_def head_table = {
 		LOSS(unmatched_edges),
 		LOSS(too_deep),
 		LOSS(undefined_names),
+		LOSS(grouped_names),
+		LOSS(too_varied),
 		LOSS(off_clock)),
 };
 

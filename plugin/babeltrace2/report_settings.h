@@ -19,7 +19,7 @@
 	"  interval  text, JSON: a line for each such time and device, as \"1s\". That is\n" \
 	"          the default on a live source, where 0 asks for the whole report\n"        \
 	"  replay  true: show a stored trace's intervals as they would have come live\n"     \
-	"  memory  bytes to sort in before using TMPDIR (default 96 MiB)"
+	"  memory  bytes to sort in before using TMPDIR (default 48 MiB)"
 
 /* Its texts are borrowed from the parameters. */
 struct report_settings {

@@ -7,7 +7,7 @@
 #include "plugin/cli/summary_reader.h"
 
 /* By default there are no more jobs than can each sort in this much. */
-#define JOB_MEMORY_BYTES (12 << 20)
+#define JOB_MEMORY_BYTES (6 << 20)
 
 static unsigned default_jobs(const struct report_settings *settings)
 {
