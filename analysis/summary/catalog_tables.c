@@ -222,10 +222,11 @@ struct new_indexes catalog_tables_restore(const struct report *store, struct cat
 		device->used = true;
 	}
 
-	int64_t undefined_names = catalog->losses.undefined_names;
+	/* Completing counts names, of which this catalog has none. */
+	struct losses losses = catalog->losses;
 	struct new_indexes indexes = { catalog_complete(catalog),
 				       g_new0(uint32_t, devices->rows->len) };
-	catalog->losses.undefined_names = undefined_names;
+	catalog->losses = losses;
 	for (guint i = 0; i < uses->rows->len; i++) {
 		const struct use_row *use = table_row(uses, i);
 		struct process *process = catalog_process(catalog, indexes.processes[use->process]);

@@ -76,6 +76,11 @@ class SameFigures(TestCase):
             ctf.kernel(10 + 7 * n, 20 + 9 * n, stream=n, process=process) for n in range(300)
         ], host) for process, host in enumerate("ab", 1)], formats=FORMATS[1:3])
 
+    def test_names_past_their_limit(self):
+        self.check([write_host(self.folder / host, [
+            ctf.instant("mark", 10 + n, name=f"request {n}", process=process) for n in range(21_000)
+        ], host) for process, host in enumerate("ab", 1)], formats=FORMATS[:1])
+
     def test_the_page_has_the_same_tables(self):
         def data(page):
             return json.loads(re.search(r'<script[^>]*application/json[^>]*>(.*?)</script>', page,
