@@ -87,18 +87,23 @@ static void try_rules(struct advisor *advisor, struct outcome *outcome, int64_t 
 	add_capped(&outcome->gapless_saving_ns, together_ns);
 }
 
-static int64_t warm_up_ns(const struct model *model)
+static void add_warm_up(struct outcome *outcome, const struct model *model)
 {
 	int64_t sum_ns = 0;
 	for (uint32_t i = 0; i < model->piece->step_count; i++) {
-		unsigned kind = model->piece->steps[i].kind;
+		const struct step *step = &model->piece->steps[i];
+		outcome->steady_works += step->work_count;
 		int64_t time_ns = model->steps[i].idle_ns;
-		if (kind == CALL_LAUNCH || kind == CALL_STARTUP)
+		if (step->kind == CALL_LAUNCH || step->kind == CALL_STARTUP)
 			time_ns += model->cost_ns.at[model->steps[i].call];
-		if (time_ns >= HOST_WORK_NS && is_warm_up(model, i))
-			sum_ns += time_ns;
+		if (time_ns < HOST_WORK_NS || !is_warm_up(model, i))
+			continue;
+		sum_ns += time_ns;
+		outcome->steady_works = 0;
+		outcome->steady_from_ns = step->trace_start_ns;
+		add_capped(&outcome->steady_from_ns, span_ns(step->time));
 	}
-	return MIN(sum_ns, span_ns(model->piece->time));
+	outcome->warm_up_ns += MIN(sum_ns, span_ns(model->piece->time));
 }
 
 static void take_piece(void *state, const struct piece *piece)
@@ -116,7 +121,7 @@ static void take_piece(void *state, const struct piece *piece)
 	outcome->works += piece->work_count;
 	for (uint32_t i = 0; i < piece->work_count; i++)
 		outcome->works_without_call += piece->works[i].step == NONE;
-	outcome->warm_up_ns += warm_up_ns(&advisor->model);
+	add_warm_up(outcome, &advisor->model);
 	try_rules(advisor, outcome, unchanged_ns);
 }
 

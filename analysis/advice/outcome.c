@@ -48,6 +48,8 @@ static void add_group(struct outcome *total, const struct member *members, size_
 		longest = outcome->measured_ns > longest->measured_ns ? outcome : longest;
 		best_case_ns = MAX(best_case_ns, outcome->best_case_ns);
 		total->works += outcome->works;
+		total->steady_works += outcome->steady_works;
+		total->steady_from_ns = MAX(total->steady_from_ns, outcome->steady_from_ns);
 		total->works_without_call += outcome->works_without_call;
 		for (int rule = 0; rule < RULE_COUNT; rule++)
 			evidence_merge(&total->evidence[rule], &outcome->evidence[rule]);
@@ -212,6 +214,20 @@ bool other_threads_matter(const struct report *report, int64_t works)
 	return launches > 0 && percent(launches, works + launches) > TRUSTED_PERCENT;
 }
 
+static void tell_of_warm_up(const struct report *report, const struct outcome *total, GString *text)
+{
+	g_string_append_printf(text,
+			       " Setting up for kernels that run for the first time takes %s; ",
+			       duration_text(total->warm_up_ns).text);
+	int64_t first_ns = report->catalog->first_activity_ns;
+	if (total->steady_works > total->works / 2 && total->steady_from_ns > first_ns)
+		g_string_append_printf(text,
+				       "`--from=%" G_GINT64_FORMAT "ms` selects what comes after.",
+				       (total->steady_from_ns - first_ns) / 1000000 + 1);
+	else
+		g_string_append(text, "`--range` or `--from` can select the steady part.");
+}
+
 static void list_doubts(const struct report *report, const struct outcome *total, GString *text)
 {
 	const struct quality_row *quality = report_row(report, &quality_table, 0);
@@ -237,10 +253,7 @@ static void list_doubts(const struct report *report, const struct outcome *total
 				       duration_text(total->replayed_ns).text,
 				       duration_text(total->measured_ns).text);
 	if (percent(total->warm_up_ns, total->measured_ns) > MUCH_WARM_UP_PERCENT)
-		g_string_append_printf(text,
-				       " Setting up for kernels that run for the first time takes "
-				       "%s; `--range` or `--from` can select the steady part.",
-				       duration_text(total->warm_up_ns).text);
+		tell_of_warm_up(report, total, text);
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		if (process->has_work && !process->has_calls) {

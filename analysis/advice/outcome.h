@@ -10,6 +10,7 @@
 struct outcome {
 	int64_t measured_ns, replayed_ns, best_case_ns, parts_ns[PART_COUNT];
 	int64_t warm_up_ns; /* idle or loading code before kernels run for the first time */
+	int64_t steady_from_ns, steady_works; /* when the last of that ends, and what follows */
 	int64_t works, works_without_call;
 	int64_t combined_saving_ns, saving_ns[RULE_COUNT];
 	int64_t gapless_saving_ns; /* combined, without the rules that read gaps */

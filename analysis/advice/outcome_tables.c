@@ -21,6 +21,8 @@ const struct table_def outcome_table = {
 		OUTCOME("host_ns", parts_ns[PART_HOST]),
 		OUTCOME("latency_ns", parts_ns[PART_LATENCY]),
 		OUTCOME("warm_up_ns", warm_up_ns),
+		OUTCOME("steady_from_ns", steady_from_ns),
+		OUTCOME("steady_works", steady_works),
 		OUTCOME("works", works),
 		OUTCOME("works_without_call", works_without_call),
 		OUTCOME("combined_saving_ns", combined_saving_ns),

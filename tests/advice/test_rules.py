@@ -344,6 +344,14 @@ class HostTime(AdviceCase):
         self.assertEqual((report["advice"], report["replay"]["verdict"]), ([], "inconclusive"))
         self.assertIn("for the first time takes 9.0", report["replay"]["text"])
 
+    def test_verdict_names_the_window_that_follows_the_warm_up(self):
+        program = Program()
+        program.launch((0, 0), (0, 100), name="first")
+        for start in range(9100, 15100, 1000):
+            program.launch((start, start), (start, start + 1000), name="second")
+        self.assertIn("`--from=10ms`", self.report(program)["replay"]["text"])
+        self.assertHas(self.report(program, "--from=10ms")["replay"], verdict="well-tuned")
+
     def test_host_time_behind_the_gpu_is_free(self):
         program = Program()
         program.launch((0, 10), (10, 6000))
