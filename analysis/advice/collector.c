@@ -1,5 +1,7 @@
 #include "analysis/advice/collector.h"
 
+#include <string.h>
+
 #include "analysis/advice/vector.h"
 #include "analysis/pair_table.h"
 
@@ -26,6 +28,7 @@ struct thread {
 	int64_t free_ns;
 	struct named_span ranges[GAP_RANGES]; /* the longest that began after its last step */
 	unsigned range_count;
+	bool drives; /* it has issued work, or waited for some */
 };
 
 struct collector {
@@ -416,11 +419,30 @@ static void describe_call(struct collector *collector, const struct sample *samp
 		step->event = (struct stream_point){ pair_first(point), pair_second(point) };
 }
 
+/*
+ * A thread that only polls, or flushes the tracer's buffers, runs for as long as the others do. As
+ * steps, its pauses would keep any fix from shortening the run.
+ */
+static bool stands_by(const struct collector *collector, struct thread *thread,
+		      const struct record *record)
+{
+	if (record->type == RECORD_CALL)
+		thread->drives |= call_issues_work(record->kind) || record->kind == CALL_WAIT;
+	if (thread->drives || record->type == RECORD_RANGE)
+		return false;
+	if (record->type == RECORD_OVERHEAD)
+		return true;
+	const char *name = names_text(collector->catalog->names, record->name);
+	return record->kind == CALL_OTHER && !(name && strstr(name, "WaitEvent"));
+}
+
 /* Takes a call, or a range or an overhead that stands in for one where there is none. */
 static void add_host_time(struct collector *collector, const struct record *record,
 			  struct span time)
 {
 	struct thread *thread = thread_of(collector, record->thread);
+	if (stands_by(collector, thread, record))
+		return;
 	struct step step = { .time = time,
 			     .trace_start_ns = record->time.start_ns,
 			     .scope = record->scope,

@@ -25,7 +25,8 @@ enum edge_kind {
 	EDGE_HOST,   /* its lag is the program's own time between two calls */
 	EDGE_ISSUE,  /* from a call to its work */
 	EDGE_ORDER,  /* of a stream, or by an event */
-	EDGE_LEGACY, /* between the legacy stream and a blocking one */
+	EDGE_LEGACY, /* between the legacy stream and a blocking one, or two threads that share it
+		      */
 	EDGE_ENGINE, /* one copy engine, or all multiprocessors, in turn */
 	EDGE_WAIT,   /* from a join to a return */
 };
@@ -54,13 +55,14 @@ struct node {
 	uint8_t part;
 };
 
-/* Where a step is in the graph. All but `idle_ns` are indexes, or NONE. */
+/* Where a step is in the graph. All but the last two are indexes, or NONE. */
 struct step_nodes {
 	uint32_t call, join, resume; /* `resume` is its return if it has one, else its call */
 	uint32_t gap_edge, wait_edge;
 	uint32_t previous, next; /* steps, in its thread or across a hand-over to another */
 	uint32_t prior_work;	 /* the last that was issued by the steps before it */
 	int64_t idle_ns;	 /* up to its start, with no work running and no thread in a call */
+	bool maps_pages;	 /* it waited for a prefetch */
 };
 
 struct work_nodes {

@@ -11,6 +11,19 @@
 #define STEPS_TO_SEARCH 64
 #define WAIT_PER_HOST_WORK 5
 
+static bool drop_legacy_edges(struct plan *plan, uint32_t node)
+{
+	bool dropped = false;
+	FOR_EACH_EDGE(plan->model, node, edge)
+	{
+		if (plan->model->edges.at[edge].kind == EDGE_LEGACY) {
+			plan->lag_ns[edge] = DROPPED;
+			dropped = true;
+		}
+	}
+	return dropped;
+}
+
 static void leave_default_stream(struct plan *plan, const struct rates *rates,
 				 struct evidence *evidence)
 {
@@ -22,23 +35,20 @@ static void leave_default_stream(struct plan *plan, const struct rates *rates,
 		if (piece->lanes[work->lane].kind != STREAM_LEGACY &&
 		    (piece->lanes[work->lane].kind != STREAM_BLOCKING || evidence->count == 0))
 			continue;
-		bool barred = false;
-		FOR_EACH_EDGE(model, model->works[i].gate, edge)
-		{
-			if (model->edges.at[edge].kind == EDGE_LEGACY) {
-				plan->lag_ns[edge] = DROPPED;
-				barred = true;
-			}
-		}
-		if (barred && piece->lanes[work->lane].kind == STREAM_LEGACY)
+		if (drop_legacy_edges(plan, model->works[i].gate) &&
+		    piece->lanes[work->lane].kind == STREAM_LEGACY)
 			cite_work(evidence, piece, work);
 	}
+	for (uint32_t i = 0; evidence->count > 0 && i < piece->step_count; i++)
+		if (model->steps[i].join != NONE)
+			drop_legacy_edges(plan, model->steps[i].join);
 }
 
 static void describe_default_stream(const struct evidence *evidence, GString *text)
 {
-	g_string_append_printf(text, "%s in the legacy default stream cut into other streams",
-			       counted_text(evidence->count, "operation", "operations").text);
+	g_string_append_printf(
+		text, "%s in the legacy default stream waited for other streams or threads",
+		counted_text(evidence->count, "operation", "operations").text);
 }
 
 const struct rule leave_default_stream_rule = {
@@ -62,7 +72,7 @@ static uint32_t waits_for(const struct model *model, uint32_t index)
 {
 	const struct piece *piece = model->piece;
 	const struct step *step = &piece->steps[index];
-	if (model->steps[index].wait_edge == NONE)
+	if (model->steps[index].wait_edge == NONE || model->steps[index].maps_pages)
 		return NONE;
 	if (step->kind == CALL_WAIT)
 		return fetches_data(piece, model->steps[index].prior_work)

@@ -81,6 +81,24 @@ class Replay(AdviceCase):
             slow_upload(program, start)
         self.assertEqual(self.savings(program), {"pin-host-memory": 3 * 1800})
 
+    def test_thread_that_only_polls_holds_nothing_up(self):
+        program = Program()
+        slow_upload(program)
+        program.thread = 2
+        for start in range(100, 2000, 300):
+            program.call("cudaEventQuery", (start, start + 1))
+        self.assertEqual(self.savings(program), {"pin-host-memory": 1800})
+
+    def test_wait_for_a_prefetch_covers_the_mapping_of_its_pages(self):
+        program = Program()
+        for start in 0, 4000:
+            program.launch((start, start + 10), (start + 10, start + 100))
+            program.migrate((start + 100, start + 1000), MB, "d2h", cause="prefetch")
+            program.wait((start + 10, start + 4000))
+        report = self.report(program)
+        self.assertHas(report["replay"], replayed_ns=8000 * US, copy_ns=7800 * US)
+        self.assertEqual(report["advice"], [])
+
     def test_overlapping_savings_are_not_added(self):
         program = Program()
         program.launch((0, 10), (10, 5010), stream=2)

@@ -208,6 +208,24 @@ class LeaveDefaultStream(AdviceCase):
         # The upload does 750 of its 1000 during the download, and the rest after it.
         self.assertAlmostEqual(self.savings(program)["leave-default-stream"], 2500 - 1750, delta=5)
 
+    def threads(self, blocks, wait=True):
+        program = Program()
+        program.stream(7, "legacy")
+        for i in range(3):
+            program.thread = i + 1
+            program.launch((10 * i, 10 * i + 10), (10 + 1000 * i, 1010 + 1000 * i), stream=7,
+                           grid_x=blocks, grid_y=1, grid_z=1)
+            if wait:
+                program.wait((10 * i + 10, 1010 + 1000 * i), stream=7)
+        return program
+
+    def test_threads_that_share_it_run_side_by_side(self):
+        self.assertEqual(self.savings(self.threads(blocks=8)), {"leave-default-stream": 3010 - 1030})
+
+    def test_threads_gain_nothing_if_they_fill_the_gpu_or_take_turns(self):
+        self.assertEqual(self.savings(self.threads(blocks=1000)), {})
+        self.assertEqual(self.savings(self.threads(blocks=8, wait=False)), {})
+
     def test_non_blocking_streams_waited_for_something_else(self):
         self.assertEqual(self.savings(self.program("non_blocking")), {})
 

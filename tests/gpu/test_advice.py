@@ -57,6 +57,7 @@ PAIRS = [
     workload("batch-small-copies", "small-copies", "many", "one", "16M", 50),
     workload("remove-sync", "stream-events", "device-sync", "events", "128M", 1),
     workload("leave-default-stream", "default-stream", "blocking", "non-blocking", "128M", 5),
+    workload("leave-default-stream", "per-thread-streams", "legacy", "per-thread", "32K", 1),
     workload("use-graphs", "graph", "launches", "graph", "16K", 200),
     workload("prefetch-managed", "unified-memory", "on-demand", "prefetch", "32M", 5),
     workload("reuse-allocations", "memory-pool", "malloc", "pool", "32M", 100),

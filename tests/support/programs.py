@@ -84,9 +84,10 @@ class Program:
         self.add("cutide:allocation", correlation=self.call(name, times), time_ns=at(times)[0],
                  device=0, kind=int("Free" in name), bytes=size)
 
-    def migrate(self, times, size, direction):
+    def migrate(self, times, size, direction, cause="fault"):
         start, end = at(times)
-        self.add("cutide:migration", start_ns=start, end_ns=end, device=0, bytes=size, cause=2,
+        self.add("cutide:migration", start_ns=start, end_ns=end, device=0, bytes=size,
+                 cause=["unknown", "prefetch", "fault"].index(cause),
                  direction=ctf.DIRECTIONS.index(direction))
 
     def range(self, name, times, kind="range"):
