@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,11 +53,8 @@ static bool write_and_close(int descriptor, const char *name, output_writer *wri
 	return fclose(file) == 0 ? written : written && fail(name, errno, error);
 }
 
-bool output_write(const char *path, output_writer *write, void *data, GError **error)
+static bool replace(const char *path, output_writer *write, void *data, GError **error)
 {
-	if (written_through(path))
-		return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
-				       path, write, data, error);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *partial = g_build_filename(folder, ".cutide-XXXXXX", NULL);
 	int descriptor = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0666);
@@ -66,4 +64,18 @@ bool output_write(const char *path, output_writer *write, void *data, GError **e
 	if (descriptor >= 0)
 		unlink(partial);
 	return false;
+}
+
+bool output_write(const char *path, output_writer *write, void *data, GError **error)
+{
+	if (written_through(path))
+		return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
+				       path, write, data, error);
+	/* Signals wait, so that none leaves the partial file behind. */
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	bool written = replace(path, write, data, error);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return written;
 }

@@ -17,15 +17,23 @@ struct slot {
 struct join {
 	struct sorter *calls;
 	struct losses *losses;
+	struct progress *progress;
 	record_consumer *emit;
 	void *data;
 	struct slot *before, *after; /* the calls on either side of the record in hand */
+	bool interrupted;
 };
 
 struct sort_key join_key(const struct record *record)
 {
 	return (struct sort_key){ (uint64_t)record->process << 32 | record->correlation,
 				  record->untimed ? 0 : time_order(record->time.start_ns) };
+}
+
+static struct record *take(struct join *join, struct sorter *sorter)
+{
+	join->interrupted |= !progress_step(join->progress);
+	return join->interrupted ? NULL : sorter_next(sorter);
 }
 
 static void retire(struct join *join, struct slot *slot)
@@ -51,7 +59,7 @@ static void advance(struct join *join)
 	struct slot *retired = join->before;
 	join->before = join->after;
 	join->after = retired;
-	const struct record *call = sorter_next(join->calls);
+	const struct record *call = take(join, join->calls);
 	join->after->has_kernel = false;
 	join->after->filled = call != NULL;
 	if (call)
@@ -102,15 +110,15 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 	}
 }
 
-void join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
-	  record_consumer *emit, void *data)
+bool join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
+	  struct progress *progress, record_consumer *emit, void *data)
 {
 	struct slot slots[2] = { 0 };
-	struct join join = { calls, losses, emit, data, &slots[0], &slots[1] };
+	struct join join = { calls, losses, progress, emit, data, &slots[0], &slots[1] };
 	join.before->declarations = g_array_new(false, false, sizeof(struct record));
 	join.after->declarations = g_array_new(false, false, sizeof(struct record));
 	advance(&join);
-	for (struct record *record; (record = sorter_next(dependents));) {
+	for (struct record *record; (record = take(&join, dependents));) {
 		struct slot *slot = nearest(&join, record);
 		if (slot)
 			tie(&join, slot, record);
@@ -123,4 +131,5 @@ void join(struct sorter *calls, struct sorter *dependents, struct losses *losses
 		advance(&join);
 	g_array_unref(join.before->declarations);
 	g_array_unref(join.after->declarations);
+	return !join.interrupted;
 }

@@ -6,10 +6,14 @@
 
 #include "analysis/order/host_pass.h"
 #include "analysis/order/sorter.h"
+#include "analysis/progress.h"
 
 /* The order of both sorters. */
 struct sort_key join_key(const struct record *record);
 
-/* Drains both sorters and emits all of their records, but for declarations that no kernel ran. */
-void join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
-	  record_consumer *emit, void *data);
+/*
+ * Drains both sorters and emits all of their records, but for declarations that no kernel ran.
+ * Each record is a step of `progress`. False if that interrupted it.
+ */
+bool join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
+	  struct progress *progress, record_consumer *emit, void *data);

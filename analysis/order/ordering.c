@@ -36,6 +36,7 @@ struct ordering {
 	uint32_t *process_index; /* the final one, by that from arrival */
 	GArray *classes;	 /* struct known_class, by name */
 	int64_t first_work_ns;
+	struct progress progress;
 };
 
 struct ordering *ordering_new(size_t memory_bytes)
@@ -54,6 +55,7 @@ struct ordering *ordering_new(size_t memory_bytes)
 
 void ordering_free(struct ordering *ordering)
 {
+	progress_hide(&ordering->progress);
 	g_clear_pointer(&ordering->host, sorter_free);
 	g_clear_pointer(&ordering->calls, sorter_free);
 	g_clear_pointer(&ordering->dependents, sorter_free);
@@ -68,6 +70,11 @@ void ordering_free(struct ordering *ordering)
 struct catalog *ordering_catalog(struct ordering *ordering)
 {
 	return ordering->catalog;
+}
+
+struct progress *ordering_progress(struct ordering *ordering)
+{
+	return &ordering->progress;
 }
 
 bool ordering_add(struct ordering *ordering, const struct event *event, GError **error)
@@ -175,10 +182,12 @@ static void after_host_pass(void *data, struct record *record)
 		settle(ordering, record);
 }
 
-static void run_host_pass(struct ordering *ordering)
+/* False if it was interrupted. */
+static bool run_host_pass(struct ordering *ordering)
 {
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
-	for (struct record *record; (record = sorter_next(ordering->host));) {
+	struct record *record;
+	while ((record = sorter_next(ordering->host)) && progress_step(&ordering->progress)) {
 		resolve_name(ordering, record);
 		if (!record->untimed)
 			host_pass_add(pass, record);
@@ -186,6 +195,7 @@ static void run_host_pass(struct ordering *ordering)
 			settle(ordering, record);
 	}
 	host_pass_finish(pass);
+	return record == NULL;
 }
 
 static void put_out_processes(struct ordering *ordering)
@@ -220,22 +230,36 @@ static bool check_out(const struct ordering *ordering, GError **error)
 bool ordering_finish(struct ordering *ordering, GError **error)
 {
 	ordering->process_index = catalog_complete(ordering->catalog);
-	run_host_pass(ordering);
+	/* Most of the host's records are calls, which go through the join as well. */
+	progress_begin(&ordering->progress, "ordering",
+		       2 * sorter_count(ordering->host) + sorter_count(ordering->dependents), NULL);
+	if (!run_host_pass(ordering))
+		return progress_fail(error);
 	if (!release(&ordering->host, error))
 		return false;
-	join(ordering->calls, ordering->dependents, &ordering->catalog->losses, settle, ordering);
+	if (!join(ordering->calls, ordering->dependents, &ordering->catalog->losses,
+		  &ordering->progress, settle, ordering))
+		return progress_fail(error);
 	put_out_processes(ordering);
+	progress_begin(&ordering->progress, "analysing",
+		       sorter_count(ordering->calls_out) + sorter_count(ordering->out), NULL);
 	return release(&ordering->calls, error) && release(&ordering->dependents, error) &&
 	       check_out(ordering, error);
 }
 
 const struct record *ordering_next(struct ordering *ordering, GError **error)
 {
+	if (!progress_step(&ordering->progress)) {
+		progress_fail(error);
+		return NULL;
+	}
 	const struct sort_key *call = sorter_peek(ordering->calls_out);
 	const struct sort_key *other = sorter_peek(ordering->out);
 	bool call_first = call && (!other || sort_key_less(*call, *other));
 	const struct record *record = sorter_next(call_first ? ordering->calls_out : ordering->out);
-	if (!record)
+	if (!record) {
+		progress_clear(&ordering->progress);
 		check_out(ordering, error);
+	}
 	return record;
 }

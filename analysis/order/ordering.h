@@ -7,6 +7,7 @@
 
 #include "analysis/event.h"
 #include "analysis/order/catalog.h"
+#include "analysis/progress.h"
 #include "analysis/record.h"
 
 #define ORDERING_DEFAULT_MEMORY_BYTES (48 << 20)
@@ -29,5 +30,6 @@ bool ordering_finish(struct ordering *ordering, GError **error);
  */
 const struct record *ordering_next(struct ordering *ordering, GError **error);
 
-/* Owned by the ordering. */
+/* Owned by the ordering. Its progress is hidden until someone shows it. */
+struct progress *ordering_progress(struct ordering *ordering);
 struct catalog *ordering_catalog(struct ordering *ordering);

@@ -31,7 +31,8 @@ struct sorter {
 	bool reading;
 	struct store *store; /* weak: the tape holds it */
 	struct tape *tape;
-	GArray *runs; /* struct stored_run, in the order of their adding */
+	GArray *runs;	/* struct stored_run, in the order of their adding */
+	int64_t stored; /* the items in them */
 
 	/* The batch, and its order. */
 	char *slots;
@@ -100,6 +101,11 @@ void sorter_free(struct sorter *sorter)
 	g_free(sorter);
 }
 
+int64_t sorter_count(const struct sorter *sorter)
+{
+	return sorter->stored + (int64_t)sorter->count;
+}
+
 struct store *sorter_store(const struct sorter *sorter)
 {
 	return sorter->store;
@@ -122,6 +128,7 @@ static void store_batch(struct sorter *sorter)
 			  (struct heap_entry){ sorter->entries[0].key, sorter->runs->len });
 		g_array_append_val(sorter->runs, run);
 	}
+	sorter->stored += (int64_t)sorter->count;
 	sorter->count = 0;
 	if (sorter->runs->len > RUNS_PER_BATCH_ITEM * sorter->capacity)
 		resize_batch(sorter, 2 * sorter->capacity);

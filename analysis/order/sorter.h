@@ -18,6 +18,9 @@ struct sorter *sorter_new_beside(const struct sorter *other);
 void sorter_free(struct sorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
 
+/* How many items were added. */
+int64_t sorter_count(const struct sorter *sorter);
+
 /* Where it keeps its runs. It lasts as long as the sorter. */
 struct store *sorter_store(const struct sorter *sorter);
 

@@ -255,7 +255,9 @@ static void write_event(struct writer *writer, const struct track_event *event)
 	}
 }
 
-static void write_all(struct sorter *events, struct sorter *arrows, FILE *out)
+/* False if it was interrupted. */
+static bool write_all(struct sorter *events, struct sorter *arrows, struct progress *progress,
+		      FILE *out)
 {
 	g_autoptr(GString) packet = g_string_new(NULL);
 	g_autoptr(GString) item = g_string_new(NULL);
@@ -271,14 +273,22 @@ static void write_all(struct sorter *events, struct sorter *arrows, FILE *out)
 		writer.dictionaries[i] = g_hash_table_new(NULL, NULL);
 
 	write_packet(&writer, PACKET_INTERNED_DATA, interned, 0, SEQUENCE_STATE_CLEARED);
-	for (const struct track_event *event; !ferror(out) && (event = sorter_next(events));)
+	progress_begin(progress, "writing", sorter_count(events), NULL);
+	bool going = true;
+	for (const struct track_event *event;
+	     going && !ferror(out) && (event = sorter_next(events));) {
 		write_event(&writer, event);
+		going = progress_step(progress);
+	}
+	progress_clear(progress);
 
 	for (size_t i = 0; i < DICTIONARY_END; i++)
 		g_hash_table_unref(writer.dictionaries[i]);
+	return going;
 }
 
-bool perfetto_write(struct tracks *tracks, size_t memory_bytes, FILE *out, GError **error)
+bool perfetto_write(struct tracks *tracks, struct progress *progress, size_t memory_bytes,
+		    FILE *out, GError **error)
 {
 	/* A call lists its arrows, which only later events reveal, so all events wait in a queue.
 	 */
@@ -296,6 +306,7 @@ bool perfetto_write(struct tracks *tracks, size_t memory_bytes, FILE *out, GErro
 		g_propagate_error(error, failure);
 		return false;
 	}
-	write_all(events, arrows, out);
+	if (!write_all(events, arrows, progress, out))
+		return progress_fail(error);
 	return sorter_check(events, error) && sorter_check(arrows, error);
 }

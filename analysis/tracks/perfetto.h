@@ -6,4 +6,5 @@
 #include "analysis/tracks/tracks.h"
 
 /* Takes all of the tracks' events, using about memory_bytes. The caller checks `out` for errors. */
-bool perfetto_write(struct tracks *tracks, size_t memory_bytes, FILE *out, GError **error);
+bool perfetto_write(struct tracks *tracks, struct progress *progress, size_t memory_bytes,
+		    FILE *out, GError **error);

@@ -14,6 +14,16 @@ void iterator_fail(bt_self_message_iterator *self, const GError *error)
 									 error->message);
 }
 
+bool sink_interrupted(void *self)
+{
+	return bt_self_component_sink_is_interrupted(self);
+}
+
+bool iterator_interrupted(void *self)
+{
+	return bt_self_message_iterator_is_interrupted(self);
+}
+
 static bool read_count(const bt_value *value, int64_t *count)
 {
 	if (bt_value_is_signed_integer(value))

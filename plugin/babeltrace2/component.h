@@ -9,6 +9,10 @@
 void component_fail(bt_self_component *self, const GError *error);
 void iterator_fail(bt_self_message_iterator *self, const GError *error);
 
+/* For feed_watch(), with a bt_self_component_sink or a bt_self_message_iterator. */
+bool sink_interrupted(void *self);
+bool iterator_interrupted(void *self);
+
 enum parameter_type {
 	PARAMETER_TEXT,	    /* const char *, borrowed from the parameters */
 	PARAMETER_COUNT,    /* int64_t, from an integer of either sign that is not negative */

@@ -15,8 +15,19 @@ void feed_close(struct feed *feed)
 	g_clear_pointer(&feed->ordering, ordering_free);
 }
 
+void feed_watch(struct feed *feed, bool (*interrupted)(void *data), void *data)
+{
+	struct progress *progress = ordering_progress(feed->ordering);
+	progress->interrupted = interrupted;
+	progress->data = data;
+	progress_show(progress);
+	progress_begin(progress, "reading", 0, "events");
+}
+
 static bool feed_event(struct feed *feed, const bt_message *message, GError **error)
 {
+	/* Between messages it is Babeltrace2 that stops. */
+	progress_step(ordering_progress(feed->ordering));
 	struct event event;
 	enum read_result result = event_reader_read(feed->reader, message, &event, error);
 	feed->foreign_events += result == READ_FOREIGN;

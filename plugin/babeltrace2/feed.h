@@ -14,6 +14,9 @@ struct feed {
 void feed_open(struct feed *feed, size_t memory_bytes);
 void feed_close(struct feed *feed);
 
+/* Shows progress from now on, and has the work after reading fail once `interrupted` says so. */
+void feed_watch(struct feed *feed, bool (*interrupted)(void *data), void *data);
+
 /* Takes our events and counts losses. The caller keeps its reference to the message. */
 bool feed_message(struct feed *feed, const bt_message *message, GError **error);
 

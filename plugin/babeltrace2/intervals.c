@@ -176,10 +176,12 @@ bool intervals_pause(struct intervals *intervals, GError **error)
 
 bool intervals_finish(struct intervals *intervals, struct feed *feed, GError **error)
 {
-	if (intervals->live)
+	if (intervals->live) {
 		live_finish(intervals->live);
-	else if (!feed_finish(feed, error) ||
-		 !stored_write(&intervals->view, feed->ordering, error))
+		return flush(intervals, error);
+	}
+	if (!feed_finish(feed, error))
 		return false;
-	return flush(intervals, error);
+	progress_hide(ordering_progress(feed->ordering));
+	return stored_write(&intervals->view, feed->ordering, error) && flush(intervals, error);
 }

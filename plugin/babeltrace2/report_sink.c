@@ -102,6 +102,8 @@ static bool prepare_output(bt_self_component_sink *self, GError **error)
 	if (!report_settings_complete(settings, live, error) ||
 	    (settings->output && !output_check(settings->output, error)))
 		return false;
+	if (!live && !settings->replay)
+		feed_watch(&sink->feed, sink_interrupted, self);
 	if (settings->interval_ns == 0)
 		return true;
 	if ((live || settings->replay) && port_count(self) > 2) {

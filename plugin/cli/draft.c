@@ -1,6 +1,7 @@
 #include "plugin/cli/draft.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "analysis/error.h"
+#include "plugin/cli/endings.h"
 #include "plugin/cli/say.h"
 
 #define OPEN_FOLDERS 16
@@ -40,7 +42,7 @@ static bool cannot_write(const char *output, const char *cause, GError **error)
 
 static sigset_t awaited_signals(void)
 {
-	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+	static const int endings[] = { ENDING_SIGNALS };
 	sigset_t set;
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
@@ -103,6 +105,11 @@ bool draft_write(const char *output, draft_writer *write, const void *data, GErr
 	if (writer == 0) {
 		GError *failure = NULL;
 		sigprocmask(SIG_SETMASK, &before, NULL);
+		/* It has no use for standard output, and progress shows only if that is no
+		 * terminal. */
+		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+		if (null >= 0)
+			dup2(null, STDOUT_FILENO);
 		if (write(draft, data, &failure))
 			exit(EXIT_SUCCESS);
 		say("%s", failure->message);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "plugin/cli/endings.h"
 #include "plugin/cli/foreign.h"
 #include "plugin/cli/graph_error.h"
 
@@ -248,29 +249,25 @@ static void allow_many_files(void)
 bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t stage_count,
 	       GError **error)
 {
-	/* Ignoring the last two turns a closed pipe and a size limit into errors of the write. */
-	static const struct {
-		int number;
-		sighandler_t handler;
-	} signals[] = {
-		{ SIGINT, interrupt }, { SIGTERM, interrupt }, { SIGHUP, interrupt },
-		{ SIGPIPE, SIG_IGN },  { SIGXFSZ, SIG_IGN },
-	};
+	static const int signals[] = { ENDING_SIGNALS, SIGPIPE, SIGXFSZ };
 	allow_many_files();
 	interrupter = bt_interrupter_create();
 
 	struct sigaction before[G_N_ELEMENTS(signals)];
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-		/* The handler serves once, so a second Ctrl-C ends the process at once. */
-		struct sigaction action = { .sa_handler = signals[i].handler,
-					    .sa_flags = (int)SA_RESETHAND };
-		sigaction(signals[i].number, NULL, &before[i]);
+		/* A closed pipe and a size limit become errors of the write. */
+		bool ignored = signals[i] == SIGPIPE || signals[i] == SIGXFSZ;
+		/* A second Ctrl-C ends the process at once. timeout(1) sends its signal twice. */
+		struct sigaction action = { .sa_handler = ignored ? SIG_IGN : interrupt,
+					    .sa_flags =
+						    signals[i] == SIGINT ? (int)SA_RESETHAND : 0 };
+		sigaction(signals[i], NULL, &before[i]);
 		if (before[i].sa_handler != SIG_IGN)
-			sigaction(signals[i].number, &action, NULL);
+			sigaction(signals[i], &action, NULL);
 	}
 	bool ok = build_and_run(inputs, stages, stage_count, error);
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-		sigaction(signals[i].number, &before[i], NULL);
+		sigaction(signals[i], &before[i], NULL);
 
 	BT_INTERRUPTER_PUT_REF_AND_RESET(interrupter);
 	if (caught_signal) {

@@ -77,6 +77,7 @@ bt_component_class_sink_graph_is_configured_method_status
 perfetto_configured(bt_self_component_sink *self)
 {
 	struct sink *sink = sink_of(self);
+	feed_watch(&sink->feed, sink_interrupted, self);
 	sink->file = fopen(sink->path, "wxe");
 	if (!sink->file) {
 		g_autoptr(GError) error = NULL;
@@ -96,7 +97,8 @@ static bool finish(struct sink *sink, GError **error)
 	if (!feed_finish(&sink->feed, error))
 		return false;
 	g_autoptr(Tracks) tracks = tracks_new(sink->feed.ordering);
-	if (!perfetto_write(tracks, sink->memory_bytes, sink->file, error))
+	if (!perfetto_write(tracks, ordering_progress(sink->feed.ordering), sink->memory_bytes,
+			    sink->file, error))
 		return false;
 	if (ferror(sink->file) || fflush(sink->file) != 0)
 		return cannot_write(sink, error);

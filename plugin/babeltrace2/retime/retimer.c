@@ -1,6 +1,9 @@
 #include "plugin/babeltrace2/retime/retimer.h"
 
+#include <unistd.h>
+
 #include "analysis/error.h"
+#include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/retime/backlog.h"
 #include "plugin/babeltrace2/retime/mirror.h"
@@ -66,6 +69,7 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 		.now_ns = INT64_MIN,
 	};
 	feed_open(&retimer->feed, memory_bytes / 2);
+	feed_watch(&retimer->feed, iterator_interrupted, self);
 	names_set_limit(ordering_catalog(retimer->feed.ordering)->names, NAMES_IN_TIMELINE);
 	return retimer;
 }
@@ -182,6 +186,9 @@ bool retimer_sort(struct retimer *retimer, GError **error)
 {
 	if (!feed_finish(&retimer->feed, error))
 		return false;
+	/* The sink may be about to print there. */
+	if (isatty(STDOUT_FILENO))
+		progress_hide(ordering_progress(retimer->feed.ordering));
 	retimer->tracks = tracks_new(retimer->feed.ordering);
 	/* Processes of several traces may share a device, so one trace gets all the drawing. */
 	const struct origin *earliest = origin_at(retimer, 0);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/error.h"
+#include "analysis/progress.h"
 #include "plugin/cli/graph.h"
 #include "plugin/cli/report_options.h"
 #include "plugin/cli/say.h"
@@ -47,6 +48,7 @@ static bool start(const struct jobs *jobs, struct lot lot, guint running, GArray
 		GError *failure = NULL;
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		scratch_leave(jobs->scratch);
+		g_setenv(PROGRESS_VARIABLE, "off", true);
 		bool done = summarise(jobs, lot, running, &failure);
 		if (failure)
 			say("%s", failure->message);
@@ -92,8 +94,12 @@ bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
 
 	g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
 	guint running = MIN(jobs->count, waiting->len);
+	struct progress progress = { 0 };
+	progress_show(&progress);
+	progress_begin(&progress, "summarising", waiting->len, "parts");
 	bool ok = true;
 	for (guint next = 0; ok && (next < waiting->len || children->len > 0);) {
+		progress_set(&progress, next - children->len);
 		if (next < waiting->len && children->len < running)
 			ok = start(jobs, g_array_index(waiting, struct lot, next++), running,
 				   children, error);
@@ -102,6 +108,7 @@ bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
 			     (!jobs->tick || jobs->tick(jobs->data, error)) &&
 			     reap(children, error);
 	}
+	progress_hide(&progress);
 	/* They get to remove their own temporary files. */
 	for (guint i = 0; i < children->len; i++)
 		kill(g_array_index(children, pid_t, i), SIGTERM);

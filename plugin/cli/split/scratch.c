@@ -3,11 +3,13 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "plugin/cli/endings.h"
+
 #define OPEN_FOLDERS 16
 
 void scratch_open(struct scratch *scratch)
 {
-	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+	static const int endings[] = { ENDING_SIGNALS };
 	*scratch = (struct scratch){ NULL };
 	sigemptyset(&scratch->awaited);
 	sigaddset(&scratch->awaited, SIGCHLD);

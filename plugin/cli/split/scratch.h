@@ -1,6 +1,6 @@
 /*
- * A temporary folder that a signal cannot leave behind. While it is open, SIGINT, SIGTERM and
- * SIGHUP only make scratch_wait() fail; they end the process once it is closed.
+ * A temporary folder that a signal cannot leave behind. While it is open, the ENDING_SIGNALS
+ * only make scratch_wait() fail; they end the process once it is closed.
  */
 #pragma once
 
