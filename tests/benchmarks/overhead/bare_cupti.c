@@ -26,7 +26,6 @@ static const CUpti_ActivityKind gpu_kinds[] = {
 };
 static const CUpti_ActivityKind host_kinds[] = {
 	CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-	CUPTI_ACTIVITY_KIND_CUDA_EVENT,
 	CUPTI_ACTIVITY_KIND_MEMORY2,
 	CUPTI_ACTIVITY_KIND_OVERHEAD,
 };
@@ -125,6 +124,8 @@ int InitializeInjection(void)
 		return 1;
 	for (size_t i = 0; i < COUNT(host_kinds); i++)
 		CHECK(cuptiActivityEnable(host_kinds[i]));
+	/* CUDA 12 refuses this kind, and records events with the waits. */
+	cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
 	enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, cuptiActivityEnableRuntimeApi);
 	enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, cuptiActivityEnableDriverApi);
 	pthread_t thread;
