@@ -2,40 +2,62 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 find_package(ZLIB REQUIRED)
 
 add_executable(cutide-cli
+	attach.c
 	buffers.c
+	channel.c
+	channel_arguments.c
 	child.c
 	command_calibrate.c
 	command_diff.c
 	command_doctor.c
+	command_enable.c
+	command_env.c
 	command_merge.c
 	command_record.c
 	command_report.c
 	command_timeline.c
 	daemon.c
+	delivery.c
 	draft.c
+	environment.c
 	findings.c
+	follower.c
 	foreign.c
 	gpu_setup.c
 	graph.c
 	graph_error.c
+	guard.c
 	inputs.c
+	launch.c
 	main.c
+	mend.c
+	notes.c
 	options.c
+	outcome.c
+	packets.c
 	parts.c
+	peek.c
 	plugins.c
+	processes.c
+	rank.c
 	recording.c
+	relay.c
 	report_options.c
 	report_reader.c
+	rings.c
 	saved_report.c
 	say.c
 	session.c
+	share.c
 	split/jobs.c
 	split/lots.c
 	split/scratch.c
 	split/split.c
 	summary_reader.c
 	trace_folder.c
+	trim.c
 	../babeltrace2/component.c
+	../babeltrace2/event_schema.c
 	../babeltrace2/import/json_stream.c
 	../babeltrace2/report_settings.c
 )

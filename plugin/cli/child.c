@@ -68,8 +68,7 @@ int child_check(const char *program)
 		      strchr(program, '/') && access(program, F_OK) == 0 ? EACCES : ENOENT);
 }
 
-/* A request to end that came during set-up, when there was no program to take it; or 0. */
-static int early_request_to_end(const struct held_signals *held)
+int child_request_to_end(const struct held_signals *held)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 	sigset_t pending;
@@ -94,31 +93,50 @@ static bool must_pass_on(const siginfo_t *info, pid_t child)
 	       (info->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
-int child_run(char *const *argv, char *const *environment, const struct held_signals *held)
+bool child_start(struct child *child, char *const *argv, char *const *environment,
+		 const struct held_signals *held)
 {
-	int request = early_request_to_end(held);
+	/* It came during set-up, when there was no program to take it. */
+	int request = child_request_to_end(held);
+	*child = (struct child){ .wait_status = W_EXITCODE(0, request) };
 	if (request)
-		return W_EXITCODE(0, request);
+		return false;
 
 	/* Not g_spawn, which would undo `nohup` by resetting signals that the caller ignores. */
-	pid_t child = fork();
-	if (child < 0)
-		return W_EXITCODE(refuse(argv[0], errno), 0);
-	if (child == 0) {
+	child->pid = fork();
+	if (child->pid < 0)
+		child->wait_status = W_EXITCODE(refuse(argv[0], errno), 0);
+	if (child->pid == 0) {
 		restore_signals(held);
 		execvpe(argv[0], argv, environment);
 		_exit(refuse(argv[0], errno));
 	}
+	return child->pid > 0;
+}
 
+bool child_wait(struct child *child, gint64 until_us)
+{
 	sigset_t watched = watched_signals();
-	int status = 0;
-	while (waitpid(child, &status, WNOHANG) == 0) {
+	while (waitpid(child->pid, &child->wait_status, WNOHANG) == 0) {
+		gint64 left_us = MIN(until_us - g_get_monotonic_time(), G_USEC_PER_SEC - 1);
+		if (left_us <= 0)
+			return false;
 		siginfo_t info;
-		if (sigwaitinfo(&watched, &info) > 0 && info.si_signo != SIGCHLD &&
-		    must_pass_on(&info, child))
-			kill(child, info.si_signo);
+		if (sigtimedwait(&watched, &info, &(struct timespec){ 0, left_us * 1000 }) > 0 &&
+		    info.si_signo != SIGCHLD && must_pass_on(&info, child->pid))
+			kill(child->pid, info.si_signo);
 	}
-	return status;
+	return true;
+}
+
+char *child_describe_end(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		return g_strdup_printf("exited with status %d", WEXITSTATUS(wait_status));
+	int number = WTERMSIG(wait_status);
+	const char *name = sigabbrev_np(number);
+	return name ? g_strdup_printf("died of SIG%s (%s)", name, g_strsignal(number))
+		    : g_strdup_printf("died of signal %d", number);
 }
 
 int child_mimic(int wait_status)

@@ -15,11 +15,26 @@ struct held_signals {
 void child_hold_signals(struct held_signals *held);
 void child_release_signals(const struct held_signals *held);
 
+/* The held signal that asks this process to end, or 0. */
+int child_request_to_end(const struct held_signals *held);
+
+struct child {
+	pid_t pid;
+	int wait_status; /* once it has ended */
+};
+
 /*
- * Runs the program to its end, passing signals on, and returns its wait status. Signals must be
- * held. If it cannot be run, the status is a shell's 126 or 127, and the cause has been printed.
+ * Signals must be held. False if there is no process to wait for. If the program cannot be run,
+ * its status is a shell's 126 or 127, and the cause is printed.
  */
-int child_run(char *const *argv, char *const *environment, const struct held_signals *held);
+bool child_start(struct child *child, char *const *argv, char *const *environment,
+		 const struct held_signals *held);
+
+/* Passes signals on until it ends, which gives true, or until that g_get_monotonic_time(). */
+bool child_wait(struct child *child, gint64 until_us);
+
+/* Such as "exited with status 3". The caller owns it. */
+char *child_describe_end(int wait_status);
 
 /* Says why `program` cannot be run and returns a shell's 126 or 127; 0 if it looks runnable. */
 int child_check(const char *program);

@@ -1,5 +1,4 @@
 /* `cutide doctor`: checks each link of the chain, then traces a real copy and kernel through it. */
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,11 +7,12 @@
 #include "plugin/cli/buffers.h"
 #include "plugin/cli/commands.h"
 #include "plugin/cli/daemon.h"
+#include "plugin/cli/draft.h"
 #include "plugin/cli/gpu_setup.h"
+#include "plugin/cli/launch.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/parts.h"
 #include "plugin/cli/plugins.h"
-#include "plugin/cli/recording.h"
 #include "plugin/cli/saved_report.h"
 #include "plugin/cli/say.h"
 
@@ -76,7 +76,7 @@ static char *check_buffers(G_GNUC_UNUSED struct visit *visit, GError **error)
 static char *check_daemon(G_GNUC_UNUSED struct visit *visit, GError **error)
 {
 	bool started = false;
-	if (!daemon_reach(&started, error))
+	if (!daemon_reach(HOME_USUAL, &started, error))
 		return NULL;
 	return g_strdup(started ? "started lttng-sessiond" : "lttng-sessiond is running");
 }
@@ -127,24 +127,18 @@ static char *check_gpu(G_GNUC_UNUSED struct visit *visit, GError **error)
 	return g_strdup("ran a copy and a kernel, untraced");
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-			G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
-{
-	return remove(path);
-}
-
 static struct findings *trace_probe(const char *folder, GError **error)
 {
 	g_autofree char *probe = part_path(PART_PROBE);
 	int status = 0;
-	if (!recording_run(&(struct recording_options){ .folder = folder },
-			   (char *[]){ probe, NULL }, &status, error))
+	if (!launch_run(&(struct recording_options){ .folder = folder }, (char *[]){ probe, NULL },
+			NULL, &status, error))
 		return NULL;
 	if (!g_spawn_check_wait_status(status, error)) {
 		g_prefix_error(error, "the probe fails only when traced: ");
 		return NULL;
 	}
-	return saved_report_make(folder, false, error);
+	return saved_report_json(folder, folder, error);
 }
 
 static char *check_cupti(struct visit *visit, GError **error)
@@ -153,7 +147,7 @@ static char *check_cupti(struct visit *visit, GError **error)
 	if (!folder)
 		return NULL;
 	const struct findings *found = visit->findings = trace_probe(folder, error);
-	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	folder_remove(folder);
 	if (!found)
 		return NULL;
 

@@ -22,6 +22,8 @@ struct command {
 
 extern const struct command command_doctor;
 extern const struct command command_record;
+extern const struct command command_env;
+extern const struct command command_enable;
 extern const struct command command_report;
 extern const struct command command_merge;
 extern const struct command command_timeline;

@@ -2,37 +2,74 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <lttng/lttng.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "analysis/error.h"
+#include "plugin/cli/say.h"
 
 #define ROOT_RUN_FOLDER "/var/run/lttng"
 #define LONGEST_SOCKET "/sessiond-notification"
 #define MOST_FILES 65536
+#define LONGEST_HOST 32
 
-static char *run_folder(void)
+static const char *home(void)
 {
-	if (getuid() == 0)
-		return g_strdup(ROOT_RUN_FOLDER);
-	const char *home = g_getenv("LTTNG_HOME");
-	return g_strconcat(home ? home : g_get_home_dir(), "/.lttng", NULL);
+	const char *chosen = g_getenv("LTTNG_HOME");
+	return chosen ? chosen : g_get_home_dir();
 }
 
-/* The daemon closes every possible descriptor in turn, and containers may allow a billion. */
-static void limit_files(void *unused)
+char *daemon_folder(void)
 {
-	(void)unused;
+	return getuid() == 0 ? g_strdup(ROOT_RUN_FOLDER) : g_strconcat(home(), "/.lttng", NULL);
+}
+
+static bool holds_sockets(const char *folder)
+{
+	return strlen(folder) + sizeof(LONGEST_SOCKET) <=
+	       sizeof(((struct sockaddr_un *)NULL)->sun_path);
+}
+
+static bool is_networked(const char *path)
+{
+	/* NFS, AFS, Ceph, CIFS, SMB2, FUSE, Lustre, GPFS, BeeGFS, PanFS and WekaFS. */
+	static const uint32_t types[] = { NFS_SUPER_MAGIC, AFS_SUPER_MAGIC, 0x00c36400, 0xff534d42,
+					  0xfe534d42,	   0x65735546,	    0x0bd00bd0, 0x47504653,
+					  0x19830326,	   0xaad7aaea,	    0x18031977 };
+	struct statfs system = { 0 };
+	statfs(path, &system);
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+		if ((uint32_t)system.f_type == types[i])
+			return true;
+	}
+	return false;
+}
+
+void daemon_set_up_process(G_GNUC_UNUSED void *unused)
+{
+	/* It could neither say that it is ready nor be stopped with the signals that we hold. */
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	/* A daemon closes every possible descriptor in turn, and containers may allow a billion. */
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
 		limit.rlim_cur = MIN(limit.rlim_max, MOST_FILES);
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+	/* mpirun binds a rank to one core, which the daemon must not share with it. */
+	cpu_set_t all;
+	memset(&all, 0xff, sizeof(all));
+	sched_setaffinity(0, sizeof(all), &all);
 }
 
 /* Returns once the daemon is ready. It has its own session, and none of our descriptors. */
@@ -45,7 +82,7 @@ static bool spawn(GError **error)
 	if (!g_spawn_sync(NULL, (char **)argv, NULL,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
 				  G_SPAWN_STDERR_TO_DEV_NULL,
-			  limit_files, NULL, NULL, NULL, &status, &cause)) {
+			  daemon_set_up_process, NULL, NULL, NULL, &status, &cause)) {
 		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "cannot start LTTng's session daemon: %s. Install it:\n"
 			    "  sudo apt-get install lttng-tools",
@@ -61,9 +98,8 @@ static bool spawn(GError **error)
 
 static bool reach_in_home(bool *started, GError **error)
 {
-	g_autofree char *folder = run_folder();
-	bool fits = strlen(folder) + sizeof(LONGEST_SOCKET) <=
-		    sizeof(((struct sockaddr_un *)NULL)->sun_path);
+	g_autofree char *folder = daemon_folder();
+	bool fits = holds_sockets(folder);
 	if (fits)
 		mkdir(folder, 0770);
 
@@ -88,33 +124,67 @@ static bool reach_in_home(bool *started, GError **error)
 }
 
 /* NULL if the name is taken by another user, who could otherwise pose as the daemon. */
-static char *private_home(void)
+static char *private_home(const char *parent)
 {
-	g_autofree char *home = g_strdup_printf("%s/cutide-%u", g_get_tmp_dir(), getuid());
+	const char *host = g_get_host_name();
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, host, -1);
+	g_autofree char *path = g_strdup_printf("%s/cutide-%u-%s", parent, getuid(),
+						strlen(host) > LONGEST_HOST ? digest : host);
+	g_autofree char *sockets = g_strconcat(path, "/.lttng", NULL);
 	struct stat status;
-	if (mkdir(home, 0700) != 0 && errno != EEXIST)
+	if (!holds_sockets(sockets) || is_networked(parent) ||
+	    (mkdir(path, 0700) != 0 && errno != EEXIST))
 		return NULL;
-	if (lstat(home, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid() ||
+	if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid() ||
 	    (status.st_mode & (S_IWGRP | S_IWOTH)))
 		return NULL;
-	return g_steal_pointer(&home);
+	return g_steal_pointer(&path);
 }
 
-bool daemon_reach(bool *started, GError **error)
+static bool move_home(void)
 {
-	*started = false;
+	if (getuid() == 0)
+		return false;
+	g_autofree char *path = private_home(g_get_tmp_dir());
+	if (!path)
+		path = private_home("/tmp");
+	return path && g_setenv("LTTNG_HOME", path, TRUE);
+}
+
+void daemon_choose_home(enum daemon_home rule)
+{
+	/* A daemon that starts in a shared home takes the sockets of another host's. */
+	bool shared = is_networked(home());
+	if (rule == HOME_OF_NODE
+		    ? shared || !g_getenv("LTTNG_HOME")
+		    : rule == HOME_USUAL && shared && lttng_session_daemon_alive() != 1)
+		move_home();
 	/* LTTng-UST finds no daemon without one of these, where liblttng-ctl would. */
 	if (!g_getenv("LTTNG_HOME") && !g_getenv("HOME"))
 		g_setenv("LTTNG_HOME", g_get_home_dir(), TRUE);
+}
 
+bool daemon_reach(enum daemon_home rule, bool *started, GError **error)
+{
+	*started = false;
+	daemon_choose_home(rule);
 	g_autoptr(GError) cause = NULL;
 	if (reach_in_home(started, &cause))
 		return true;
 
-	/* The home may be read-only, or locked by the daemon of another host that shares it. */
-	g_autofree char *home = getuid() != 0 ? private_home() : NULL;
-	if (home && g_setenv("LTTNG_HOME", home, TRUE) && reach_in_home(started, NULL))
+	/* The home may be read-only, or locked by the daemon of a container that shares it. */
+	if (rule != HOME_AS_SET && move_home() && reach_in_home(started, NULL))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;
+}
+
+char *daemon_command(const char *arguments)
+{
+	const char *chosen = g_getenv("LTTNG_HOME");
+	g_autofree char *word = chosen && getuid() != 0 && !g_str_equal(chosen, g_get_home_dir())
+					? shell_word(chosen)
+					: NULL;
+	return word ? g_strdup_printf("LTTNG_HOME=%s lttng %s", word, arguments)
+		    : g_strconcat("lttng ", arguments, NULL);
 }

@@ -5,10 +5,29 @@
 #include <stdbool.h>
 
 /*
+ * Where a user's daemon keeps its sockets. If that cannot be the home, LTTNG_HOME is set to a
+ * private folder on this host, for this process and its children.
+ */
+enum daemon_home {
+	HOME_USUAL,   /* the home, unless it is networked or unfit */
+	HOME_OF_NODE, /* never the home, which the hosts of a job may share in ways unseen */
+	HOME_AS_SET,  /* where LTTNG_HOME says, since a running program looks there */
+};
+
+/* Applies the rule, and starts nothing. */
+void daemon_choose_home(enum daemon_home rule);
+
+/*
  * Makes sure that liblttng-ctl reaches a daemon, and sets `*started` if that took starting one.
  * As with `lttng create`, a new daemon stays: other recordings may be using it by then.
- *
- * If the user's home cannot hold the daemon's sockets, LTTNG_HOME is set to a private temporary
- * folder, for this process and its children.
  */
-bool daemon_reach(bool *started, GError **error);
+bool daemon_reach(enum daemon_home rule, bool *started, GError **error);
+
+/* The folder of the sockets of this user's own daemon. The caller owns it. */
+char *daemon_folder(void);
+
+/* What a user types to run `lttng ARGUMENTS` on that daemon. The caller owns it. */
+char *daemon_command(const char *arguments);
+
+/* A GSpawnChildSetupFunc for any daemon of LTTng's. */
+void daemon_set_up_process(void *unused);

@@ -92,6 +92,11 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 	return remove(path);
 }
 
+void folder_remove(const char *folder)
+{
+	nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
 bool draft_write(const char *output, draft_writer *write, const void *data, GError **error)
 {
 	g_autofree char *draft = g_strconcat(output, ".partial-XXXXXX", NULL);
@@ -118,7 +123,7 @@ bool draft_write(const char *output, draft_writer *write, const void *data, GErr
 	}
 	bool done = writer < 0 ? cannot_write(output, g_strerror(errno), error)
 			       : publish(draft, output, await_writer(writer, &awaited), error);
-	nftw(draft, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+	folder_remove(draft);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return done;
 }

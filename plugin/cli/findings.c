@@ -1,5 +1,6 @@
 #include "plugin/cli/findings.h"
 
+#include <string.h>
 #include <yajl/yajl_tree.h>
 
 #include "analysis/error.h"
@@ -42,8 +43,10 @@ struct findings *findings_load(const char *path, GError **error)
 		return NULL;
 	}
 
+	const char *verdict = YAJL_GET_STRING(member(quality, "verdict", yajl_t_string));
 	struct findings *findings = g_new(struct findings, 1);
 	*findings = (struct findings){
+		.lacks_end = verdict && strstr(verdict, "the end of the run"),
 		.complete = member(quality, "complete", yajl_t_true) != NULL,
 		.lost_events = count(quality, "lost_events"),
 		.untimed = count(quality, "untimed"),

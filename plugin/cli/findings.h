@@ -8,6 +8,7 @@
 typedef struct findings {
 	bool nothing_recorded;
 	bool complete;
+	bool lacks_end; /* of some process */
 	int64_t lost_events, untimed, without_call, before_call;
 	int64_t kernels, copies, memsets; /* of all devices */
 	char *device;			  /* owned: the first one's name, or NULL */

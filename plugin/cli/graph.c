@@ -8,6 +8,9 @@
 #include "plugin/cli/endings.h"
 #include "plugin/cli/foreign.h"
 #include "plugin/cli/graph_error.h"
+#include "plugin/cli/mend.h"
+#include "plugin/cli/say.h"
+#include "plugin/cli/trim.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)
@@ -52,16 +55,6 @@ static bool find_class(const struct inputs *inputs, const struct stage *stage, b
 		    "%s lacks the component `%s`; build or install it again",
 		    bt_plugin_get_path(plugin), stage->name);
 	return false;
-}
-
-static bt_value *source_params(const struct source *source)
-{
-	bt_value *params = bt_value_map_create();
-	bt_value *paths = NULL;
-	bt_value_map_insert_empty_array_entry(params, "inputs", &paths);
-	for (guint i = 0; i < source->paths->len; i++)
-		bt_value_array_append_string_element(paths, source->paths->pdata[i]);
-	return params;
 }
 
 /* Our own sources name their file in each message; Babeltrace2's often do not. */
@@ -167,9 +160,42 @@ static bool feed(bt_graph *graph, const bt_port_output *output, struct node *nod
 	return false;
 }
 
-static bool add_source(bt_graph *graph, const struct source *source, guint index, struct node *next,
+static bool feed_from_filter(bt_graph *graph, const bt_component_filter *filter, struct node *next,
+			     GError **error)
+{
+	for (uint64_t i = 0; i < bt_component_filter_get_output_port_count(filter); i++) {
+		if (!feed(graph, bt_component_filter_borrow_output_port_by_index_const(filter, i),
+			  next, error))
+			return false;
+	}
+	return true;
+}
+
+/* Puts a trimmer behind the port if its source gives it a beginning. */
+static bool feed_from_port(bt_graph *graph, const struct inputs *inputs, guint index,
+			   const bt_port_output *port, struct node *next, GError **error)
+{
+	const struct source *source = inputs->sources->pdata[index];
+	const char *port_name = bt_port_get_name(bt_port_output_as_port_const(port));
+	const bt_value *begin =
+		source->begins ? bt_value_map_borrow_entry_value_const(source->begins, port_name)
+			       : NULL;
+	if (!begin)
+		return feed(graph, port, next, error);
+
+	g_autofree char *name = g_strdup_printf(SOURCE_PREFIX "%u %s", index, port_name);
+	struct node trimmer = { .filter =
+					trim_add(graph, name, bt_value_integer_signed_get(begin)) };
+	if (!trimmer.filter)
+		return fail(inputs, error);
+	return feed(graph, port, &trimmer, error) &&
+	       feed_from_filter(graph, trimmer.filter, next, error);
+}
+
+static bool add_source(bt_graph *graph, const struct inputs *inputs, guint index, struct node *next,
 		       GError **error)
 {
+	const struct source *source = inputs->sources->pdata[index];
 	g_autofree char *name = g_strdup_printf(SOURCE_PREFIX "%u", index);
 	g_autoptr(bt_value) params = source_params(source);
 	const bt_component_source *component = NULL;
@@ -181,20 +207,10 @@ static bool add_source(bt_graph *graph, const struct source *source, guint index
 		return false;
 	}
 	for (uint64_t i = 0; i < bt_component_source_get_output_port_count(component); i++) {
-		if (!feed(graph,
-			  bt_component_source_borrow_output_port_by_index_const(component, i), next,
-			  error))
-			return false;
-	}
-	return true;
-}
-
-static bool feed_from_filter(bt_graph *graph, const bt_component_filter *filter, struct node *next,
-			     GError **error)
-{
-	for (uint64_t i = 0; i < bt_component_filter_get_output_port_count(filter); i++) {
-		if (!feed(graph, bt_component_filter_borrow_output_port_by_index_const(filter, i),
-			  next, error))
+		if (!feed_from_port(
+			    graph, inputs, index,
+			    bt_component_source_borrow_output_port_by_index_const(component, i),
+			    next, error))
 			return false;
 	}
 	return true;
@@ -219,7 +235,7 @@ static bool build_and_run(const struct inputs *inputs, const struct stage *stage
 			return false;
 	}
 	for (guint i = 0; i < inputs->sources->len && !caught_signal; i++) {
-		if (!add_source(graph, inputs->sources->pdata[i], i, &nodes[0], error))
+		if (!add_source(graph, inputs, i, &nodes[0], error))
 			return false;
 	}
 	for (size_t i = 0; i + 1 < count; i++) {
@@ -265,7 +281,15 @@ bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t s
 		if (before[i].sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
 	}
-	bool ok = build_and_run(inputs, stages, stage_count, error);
+	struct mended *mended = mend(inputs, error);
+	bool ok = mended && build_and_run(&mended->inputs, stages, stage_count, error);
+	/* A report says so itself. */
+	for (guint i = 0;
+	     ok && !g_str_equal(stages[stage_count - 1].name, "report") && i < mended->cut->len;
+	     i++)
+		say("%s is cut off, so the events after the cut are missing",
+		    (char *)mended->cut->pdata[i]);
+	g_clear_pointer(&mended, mended_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
 		sigaction(signals[i], &before[i], NULL);
 

@@ -14,6 +14,8 @@ struct stage {
  * The last stage is a sink and the others are filters. Each output port is connected to the next
  * free input port of the following stage, so a sink with one port needs STAGE_MUXER before it.
  *
+ * The traces are read as mend() makes them.
+ *
  * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On one of the
  * ENDING_SIGNALS the components are finalised, and then the process dies of that signal.
  */

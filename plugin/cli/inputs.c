@@ -100,7 +100,33 @@ static void source_free(void *data)
 	struct source *source = data;
 	g_free(source->group);
 	g_ptr_array_unref(source->paths);
+	bt_value_put_ref(source->begins);
 	g_free(source);
+}
+
+GPtrArray *sources_new(void)
+{
+	return g_ptr_array_new_with_free_func(source_free);
+}
+
+struct source *source_add(GPtrArray *sources, const bt_component_class_source *reader,
+			  const char *group)
+{
+	struct source *source = g_new(struct source, 1);
+	*source =
+		(struct source){ reader, g_strdup(group), g_ptr_array_new_with_free_func(g_free) };
+	g_ptr_array_add(sources, source);
+	return source;
+}
+
+bt_value *source_params(const struct source *source)
+{
+	bt_value *params = bt_value_map_create();
+	bt_value *paths = NULL;
+	bt_value_map_insert_empty_array_entry(params, "inputs", &paths);
+	for (guint i = 0; i < source->paths->len; i++)
+		bt_value_array_append_string_element(paths, source->paths->pdata[i]);
+	return params;
 }
 
 static void add_path(GPtrArray *sources, const struct offer *offer, const char *path)
@@ -111,12 +137,8 @@ static void add_path(GPtrArray *sources, const struct offer *offer, const char *
 		if (other->reader == offer->reader && g_strcmp0(other->group, offer->group) == 0)
 			source = other;
 	}
-	if (!source) {
-		source = g_new(struct source, 1);
-		*source = (struct source){ offer->reader, g_strdup(offer->group),
-					   g_ptr_array_new_with_free_func(g_free) };
-		g_ptr_array_add(sources, source);
-	}
+	if (!source)
+		source = source_add(sources, offer->reader, offer->group);
 	g_ptr_array_add(source->paths, g_strdup(path));
 }
 
@@ -248,7 +270,7 @@ struct inputs *inputs_find(const char *const *paths, GError **error)
 
 	g_autoptr(Inputs) inputs = g_new(struct inputs, 1);
 	inputs->plugins = g_steal_pointer(&plugins);
-	inputs->sources = g_ptr_array_new_with_free_func(source_free);
+	inputs->sources = sources_new();
 
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (; *paths; paths++) {

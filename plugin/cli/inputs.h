@@ -10,7 +10,16 @@ struct source {
 	const bt_component_class_source *reader; /* weak: the plugins own it */
 	char *group;				 /* owned; NULL if no other path can join */
 	GPtrArray *paths;			 /* owned, as are the strings */
+	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
 };
+
+/* An empty list of sources, which the caller owns; and a new one at its end, without paths. */
+GPtrArray *sources_new(void);
+struct source *source_add(GPtrArray *sources, const bt_component_class_source *reader,
+			  const char *group);
+
+/* The parameters of its component. The caller owns them. */
+bt_value *source_params(const struct source *source);
 
 typedef struct inputs {
 	GPtrArray *plugins; /* owned; see plugins_load() */

@@ -8,8 +8,8 @@
 #include "plugin/cli/say.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_report, &command_merge,     &command_timeline,
-	&command_diff,	 &command_doctor, &command_calibrate,
+	&command_record, &command_report,    &command_merge, &command_timeline, &command_diff,
+	&command_doctor, &command_calibrate, &command_env,   &command_enable,
 };
 
 static void print_help(FILE *out)

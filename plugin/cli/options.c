@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/units.h"
+
 GStrv options_parse(const struct command *command, const GOptionEntry *entries,
 		    enum options_order order, int argc, char **argv, GError **error)
 {
@@ -52,4 +54,13 @@ bool options_size(const char *option, const char *text, uint64_t *bytes, GError 
 	}
 	*bytes = count << shift;
 	return true;
+}
+
+bool options_duration(const char *option, const char *text, int64_t *ns, GError **error)
+{
+	if (duration_parse(text, ns) && *ns > 0)
+		return true;
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+		    "%s takes a time such as 500ms, 10s or 2min, not `%s`", option, text);
+	return false;
 }

@@ -20,5 +20,8 @@ enum options_order {
 GStrv options_parse(const struct command *command, const GOptionEntry *entries,
 		    enum options_order order, int argc, char **argv, GError **error);
 
+/* Reads a positive time with a unit, such as 10s. */
+bool options_duration(const char *option, const char *text, int64_t *ns, GError **error);
+
 /* Reads bytes with an optional K, M or G (powers of 1024; "MiB" and "MB" are the same as "M"). */
 bool options_size(const char *option, const char *text, uint64_t *bytes, GError **error);

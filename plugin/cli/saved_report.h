@@ -7,8 +7,10 @@
 #define REPORT_JSON "report.json"
 
 /*
- * Reports on the trace in `folder` and saves both forms there; `show` also prints the text on
- * standard error. A trace without events gives findings_of_nothing() and no files. The caller owns
- * the result.
+ * Saves the JSON report on `trace` in `folder`. A trace without events gives findings_of_nothing()
+ * and no file. The caller owns the result.
  */
-struct findings *saved_report_make(const char *folder, bool show, GError **error);
+struct findings *saved_report_json(const char *trace, const char *folder, GError **error);
+
+/* Prints the text report on standard error, and saves it unless `folder` is NULL. */
+bool saved_report_text(const char *trace, const char *folder, GError **error);

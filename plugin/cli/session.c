@@ -1,50 +1,146 @@
 #include "plugin/cli/session.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <lttng/lttng.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-#include "analysis/error.h"
+#include "plugin/cli/control.h"
 #include "plugin/cli/parts.h"
 
-#define CHANNEL "cutide"
-#define EVENTS "cutide*"
 #define DRAIN_TIMEOUT_S 120
 #define DRAIN_POLL_US 5000
+#define LIVE_PERIOD_US 200000
 
 typedef struct lttng_session_descriptor Descriptor;
-typedef struct lttng_handle Handle;
-typedef struct lttng_channel Channel;
-typedef struct lttng_event Event;
+typedef struct lttng_process_attr_tracker_handle Tracker;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descriptor, lttng_session_descriptor_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, lttng_channel_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, lttng_event_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, lttng_process_attr_tracker_handle_destroy)
 
-struct session {
-	char *name; /* owned */
-	pid_t guard;
-	int lifeline; /* the guard acts when this closes */
-};
-
-/* `result` is negative for an error of liblttng-ctl. */
-static bool check(int result, const char *step, GError **error)
+static Descriptor *describe(const char *name, const struct session_options *options)
 {
-	if (result >= 0)
-		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "LTTng could not %s: %s", step,
-		    lttng_strerror(result));
-	return false;
+	const char *url = options->url, *folder = options->folder;
+	switch (options->kind) {
+	case SESSION_LIVE:
+		return lttng_session_descriptor_live_network_create(name, url, NULL,
+								    LIVE_PERIOD_US);
+	case SESSION_SNAPSHOT:
+		return url ? lttng_session_descriptor_snapshot_network_create(name, url, NULL)
+			   : lttng_session_descriptor_snapshot_local_create(name, folder);
+	default:
+		return url ? lttng_session_descriptor_network_create(name, url, NULL)
+			   : lttng_session_descriptor_local_create(name, folder);
+	}
 }
 
-static bool destroy(const char *name, GError **error)
+static Tracker *tracker_of(const char *name)
+{
+	Tracker *tracker = NULL;
+	lttng_session_get_tracker_handle(name, LTTNG_DOMAIN_UST,
+					 LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, &tracker);
+	return tracker;
+}
+
+static bool check_tracking(bool ok, GError **error)
+{
+	return control_check(ok ? 0 : -LTTNG_ERR_UNK, "choose the processes to record", error);
+}
+
+static bool admit_none(const char *name, GError **error)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	return check_tracking(tracker && lttng_process_attr_tracker_handle_set_tracking_policy(
+						 tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0,
+			      error);
+}
+
+bool session_admit(const char *name, pid_t pid, GError **error)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	return check_tracking(
+		tracker && lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker,
+											pid) >= 0,
+		error);
+}
+
+void session_dismiss(const char *name, pid_t pid)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	if (tracker)
+		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, pid);
+}
+
+bool session_create(const char *name, const struct session_options *options, GError **error)
+{
+	g_autoptr(Descriptor) descriptor = describe(name, options);
+	if (!descriptor && options->url) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "LTTng cannot stream to `%s`; give a host that resolves, as "
+			    "net://HOST or net://HOST:CONTROL_PORT:DATA_PORT",
+			    options->url);
+		return false;
+	}
+	struct channel_options channel = options->channel;
+	channel.ring = options->kind == SESSION_SNAPSHOT;
+	channel.timed = options->kind == SESSION_PLAIN;
+	enum lttng_error_code code =
+		descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
+	return control_check(control_result(code), "create a session", error) &&
+	       channel_add_ours(name, &channel, error) &&
+	       (!options->events || channel_add_others(name, &channel, options->events, error)) &&
+	       (!options->admits || admit_none(name, error));
+}
+
+bool session_start(const char *name, GError **error)
+{
+	if (!control_check(lttng_start_tracing(name), "start the session", error))
+		return false;
+	/*
+	 * LTTng allocates and clears the buffers when the first traceable process appears, and
+	 * makes it wait. A throw-away one takes the wait, which would be reported as CUDA start-up.
+	 */
+	part_load_in_child(PART_LIBRARY);
+	return true;
+}
+
+bool session_find(const char *name, struct session_state *state)
+{
+	struct lttng_session *sessions = NULL;
+	int count = lttng_list_sessions(&sessions), at = 0;
+	while (at < count && !g_str_equal(sessions[at].name, name))
+		at++;
+	if (at < count) {
+		const struct lttng_session *found = &sessions[at];
+		*state = (struct session_state){ .running = found->enabled };
+		if (found->snapshot_mode || found->live_timer_interval)
+			state->kind = found->snapshot_mode ? SESSION_SNAPSHOT : SESSION_LIVE;
+		lttng_session_get_creation_time(found, &state->created);
+		g_strlcpy(state->output, found->path, sizeof(state->output));
+	}
+	if (count > 0)
+		free(sessions);
+	return at < count;
+}
+
+bool session_exists(const char *name)
+{
+	struct session_state state;
+	return session_find(name, &state);
+}
+
+bool session_snapshot(const char *name, GError **error)
+{
+	int result = lttng_snapshot_record(name, NULL, 0);
+	return result == -LTTNG_ERR_SNAPSHOT_NODATA ||
+	       control_check(result, "write the snapshot", error);
+}
+
+bool session_destroy(const char *name, GError **error)
 {
 	int pending = lttng_stop_tracing_no_wait(name);
+	if (pending < 0 && !session_exists(name)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "LTTng's session daemon died or was restarted, or the session was "
+			    "destroyed, before the recording ended");
+		return false;
+	}
 	gint64 deadline = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
 	if (pending >= 0 || pending == -LTTNG_ERR_TRACE_ALREADY_STOPPED) {
 		while ((pending = lttng_data_pending(name)) == 1 &&
@@ -59,107 +155,5 @@ static bool destroy(const char *name, GError **error)
 		return false;
 	}
 	int destroyed = lttng_destroy_session(name);
-	return check(MIN(pending, destroyed), "finish the trace", error);
-}
-
-static G_NORETURN void guard(const char *name, int lifeline)
-{
-	/* Out of reach of signals to our group, and holding nobody's pipe or terminal open. */
-	setsid();
-	dup2(lifeline, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-
-	char byte;
-	while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
-		;
-	destroy(name, NULL);
-	_exit(0);
-}
-
-static bool post_guard(struct session *session, GError **error)
-{
-	int ends[2] = { -1, -1 };
-	session->guard = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-	if (session->guard == 0) {
-		close(ends[1]);
-		guard(session->name, ends[0]);
-	}
-	if (session->guard < 0)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot start a process: %s",
-			    g_strerror(errno));
-	close(ends[0]);
-	session->lifeline = ends[1];
-	return session->guard > 0;
-}
-
-static bool create(const char *name, const char *folder, GError **error)
-{
-	g_autoptr(Descriptor) descriptor = lttng_session_descriptor_local_create(name, folder);
-	enum lttng_error_code code =
-		descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
-	return check(code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
-}
-
-static bool enable(const char *name, const struct session_options *options, GError **error)
-{
-	struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
-	g_autoptr(Handle) handle = lttng_create_handle(name, &domain);
-	g_autoptr(Channel) channel = lttng_channel_create(&domain);
-	g_autoptr(Event) event = lttng_event_create();
-	if (!handle || !channel || !event)
-		return check(-LTTNG_ERR_NOMEM, "make the channel", error);
-
-	g_strlcpy(channel->name, CHANNEL, sizeof(channel->name));
-	channel->attr.overwrite = 0;
-	channel->attr.num_subbuf = options->buffers.subbuffers;
-	channel->attr.subbuf_size = options->buffers.subbuffer_bytes;
-	lttng_channel_set_blocking_timeout(channel, options->blocking ? -1 : 0);
-
-	g_strlcpy(event->name, EVENTS, sizeof(event->name));
-	event->type = LTTNG_EVENT_TRACEPOINT;
-	event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
-	event->loglevel = -1;
-	g_autofree char *filter = g_strdup_printf("run == %" PRIu64, options->run);
-
-	/* The bridge asks CUPTI only for what is enabled. */
-	const char *host_side[] = { "cutide:call",	 "cutide:sync",	    "cutide:event_record",
-				    "cutide:allocation", "cutide:overhead", "cutide:migration",
-				    "cutide:fault" };
-	int excluded = options->level == LEVEL_GPU ? G_N_ELEMENTS(host_side) : 0;
-
-	return check(lttng_enable_channel(handle, channel), "make the channel", error) &&
-	       check(lttng_enable_event_with_exclusions(handle, event, CHANNEL, filter, excluded,
-							(char **)host_side),
-		     "enable cutide's events", error);
-}
-
-struct session *session_start(const struct session_options *options, GError **error)
-{
-	struct session *session = g_new0(struct session, 1);
-	session->name = g_strdup_printf("cutide-%" PRIu64, options->run);
-	if (!post_guard(session, error) || !create(session->name, options->folder, error) ||
-	    !enable(session->name, options, error) ||
-	    !check(lttng_start_tracing(session->name), "start the session", error)) {
-		session_end(session, NULL);
-		return NULL;
-	}
-	/*
-	 * LTTng allocates and clears the buffers when the first traceable process appears, and
-	 * makes it wait. A throw-away one takes the wait, which would be reported as CUDA start-up.
-	 */
-	part_load_in_child(PART_LIBRARY);
-	return session;
-}
-
-bool session_end(struct session *session, GError **error)
-{
-	bool ok = destroy(session->name, error);
-	if (session->guard > 0) {
-		kill(session->guard, SIGKILL);
-		waitpid(session->guard, NULL, 0);
-	}
-	close(session->lifeline);
-	g_free(session->name);
-	g_free(session);
-	return ok;
+	return control_check(MIN(pending, destroyed), "finish the trace", error);
 }

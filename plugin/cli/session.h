@@ -1,28 +1,48 @@
-/* An LTTng session that records cutide's events of one run. A daemon must be in reach. */
+/* LTTng sessions, by name. A daemon must be in reach. */
 #pragma once
 
-#include "plugin/cli/buffers.h"
+#include <limits.h>
+#include <sys/types.h>
 
-enum level {
-	LEVEL_FULL,
-	LEVEL_GPU, /* kernels, copies, memsets and annotations; nothing of CUDA's host side */
+#include "plugin/cli/channel.h"
+
+enum session_kind {
+	SESSION_PLAIN,
+	SESSION_SNAPSHOT, /* keeps a ring, and writes it only when asked */
+	SESSION_LIVE,	  /* can be read from its relay daemon while it runs */
 };
 
 struct session_options {
-	const char *folder; /* absolute */
-	uint64_t run;	    /* only events of processes with this CUTIDE_RUN are recorded */
-	struct buffer_plan buffers;
-	bool blocking;
-	enum level level;
+	enum session_kind kind;
+	const char *url;    /* of a relay daemon, which a live session must have; or NULL */
+	const char *folder; /* absolute; the output if there is no URL */
+	struct channel_options channel; /* its `ring` and `timed` follow from the kind */
+	char *const *events;		/* patterns for other providers; may be NULL */
+	bool admits;			/* records only the processes that session_admit() names */
 };
 
-struct session;
+/* Leaves it stopped. After a failure, call session_destroy(). */
+bool session_create(const char *name, const struct session_options *options, GError **error);
 
-/*
- * Creates and starts it. Should this process die before session_end(), even of SIGKILL, a guard
- * process ends the session. Call it before any thread exists.
- */
-struct session *session_start(const struct session_options *options, GError **error);
+bool session_start(const char *name, GError **error);
 
-/* Writes out what is still in the buffers, destroys the session and frees it, even on failure. */
-bool session_end(struct session *session, GError **error);
+/* Other processes never learn of the session, so it costs them nothing. */
+bool session_admit(const char *name, pid_t pid, GError **error);
+void session_dismiss(const char *name, pid_t pid);
+
+struct session_state {
+	enum session_kind kind;
+	bool running;
+	uint64_t created; /* in seconds; tells it from a later one of its name */
+	char output[PATH_MAX];
+};
+
+/* False if there is none of that name, or no daemon. */
+bool session_find(const char *name, struct session_state *state);
+bool session_exists(const char *name);
+
+/* Writes the ring of a snapshot session to a new folder of its output. */
+bool session_snapshot(const char *name, GError **error);
+
+/* Writes out what is still in the buffers first. */
+bool session_destroy(const char *name, GError **error);

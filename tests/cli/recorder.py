@@ -1,5 +1,8 @@
 """What the tests of `cutide record` share."""
 
+import os
+import shlex
+import socket
 import subprocess
 
 from support import harness, lttng
@@ -9,6 +12,47 @@ MARKER = harness.BUILD / "tests" / "cli" / "marker"
 
 def marks(trace):
     return sorted(event["name"] for event in lttng.events(trace, "cutide_app:mark"))
+
+
+def kernels(*traces):
+    """How often each kernel ran, by the report."""
+    return {row["name"]: row["count"] for device in harness.report(*traces)["devices"]
+            for row in device["kernel_names"]}
+
+
+def notes(*traces):
+    return "\n".join(harness.report(*traces)["quality"]["notes"])
+
+
+def read_until(stream, phrase):
+    """What a process says up to the line that holds `phrase`."""
+    said = ""
+    while phrase not in said:
+        line = stream.readline()
+        if not line:
+            raise AssertionError(f"no `{phrase}` in:\n{said}")
+        said += line
+    return said
+
+
+def step(process):
+    """Lets a program that waits for a line go on, and waits for the next that it prints."""
+    process.stdin.write("\n")
+    process.stdin.flush()
+    return process.stdout.readline()
+
+
+def node_home(parent, host=socket.gethostname()):
+    """Where cutide keeps a daemon that cannot live in the user's home."""
+    return parent / f"cutide-{lttng.NOBODY if lttng.AS_ORDINARY_USER else os.getuid()}-{host}"
+
+
+def unshared(kind, set_up):
+    """Words that run a command in a new namespace after a shell command, or None if none can be."""
+    as_user = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
+    words = ["unshare", *as_user, f"--{kind}", "sh", "-c",
+             f'{shlex.join(map(str, set_up))} && exec "$@"', "sh"]
+    return words if harness.run(*words, "true", status=None).returncode == 0 else None
 
 
 class RecordCase(harness.TestCase):
@@ -29,18 +73,26 @@ class RecordCase(harness.TestCase):
     def sessions(self):
         return self.home.lttng("--mi=xml", "list").stdout.count("<session>")
 
+    def session_name(self):
+        listing = self.home.lttng("--mi=xml", "list").stdout.partition("<session>")[2]
+        return listing.partition("<name>")[2].partition("<")[0]
+
     def words(self, *program, options=(), trace=None):
         return [harness.CUTIDE, "record", "-o", trace or self.trace, *options, "--", *program]
 
     def record(self, *program, options=(), **settings):
         return self.home.run(*self.words(*program, options=options), **settings)
 
-    def start(self, *program, options=(), trace=None, **settings):
-        """Starts a recording and waits until its program has printed "ready"."""
-        process = self.home.popen(*self.words(*program, options=options, trace=trace),
-                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    def spawn(self, *words, **settings):
+        """Starts a command with pipes for all its streams, and ends it after the test."""
+        process = self.home.popen(*words, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                   stderr=subprocess.PIPE, **settings)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
+        return process
+
+    def start(self, *program, options=(), trace=None, **settings):
+        """Starts a recording and waits until its program has printed "ready"."""
+        process = self.spawn(*self.words(*program, options=options, trace=trace), **settings)
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process

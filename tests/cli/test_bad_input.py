@@ -111,9 +111,11 @@ class Damage(InputCase):
     def test_streams(self):
         stream = self.trace / "stream"
         whole = stream.read_bytes()
-        for content in whole[:-10], b"\xff" * len(whole):
-            stream.write_bytes(content)
-            self.refused([self.folder], f"{stream} is damaged")
+        stream.write_bytes(whole[:-10])
+        self.assertEqual(self.kernels(self.folder), 2)
+        self.assertFalse(harness.report(self.folder)["quality"]["complete"])
+        stream.write_bytes(b"\xff" * len(whole))
+        self.refused([self.folder], f"{stream} is damaged")
         unknown_event = whole[:68] + b"\x7f" + whole[69:]
         for content in whole[:20], unknown_event:
             stream.write_bytes(content)

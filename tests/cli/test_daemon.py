@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 
-from recorder import MARKER, RecordCase, marks
+from recorder import MARKER, RecordCase, marks, node_home, notes
 from support import harness, lttng
 
 
@@ -41,8 +41,7 @@ class NoDaemon(RecordCase):
         self.assertEqual(marks(self.trace), ["early", "late"])
 
     def test_a_home_that_cannot_hold_the_sockets(self):
-        user = self.home.run("id", "-u").stdout.strip()
-        self.home.path /= f"cutide-{user}"
+        self.home.path = node_home(self.home.path)
         deep = self.folder / ("long" * 30)
         deep.mkdir()
         for name, home in ("missing", self.folder / "no" / "home"), ("deep", deep):
@@ -65,6 +64,18 @@ class NoDaemon(RecordCase):
         said = process.communicate("\n")[1]
         self.assertEqual(process.returncode, 5)
         self.assertIn("the trace may be incomplete", said)
+
+    def test_a_daemon_that_is_killed_and_restarted_leaves_the_start_and_a_note(self):
+        process = self.start("sh", "-c", '"$0" early pause late; exit 5', MARKER)
+        lttng.wait_until(lambda: "early" in harness.run("babeltrace2", self.trace,
+                                                        status=None).stdout, "the first event")
+        os.kill(self.home.daemon_pid(), signal.SIGKILL)
+        lttng.wait_until(lambda: not self.home.daemon_pid(), "the daemon to end")
+        self.home.run(*self.words(MARKER, "other", trace=self.folder / "other"))
+        said = process.communicate("\n")[1]
+        self.assertEqual((process.returncode, marks(self.trace)), (5, ["early"]))
+        self.assertIn("INCOMPLETE", said)
+        self.assertIn("daemon died or was restarted", notes(self.trace))
 
 
 if __name__ == "__main__":

@@ -59,9 +59,7 @@ class WhatIsRecorded(RecordCase):
         for options, timeout in ([], 0), (["--blocking"], -1):
             process = self.start(MARKER, "pause", options=["--buffer-size=3M", *options],
                                  trace=self.folder / str(timeout))
-            name = re.search("<name>(.*?)<", self.home.lttng("--mi=xml", "list").stdout
-                             .partition("<session>")[2])[1]
-            listing = self.home.lttng("--mi=xml", "list", name).stdout
+            listing = self.home.lttng("--mi=xml", "list", self.session_name()).stdout
             process.communicate("\n")
             size, count, blocking = (int(re.search(f"<{tag}>(.*?)<", listing)[1]) for tag in (
                 "subbuffer_size", "subbuffer_count", "blocking_timeout"))

@@ -14,6 +14,7 @@ import itertools
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -138,6 +139,38 @@ class Daemon(Home):
                         stdin=subprocess.DEVNULL, stdout=log, stderr=log).returncode:
                 log.seek(0)
                 raise AssertionError(f"lttng-sessiond did not start:\n{log.read()}")
+
+
+def listeners(pid):
+    """The (address, port) pairs on which a process accepts TCP connections, as /proc spells them."""
+    links = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            links.add(os.readlink(descriptor))
+    rows = [line.split() for table in Path("/proc/net").glob("tcp*")
+            for line in table.read_text().splitlines()[1:]]
+    return {(row[1].partition(":")[0], int(row[1].partition(":")[2], 16)) for row in rows
+            if row[3] == "0A" and f"socket:[{row[9]}]" in links}
+
+
+class Relay:
+    """An lttng-relayd on free loopback ports, which keeps its traces in `output`."""
+
+    def __init__(self, home, output):
+        with contextlib.ExitStack() as stack:
+            control, data, self.live_port = (
+                stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+                for _ in range(3))
+        self.url = f"net://127.0.0.1:{control}:{data}"
+        self.process = home.popen(
+            "lttng-relayd", f"--output={output}", f"--control-port=tcp://127.0.0.1:{control}",
+            f"--data-port=tcp://127.0.0.1:{data}", f"--live-port=tcp://127.0.0.1:{self.live_port}",
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        wait_until(lambda: len(listeners(self.process.pid)) == 3, "lttng-relayd to listen")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
 
 
 @functools.cache

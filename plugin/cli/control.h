@@ -1,0 +1,33 @@
+/* What all users of liblttng-ctl share. */
+#pragma once
+
+#include <lttng/lttng.h>
+#include <stdbool.h>
+
+#include "analysis/error.h"
+
+typedef struct lttng_handle Handle;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)
+
+/* `result` is negative for an error of liblttng-ctl. */
+static inline bool control_check(int result, const char *step, GError **error)
+{
+	if (result >= 0)
+		return true;
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "LTTng could not %s: %s", step,
+		    lttng_strerror(result));
+	return false;
+}
+
+/* Its newer functions return a code instead. */
+static inline int control_result(enum lttng_error_code code)
+{
+	return code == LTTNG_OK ? 0 : -(int)code;
+}
+
+static inline struct lttng_domain control_domain(bool per_process)
+{
+	return (struct lttng_domain){ .type = LTTNG_DOMAIN_UST,
+				      .buf_type = per_process ? LTTNG_BUFFER_PER_PID
+							      : LTTNG_BUFFER_PER_UID };
+}

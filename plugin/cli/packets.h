@@ -1,0 +1,27 @@
+/* The packets of a CTF stream file, as LTTng and sink.ctf.fs lay them out. Reads headers only. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PACKET_MAGIC UINT32_C(0xc1fc1fc1)
+
+struct packet_layout {
+	unsigned header_bytes;
+	unsigned content_size_at, packet_size_at, sequence_at;
+};
+
+struct packet_survey {
+	bool cut;	/* the file ends too soon; only then do the rest of the sizes count */
+	bool from_ring; /* it is from a snapshot, and older packets had been overwritten */
+	uint64_t file_bytes;
+	uint64_t whole_bytes; /* of the packets before the cut */
+	uint64_t tail_bytes;  /* what is left of the next one's header and events; 0 if no event */
+	const struct packet_layout *layout;
+};
+
+/* A file that is no such stream, or is damaged in another way, is neither cut nor from a ring. */
+struct packet_survey packets_survey(const char *folder, const char *name);
+
+/* Makes the packet at `offset` of an open file end after `bytes`, and the file with it. */
+bool packets_end_at(int file, const struct packet_layout *layout, uint64_t offset, uint64_t bytes);
