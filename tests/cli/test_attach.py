@@ -3,11 +3,10 @@
 import os
 import signal
 
-from recorder import MARKER, RecordCase, kernels, marks, notes, read_until, step
 from support import bridge, harness, lttng
+from support.recorder import MARKER, UNDER_ENV, RecordCase, kernels, marks, notes, read_until, step
 
 HOST = bridge.DOUBLE_HOST
-UNDER_ENV = ["sh", "-c", 'eval "$("$0" env)"; exec "$@"', harness.CUTIDE]
 
 
 def turn(*words):

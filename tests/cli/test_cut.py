@@ -4,8 +4,8 @@ import os
 import shutil
 import struct
 
-from recorder import MARKER, RecordCase, notes, unshared
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, notes, unshared
 
 COUNT = 3000
 ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]

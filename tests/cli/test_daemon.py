@@ -4,8 +4,8 @@ import os
 import signal
 import subprocess
 
-from recorder import MARKER, RecordCase, marks, node_home, notes
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, marks, node_home, notes
 
 
 class NoDaemon(RecordCase):

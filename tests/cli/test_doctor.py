@@ -2,8 +2,8 @@
 
 import shutil
 
-from recorder import RecordCase
 from support import bridge, harness
+from support.recorder import RecordCase
 
 DRIVER = {"LD_LIBRARY_PATH": bridge.PROGRAMS / "double"}
 WORK = "h2d 4096 1000 kernel probe 2000 d2h 4096 1000"

@@ -1,7 +1,7 @@
 """`cutide enable` on sessions that plain lttng commands made."""
 
-from recorder import MARKER, RecordCase, marks
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, marks
 
 THEIRS = "lttng_ust_statedump:end"
 TINY = ["--subbuf-size=4K", "--num-subbuf=2"]

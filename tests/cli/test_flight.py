@@ -5,8 +5,8 @@ import shlex
 import signal
 import sys
 
-from recorder import MARKER, RecordCase, kernels, marks, notes, read_until, step
 from support import bridge, harness, lttng
+from support.recorder import MARKER, RecordCase, kernels, marks, notes, read_until, step
 
 HOST = bridge.DOUBLE_HOST
 

@@ -3,8 +3,8 @@
 import shlex
 import shutil
 
-from recorder import RecordCase, marks
 from support import ctf, harness
+from support.recorder import RecordCase, marks
 
 PROGRAM = '#include <cutide/cutide.h>\nint main(void) { cutide_mark("consumer"); return 0; }\n'
 PROJECT = """cmake_minimum_required(VERSION 3.22)

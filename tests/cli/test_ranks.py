@@ -8,18 +8,14 @@ import subprocess
 import sys
 import unittest
 
-from recorder import RecordCase, kernels, node_home, notes, read_until, step, unshared
 from support import bridge, harness, lttng
+from support.recorder import (RecordCase, kernels, node_home, notes, read_until, slurm, step,
+                              unshared)
 
 HOST = bridge.DOUBLE_HOST
 WORK = [HOST, "kernel", "work", 1000]
 MPIRUN = ["mpirun", "--oversubscribe", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm",
           "isolated"]
-
-
-def slurm(rank, size, job=77):
-    return {"SLURM_JOB_ID": job, "SLURM_STEP_ID": 0, "SLURM_PROCID": rank,
-            "SLURM_STEP_NUM_TASKS": size}
 
 
 def ranks(trace):

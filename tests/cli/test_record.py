@@ -6,8 +6,8 @@ import re
 import subprocess
 import sys
 
-from recorder import MARKER, RecordCase, marks
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, marks
 
 
 class WhatIsRecorded(RecordCase):

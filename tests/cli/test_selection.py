@@ -1,7 +1,7 @@
 """Which events a recording keeps: --level, --event and --duty-cycle."""
 
-from recorder import RecordCase, kernels
 from support import bridge, harness, lttng
+from support.recorder import RecordCase, kernels
 
 WORK = ["push", "step", "h2d", 1000, 100, "kernel", "add", 5000, "pop"]
 

@@ -7,8 +7,8 @@ import signal
 import sys
 import termios
 
-from recorder import MARKER, RecordCase, marks
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, marks
 
 # Prints who sent each SIGINT, until SIGTERM. While blocked, two of a kind could merge, so it says
 # when it has taken one.

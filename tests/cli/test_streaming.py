@@ -4,8 +4,8 @@ import signal
 import socket
 from pathlib import Path
 
-from recorder import MARKER, RecordCase, marks, read_until, step
 from support import harness, lttng
+from support.recorder import MARKER, RecordCase, marks, read_until, step
 
 LOOPBACK = "0100007F"
 

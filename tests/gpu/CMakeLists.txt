@@ -23,3 +23,10 @@ if(TARGET cutide-workloads)
 	set_target_properties(advice-turns PROPERTIES CUDA_STANDARD 17
 		CUDA_ARCHITECTURES "${architectures}" C_VISIBILITY_PRESET default)
 endif()
+
+if(TARGET gpu-programs)
+	set(ticker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ticker)
+	add_custom_command(OUTPUT ${ticker} DEPENDS ticker.cu
+		COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ticker.cu -o ${ticker})
+	add_custom_target(gpu-ticker ALL DEPENDS ${ticker})
+endif()

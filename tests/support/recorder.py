@@ -5,9 +5,10 @@ import shlex
 import socket
 import subprocess
 
-from support import harness, lttng
+from . import harness, lttng
 
 MARKER = harness.BUILD / "tests" / "cli" / "marker"
+UNDER_ENV = ["sh", "-c", 'eval "$("$0" env)"; exec "$@"', harness.CUTIDE]
 
 
 def marks(trace):
@@ -40,6 +41,12 @@ def step(process):
     process.stdin.write("\n")
     process.stdin.flush()
     return process.stdout.readline()
+
+
+def slurm(rank, size, job=77):
+    """What srun tells a task."""
+    return {"SLURM_JOB_ID": job, "SLURM_STEP_ID": 0, "SLURM_PROCID": rank,
+            "SLURM_STEP_NUM_TASKS": size}
 
 
 def node_home(parent, host=socket.gethostname()):
