@@ -57,7 +57,7 @@ static void add(struct group *group, struct fact new)
 
 void know(const char *name, size_t amount)
 {
-	add(&all.known, (struct fact){ .name = name, .amount = amount });
+	add(&all.known, (struct fact){ .name = name, .amount = (int64_t)amount });
 }
 
 void know_copies(enum cutide_memory src, enum cutide_memory dst, size_t count, size_t bytes)
@@ -65,23 +65,25 @@ void know_copies(enum cutide_memory src, enum cutide_memory dst, size_t count, s
 	const char *direction = src <= CUTIDE_MEMORY_PINNED   ? "h2d"
 				: dst <= CUTIDE_MEMORY_PINNED ? "d2h"
 							      : "d2d";
-	add(&all.transfers, (struct fact){ direction, src, dst, .count = count, .amount = bytes });
+	add(&all.transfers, (struct fact){ direction, src, dst, .count = (int64_t)count,
+					   .amount = (int64_t)bytes });
 }
 
 void know_peer_copies(size_t count, size_t bytes)
 {
 	add(&all.transfers, (struct fact){ "p2p", CUTIDE_MEMORY_DEVICE, CUTIDE_MEMORY_DEVICE,
-					   .count = count, .amount = bytes });
+					   .count = (int64_t)count, .amount = (int64_t)bytes });
 }
 
 void know_buffer(const char *name, enum cutide_memory memory, size_t bytes)
 {
-	add(&all.buffers, (struct fact){ name, memory, .amount = bytes });
+	add(&all.buffers, (struct fact){ name, memory, .amount = (int64_t)bytes });
 }
 
 void know_declared(enum cutide_memory memory, size_t bytes)
 {
-	add(&all.declared, (struct fact){ .name = memory_labels[memory], .amount = bytes });
+	add(&all.declared,
+	    (struct fact){ .name = memory_labels[memory], .amount = (int64_t)bytes });
 }
 
 void know_overlap(enum pair pair, enum overlap overlap)
