@@ -53,6 +53,7 @@ add_executable(cutide-cli
 	split/lots.c
 	split/scratch.c
 	split/split.c
+	split/tasks.c
 	summary_reader.c
 	trace_folder.c
 	trim.c

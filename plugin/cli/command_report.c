@@ -9,6 +9,7 @@
 #include "plugin/cli/split/split.h"
 
 #define MAX_JOBS 1024
+#define TASK_TIMEOUT "60s"
 
 /* The sink takes a time with a unit as text, and one without as a number of nanoseconds. */
 static void set_time(bt_value *params, const char *name, const char *text)
@@ -45,7 +46,8 @@ static int run(int argc, char **argv, GError **error)
 {
 	g_auto(ReportOptions) options = { 0 };
 	g_autofree char *range = NULL, *from = NULL, *to = NULL, *origin = NULL, *memory = NULL,
-			*jobs = NULL;
+			*jobs = NULL, *timeout = NULL;
+	gboolean alone = false;
 	const GOptionEntry entries[] = {
 		REPORT_OPTION_ENTRIES(options),
 		{ "range", 0, 0, G_OPTION_ARG_FILENAME, &range,
@@ -61,6 +63,10 @@ static int run(int argc, char **argv, GError **error)
 		{ "jobs", 'j', 0, G_OPTION_ARG_FILENAME, &jobs,
 		  "Read up to N hosts' traces at once (default: the cores, as memory allows)",
 		  "N" },
+		{ "alone", 0, 0, G_OPTION_ARG_NONE, &alone,
+		  "Under mpirun or srun: make a report without the other tasks" },
+		{ "task-timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
+		  "There: give up on a task that is silent for this long (default: " TASK_TIMEOUT ")", "TIME" },
 		G_OPTION_ENTRY_NULL,
 	};
 	g_auto(GStrv) paths =
@@ -74,15 +80,20 @@ static int run(int argc, char **argv, GError **error)
 	set_time(params, "to", to);
 	set_time(params, "origin", origin);
 	struct report_settings settings;
-	struct split split = { .settings = &settings };
+	struct tasks tasks = { 0 };
+	struct split split = { .settings = &settings, .operands = (const char *const *)paths };
 	if (!report_options_put(&options, params, error) ||
 	    (memory && !set_memory(params, memory, error)) ||
 	    (jobs && !read_jobs(jobs, &split.jobs, error)) ||
+	    !options_duration("--task-timeout", timeout ?: TASK_TIMEOUT, &tasks.timeout_ns, error) ||
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 
-	g_autoptr(Inputs) inputs = inputs_find((const char *const *)paths, error);
-	if (!inputs || (settings.output && (!inputs_check_output(inputs, settings.output, error) ||
+	if (!alone && rank_find(&tasks.rank) && !tasks.rank.ambient && tasks.rank.number < tasks.rank.size)
+		split.tasks = &tasks;
+	bool writes_file = settings.output && (!split.tasks || tasks.rank.number == 0);
+	g_autoptr(Inputs) inputs = inputs_find(split.operands, error);
+	if (!inputs || (writes_file && (!inputs_check_output(inputs, settings.output, error) ||
 					    !output_check(settings.output, error))))
 		return EXIT_FAILURE;
 
@@ -106,6 +117,7 @@ const struct command command_report = {
 		    "  cutide report my-trace --range step --top 5\n"
 		    "  cutide report my-trace --from 2s --to 2.5s\n"
 		    "  cutide report my-trace --format csv --table kernel_names\n"
-		    "  cutide report node1-trace --format summary -o node1.summary\n",
+		    "  cutide report node1-trace --format summary -o node1.summary\n"
+		    "  mpirun -n 8 cutide report job-traces\n",
 	.run = run,
 };

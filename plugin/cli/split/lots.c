@@ -155,6 +155,24 @@ GArray *lots_list(const struct lots *lots)
 	return g_array_set_size(list, count);
 }
 
+GArray *lots_deal(const struct lots *lots, guint task, guint tasks)
+{
+	g_autoptr(GArray) all = lots_list(lots);
+	GArray *own = g_array_new(false, false, sizeof(struct lot));
+	tasks = MIN(tasks, all->len);
+	g_autofree uint64_t *loads = g_new0(uint64_t, tasks);
+	for (guint i = 0; i < all->len; i++) {
+		struct lot lot = g_array_index(all, struct lot, i);
+		guint lightest = 0;
+		for (guint other = 1; other < tasks; other++)
+			lightest = loads[other] < loads[lightest] ? other : lightest;
+		loads[lightest] += lot.bytes + 1;
+		if (lightest == task)
+			g_array_append_val(own, lot);
+	}
+	return own;
+}
+
 static void borrowed_source_free(void *data)
 {
 	g_ptr_array_unref(((struct source *)data)->paths);

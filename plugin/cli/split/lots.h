@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lots, lots_free)
 /* As struct lot, the largest first. The caller owns the result. */
 GArray *lots_list(const struct lots *lots);
 
+/* Those that one of several tasks takes, so that all have about as many bytes. Likewise owned. */
+GArray *lots_deal(const struct lots *lots, guint task, guint tasks);
+
 /* Joins the lots that hold these two traces. */
 void lots_join(struct lots *lots, guint trace, guint other);
 

@@ -1,9 +1,11 @@
 #include "plugin/cli/split/scratch.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 
 #include "plugin/cli/endings.h"
+#include "analysis/error.h"
 
 #define OPEN_FOLDERS 16
 
@@ -29,10 +31,25 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 	return 0;
 }
 
+bool scratch_withdraw(struct scratch *scratch, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("%s-%08x", scratch->path, g_random_int());
+	if (rename(scratch->path, path) != 0) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot rename %s: %s",
+			    scratch->path, g_strerror(errno));
+		return false;
+	}
+	g_free(scratch->path);
+	scratch->path = g_steal_pointer(&path);
+	return true;
+}
+
 void scratch_close(struct scratch *scratch)
 {
-	if (scratch->path)
+	if (scratch->path) {
+		scratch_withdraw(scratch, NULL);
 		nftw(scratch->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+	}
 	g_clear_pointer(&scratch->path, g_free);
 	scratch_leave(scratch);
 }

@@ -15,6 +15,9 @@ struct scratch {
 
 void scratch_open(struct scratch *scratch);
 
+/* Gives the folder a new name, so that other processes can add nothing more to it. */
+bool scratch_withdraw(struct scratch *scratch, GError **error);
+
 /* Removes the folder with all in it. */
 void scratch_close(struct scratch *scratch);
 

@@ -1,5 +1,6 @@
 #include "plugin/cli/split/split.h"
 
+#include <inttypes.h>
 #include <sched.h>
 
 #include "analysis/timeline/timeline.h"
@@ -64,19 +65,58 @@ static enum split_result gather(const struct jobs *jobs, struct lots *lots, stru
 	}
 }
 
+/* Tasks that would not make the same lots, or the same summaries of them, must not meet. */
+static char *describe_work(const struct split *split, const GArray *list)
+{
+	struct selection selection = split->settings->selection;
+	GString *text = g_string_new(selection.range);
+	g_string_append_printf(text, " %s %" PRId64 " %" PRId64 " %" PRId64,
+			       split->settings->format->name, selection.from_ns, selection.to_ns,
+			       selection.origin_ns);
+	for (const char *const *operand = split->operands; *operand; operand++)
+		g_string_append_printf(text, " %s", *operand);
+	for (guint i = 0; i < list->len; i++) {
+		struct lot lot = g_array_index(list, struct lot, i);
+		g_string_append_printf(text, " %u %u %" PRIu64, lot.first, lot.traces, lot.bytes);
+	}
+	return g_string_free(text, false);
+}
+
+/* Leaves the first task with the summaries of all. */
+static bool do_share(const struct split *split, struct jobs jobs, struct scratch *scratch,
+		     GError **error)
+{
+	struct tasks *tasks = split->tasks;
+	g_autoptr(GArray) all = lots_list(jobs.lots);
+	g_autoptr(GArray) own = lots_deal(jobs.lots, tasks->rank.number, tasks->rank.size);
+	g_autofree char *work = describe_work(split, all);
+	if (all->len < 2 || !can_split(split->settings))
+		g_array_set_size(own, 0);
+	jobs.tick = tasks_tick;
+	jobs.data = tasks;
+	return tasks_meet(tasks, scratch, split->operands[0], work, error) &&
+	       jobs_run(&jobs, own, error) && tasks_part(tasks, error);
+}
+
 enum split_result split_report(const struct split *split, GError **error)
 {
-	unsigned count = split->jobs ? split->jobs : default_jobs(split->settings);
-	if (count == 1 || !can_split(split->settings))
-		return SPLIT_DECLINED;
-	g_autoptr(Lots) lots = lots_new(split->inputs, count);
+	const struct tasks *tasks = split->tasks;
+	unsigned count = split->jobs ?: tasks ? 1 : default_jobs(split->settings);
+	g_autoptr(Lots) lots = lots_new(split->inputs, tasks ? tasks->rank.size : count);
 	g_autoptr(Merger) merger = NULL;
 	struct scratch scratch;
-	scratch_open(&scratch);
-	scratch.path = g_dir_make_tmp("cutide-XXXXXX", NULL);
 	struct jobs jobs = { split->inputs, lots, split->settings, count, &scratch };
-	enum split_result result =
-		scratch.path ? gather(&jobs, lots, &merger, error) : SPLIT_DECLINED;
+	enum split_result result = SPLIT_DECLINED;
+
+	scratch_open(&scratch);
+	if (!tasks && count > 1)
+		scratch.path = g_dir_make_tmp("cutide-XXXXXX", NULL);
+	if (tasks && !do_share(split, jobs, &scratch, error))
+		result = SPLIT_FAILED;
+	else if (tasks && tasks->rank.number > 0)
+		result = SPLIT_DONE;
+	else if (scratch.path && can_split(split->settings))
+		result = gather(&jobs, lots, &merger, error);
 	scratch_close(&scratch);
 	return merger && !split_write(merger, split->settings, error) ? SPLIT_FAILED : result;
 }

@@ -4,12 +4,16 @@
 #include "analysis/summary/merger.h"
 #include "plugin/babeltrace2/report_settings.h"
 #include "plugin/cli/inputs.h"
+#include "plugin/cli/split/tasks.h"
 
 /* All are weak. */
 struct split {
 	const struct inputs *inputs;
 	const struct report_settings *settings;
 	unsigned jobs; /* on this machine; 0 for the default */
+	/* NULL unless a launcher's tasks work together. Only the first then writes the report. */
+	struct tasks *tasks;
+	const char *const *operands;
 };
 
 enum split_result {
