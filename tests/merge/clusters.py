@@ -1,5 +1,7 @@
 """Random jobs on several hosts, with some of everything that a report has a table for."""
 
+import gzip
+import json
 import random
 
 from support import ctf, harness
@@ -131,6 +133,16 @@ def write_cluster(folder, seed, hosts=None):
         offset_ns = 10**18 + rng.choice((0, rng.randrange(10**7), rng.randrange(10**11)))
         traces.append(write_host(folder / f"node{host}", events, f"node{host}", offset_ns))
     return traces
+
+
+def slow_import(path, number):
+    """A small file that takes a second or more to read, since gzip members may repeat."""
+    entry = json.dumps({"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "dur": 1,
+                        "ts": 1 + number, "args": {"device": 0, "stream": 7}})
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.compress(b'{"schemaVersion": 1, "traceEvents": [') +
+                     gzip.compress(f"{entry},".encode() * 10_000) * 60 +
+                     gzip.compress(f"{entry}]}}".encode()))
 
 
 def summarise(traces, path, *options):
