@@ -10,6 +10,7 @@
 #include "plugin/cli/foreign.h"
 #include "plugin/cli/graph_error.h"
 #include "plugin/cli/say.h"
+#include "plugin/cli/summary_reader.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
@@ -205,7 +206,7 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (foreign_may_be_trace(path))
 		g_ptr_array_add(search->left_out, g_strdup(path));
 	/* With no folder entered, this is the very file that the user named. */
-	if (reason && g_hash_table_size(search->entered) == 0)
+	if (reason && g_hash_table_size(search->entered) == 0 && !summary_recognise(path))
 		search->hint = g_strdup_printf("cannot read %s: %s", path, reason);
 	if (!search->hint)
 		search->hint = foreign_file_hint(path);

@@ -218,7 +218,7 @@ class Files(SummaryCase):
         self.assertEqual(*([[gpu[key] for key in keys] for gpu in each["devices"]]
                            for each in (found, expected)))
         for form in "text", "csv", "html":
-            self.assertIn("vector_add", merged(*summaries, f"--format={form}"))
+            self.assertIn("python3", merged(*summaries, f"--format={form}"))
 
 
 if __name__ == "__main__":
