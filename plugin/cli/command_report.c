@@ -60,7 +60,7 @@ static int run(int argc, char **argv, GError **error)
 		  "Count from this time, in ns since 1970, instead of the first activity", "NS" },
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
 		  "Memory for sorting in all jobs, such as 256M; the rest goes to disk", "SIZE" },
-		{ "jobs", 'j', 0, G_OPTION_ARG_FILENAME, &jobs,
+		{ "jobs", 0, 0, G_OPTION_ARG_FILENAME, &jobs,
 		  "Read up to N hosts' traces at once (default: the cores, as memory allows)",
 		  "N" },
 		{ "alone", 0, 0, G_OPTION_ARG_NONE, &alone,
