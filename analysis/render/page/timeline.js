@@ -164,7 +164,8 @@ class Timeline {
 		const [from, to] = [this.view.start, this.view.end].map(time =>
 			instantText(Math.max(time, 0), this.length / 100).replace(" ", "").replace("µ", "u"));
 		part("#summarised").hidden = false;
-		if (kept === 0) {
+		// Summaries keep no record, however long.
+		if (least >= 2 ** 63) {
 			part("#summarised").replaceChildren(html("div", {}, html("strong", {}, "Summarised. "),
 				`The columns show how busy each GPU was with all ${countText(records)} records. ` +
 				"To see single records and the host's side, report on the traces themselves, " +

@@ -109,7 +109,7 @@ enum split_result split_report(const struct split *split, GError **error)
 	enum split_result result = SPLIT_DECLINED;
 
 	scratch_open(&scratch);
-	if (!tasks && count > 1)
+	if (!tasks && split->jobs != 1)
 		scratch.path = g_dir_make_tmp("cutide-XXXXXX", NULL);
 	if (tasks && !do_share(split, jobs, &scratch, error))
 		result = SPLIT_FAILED;
