@@ -22,6 +22,7 @@ add_executable(cutide-cli
 	environment.c
 	findings.c
 	follower.c
+	folders.c
 	foreign.c
 	gpu_setup.c
 	graph.c
@@ -47,11 +48,11 @@ add_executable(cutide-cli
 	rings.c
 	saved_report.c
 	say.c
+	scratch.c
 	session.c
 	share.c
 	split/jobs.c
 	split/lots.c
-	split/scratch.c
 	split/split.c
 	split/tasks.c
 	summary_reader.c

@@ -7,7 +7,7 @@
 #include "plugin/cli/buffers.h"
 #include "plugin/cli/commands.h"
 #include "plugin/cli/daemon.h"
-#include "plugin/cli/draft.h"
+#include "plugin/cli/folders.h"
 #include "plugin/cli/gpu_setup.h"
 #include "plugin/cli/launch.h"
 #include "plugin/cli/options.h"

@@ -6,7 +6,7 @@
 #include "plugin/cli/commands.h"
 #include "plugin/cli/control.h"
 #include "plugin/cli/daemon.h"
-#include "plugin/cli/draft.h"
+#include "plugin/cli/folders.h"
 #include "plugin/cli/follower.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/say.h"

@@ -66,7 +66,9 @@ static int run(int argc, char **argv, GError **error)
 		{ "alone", 0, 0, G_OPTION_ARG_NONE, &alone,
 		  "Under mpirun or srun: make a report without the other tasks" },
 		{ "task-timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
-		  "There: give up on a task that is silent for this long (default: " TASK_TIMEOUT ")", "TIME" },
+		  "There: give up on a task that is silent for this long (default: " TASK_TIMEOUT
+		  ")",
+		  "TIME" },
 		G_OPTION_ENTRY_NULL,
 	};
 	g_auto(GStrv) paths =
@@ -85,16 +87,18 @@ static int run(int argc, char **argv, GError **error)
 	if (!report_options_put(&options, params, error) ||
 	    (memory && !set_memory(params, memory, error)) ||
 	    (jobs && !read_jobs(jobs, &split.jobs, error)) ||
-	    !options_duration("--task-timeout", timeout ?: TASK_TIMEOUT, &tasks.timeout_ns, error) ||
+	    !options_duration("--task-timeout", timeout ?: TASK_TIMEOUT, &tasks.timeout_ns,
+			      error) ||
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 
-	if (!alone && rank_find(&tasks.rank) && !tasks.rank.ambient && tasks.rank.number < tasks.rank.size)
+	if (!alone && rank_find(&tasks.rank) && !tasks.rank.ambient &&
+	    tasks.rank.number < tasks.rank.size)
 		split.tasks = &tasks;
 	bool writes_file = settings.output && (!split.tasks || tasks.rank.number == 0);
 	g_autoptr(Inputs) inputs = inputs_find(split.operands, error);
 	if (!inputs || (writes_file && (!inputs_check_output(inputs, settings.output, error) ||
-					    !output_check(settings.output, error))))
+					!output_check(settings.output, error))))
 		return EXIT_FAILURE;
 
 	split.inputs = inputs;

@@ -5,6 +5,7 @@
 
 #include "plugin/cli/commands.h"
 #include "plugin/cli/draft.h"
+#include "plugin/cli/folders.h"
 #include "plugin/cli/graph.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/parts.h"

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,29 +9,11 @@
 #include <unistd.h>
 
 #include "analysis/error.h"
-#include "plugin/cli/endings.h"
+#include "plugin/cli/folders.h"
 #include "plugin/cli/say.h"
+#include "plugin/cli/scratch.h"
 
-#define OPEN_FOLDERS 16
-
-GPtrArray *folders_with(const char *root, const char *file)
-{
-	GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(folders, g_strdup(root));
-	for (guint i = 0; i < folders->len; i++) {
-		const char *path = folders->pdata[i];
-		g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-		for (const char *name; folder && (name = g_dir_read_name(folder));) {
-			g_autofree char *child = g_build_filename(path, name, NULL);
-			if (g_file_test(child, G_FILE_TEST_IS_DIR))
-				g_ptr_array_add(folders, g_steal_pointer(&child));
-			else if (g_str_equal(name, file))
-				g_ptr_array_add(found, g_strdup(path));
-		}
-	}
-	return found;
-}
+#define WAIT_MS 1000
 
 static bool cannot_write(const char *output, const char *cause, GError **error)
 {
@@ -40,30 +21,14 @@ static bool cannot_write(const char *output, const char *cause, GError **error)
 	return false;
 }
 
-static sigset_t awaited_signals(void)
-{
-	static const int endings[] = { ENDING_SIGNALS };
-	sigset_t set;
-	sigemptyset(&set);
-	sigaddset(&set, SIGCHLD);
-	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-		struct sigaction action;
-		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-			sigaddset(&set, endings[i]);
-	}
-	return set;
-}
-
 /* Returns its wait status. A signal for us ends it, and stays pending. */
-static int await_writer(pid_t writer, const sigset_t *awaited)
+static int await_writer(pid_t writer, const struct scratch *scratch)
 {
 	int status = 0;
 	while (waitpid(writer, &status, WNOHANG) == 0) {
-		int number = sigwaitinfo(awaited, NULL);
-		if (number > 0 && number != SIGCHLD) {
+		if (!scratch_wait(scratch, WAIT_MS)) {
 			kill(writer, SIGKILL);
 			waitpid(writer, &status, 0);
-			raise(number);
 			break;
 		}
 	}
@@ -86,30 +51,16 @@ static bool publish(const char *draft, const char *output, int status, GError **
 	       cannot_write(output, g_strerror(errno), error);
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-			G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-	return remove(path);
-}
-
-void folder_remove(const char *folder)
-{
-	nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
 bool draft_write(const char *output, draft_writer *write, const void *data, GError **error)
 {
+	struct scratch scratch;
+	scratch_open(&scratch);
 	g_autofree char *draft = g_strconcat(output, ".partial-XXXXXX", NULL);
-	if (!g_mkdtemp_full(draft, 0777))
-		return cannot_write(output, g_strerror(errno), error);
-
-	sigset_t awaited = awaited_signals(), before;
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &awaited, &before);
-	pid_t writer = fork();
+	scratch.path = g_strdup(g_mkdtemp_full(draft, 0777));
+	pid_t writer = scratch.path ? fork() : -1;
 	if (writer == 0) {
 		GError *failure = NULL;
-		sigprocmask(SIG_SETMASK, &before, NULL);
+		scratch_leave(&scratch);
 		/* It has no use for standard output, and progress shows only if that is no
 		 * terminal. */
 		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -122,8 +73,7 @@ bool draft_write(const char *output, draft_writer *write, const void *data, GErr
 		exit(EXIT_FAILURE);
 	}
 	bool done = writer < 0 ? cannot_write(output, g_strerror(errno), error)
-			       : publish(draft, output, await_writer(writer, &awaited), error);
-	folder_remove(draft);
-	sigprocmask(SIG_SETMASK, &before, NULL);
+			       : publish(draft, output, await_writer(writer, &scratch), error);
+	scratch_close(&scratch);
 	return done;
 }

@@ -13,9 +13,3 @@ typedef bool draft_writer(const char *folder, const void *data, GError **error);
  * prints its own error; `error` then stays unset.
  */
 bool draft_write(const char *output, draft_writer *write, const void *data, GError **error);
-
-/* The folders at and below `root` that hold a file of that name. The caller owns the result. */
-GPtrArray *folders_with(const char *root, const char *file);
-
-/* With all that is in it. Follows no link. */
-void folder_remove(const char *folder);

@@ -8,7 +8,7 @@
 
 #include "analysis/error.h"
 #include "analysis/units.h"
-#include "plugin/cli/draft.h"
+#include "plugin/cli/folders.h"
 #include "plugin/cli/notes.h"
 #include "plugin/cli/packets.h"
 #include "plugin/cli/peek.h"

@@ -13,13 +13,22 @@
 static const struct launcher {
 	const char *number, *size;
 	const char *job[2];
-	bool readable; /* users know their jobs by these values */
+	bool readable;	     /* users know their jobs by these values */
+	const char *ambient; /* the variable that makes it so; may be NULL */
 } launchers[] = {
-	{ "RANK", "WORLD_SIZE", { "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT" } },
+	{ "RANK",
+	  "WORLD_SIZE",
+	  { "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT" },
+	  false,
+	  "RANK" },
 	{ "OMPI_COMM_WORLD_RANK",
 	  "OMPI_COMM_WORLD_SIZE",
 	  { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" } },
-	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", { "SLURM_JOB_ID", "SLURM_STEP_ID" }, true },
+	{ "SLURM_PROCID",
+	  "SLURM_STEP_NUM_TASKS",
+	  { "SLURM_JOB_ID", "SLURM_STEP_ID" },
+	  true,
+	  "SLURM_PTY_PORT" },
 	{ "PMI_RANK", "PMI_SIZE", { "PMI_JOBID", "PMI_KVSNAME" } },
 };
 
@@ -51,6 +60,8 @@ bool rank_find(struct rank *rank)
 		if (read_number(launchers[i].number, 0, &number) &&
 		    read_number(launchers[i].size, 2, &size)) {
 			rank->number = (unsigned)number;
+			rank->size = (unsigned)size;
+			rank->ambient = launchers[i].ambient && g_getenv(launchers[i].ambient);
 			name_job(&launchers[i], rank);
 			return true;
 		}

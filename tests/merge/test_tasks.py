@@ -110,8 +110,9 @@ class Srun(TaskCase):
         self.assertIn("task 1 has given no sign of life", said)
         self.assertClean()
 
-    def test_a_batch_script_or_a_pod_is_not_a_task(self):
-        for env in {"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, {"RANK": "1", "WORLD_SIZE": "4"}:
+    def test_a_batch_script_a_shell_or_a_pod_is_not_a_task(self):
+        for env in ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, {"RANK": "1", "WORLD_SIZE": "4"},
+                    {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"}):
             self.assertEqual(cutide("report", self.traces, "--task-timeout=1ms", env=env).stdout,
                              one_pass(self.traces))
 

@@ -110,8 +110,9 @@ static bool await_all(struct tasks *tasks, const char *kind, GError **error)
 /* Where the traces may only be read, the current folder has to serve. */
 static bool make_folder(struct tasks *tasks, const char *place, const char *command, GError **error)
 {
-	g_autofree char *parent =
-		g_file_test(place, G_FILE_TEST_IS_DIR) ? g_strdup(place) : g_path_get_dirname(place);
+	g_autofree char *parent = g_file_test(place, G_FILE_TEST_IS_DIR)
+					  ? g_strdup(place)
+					  : g_path_get_dirname(place);
 	char *path = g_strdup_printf("%s/.cutide-tasks-%016" PRIx64,
 				     access(parent, W_OK) == 0 ? parent : ".",
 				     tasks->rank.job ^ name_hash(command, strlen(command)));

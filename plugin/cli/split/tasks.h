@@ -11,7 +11,7 @@
 #pragma once
 
 #include "plugin/cli/rank.h"
-#include "plugin/cli/split/scratch.h"
+#include "plugin/cli/scratch.h"
 
 struct tasks {
 	struct rank rank;
@@ -31,5 +31,6 @@ bool tasks_meet(struct tasks *tasks, struct scratch *scratch, const char *place,
 /* To be called often while working. Takes a struct tasks, and fails if another task has. */
 bool tasks_tick(void *data, GError **error);
 
-/* Returns once all tasks are done. The first keeps the folder, under a new name; the others none. */
+/* Returns once all tasks are done. The first keeps the folder, under a new name; the others none.
+ */
 bool tasks_part(struct tasks *tasks, GError **error);

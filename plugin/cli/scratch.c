@@ -1,13 +1,11 @@
-#include "plugin/cli/split/scratch.h"
+#include "plugin/cli/scratch.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 
-#include "plugin/cli/endings.h"
 #include "analysis/error.h"
-
-#define OPEN_FOLDERS 16
+#include "plugin/cli/endings.h"
+#include "plugin/cli/folders.h"
 
 void scratch_open(struct scratch *scratch)
 {
@@ -22,13 +20,6 @@ void scratch_open(struct scratch *scratch)
 	}
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &scratch->awaited, &scratch->before);
-}
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-			G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-	remove(path);
-	return 0;
 }
 
 bool scratch_withdraw(struct scratch *scratch, GError **error)
@@ -48,7 +39,7 @@ void scratch_close(struct scratch *scratch)
 {
 	if (scratch->path) {
 		scratch_withdraw(scratch, NULL);
-		nftw(scratch->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+		folder_remove(scratch->path);
 	}
 	g_clear_pointer(&scratch->path, g_free);
 	scratch_leave(scratch);
