@@ -240,10 +240,9 @@ static void list_doubts(const struct report *report, const struct outcome *total
 			"rules.",
 			percent_text(percent(total->works_without_call, total->works)).text);
 	if (other_threads_matter(report, total->works))
-		g_string_append(text,
-				" The range leaves out other threads' launches, such as PyTorch's "
-				"backward pass, so the predictions are unsure; `--from` and `--to` "
-				"take them in.");
+		g_string_append(text, " The range leaves out other threads' launches, so the "
+				      "predictions are unsure; `--from` and `--to` "
+				      "take them in.");
 	else if (percent(ABS(total->replayed_ns - total->measured_ns), total->measured_ns) >
 		 TRUSTED_PERCENT)
 		g_string_append_printf(text,
