@@ -50,7 +50,7 @@ void builder_add_return(struct builder *builder, uint32_t index);
 static inline uint32_t add_node(struct model *model, struct span seen, int64_t cost_ns,
 				enum part part)
 {
-	*PUSH(model->nodes) = (struct node){ seen, model->edges.count, 0, part };
+	*PUSH(model->nodes) = (struct node){ seen, model->edges.count, 0, (uint8_t)part };
 	*PUSH(model->cost_ns) = cost_ns;
 	return model->nodes.count - 1;
 }
@@ -59,7 +59,7 @@ static inline uint32_t add_node(struct model *model, struct span seen, int64_t c
 static inline uint32_t add_edge(struct model *model, uint32_t from, enum edge_kind kind,
 				int64_t lag_ns)
 {
-	*PUSH(model->edges) = (struct edge){ from, kind, LATENCY_NONE };
+	*PUSH(model->edges) = (struct edge){ from, (uint8_t)kind, LATENCY_NONE };
 	*PUSH(model->lag_ns) = lag_ns;
 	model->nodes.at[model->nodes.count - 1].edge_count++;
 	return model->edges.count - 1;
@@ -73,7 +73,7 @@ static inline uint32_t add_latent_edge(struct model *model, uint32_t from, enum 
 			      model->nodes.at[from].seen.end_ns;
 	uint32_t edge = add_edge(model, from, kind, MIN(distance_ns, 0));
 	if (distance_ns >= 0)
-		model->edges.at[edge].latency = latency;
+		model->edges.at[edge].latency = (uint8_t)latency;
 	return edge;
 }
 

@@ -56,7 +56,7 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 		.name = record->name,
 		.scope = record->scope,
 		.buffer = record->buffer,
-		.kind = kind_of_work(record),
+		.kind = (uint8_t)kind_of_work(record),
 		.in_graph = record->graph != 0,
 	};
 	if (record->type == RECORD_KERNEL) {

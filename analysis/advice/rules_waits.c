@@ -203,13 +203,13 @@ static uint32_t range_of_stretch(const struct piece *piece, struct stretch stret
 			     : range_of_scope(piece->catalog, piece->steps[index].scope);
 }
 
-/* The first work that is issued at or soon after a step, or NULL. */
-static const struct work *work_after(const struct model *model, uint32_t step)
+/* The first work that is issued at or soon after a step, or NONE. */
+static uint32_t work_after(const struct model *model, uint32_t step)
 {
 	for (int i = 0; step != NONE && i < STEPS_TO_SEARCH; i++, step = model->steps[step].next)
 		if (model->piece->steps[step].work_count > 0)
-			return &model->piece->works[model->piece->steps[step].first_work];
-	return NULL;
+			return model->piece->steps[step].first_work;
+	return NONE;
 }
 
 static bool is_paging(const struct piece *piece, struct stretch stretch, uint32_t index)
@@ -221,9 +221,9 @@ static bool is_paging(const struct piece *piece, struct stretch stretch, uint32_
 bool is_warm_up(const struct model *model, uint32_t step)
 {
 	const struct piece *piece = model->piece;
-	const struct work *work = work_after(model, step);
-	for (int i = 0; work && work < piece->works + piece->work_count && i < WARM_UP_WORKS; i++)
-		if (work++->first_use)
+	uint32_t first = work_after(model, step);
+	for (uint32_t i = first; i < piece->work_count && i - first < WARM_UP_WORKS; i++)
+		if (piece->works[i].first_use)
 			return true;
 	return false;
 }
@@ -241,9 +241,10 @@ static bool could_overlap(const struct model *model, struct stretch stretch, uin
 			piece->works[piece->steps[stretch.from].first_work].pinned);
 	if (stretch.time_ns < HOST_WORK_NS || waits_for(model, stretch.from) == NONE)
 		return false;
-	const struct work *next = work_after(model, index);
-	return !next || (next->kind != WORK_UPLOAD && !is_warm_up(model, index) &&
-			 is_host_work(model, index, stretch.time_ns));
+	uint32_t next = work_after(model, index);
+	return next == NONE ||
+	       (piece->works[next].kind != WORK_UPLOAD && !is_warm_up(model, index) &&
+		is_host_work(model, index, stretch.time_ns));
 }
 
 static void overlap_cpu_gpu(struct plan *plan, const struct rates *rates, struct evidence *evidence)
@@ -313,7 +314,7 @@ static void feed_the_gpu(struct plan *plan, const struct rates *rates, struct ev
 	const struct piece *piece = model->piece;
 	for (uint32_t i = 0; i < piece->step_count; i++) {
 		int64_t idle_ns = model->steps[i].idle_ns;
-		if (!is_host_work(model, i, idle_ns) || !work_after(model, i) ||
+		if (!is_host_work(model, i, idle_ns) || work_after(model, i) == NONE ||
 		    is_warm_up(model, i))
 			continue;
 		struct stretch stretch = stretch_before(model, i);
