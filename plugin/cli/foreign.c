@@ -121,6 +121,12 @@ static bool holds_ctf_streams(const char *folder)
 	return false;
 }
 
+bool foreign_has_empty_metadata(const char *folder)
+{
+	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+	return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) && read_head(metadata).length == 0;
+}
+
 bool foreign_check_ctf_folder(const char *folder, GError **error)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);

@@ -83,18 +83,36 @@ static bool fail(const struct inputs *inputs, GError **error)
 	return false;
 }
 
+static void describe_source(bt_component_descriptor_set *set, const struct source *source)
+{
+	g_autoptr(bt_value) params = source_params(source);
+	bt_component_descriptor_set_add_descriptor(
+		set, bt_component_class_source_as_component_class_const(source->reader), params);
+}
+
+/* Babeltrace 2.1 opens a trace to tell its protocol, and does not say which one it could not. */
+static void name_unopened_source(const struct inputs *inputs, GError **error)
+{
+	for (guint i = 0; i < inputs->sources->len; i++) {
+		g_autoptr(bt_component_descriptor_set) set = bt_component_descriptor_set_create();
+		describe_source(set, inputs->sources->pdata[i]);
+		uint64_t version = 0;
+		if (bt_get_greatest_operative_mip_version(set, BT_LOGGING_LEVEL_NONE, &version) <
+		    0) {
+			bt_current_thread_clear_error();
+			name_source(inputs->sources->pdata[i], error);
+			return;
+		}
+	}
+}
+
 /* Makes a graph of the newest message protocol that all its components speak. */
 static bt_graph *create_graph(const struct inputs *inputs, const struct stage *stages,
 			      const struct node *nodes, size_t count, GError **error)
 {
 	g_autoptr(bt_component_descriptor_set) set = bt_component_descriptor_set_create();
-	for (guint i = 0; i < inputs->sources->len; i++) {
-		const struct source *source = inputs->sources->pdata[i];
-		g_autoptr(bt_value) params = source_params(source);
-		bt_component_descriptor_set_add_descriptor(
-			set, bt_component_class_source_as_component_class_const(source->reader),
-			params);
-	}
+	for (guint i = 0; i < inputs->sources->len; i++)
+		describe_source(set, inputs->sources->pdata[i]);
 	for (size_t i = 0; i < count; i++) {
 		const struct node *node = &nodes[i];
 		bt_component_descriptor_set_add_descriptor(
@@ -116,7 +134,8 @@ static bt_graph *create_graph(const struct inputs *inputs, const struct stage *s
 			    "does; record it as CTF 1.8");
 		return NULL;
 	default:
-		fail(inputs, error);
+		graph_error_take(error, CUTIDE_ERROR_FAILED, NULL);
+		name_unopened_source(inputs, error);
 		return NULL;
 	}
 }
