@@ -25,6 +25,7 @@ enum event_type {
 	EVENT_LOST,
 	EVENT_NOTICE,
 	EVENT_WATERMARK,
+	EVENT_UNFINISHED,
 	/* What CUDA did. */
 	EVENT_KERNEL,
 	EVENT_COPY,
@@ -61,6 +62,7 @@ struct event {
 	uint64_t bytes; /* 0 when unknown */
 	uint64_t count;
 	uint64_t graph, graph_node;
+	uint64_t batch; /* ties GPU work to the watermark that counts it */
 	union {
 		struct {
 			uint64_t grid_x, grid_y, grid_z, block_x, block_y, block_z;
@@ -101,5 +103,11 @@ struct event {
 		struct {
 			int64_t base_ns; /* to add to every time of the process */
 		} time_base;
+		struct {
+			uint64_t since_ns;
+		} watermark; /* unfinished kernels too */
+		struct {
+			uint64_t code;
+		} ending;
 	};
 };

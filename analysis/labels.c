@@ -14,5 +14,6 @@ const char *const allocation_labels[] = { ALLOCATION_KINDS(LABEL) NULL };
 const char *const overhead_labels[] = { OVERHEAD_KINDS(LABEL) NULL };
 const char *const range_labels[] = { RANGE_KINDS(LABEL) NULL };
 const char *const mark_labels[] = { MARK_KINDS(LABEL) NULL };
+const char *const ending_labels[] = { ENDINGS(LABEL) NULL };
 const char *const notice_labels[] = { NOTICE_KINDS(LABEL) NULL };
 const char *const calibration_labels[] = { CALIBRATIONS(LABEL) NULL };

@@ -15,4 +15,5 @@ extern const char *const direction_labels[],
 									*const mark_labels[],
 										*const notice_labels
 											[];
+extern const char *const ending_labels[];
 extern const char *const calibration_labels[];

@@ -77,6 +77,7 @@ struct record {
 	bool blocking : 1;	/* a call that returns only when the GPU or the driver is done */
 	bool nested : 1;	/* a call made inside another call */
 	bool echo : 1;		/* a nested call with the correlation id of the outer one */
+	bool paused : 1;	/* a range during some of which GPU work was not traced */
 	uint32_t graph;		/* 0 outside a graph */
 	uint64_t graph_node;
 	union {

@@ -160,7 +160,7 @@ static bool is_modelled(const struct record *record)
 		return record->thread != 0 && record->kind != OVERHEAD_QUEUE_FULL;
 	if (record->type == RECORD_MIGRATION)
 		return record->kind != MIGRATION_EVICTION;
-	return !record->nested;
+	return !record->nested && !record->paused;
 }
 
 void collector_add(struct collector *collector, const struct sample *sample)
@@ -183,9 +183,9 @@ void collector_add(struct collector *collector, const struct sample *sample)
 		collector->start_ns = collector->trace_start_ns = collector->until_ns =
 			time.start_ns;
 	}
-	if (collector->in_range)
-		collector->skipped_ns +=
-			MAX(time.start_ns - collector->skipped_ns - collector->until_ns, 0);
+	struct span gap = { collector->until_ns + collector->skipped_ns, time.start_ns };
+	if (collector->in_range || gap_is_untraced(collector->process->pauses, gap))
+		collector->skipped_ns += MAX(span_ns(gap), 0);
 	time.start_ns -= collector->skipped_ns;
 	time.end_ns -= collector->skipped_ns;
 	collector->until_ns = MAX(collector->until_ns, time.end_ns);

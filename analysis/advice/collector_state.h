@@ -29,7 +29,7 @@ struct collector {
 	void *data;
 	uint32_t cap, waits;
 	uint64_t piece_number;
-	int64_t skipped_ns; /* outside the range so far */
+	int64_t skipped_ns; /* outside the range, or not traced, so far */
 	int64_t start_ns, trace_start_ns;
 	int64_t until_ns, range_until_ns, work_until_ns;
 	VECTOR(struct step) steps;

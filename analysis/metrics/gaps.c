@@ -206,10 +206,11 @@ static void close_gap(struct device_gaps *device, struct span gap)
 						range_around(device, gap) };
 }
 
-static void add_work(struct device_gaps *device, struct span time)
+static void add_work(struct device_gaps *device, const GArray *pauses, struct span time)
 {
-	if (device->started && time.start_ns > device->busy_until_ns)
-		close_gap(device, (struct span){ device->busy_until_ns, time.start_ns });
+	struct span gap = { device->busy_until_ns, time.start_ns };
+	if (device->started && span_ns(gap) > 0 && !gap_is_untraced(pauses, gap))
+		close_gap(device, gap);
 	if (time.end_ns > device->busy_until_ns) {
 		device->busy_until_ns = time.end_ns;
 		device->marked = false;
@@ -238,7 +239,8 @@ static void add(void *state, const struct sample *sample)
 	if (record->untimed)
 		return;
 	if (record_is(record, RECORD_WORK)) {
-		add_work(&gaps->devices[record->device], sample->time);
+		add_work(&gaps->devices[record->device],
+			 catalog_device(gaps->catalog, record->device)->pauses, sample->time);
 		return;
 	}
 	const GPtrArray *used = catalog_process(gaps->catalog, record->process)->devices;

@@ -38,11 +38,16 @@ enum layer {
 
 struct host {
 	struct cover gpu, layers[LAYER_COUNT], layers_or_gpu[LAYER_COUNT];
+	const GArray *pauses;
+	int64_t untraced_work_ns; /* CPU work in them, and not beside GPU work */
 };
 
 static void *create(const struct catalog *catalog)
 {
-	return g_new0(struct host, catalog->processes->len);
+	struct host *hosts = g_new0(struct host, catalog->processes->len);
+	for (guint i = 0; i < catalog->processes->len; i++)
+		hosts[i].pauses = catalog_process(catalog, i)->pauses;
+	return hosts;
 }
 
 static void add(void *state, const struct sample *sample)
@@ -50,7 +55,12 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	struct host *host = (struct host *)state + record->process;
 	bool range = record->type == RECORD_RANGE;
+	if (record_is(record, RECORD_WORK) || (range && record->kind == RANGE_CPU_WORK))
+		host->untraced_work_ns += spans_within_added_ns(
+			host->pauses, host->layers_or_gpu[LAYER_CPU_WORK], sample->time);
 	if (record_is(record, RECORD_WORK)) {
+		host->untraced_work_ns -=
+			spans_within_added_ns(host->pauses, host->gpu, sample->time);
 		cover_add(&host->gpu, sample->time);
 		layers_add(host->layers_or_gpu, LAYER_COUNT, 0, sample->time);
 	} else if (range ? record->kind == RANGE_CPU_WORK || record->kind == RANGE_WAIT
@@ -74,7 +84,8 @@ static void finish(void *state, struct report *report)
 			beside_ns[layer] = cover_shared_ns(host->layers[layer], host->gpu,
 							   host->layers_or_gpu[layer]);
 		int64_t waiting_ns = beside_ns[LAYER_WAITING] - beside_ns[LAYER_CPU_WORK];
-		int64_t cpu_work_ns = host->layers[LAYER_CPU_WORK].total_ns;
+		int64_t cpu_work_ns =
+			host->layers[LAYER_CPU_WORK].total_ns - host->untraced_work_ns;
 		struct host_row row = {
 			.row = { i },
 			.gpu_busy_ns = host->gpu.total_ns,

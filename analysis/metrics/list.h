@@ -1,6 +1,7 @@
 /* Every metric, in the order of its tables in the report. Included with METRIC() defined. */
 METRIC(quality)
 METRIC(subjects)
+METRIC(endings)
 METRIC(wall)
 METRIC(transfers)
 METRIC(kernels)

@@ -25,7 +25,10 @@ const struct table_def overlap_table = {
 			OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts", ROLE_INSTANT),
 			OVERLAP(span_ns, UNIT_NS, "span",
 				"From the first start to the last end of its kernels, copies and "
-				"memsets"),
+				"memsets, less `untraced_ns`"),
+			OVERLAP(untraced_ns, UNIT_NS, NULL,
+				"The gaps between its work in which tracing was off at some "
+				"moment"),
 			OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
 			OVERLAP(compute_ns, UNIT_NS, NULL,
 				"A kernel ran that is not for communication"),
@@ -89,6 +92,8 @@ struct device_overlap {
 	struct tally all;
 	bool has_span;
 	struct span span;
+	const GArray *pauses;
+	int64_t untraced_ns;
 	struct cover compute, either_way, concurrent;
 	struct beside_compute comm, copy, directions[DIRECTION_COUNT];
 	struct heap kernel_ends;
@@ -105,6 +110,8 @@ static void *create(const struct catalog *catalog)
 	struct overlap *overlap =
 		g_malloc0(sizeof(*overlap) + catalog->devices->len * sizeof(struct device_overlap));
 	overlap->count = catalog->devices->len;
+	for (guint i = 0; i < overlap->count; i++)
+		overlap->devices[i].pauses = catalog_device(catalog, i)->pauses;
 	return overlap;
 }
 
@@ -157,6 +164,9 @@ static void add(void *state, const struct sample *sample)
 		if (!device->has_span)
 			device->span = sample->time;
 		device->has_span = true;
+		struct span gap = { device->span.end_ns, sample->time.start_ns };
+		if (gap_is_untraced(device->pauses, gap))
+			device->untraced_ns += span_ns(gap);
 		device->span.end_ns = MAX(device->span.end_ns, sample->time.end_ns);
 	}
 	if (record->type == RECORD_KERNEL) {
@@ -210,7 +220,8 @@ static void finish(void *state, struct report *report)
 			.start_ns = device->has_span ? device->span.start_ns -
 							       report->catalog->first_activity_ns
 						     : NO_VALUE,
-			.span_ns = span_ns(device->span),
+			.span_ns = span_ns(device->span) - device->untraced_ns,
+			.untraced_ns = device->untraced_ns,
 			.busy_ns = device->all.busy.total_ns,
 			.compute_ns = device->compute.total_ns,
 			.comm_ns = device->comm.alone.busy.total_ns,

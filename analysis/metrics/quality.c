@@ -1,7 +1,10 @@
 /* How far to trust the report: all that was lost, untimed or not traced. */
 #include "analysis/metrics/quality.h"
 
+#include <string.h>
+
 #include "analysis/capped.h"
+#include "analysis/metrics/endings.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/order/patterns.h"
 #include "analysis/order/range_stack.h"
@@ -20,8 +23,9 @@ const struct table_def quality_table = {
 	.columns =
 		(const struct column[]){
 			QUALITY(complete, UNIT_FLAG, NULL,
-				"Nothing was lost or untimed, and every traced process was traced "
-				"to its end"),
+				"Nothing was lost or untimed, and no process is known to have "
+				"crashed or "
+				"was cut off"),
 			QUALITY(verdict, UNIT_TEXT, NULL,
 				"The same in words, as in the first line of the text report"),
 			QUALITY(lost_events, UNIT_COUNT, NULL,
@@ -86,10 +90,13 @@ static void add(void *state, const struct sample *sample)
 struct verdict {
 	struct report *report;
 	GString *text;
+	bool excerpt; /* tracing was off for some of the run */
 };
 
 static void fall_short(struct verdict *verdict, const char *briefly)
 {
+	if (strstr(verdict->text->str, briefly))
+		return;
 	g_string_append_printf(verdict->text, "%s%s",
 			       verdict->text->len ? ", " : "INCOMPLETE: ", briefly);
 }
@@ -135,14 +142,17 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 static void judge_processes(struct verdict *verdict)
 {
 	struct report *report = verdict->report;
-	int64_t cut_short = 0, untraced = 0, partial = 0, without_calls = 0, notes = 0;
+	int64_t untraced = 0, partial = 0, without_calls = 0, notes = 0;
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		bool no_gpu = process_noticed(process, NOTICE_NO_GPU),
 		     incomplete = process_noticed(process, NOTICE_INCOMPLETE);
 		untraced += no_gpu;
 		partial += incomplete;
-		cut_short += process->source && !process->ended && !no_gpu && !incomplete;
+		const struct ending_row *ending = report_row(report, &ending_table, i);
+		if (ending && ending_shortfall(ending))
+			fall_short(verdict, ending_shortfall(ending));
+		verdict->excerpt |= ending && ending_is_excerpt(ending);
 		without_calls += process->has_work && !process->has_calls;
 		for (guint n = 0; n < process->notices->len; n++)
 			if (notes++ < MAX_PROCESS_NOTES)
@@ -157,11 +167,6 @@ static void judge_processes(struct verdict *verdict)
 		fall_short(verdict, "GPU work not traced");
 	if (partial)
 		fall_short(verdict, "part of the run is missing");
-	if (cut_short)
-		fall_short(verdict, "the end of the run is missing");
-	note_count(report, cut_short, "process has", "processes have",
-		   "no end in the trace: killed, crashed, or still running when tracing stopped. "
-		   "The last GPU work may be missing.");
 	note_count(report, without_calls, "process has", "processes have",
 		   "GPU work but no CUDA calls in the trace, so the host's side is not traced.");
 }
@@ -238,7 +243,9 @@ static void conclude(struct report *report)
 	judge_processes(&verdict);
 	note_oddities(report, quality);
 	row.complete = text->len == 0;
-	row.verdict = row.complete ? "nothing lost" : report_text(report, "%s", text->str);
+	row.verdict = !row.complete	? report_text(report, "%s", text->str)
+		      : verdict.excerpt ? "nothing lost while tracing was on"
+					: "nothing lost";
 	report_add_row(report, &quality_table, &row);
 }
 

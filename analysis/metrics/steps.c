@@ -195,7 +195,9 @@ static void *create(const struct catalog *catalog)
 
 static void add(void *state, const struct sample *sample)
 {
-	step_finder_add(state, sample);
+	/* Such a step would seem to have less GPU work than it had. */
+	if (!sample->record->paused)
+		step_finder_add(state, sample);
 }
 
 static void finish(void *state, struct report *report)

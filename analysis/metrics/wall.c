@@ -15,7 +15,8 @@ const struct table_def wall_table = {
 	.columns =
 		(const struct column[]){
 			WALL(wall_ns, UNIT_NS, NULL,
-			     "From the process's start to its end, as far as the trace shows them. "
+			     "From the process's start to its end, as far as the trace shows them, "
+			     "less the time when tracing was off. "
 			     "For a range: the time in which it was open or its GPU work ran"),
 			WALL(startup_ns, UNIT_NS, NULL,
 			     "Loading the driver, creating contexts, and loading and compiling GPU "
@@ -42,11 +43,16 @@ enum layer {
 
 struct wall {
 	struct cover layers[LAYER_COUNT];
+	const GArray *pauses;
+	int64_t untraced_ns; /* the part of LAYER_OTHER that lies in them */
 };
 
 static void *create(const struct catalog *catalog)
 {
-	return g_new0(struct wall, catalog->processes->len);
+	struct wall *walls = g_new0(struct wall, catalog->processes->len);
+	for (guint i = 0; i < catalog->processes->len; i++)
+		walls[i].pauses = catalog_process(catalog, i)->pauses;
+	return walls;
 }
 
 static enum layer layer_of(const struct record *record)
@@ -65,9 +71,14 @@ static enum layer layer_of(const struct record *record)
 
 static void add(void *state, const struct sample *sample)
 {
-	struct wall *walls = state;
-	layers_add(walls[sample->record->process].layers, LAYER_COUNT, layer_of(sample->record),
-		   sample->time);
+	struct wall *wall = (struct wall *)state + sample->record->process;
+	enum layer layer = layer_of(sample->record);
+	wall->untraced_ns +=
+		spans_within_added_ns(wall->pauses, wall->layers[LAYER_OTHER], sample->time);
+	if (layer != LAYER_OTHER)
+		wall->untraced_ns -= spans_within_added_ns(
+			wall->pauses, wall->layers[LAYER_OTHER - 1], sample->time);
+	layers_add(wall->layers, LAYER_COUNT, layer, sample->time);
 }
 
 static void finish(void *state, struct report *report)
@@ -75,12 +86,13 @@ static void finish(void *state, struct report *report)
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		const struct cover *layers = ((struct wall *)state)[i].layers;
+		int64_t untraced_ns = ((struct wall *)state)[i].untraced_ns;
 		bool gpu_traced = process->has_work ||
 				  (process->source && !process_noticed(process, NOTICE_NO_GPU));
 		int64_t startup_ns = layer_ns(layers, LAYER_STARTUP);
 		struct wall_row row = {
 			.row = { i },
-			.wall_ns = layers[LAYER_OTHER].total_ns,
+			.wall_ns = layers[LAYER_OTHER].total_ns - untraced_ns,
 			.startup_ns = process->started || startup_ns ? startup_ns : NOT_TRACED,
 			.allocation_ns = process->has_calls ? layer_ns(layers, LAYER_ALLOCATION)
 							    : NOT_TRACED,
@@ -89,7 +101,7 @@ static void finish(void *state, struct report *report)
 						     layer_ns(layers, LAYER_COPY_CALL)
 					   : NOT_TRACED,
 			.kernel_ns = gpu_traced ? layer_ns(layers, LAYER_KERNEL) : NOT_TRACED,
-			.other_ns = layer_ns(layers, LAYER_OTHER),
+			.other_ns = layer_ns(layers, LAYER_OTHER) - untraced_ns,
 		};
 		report_add_row(report, &wall_table, &row);
 	}

@@ -1,11 +1,14 @@
 #include "analysis/order/catalog.h"
 
 #include "analysis/capped.h"
+#include "analysis/compare.h"
+#include "analysis/order/intake.h"
 #include "analysis/pair_table.h"
 #include "tracepoints/events/names.h"
 
 /* A process repeats its notices, and a damaged trace could hold any number. */
 #define MAX_NOTICES 32
+#define MAX_UNFINISHED 32
 
 static void process_free(void *data)
 {
@@ -15,7 +18,16 @@ static void process_free(void *data)
 	g_hash_table_unref(process->ordinals);
 	g_ptr_array_unref(process->devices);
 	g_array_unref(process->notices);
+	coverage_clear(&process->coverage);
+	g_clear_pointer(&process->pauses, g_array_unref);
+	g_clear_pointer(&process->unfinished, g_array_unref);
 	g_free(process);
+}
+
+static void device_free(void *device)
+{
+	g_clear_pointer(&((struct device *)device)->pauses, g_array_unref);
+	g_free(device);
 }
 
 struct catalog *catalog_new(void)
@@ -26,7 +38,7 @@ struct catalog *catalog_new(void)
 	catalog->processes = g_ptr_array_new_with_free_func(process_free);
 	catalog->devices = g_ptr_array_new();
 	catalog->process_by_id = pair_table_new(NULL);
-	catalog->device_definitions = g_ptr_array_new_with_free_func(g_free);
+	catalog->device_definitions = g_ptr_array_new_with_free_func(device_free);
 	return catalog;
 }
 
@@ -179,9 +191,60 @@ static void add_notice(struct catalog *catalog, struct process *process, const s
 	g_array_set_size(process->notices, MIN(process->notices->len, MAX_NOTICES));
 }
 
+static int compare_launches(const void *left, const void *right)
+{
+	const struct unfinished *a = left, *b = right;
+	return ORDER(a->correlation, b->correlation) ?: ORDER(a->stream, b->stream);
+}
+
+static void add_unfinished(struct catalog *catalog, struct process *process,
+			   const struct event *event)
+{
+	struct unfinished kernel = { { capped(event->watermark.since_ns), capped(event->start_ns) },
+				     0,
+				     (uint32_t)event->correlation,
+				     (uint32_t)event->device,
+				     (uint32_t)event->stream };
+	if (span_ns(kernel.seen) < 0 || !span_shift(&kernel.seen, event->clock_offset_ns, 0))
+		return;
+	if (!process->unfinished)
+		process->unfinished = g_array_new(false, false, sizeof(kernel));
+	GArray *all = process->unfinished;
+	int64_t look_ns = all->len ? g_array_index(all, struct unfinished, 0).seen.end_ns : 0;
+	if (kernel.seen.end_ns < look_ns)
+		return;
+	/* By id, so that it is demangled as other kernels' names are. */
+	const char *name = event->name ?: NAME_UNNAMED;
+	names_define(catalog->names, name_hash(name, strlen(name)), name);
+	kernel.name = names_refer(catalog->names, name_hash(name, strlen(name)));
+	g_array_set_size(all, kernel.seen.end_ns > look_ns ? 0 : all->len);
+	g_array_append_val(all, kernel);
+	g_array_sort(all, compare_launches);
+	g_array_set_size(all, MIN(all->len, MAX_UNFINISHED));
+}
+
+/* A signal outranks the exit that it interrupted. */
+static void take_ending(struct process *process, const struct event *event)
+{
+	if (event->kind < ENDING_COUNT && event->kind > process->ending) {
+		process->ending = (enum ending_kind)event->kind;
+		process->code = (uint8_t)event->ending.code;
+	}
+}
+
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event)
 {
+	coverage_add(&process->coverage, event);
 	switch (event->type) {
+	case EVENT_PROCESS_START:
+		process->starts++;
+		return false;
+	case EVENT_PROCESS_END:
+		take_ending(process, event);
+		return false;
+	case EVENT_UNFINISHED:
+		add_unfinished(catalog, process, event);
+		return true;
 	case EVENT_PROCESS:
 		define_process(catalog, process, event);
 		return true;

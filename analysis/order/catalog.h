@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "analysis/event.h"
+#include "analysis/order/coverage.h"
 #include "analysis/order/names.h"
 #include "analysis/order/scopes.h"
 #include "analysis/span.h"
@@ -23,6 +24,7 @@ struct device {
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
 	uint64_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
 	uint64_t calibration[CALIBRATION_COUNT];
+	GArray *pauses; /* struct span: those of any of its processes; NULL for none */
 	uint32_t users; /* processes */
 	bool used;	/* some record has it; the complete catalog lists no others */
 };
@@ -38,6 +40,13 @@ struct notice {
 	const char *text;
 };
 
+/* A kernel that the bridge saw holding CUPTI's records back. */
+struct unfinished {
+	struct span seen;
+	uint32_t name; /* provisional */
+	uint32_t correlation, ordinal, stream;
+};
+
 struct process {
 	uint32_t index;
 	uint64_t id; /* as in its events */
@@ -49,11 +58,18 @@ struct process {
 	struct span life;    /* all of its timed records, its start and its end; reversed if none */
 	bool started, ended; /* the trace has those events */
 	bool has_calls, has_work, has_steps;
-	GHashTable *threads;   /* system id -> const char *name */
-	GHashTable *streams;   /* id -> struct stream * */
-	GHashTable *ordinals;  /* its number for a device -> struct device *, weak */
-	GPtrArray *devices;    /* struct device *, weak: those that its records use */
-	GArray *notices;       /* struct notice, each once */
+	bool watched;	 /* the trace tells when it was traced, so `pauses` holds the rest */
+	unsigned starts; /* more than one if it called exec() */
+	enum ending_kind ending;
+	uint8_t code; /* of that ending */
+	struct coverage coverage;
+	GArray *pauses;	      /* struct span; NULL for none */
+	GArray *unfinished;   /* struct unfinished, of the bridge's last look, by launch; or NULL */
+	GHashTable *threads;  /* system id -> const char *name */
+	GHashTable *streams;  /* id -> struct stream * */
+	GHashTable *ordinals; /* its number for a device -> struct device *, weak */
+	GPtrArray *devices;   /* struct device *, weak: those that its records use */
+	GArray *notices;      /* struct notice, each once */
 	unsigned notice_kinds; /* a bit for each enum notice_kind among them */
 	/* Private. */
 	struct device *last_device;
@@ -95,7 +111,7 @@ void catalog_free(struct catalog *catalog);
 /* The process with that id, which is added if it is new. */
 struct process *catalog_meet_process(struct catalog *catalog, uint64_t id);
 
-/* Takes a definition, a loss or a notice. False if the event is of another type. */
+/* Sees every event, and takes those that say who and how. False if it is a record too. */
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
 
 /* The device that the process knows by that number, which is added if it is new. */

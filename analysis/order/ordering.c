@@ -142,6 +142,16 @@ static void put_out(struct ordering *ordering, const struct record *record)
 		   record);
 }
 
+/* Annotations go on while CUPTI is off. False if the range is to be left out. */
+static bool place_range(const struct process *process, struct record *range)
+{
+	struct span time = { range->time.start_ns,
+			     MAX(range->time.end_ns, range->time.start_ns + 1) };
+	int64_t traced_ns = spans_within_ns(process->coverage.windows, time);
+	range->paused = traced_ns < span_ns(time);
+	return traced_ns > 0 || !process_noticed(process, NOTICE_DUTY_CYCLE);
+}
+
 /* Gives a record its final process, device and times, and sends it to the last sort. */
 static void settle(void *data, struct record *record)
 {
@@ -167,6 +177,8 @@ static void settle(void *data, struct record *record)
 			ordering->first_work_ns =
 				MIN(ordering->first_work_ns, record->time.start_ns);
 	}
+	if (record->type == RECORD_RANGE && process->watched && !place_range(process, record))
+		return;
 	if (record->type != RECORD_PROCESS)
 		put_out(ordering, record);
 }
@@ -198,11 +210,29 @@ static bool run_host_pass(struct ordering *ordering)
 	return record == NULL;
 }
 
+static void find_pauses(struct process *process)
+{
+	const GArray *windows = process->coverage.windows;
+	if (windows)
+		process->life = (struct span){
+			MIN(process->life.start_ns,
+			    g_array_index(windows, struct span, 0).start_ns),
+			MAX(process->life.end_ns,
+			    g_array_index(windows, struct span, windows->len - 1).end_ns)
+		};
+	if (process->watched)
+		process->pauses = coverage_pauses(&process->coverage, process->life);
+	for (guint i = 0; i < process->devices->len; i++)
+		spans_unite(&((struct device *)process->devices->pdata[i])->pauses,
+			    process->pauses);
+}
+
 static void put_out_processes(struct ordering *ordering)
 {
 	struct catalog *catalog = ordering->catalog;
 	int64_t first_ns = INT64_MAX;
 	for (guint i = 0; i < catalog->processes->len; i++) {
+		find_pauses(catalog_process(catalog, i));
 		struct span life = catalog_process(catalog, i)->life;
 		if (life.start_ns > life.end_ns)
 			continue;

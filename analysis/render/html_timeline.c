@@ -15,7 +15,7 @@
 
 static const char *const kind_words[] = {
 	[BAND_DEVICE] = "device", [BAND_STREAM] = "stream", [BAND_PAGING] = "paging",
-	[BAND_RANGES] = "ranges", [BAND_CALLS] = "calls",
+	[BAND_RANGES] = "ranges", [BAND_CALLS] = "calls",   [BAND_UNTRACED] = "untraced",
 };
 
 struct writer {

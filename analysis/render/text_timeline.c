@@ -23,7 +23,8 @@ static const struct symbol symbols[CATEGORY_COUNT] = {
 	[CATEGORY_D2H] = { "<", MAGENTA },	 [CATEGORY_COPY] = { "=", YELLOW },
 	[CATEGORY_COMM] = { "~", CYAN },	 [CATEGORY_MEMSET] = { "+", CYAN },
 	[CATEGORY_COMPUTE_ONLY] = { "█", BLUE }, [CATEGORY_BOTH] = { "▓", GREEN },
-	[CATEGORY_COPY_ONLY] = { "▒", YELLOW },	 [CATEGORY_OTHER] = { "░", CYAN },
+	[CATEGORY_UNTRACED] = { "/", FAINT },	 [CATEGORY_COPY_ONLY] = { "▒", YELLOW },
+	[CATEGORY_OTHER] = { "░", CYAN },
 };
 static const char *const eighths[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
@@ -32,11 +33,13 @@ struct line {
 	const struct band *band;
 	int64_t busy_ns;
 	guint order;
+	int64_t traced_ns; /* the part of the drawing that its share is of */
 };
 
 struct drawing {
 	const struct render_options *options;
 	FILE *file;
+	const struct timeline *timeline;
 	struct span time;
 	size_t margin, cells;
 	size_t used;	/* columns of the legend's current line; 0 before it starts */
@@ -45,7 +48,8 @@ struct drawing {
 };
 
 /* The category that took most of a cell, drawn lower the more of the cell was idle. */
-static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bins, size_t cell)
+static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bins,
+				 const struct band *untraced, size_t cell)
 {
 	int64_t start_ns = drawing->time.start_ns;
 	__int128 length_ns = span_ns(drawing->time);
@@ -62,10 +66,17 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 			most = category;
 		}
 	}
+	double untraced_ns =
+		untraced ? bins_covered_ns(&untraced->bins, CATEGORY_UNTRACED, time) : 0;
+	if (busy_ns == 0 && untraced_ns > 0) {
+		drawing->drawn |= 1U << CATEGORY_UNTRACED;
+		return symbols[CATEGORY_UNTRACED];
+	}
 	if (busy_ns == 0)
 		return idle;
 	struct symbol symbol = symbols[most];
-	double height = CLAMP(round(8 * busy_ns / (double)span_ns(time)), 1, 8);
+	double height =
+		CLAMP(round(8 * busy_ns / MAX((double)span_ns(time) - untraced_ns, 1)), 1, 8);
 	bool computes = most == CATEGORY_KERNEL || most == CATEGORY_COMPUTE_ONLY;
 	if (height < (computes ? 8 : 4)) {
 		symbol.text = eighths[(int)height - 1];
@@ -76,14 +87,25 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 	return symbol;
 }
 
+static const struct band *untraced_band(const struct timeline *timeline, uint32_t device)
+{
+	for (guint i = 0; i < timeline->bands->len; i++) {
+		const struct band *band = timeline->bands->pdata[i];
+		if (band->kind == BAND_UNTRACED && band->owner == device)
+			return band;
+	}
+	return NULL;
+}
+
 static void draw_line(struct drawing *drawing, const struct line *line)
 {
+	const struct band *untraced = untraced_band(drawing->timeline, line->band->owner);
 	FILE *file = drawing->file;
 	g_autofree char *label = printable(line->label, drawing->margin - 3);
 	fprintf(file, "  %s%*s", label, (int)(drawing->margin - 2 - printed_width(label)), "");
 	const char *colour = NULL;
 	for (size_t cell = 0; cell < drawing->cells; cell++) {
-		struct symbol symbol = cell_symbol(drawing, &line->band->bins, cell);
+		struct symbol symbol = cell_symbol(drawing, &line->band->bins, untraced, cell);
 		if (symbol.colour != colour)
 			set_colour(drawing->options, colour = symbol.colour, file);
 		fputs(symbol.text, file);
@@ -91,7 +113,7 @@ static void draw_line(struct drawing *drawing, const struct line *line)
 	set_colour(drawing->options, PLAIN, file);
 	if (line->busy_ns != NO_VALUE)
 		fprintf(file, "%*s", SHARE_WIDTH,
-			percent_text(percent(line->busy_ns, span_ns(drawing->time))).text);
+			percent_text(percent(line->busy_ns, line->traced_ns)).text);
 	fputc('\n', file);
 }
 
@@ -218,7 +240,7 @@ static void write_left_out(const struct drawing *drawing, guint count, const cha
 static struct span device_span(const struct report *report, const struct overlap_row *row)
 {
 	int64_t start_ns = report->catalog->first_activity_ns + row->start_ns;
-	return (struct span){ start_ns, start_ns + row->span_ns };
+	return (struct span){ start_ns, start_ns + row->span_ns + row->untraced_ns };
 }
 
 static void write_heading(const struct drawing *drawing, const char *lead, const char *text)
@@ -245,6 +267,9 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 			       counted_text(row->kernels, "kernel", "kernels").text,
 			       counted_text(row->copies, "copy", "copies").text,
 			       counted_text(row->memsets, "memset", "memsets").text);
+	if (row->untraced_ns)
+		g_string_append_printf(text, ", without %s that was not traced",
+				       duration_text(row->untraced_ns).text);
 	write_heading(&drawing, lead, text->str);
 	write_breakdown(&drawing, row);
 
@@ -276,23 +301,25 @@ static void write_devices(const struct report *report, struct drawing drawing)
 	if (span_ns(drawing.time) == 0)
 		return;
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
-	int64_t least_ns = INT64_MAX, most_ns = 0;
+	int64_t length_ns = span_ns(drawing.time);
+	double least = 100, most = 0;
+	bool paused = false;
 	for (guint i = 0; i < report->timeline->bands->len; i++) {
 		const struct band *band = report->timeline->bands->pdata[i];
 		if (band->kind != BAND_DEVICE)
 			continue;
 		const struct overlap_row *row = report_row(report, &overlap_table, band->owner);
 		struct line line = { catalog_device(report->catalog, band->owner)->label, band,
-				     row->busy_ns, i };
+				     row->busy_ns, i, length_ns - row->untraced_ns };
 		g_array_append_val(lines, line);
-		least_ns = MIN(least_ns, row->busy_ns);
-		most_ns = MAX(most_ns, row->busy_ns);
+		least = fmin(least, percent(line.busy_ns, line.traced_ns));
+		most = fmax(most, percent(line.busy_ns, line.traced_ns));
+		paused |= row->untraced_ns > 0;
 	}
-	int64_t length_ns = span_ns(drawing.time);
 	g_autofree char *text = g_strdup_printf(
-		"%s from first to last work; each was busy for %s to %s of that",
-		duration_text(length_ns).text, percent_text(percent(least_ns, length_ns)).text,
-		percent_text(percent(most_ns, length_ns)).text);
+		"%s from first to last work; each was busy for %s to %s of %s",
+		duration_text(length_ns).text, percent_text(least).text, percent_text(most).text,
+		paused ? "what was traced of that" : "that");
 	write_heading(&drawing, "GPUs", text);
 	guint left_out =
 		drawing.options->top ? keep_extremes(lines, MAX_LINES / 2, MAX_LINES / 2) : 0;
@@ -305,7 +332,7 @@ static void write_devices(const struct report *report, struct drawing drawing)
 void write_text_timeline(const struct report *report, const struct render_options *options,
 			 FILE *file)
 {
-	struct drawing drawing = { options, file };
+	struct drawing drawing = { options, file, report->timeline };
 	if (report->catalog->devices->len > SKETCH_DEVICES_WITH_STREAMS)
 		write_devices(report, drawing);
 	else

@@ -8,7 +8,7 @@
 
 #include "analysis/span.h"
 
-#define BINS_MAX_STRIPS 16
+#define BINS_MAX_STRIPS 17
 
 /* Set `capacity`, which is even, and leave the rest zero. */
 struct bins {

@@ -31,6 +31,7 @@ enum device_strip {
 struct group {
 	GHashTable *bands; /* process or kind, stream or thread -> struct band *, weak */
 	struct band *single[BAND_CALLS + 1]; /* weak: the only or the shared one of each kind */
+	int64_t busy_until_ns;		     /* of a device */
 };
 
 struct builder {
@@ -188,6 +189,13 @@ static void drop_shortest(struct timeline *timeline)
 	}
 }
 
+static void keep_bar(struct timeline *timeline, struct band *band, struct bar bar)
+{
+	g_array_append_val(band->bars, bar);
+	for (timeline->bars++; timeline->bars > TIMELINE_MAX_RECORDS;)
+		drop_shortest(timeline);
+}
+
 static void add_bar(struct timeline *timeline, struct band *band, const struct record *record,
 		    enum category category)
 {
@@ -205,9 +213,7 @@ static void add_bar(struct timeline *timeline, struct band *band, const struct r
 		.buffer = record->buffer,
 		.category = category,
 	};
-	g_array_append_val(band->bars, bar);
-	for (timeline->bars++; timeline->bars > TIMELINE_MAX_RECORDS;)
-		drop_shortest(timeline);
+	keep_bar(timeline, band, bar);
 }
 
 static void extend(struct span *extent, struct span time)
@@ -226,6 +232,25 @@ static void add_to_device(struct bins *bins, enum category category, struct span
 	bins_add(bins, category == CATEGORY_KERNEL ? UNION_COMPUTE : UNION_COPY, time);
 }
 
+static void add_gap_before(struct builder *builder, const struct sample *sample)
+{
+	const struct record *work = sample->record;
+	struct span time = sample->time;
+	struct group *device = &builder->groups[work->device];
+	struct span gap = { device->busy_until_ns, time.start_ns };
+	device->busy_until_ns = MAX(device->busy_until_ns, time.end_ns);
+	if (!gap.start_ns ||
+	    !gap_is_untraced(catalog_device(builder->catalog, work->device)->pauses, gap))
+		return;
+	struct band *band = meet_band(builder, BAND_UNTRACED, sample);
+	bins_add(&band->bins, CATEGORY_UNTRACED, gap);
+	if (builder->keeps_bars && span_ns(gap) >= builder->timeline->least_ns)
+		keep_bar(builder->timeline, band,
+			 (struct bar){ gap, .delay_ns = NO_VALUE,
+				       .name = category_labels[CATEGORY_UNTRACED],
+				       .category = CATEGORY_UNTRACED });
+}
+
 static void add(void *state, const struct sample *sample)
 {
 	struct builder *builder = state;
@@ -240,6 +265,7 @@ static void add(void *state, const struct sample *sample)
 	bins_add(&band->bins, category, sample->time);
 	if (band->kind == BAND_STREAM) {
 		extend(&timeline->gpu, sample->time);
+		add_gap_before(builder, sample);
 		add_to_device(&meet_band(builder, BAND_DEVICE, sample)->bins, category,
 			      sample->time);
 	}
@@ -272,6 +298,8 @@ static char *label_of(const struct catalog *catalog, const struct band *band, bo
 		return g_strdup("all streams");
 	if (band->kind == BAND_PAGING)
 		return g_strdup("unified memory");
+	if (band->kind == BAND_UNTRACED)
+		return g_strdup(category_labels[CATEGORY_UNTRACED]);
 	if (band->shared)
 		return band->kind == BAND_STREAM ? g_strdup("later streams")
 						 : g_strdup_printf("%s, later threads", what);

@@ -28,6 +28,7 @@
 	X(CATEGORY_CALL, "call", "CUDA call")                    \
 	X(CATEGORY_OVERHEAD, "overhead", "overhead")             \
 	X(CATEGORY_RANGE, "range", "range")                      \
+	X(CATEGORY_UNTRACED, "untraced", "not traced")           \
 	X(CATEGORY_COMPUTE_ONLY, "compute-only", "compute only") \
 	X(CATEGORY_BOTH, "both", "both")                         \
 	X(CATEGORY_COPY_ONLY, "copy-only", "copy only")          \
@@ -45,6 +46,7 @@ enum band_kind {
 	BAND_DEVICE, /* the last four categories, which never overlap; it has no bars */
 	BAND_STREAM,
 	BAND_PAGING,
+	BAND_UNTRACED, /* the gaps in a device's work that are not known to be idle */
 	BAND_RANGES,
 	BAND_CALLS,
 };

@@ -30,14 +30,18 @@ struct flow {
 struct device_state {
 	int64_t running[ENGINE_COUNT];
 	struct flow flows[DIRECTION_COUNT];
+	const GArray *pauses; /* weak */
+	guint pauses_begun;
+	bool untraced; /* a pause has begun, and no work has run after its end */
 	enum activity shown;
 	bool changed;
 };
 
 /* What the end of a slice or of GPU work must undo. */
 struct ending {
-	struct lane *lane;	     /* weak; NULL if it closes no slice */
-	struct device_state *device; /* weak; NULL if it is no work of any length */
+	struct lane *lane;	      /* weak; NULL if it closes no slice */
+	struct device_state *device;  /* weak; NULL if it is no work of any length */
+	struct device_state *pausing; /* weak; not NULL if this is only the start of its pause */
 	enum engine engine;
 	struct flow *flow; /* weak; NULL if it is no copy */
 	uint64_t bytes_per_s, bytes;
@@ -100,6 +104,17 @@ static struct span span_of(const struct catalog *catalog)
 	return all.end_ns > 0 ? all : (struct span){ 0, 0 };
 }
 
+static void await_pause(struct tracks *tracks, struct device_state *device)
+{
+	if (!device->pauses || device->pauses_begun == device->pauses->len)
+		return;
+	struct span pause = g_array_index(device->pauses, struct span, device->pauses_begun);
+	struct ending start = { .pausing = device };
+	heap_push(&tracks->endings,
+		  (struct heap_entry){ { pause.start_ns, device - tracks->devices },
+				       (size_t)g_memdup2(&start, sizeof(start)) });
+}
+
 struct tracks *tracks_new(struct ordering *ordering)
 {
 	const struct catalog *catalog = ordering_catalog(ordering);
@@ -111,6 +126,10 @@ struct tracks *tracks_new(struct ordering *ordering)
 	tracks->devices = g_new0(struct device_state, catalog->devices->len);
 	tracks->changed = g_ptr_array_new();
 	tracks->ready = g_array_new(false, true, sizeof(struct track_event));
+	for (guint i = 0; i < catalog->devices->len; i++) {
+		tracks->devices[i].pauses = catalog_device(catalog, i)->pauses;
+		await_pause(tracks, &tracks->devices[i]);
+	}
 	mark_loss(tracks, catalog->losses.discarded_events, "events lost");
 	mark_loss(tracks, catalog->losses.discarded_packets, "packets lost");
 	mark_loss(tracks, catalog->losses.uncounted_gaps, "losses of unknown size");
@@ -144,7 +163,9 @@ static enum activity activity_of(const struct device_state *device)
 		return copying ? ACTIVITY_BOTH : ACTIVITY_COMPUTE_ONLY;
 	if (copying)
 		return ACTIVITY_COPY_ONLY;
-	return device->running[ENGINE_OTHER] > 0 ? ACTIVITY_OTHER : ACTIVITY_IDLE;
+	if (device->running[ENGINE_OTHER] > 0)
+		return ACTIVITY_OTHER;
+	return device->untraced ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
 }
 
 /* Comes after all that happens at one time, so that work back to back shows no gap. */
@@ -187,6 +208,13 @@ static void advance(struct tracks *tracks, int64_t time_ns)
 	}
 }
 
+static void note_change(struct tracks *tracks, struct device_state *device)
+{
+	if (!device->changed)
+		g_ptr_array_add(tracks->changed, device);
+	device->changed = true;
+}
+
 /* Counts work in as it starts, or out as it ends. */
 static void count_work(struct tracks *tracks, const struct ending *work, bool starts)
 {
@@ -196,9 +224,12 @@ static void count_work(struct tracks *tracks, const struct ending *work, bool st
 		work->flow->total_bytes += starts ? 0 : work->bytes;
 		work->flow->changed = true;
 	}
-	if (!work->device->changed)
-		g_ptr_array_add(tracks->changed, work->device);
-	work->device->changed = true;
+	struct device_state *device = work->device;
+	device->untraced =
+		device->untraced &&
+		tracks->now_ns <
+			g_array_index(device->pauses, struct span, device->pauses_begun - 1).end_ns;
+	note_change(tracks, device);
 }
 
 static void start_work(struct tracks *tracks, const struct record *record, struct ending *work)
@@ -286,6 +317,12 @@ static void end(struct tracks *tracks)
 	heap_pop(&tracks->endings);
 	if (ending->device)
 		count_work(tracks, ending, false);
+	if (ending->pausing) {
+		ending->pausing->untraced = true;
+		ending->pausing->pauses_begun++;
+		note_change(tracks, ending->pausing);
+		await_pause(tracks, ending->pausing);
+	}
 	if (!ending->lane)
 		return;
 	struct open_slice slice = innermost(ending->lane);

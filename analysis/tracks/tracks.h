@@ -46,7 +46,8 @@
 	X(ACTIVITY_COMPUTE_ONLY, 1, "compute_only") \
 	X(ACTIVITY_COPY_ONLY, 2, "copy_only")       \
 	X(ACTIVITY_BOTH, 3, "both")                 \
-	X(ACTIVITY_OTHER, 4, "other")
+	X(ACTIVITY_OTHER, 4, "other")               \
+	X(ACTIVITY_UNTRACED, 5, "not_traced")
 
 enum slice_kind {
 	SLICE_KINDS(ENUM_CONSTANT) SLICE_KIND_COUNT

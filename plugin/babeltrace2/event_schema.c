@@ -12,7 +12,7 @@
 #define TIME { "time_ns", FIELD_UNSIGNED, offsetof(struct event, start_ns), NULL }
 #define TIMES NUMBER(start_ns), NUMBER(end_ns)
 #define WORK NUMBER(correlation), TIMES, NUMBER(device), NUMBER(stream), NUMBER(graph), \
-	NUMBER(graph_node)
+	NUMBER(graph_node), NUMBER(batch)
 #define FIELDS(...) (const struct field_schema[]){ NUMBER(process), __VA_ARGS__, { NULL } }
 
 const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
@@ -40,11 +40,16 @@ const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
 	[EVENT_TIME_BASE] = { "cutide:time_base", FIELDS(SIGNED_IN(time_base, base_ns)) },
 
 	[EVENT_PROCESS_START] = { "cutide:process_start", FIELDS(TIME) },
-	[EVENT_PROCESS_END] = { "cutide:process_end", FIELDS(TIME) },
+	[EVENT_PROCESS_END] = { "cutide:process_end", FIELDS(
+		TIME, ENUM("kind", kind, ending_labels), NUMBER_IN(ending, code)) },
 	[EVENT_LOST] = { "cutide:lost", FIELDS(NUMBER(count), TEXT("reason")) },
 	[EVENT_NOTICE] = { "cutide:notice", FIELDS(
 		ENUM("kind", kind, notice_labels), TEXT("text")) },
-	[EVENT_WATERMARK] = { "cutide:watermark", FIELDS(TIME) },
+	[EVENT_WATERMARK] = { "cutide:watermark", FIELDS(
+		TIME, NUMBER_IN(watermark, since_ns), NUMBER(batch), NUMBER(count)) },
+	[EVENT_UNFINISHED] = { "cutide:unfinished", FIELDS(
+		NUMBER(correlation), TIME, NUMBER_IN(watermark, since_ns), NUMBER(device),
+		NUMBER(stream), TEXT("name")) },
 
 	[EVENT_KERNEL] = { "cutide:kernel", FIELDS(
 		WORK, NUMBER(name_id),

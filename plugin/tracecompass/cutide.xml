@@ -124,6 +124,7 @@ that with every change.
 		<definedValue name="copy_only" value="copy_only" color="#0072B2"/>
 		<definedValue name="both" value="both" color="#F0E442"/>
 		<definedValue name="other" value="other" color="#CC79A7"/>
+		<definedValue name="not_traced" value="not_traced" color="#D9D2C5"/>
 		<definedValue name="idle" value="idle" color="#EEEEEE"/>
 		<entry path="Activity/*">
 			<display type="self"/>

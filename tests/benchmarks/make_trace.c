@@ -118,6 +118,6 @@ int main(int argc, char **argv)
 		cutide_range_pop();
 	}
 	deliver(pending);
-	lttng_ust_tracepoint(cutide, process_end, clock_now_ns());
+	lttng_ust_tracepoint(cutide, process_end, clock_now_ns(), ENDING_EXIT, 0);
 	return 0;
 }

@@ -1,9 +1,13 @@
 if(TARGET cutide-cupti AND CUDAToolkit_NVCC_EXECUTABLE)
-	set(source ${CMAKE_CURRENT_SOURCE_DIR}/every_record.cu)
-	set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/every-record)
-	add_custom_command(OUTPUT ${program} DEPENDS ${source}
-		COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${source} -o ${program})
-	add_custom_target(gpu-programs ALL DEPENDS ${program})
+	foreach(name IN ITEMS every_record service)
+		string(REPLACE _ - program ${name})
+		set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
+		set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program})
+		add_custom_command(OUTPUT ${program} DEPENDS ${source}
+			COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${source} -o ${program})
+		list(APPEND programs ${program})
+	endforeach()
+	add_custom_target(gpu-programs ALL DEPENDS ${programs})
 endif()
 
 # The workloads with another main(), and a few more.

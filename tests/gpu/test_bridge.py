@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import shutil
 import sys
 import unittest
 from pathlib import Path
@@ -32,8 +31,10 @@ class Bridge(harness.TestCase):
         return done
 
     def check_nothing_is_missing(self):
-        quality = harness.report(self.trace)["quality"]
-        self.assertHas(quality, complete=True, lost_events=0, untimed=0)
+        report = harness.report(self.trace)
+        self.assertHas(report["quality"], complete=True, lost_events=0, untimed=0)
+        self.assertEqual(bridge.late_work(self.events), [])
+        self.assertHas(bridge.ending(report), how="exit", windows=1, untraced_ns=0)
         calls = {call["correlation"]: call for call in select(self.events, "cutide:call")}
         work = select(self.events, *bridge.WORK)
         self.assertTrue(work)
@@ -92,9 +93,5 @@ class Bridge(harness.TestCase):
 
 
 if __name__ == "__main__":
-    bridge.require_bridge()
-    if not shutil.which("nvidia-smi") or harness.run("nvidia-smi", "-L", status=None).returncode:
-        harness.skip_all("there is no NVIDIA GPU")
-    if harness.SANITIZER_RUNTIME:
-        harness.skip_all("the CUDA driver cannot load a library built with AddressSanitizer")
+    bridge.require_gpu()
     harness.main()

@@ -104,6 +104,11 @@ class Rank(Program):
                              text="Something happened."),
                    ctf.range_end(at([self.now])[0], 99, process=self.process)]
         self.events += self.rng.sample(mishaps, 2 * unlucky)
+        if unlucky:
+            first, middle, last = at([self.now // 3, self.now // 2, self.now])
+            for since, time in ((1, first), (middle, last)):
+                self.add("cutide:watermark", since_ns=since, time_ns=time)
+            self.add("cutide:unfinished", since_ns=last, time_ns=last + 500, stream=1, name="stuck")
         if not unlucky or self.rng.random() < 0.5:
             self.add("cutide:process_end", time_ns=at(self.take(5000))[0])
 

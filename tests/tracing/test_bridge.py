@@ -2,11 +2,9 @@
 
 import os
 import shutil
-import subprocess
 import time
 
-from support import bridge, harness, lttng
-from support.bridge import select
+from support import bridge, harness
 
 DOUBLES = bridge.PROGRAMS / "double"
 CUPTI_12, CUPTI_13 = DOUBLES / "cupti" / "libcupti.so.12", DOUBLES / "cupti" / "libcupti.so.13"
@@ -17,37 +15,7 @@ def duration(event):
     return event["end_ns"] - event["start_ns"]
 
 
-class BridgeTest(harness.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.daemon = lttng.shared_daemon()
-        self.trace = self.folder / "trace"
-
-    def record(self, script, *first, env=None, status=0, **session):
-        shutil.rmtree(self.trace, ignore_errors=True)
-        with self.daemon.session(self.trace, **session):
-            self.done = self.daemon.run(bridge.DOUBLE_HOST, *first, *script.split(), status=status,
-                                        env={**bridge.ENVIRONMENT, **(env or {})})
-        self.events = lttng.events(self.trace)
-
-    def start(self, script):
-        return self.daemon.popen(bridge.DOUBLE_HOST, *script.split(), env=bridge.ENVIRONMENT,
-                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-    def find(self, name, /, **fields):
-        return [e for e in select(self.events, name) if fields.items() <= e.items()]
-
-    def kernel_names(self):
-        return sorted(kernel["name"] for kernel in self.find(KERNEL))
-
-    def check_one_warning(self, words, kind):
-        self.assertRegex(self.done.stderr, rf"\Acutide: warning: .*{words}.*\n\Z")
-        self.assertEqual({notice["kind"] for notice in self.find(NOTICE)}, {kind})
-        self.assertFalse(harness.report(self.trace)["quality"]["complete"])
-        self.assertIn("not traced", harness.cutide("report", self.trace).stdout)
-
-
-class Records(BridgeTest):
+class Records(bridge.DoubleCase):
     def test_a_program_is_reported_with_and_without_contexts(self):
         for contexts in ((), ("vpid", "vtid", "procname")):
             with self.subTest(contexts=contexts):
@@ -102,7 +70,7 @@ class Records(BridgeTest):
 
     def test_the_process_and_its_devices(self):
         before = time.monotonic_ns()
-        self.record("kernel add 100", env={"PMI_RANK": 5, "SLURM_PROCID": 6})
+        self.record("slow-context kernel add 100", env={"PMI_RANK": 5, "SLURM_PROCID": 6})
         self.assertHas(self.find("cutide:process")[0], program="cuda-double-host", rank="5",
                        host=os.uname().nodename)
         self.assertHas(self.find("cutide:device", device=1)[0], link="PCIe 4.0 x16",
@@ -138,7 +106,7 @@ class Records(BridgeTest):
         self.assertTrue(harness.report(self.trace)["quality"]["complete"])
 
 
-class Flushing(BridgeTest):
+class Flushing(bridge.DoubleCase):
     def test_a_kernel_that_outlasts_flushes_keeps_its_times_and_its_buffer(self):
         self.record("start flushes 4 kernel other 100 finish flushes 1")
         self.assertEqual(sorted(map(duration, self.find(KERNEL))), [100, 1000])
@@ -146,87 +114,23 @@ class Flushing(BridgeTest):
 
     def test_the_watermark_waits_for_records_that_are_held_back(self):
         self.record("kernel a 100 flushes 2 start kernel b 100 flushes 4 finish flushes 2")
-        marks = []
-        for event in select(self.events, "cutide:watermark", KERNEL):
-            if event["event"] == KERNEL:
-                self.assertGreaterEqual(event["end_ns"], max(marks, default=0), event["name"])
-            else:
-                marks.append(event["time_ns"])
+        self.assertEqual(bridge.late_work(self.events), [])
+        marks = [mark["time_ns"] for mark in self.find("cutide:watermark")]
         self.assertEqual(marks, sorted(marks))
         self.assertGreaterEqual(max(map(marks.count, marks)), 3)
         self.assertGreater(marks[-1], self.find(KERNEL, name="running")[0]["end_ns"])
 
-    def test_a_kernel_that_runs_at_exit_is_untimed(self):
-        self.record("kernel add 100 start")
-        self.assertHas(*self.find(KERNEL, name="running"), start_ns=0, end_ns=0)
-        self.assertHas(harness.report(self.trace)["quality"], untimed=1)
-
-    def test_what_was_flushed_survives_a_kill(self):
-        self.record("kernel add 100 flushes 1 raise 9", status=-9)
-        self.assertEqual(self.kernel_names(), ["add"])
-        self.assertEqual(self.find("cutide:process_end"), [])
-
-    def test_a_forked_child_ends_and_repeats_nothing(self):
-        self.record("start kernel pending 100 fork finish kernel later 100",
-                    env={"ASAN_OPTIONS": "detect_leaks=0"})
-        self.assertEqual(self.kernel_names(), ["later", "pending", "running"])
-        self.assertEqual(len(self.find("cutide:process_end")), 1)
-
-    def test_memory_stays_flat_over_graph_replays(self):
-        with self.daemon.session(self.trace, create=["--snapshot"]):
-            done = self.daemon.run(bridge.DOUBLE_HOST, *"graph 2000 100 flushes 2 memory "
-                                   "graph 20000 100 memory".split(),
-                                   env={**bridge.ENVIRONMENT, "ASAN_OPTIONS": "quarantine_size_mb=0"})
-        before_kib, after_kib = map(int, done.stdout.split())
-        # Eight bytes kept for each record would be 16 MB. Another CPU's ring buffer is 4 MiB.
-        self.assertLess(after_kib - before_kib, 12 << 10)
+    def test_a_busy_gpu_holds_back_only_a_small_buffer(self):
+        self.record("steady 1000 start raise 9", status=-9)
+        marks = [mark["time_ns"] for mark in self.find("cutide:watermark")]
+        starts = [kernel["start_ns"] for kernel in self.find(KERNEL)]
+        # A buffer of the full size would take them all. One that fills in 50 ms takes at most 25.
+        self.assertGreater(len(starts), 20)
+        self.assertLess(max(mark["count"] for mark in self.find("cutide:watermark")), 64)
+        self.assertGreater(marks[-1], starts[-1])
 
 
-class Sessions(BridgeTest):
-    def test_cupti_is_on_only_while_a_session_records(self):
-        script = ("sleep 250 until-off kernel before 100 say ready " +
-                  "until-on kernel during 100 flushes 1 say done read until-off say off " * 2)
-        with self.start(script) as program:
-            self.assertEqual(program.stdout.readline(), "ready\n")
-            for trace in (self.folder / "first", self.folder / "second"):
-                with self.daemon.session(trace):
-                    self.assertEqual(program.stdout.readline(), "done\n")
-                print(file=program.stdin, flush=True)
-                self.assertEqual(program.stdout.readline(), "off\n")
-                self.events = lttng.events(trace)
-                self.assertEqual(self.kernel_names(), ["during"])
-                self.assertHas(harness.report(trace)["devices"][0], name="Test double", kernels=1)
-        self.assertEqual(program.returncode, 0)
-
-    def test_a_second_session_gets_the_definitions_too(self):
-        with self.daemon.session(self.folder / "first"), self.start(
-                "kernel add 100 flushes 1 say ready read kernel add 100 sleep 1500 raise 9") as program:
-            program.stdout.readline()
-            with self.daemon.session(self.trace):
-                program.communicate("\n", timeout=60)
-        self.events = lttng.events(self.trace)
-        self.assertEqual(self.kernel_names(), ["add"])
-        for definition in ("cutide:process", "cutide:device", "cutide:stream"):
-            self.assertTrue(self.find(definition), definition)
-
-
-class Rivals(BridgeTest):
-    def test_a_tool_that_holds_cupti_keeps_it(self):
-        self.record("subscribe kernel a 100 sleep 250 kernel b 100 rival-count")
-        self.assertEqual(self.done.stdout, "2\n")
-        self.check_one_warning("another tool", "no_gpu")
-
-    def test_a_tool_that_takes_cupti_is_noticed(self):
-        for ending in ("sleep 600", ""):
-            with self.subTest(ending):
-                self.record(f"kernel ours 100 flushes 1 rival kernel a 100 {ending} kernel b 100 "
-                            "rival-count")
-                self.assertEqual(self.done.stdout, "2\n")
-                self.assertEqual(self.kernel_names(), ["ours"])
-                self.check_one_warning("another tool", "incomplete")
-
-
-class Binding(BridgeTest):
+class Binding(bridge.DoubleCase):
     def test_an_unknown_version_is_declined(self):
         for version in (17, 140000):
             with self.subTest(version):

@@ -4,17 +4,17 @@
  */
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "tracepoints/cupti/buffers.h"
 #include "tracepoints/cupti/collection.h"
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/duty_cycle.h"
+#include "tracepoints/cupti/ending.h"
 #include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/wanted.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
@@ -24,54 +24,15 @@
 /* Unified memory must be switched on between the end of cuInit() and the program's first use. */
 #define STARTING_PERIOD_NS NS_PER_MS
 #define STARTING_LIMIT_NS (30 * NS_PER_S)
-/* How long an exit waits for a last flush that makes no progress. */
-#define EXIT_PATIENCE_NS (5 * NS_PER_S)
-
-#define ENABLED(event) lttng_ust_tracepoint_enabled(cutide, event)
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
-static _Atomic pid_t owner;
-static sem_t exiting, finished;
-
 /* These pass from the thread in cuInit() to the bridge's. */
-static bool recording, ever_recorded, devices_known;
+static unsigned recorded; /* what the sessions wanted at the last turn */
+static bool devices_known;
 static uint64_t repeated_ns;
 static uint32_t starting_thread; /* while the driver's start-up is being timed */
 static uint64_t injected_ns;
-
-static bool is_wanted(void)
-{
-	return ENABLED(kernel) || ENABLED(copy) || ENABLED(memset) || ENABLED(call) ||
-	       ENABLED(sync) || ENABLED(event_record) || ENABLED(migration) || ENABLED(fault) ||
-	       ENABLED(allocation) || ENABLED(overhead);
-}
-
-static bool wait_for(sem_t *signal, uint64_t duration_ns)
-{
-	uint64_t deadline_ns = clock_now_ns() + duration_ns;
-	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
-				     (long)(deadline_ns % NS_PER_S) };
-	int result;
-	do
-		result = sem_clockwait(signal, CLOCK_MONOTONIC, &deadline);
-	while (result != 0 && errno == EINTR);
-	return result == 0;
-}
-
-/* The last flush is left to our thread: this one may have been interrupted inside CUPTI. */
-static void on_exit_flush(void)
-{
-	/* A forked child has neither that thread nor a working CUPTI. */
-	pid_t self = getpid();
-	if (!atomic_compare_exchange_strong(&owner, &self, 0))
-		return;
-	sem_post(&exiting);
-	uint64_t traffic;
-	do
-		traffic = buffers_traffic();
-	while (!wait_for(&finished, EXIT_PATIENCE_NS) && traffic != buffers_traffic());
-}
 
 static void repeat_definitions(void)
 {
@@ -82,16 +43,38 @@ static void repeat_definitions(void)
 	repeated_ns = clock_now_ns();
 }
 
-static void start_recording(uint64_t since_ns)
+static void select_records(unsigned wanted, uint64_t born_ns)
 {
-	collection_start();
-	if (!ever_recorded) {
-		/* Handlers run last first, and this one must run before those of CUPTI itself. */
-		atexit(on_exit_flush);
-		EMIT(cutide, process_start, since_ns);
+	static bool loaded;
+	collection_select(wanted, born_ns);
+	/* The last flush must come before the exit handlers of CUPTI itself. */
+	if (wanted && !loaded)
+		ending_catch_exit();
+	loaded = loaded || wanted;
+}
+
+/* Returns how long the choice holds, unless a session changes. */
+static uint64_t follow_sessions(uint64_t born_ns)
+{
+	unsigned wanted = wanted_now();
+	uint64_t holds_ns;
+	bool open = duty_cycle_is_open(&holds_ns), began = wanted && !recorded;
+	select_records(open ? wanted : 0, born_ns);
+	if (began || (recorded && !wanted))
+		ending_catch_crashes(began);
+	if (began) {
+		duty_cycle_announce();
+		repeat_definitions();
 	}
-	recording = ever_recorded = true;
-	repeat_definitions();
+	if (recorded && !wanted && !collection_has_failed())
+		notices_expire();
+	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */
+	if (wanted && wanted == recorded && (wanted & WANT_WORK) != WANT_WORK && !starting_thread)
+		notices_add(NOTICE_INCOMPLETE, "Some GPU work is not traced: enable all of "
+					       "cutide:kernel, cutide:copy and cutide:memset.");
+	recorded = wanted;
+	/* Switching CUPTI takes time, in which a window may have closed or opened. */
+	return !wanted ? UINT64_MAX : duty_cycle_is_open(&holds_ns) == open ? holds_ns : 0;
 }
 
 static void describe_devices(void)
@@ -109,13 +92,12 @@ static void describe_devices(void)
 /* True while the driver is still starting. */
 static bool follow_driver(void)
 {
-	uint64_t now_ns = clock_now_ns();
-	if (collection_is_waiting())
+	if (collection_is_waiting() || !driver_device_count())
 		return true;
 	/* CUPTI has no record of the cuInit() that loaded it. */
-	if (starting_thread && driver_device_count())
-		EMIT(cutide, overhead, starting_thread, ((struct times){ injected_ns, now_ns }),
-		     OVERHEAD_STARTUP);
+	if (starting_thread)
+		EMIT(cutide, overhead, starting_thread,
+		     ((struct times){ injected_ns, clock_now_ns() }), OVERHEAD_STARTUP);
 	starting_thread = 0;
 	describe_devices();
 	return false;
@@ -124,37 +106,44 @@ static bool follow_driver(void)
 /* Returns how long to wait for the next turn. */
 static uint64_t take_turn(void)
 {
-	if (!is_wanted()) {
-		if (recording)
-			collection_stop();
-		recording = false;
-		return FLUSH_PERIOD_NS;
-	}
-	if (!recording)
-		start_recording(clock_now_ns());
-	if (follow_driver() && clock_now_ns() - injected_ns < STARTING_LIMIT_NS)
+	uint64_t began_ns = clock_now_ns();
+	uint64_t holds_ns = follow_sessions(0);
+	if (!recorded)
+		starting_thread = 0;
+	if (recorded && follow_driver() && began_ns - injected_ns < STARTING_LIMIT_NS)
 		return STARTING_PERIOD_NS;
+	uint64_t chosen_ns = clock_now_ns();
 	collection_flush();
-	if (clock_now_ns() - repeated_ns >= REPEAT_PERIOD_NS - FLUSH_PERIOD_NS)
+	if (recorded && began_ns - repeated_ns >= REPEAT_PERIOD_NS - FLUSH_PERIOD_NS)
 		repeat_definitions();
-	return FLUSH_PERIOD_NS;
+	uint64_t period_ns = holds_ns < FLUSH_PERIOD_NS ? holds_ns : FLUSH_PERIOD_NS;
+	uint64_t spent_ns = clock_now_ns() - chosen_ns;
+	return spent_ns < period_ns ? period_ns - spent_ns : 0;
+}
+
+static void write_end(struct end end)
+{
+	uint64_t end_ns = clock_now_ns();
+	/* After a crash the flush may never return. */
+	if (end.kind == ENDING_SIGNAL)
+		EMIT(cutide, process_end, end_ns, end.kind, end.code);
+	follow_driver();
+	collection_finish();
+	repeat_definitions();
+	if (end.kind != ENDING_SIGNAL)
+		EMIT(cutide, process_end, end_ns, end.kind, end.code);
 }
 
 static void *run(void *unused)
 {
 	pthread_setname_np(pthread_self(), "cutide-flush");
 	buffers_claim_thread();
-	while (!wait_for(&exiting, take_turn()))
+	struct end end;
+	while (!ending_await(take_turn(), &end))
 		continue;
-
-	if (recording) {
-		uint64_t end_ns = clock_now_ns();
-		follow_driver();
-		collection_finish();
-		repeat_definitions();
-		EMIT(cutide, process_end, end_ns);
-	}
-	sem_post(&finished);
+	if (recorded)
+		write_end(end);
+	ending_allow();
 	return unused;
 }
 
@@ -171,8 +160,8 @@ static void start_thread(void)
 		pthread_detach(thread);
 		return;
 	}
-	owner = 0;
-	collection_stop();
+	ending_allow();
+	collection_select(0, 0);
 	notices_warn(NOTICE_NO_GPU, "GPU work is not traced: cannot start a thread: %s",
 		     strerror(error));
 }
@@ -186,19 +175,20 @@ int InitializeInjection(void)
 
 	int saved_errno = errno;
 	uint64_t entered_ns = clock_now_ns();
-	owner = getpid();
-	sem_init(&exiting, 0, 0);
-	sem_init(&finished, 0, 0);
-	atexit(on_exit_flush);
+	ending_init();
+	ending_catch_exit();
 	driver_bind();
-	if (is_wanted()) {
-		uint64_t start_ns = identity_start_ns();
-		start_recording(start_ns ? start_ns : entered_ns);
-		starting_thread = identity_thread();
-	}
+	definitions_init();
+	duty_cycle_init();
+	uint64_t born_ns = duty_cycle_is_set() ? 0 : identity_start_ns() ?: entered_ns;
+	follow_sessions(born_ns);
 	injected_ns = clock_now_ns();
-	EMIT(cutide, overhead, identity_thread(), ((struct times){ entered_ns, injected_ns }),
-	     OVERHEAD_TRACER);
+	if (recorded && born_ns) {
+		starting_thread = identity_thread();
+		EMIT(cutide, process_start, born_ns);
+		EMIT(cutide, overhead, starting_thread, ((struct times){ entered_ns, injected_ns }),
+		     OVERHEAD_TRACER);
+	}
 	start_thread();
 	errno = saved_errno;
 	return 1;

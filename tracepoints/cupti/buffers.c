@@ -3,109 +3,81 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
+#include "tracepoints/cupti/definitions.h"
+#include "tracepoints/cupti/loans.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/records.h"
 #include "tracepoints/cupti/timestamps.h"
+#include "tracepoints/cupti/watermark.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 
-/* CUPTI clears each on a thread of the program, and one unfinished record holds all of it back. */
-#define BUFFER_BYTES ((size_t)512 << 10)
-/* Past this CUPTI is refused, and drops and counts records. */
-#define MAX_LOANS 512
-#define SPARE_BUFFERS 8
+#define LEAST_BUFFER_BYTES ((size_t)4 << 10)
+#define BUFFER_LIFE_NS (50 * NS_PER_MS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint8_t *_Atomic spares[SPARE_BUFFERS];
-static struct loan {
-	uint8_t *_Atomic buffer;
-	_Atomic uint64_t since_ns;
-} loans[MAX_LOANS];
 static _Atomic uint64_t traffic;
 static _Atomic uint32_t own_thread;
 
-/* From malloc(), since a tool that takes CUPTI over gets these back and may pass them to free(). */
-static uint8_t *take_buffer(size_t size)
+/*
+ * One unfinished record holds back its whole buffer, and a busy GPU always has one in the newest.
+ * So a thread gets what it fills in a short time, going by how long its last buffer lasted.
+ */
+static size_t next_size(void)
 {
-	for (int i = 0; size == BUFFER_BYTES && i < SPARE_BUFFERS; i++) {
-		uint8_t *spare = atomic_exchange(&spares[i], NULL);
-		if (spare)
-			return spare;
-	}
-	return malloc(size);
-}
-
-static void put_buffer(uint8_t *buffer, size_t size)
-{
-	for (int i = 0; size == BUFFER_BYTES && buffer && i < SPARE_BUFFERS; i++)
-		buffer = atomic_exchange(&spares[i], buffer);
-	free(buffer);
-}
-
-/* NULL if CUPTI has too many already. */
-static uint8_t *lend(size_t size)
-{
-	uint8_t *buffer = take_buffer(size);
-	for (struct loan *loan = loans; buffer && loan < loans + MAX_LOANS; loan++) {
-		uint8_t *none = NULL;
-		if (!loan->buffer && atomic_compare_exchange_strong(&loan->buffer, &none, buffer)) {
-			loan->since_ns = clock_now_ns();
-			return buffer;
-		}
-	}
-	put_buffer(buffer, size);
-	return NULL;
-}
-
-/* One that we did not lend is that of a tool that had CUPTI before us. */
-static void take_back(uint8_t *buffer, size_t size)
-{
-	for (struct loan *loan = loans; buffer && loan < loans + MAX_LOANS; loan++) {
-		if (loan->buffer == buffer) {
-			loan->since_ns = 0;
-			loan->buffer = NULL;
-			put_buffer(buffer, size);
-			return;
-		}
-	}
+	static _Thread_local size_t bytes;
+	static _Thread_local uint64_t requested_ns;
+	uint64_t now_ns = clock_now_ns(), life_ns = now_ns - requested_ns;
+	requested_ns = now_ns;
+	if (life_ns < BUFFER_LIFE_NS / 2)
+		bytes *= 2;
+	for (; life_ns > BUFFER_LIFE_NS; life_ns /= 2)
+		bytes /= 2;
+	bytes = bytes < LEAST_BUFFER_BYTES ? LEAST_BUFFER_BYTES : bytes;
+	return bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
 }
 
 static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_records)
 {
 	int saved_errno = errno;
-	size_t bytes = identity_thread() == own_thread ? OWN_BUFFER_BYTES : BUFFER_BYTES;
-	*buffer = lend(bytes);
+	size_t bytes = identity_thread() == own_thread ? OWN_BUFFER_BYTES : next_size();
+	*buffer = loans_make(bytes);
 	*size = *buffer ? bytes : 0;
 	*max_records = 0;
 	traffic++;
 	errno = saved_errno;
 }
 
+static void write_records(uint8_t *buffer, size_t valid_size)
+{
+	timestamps_update();
+	CUpti_Activity *record = NULL;
+	CUptiResult result;
+	while ((result = cupti.ActivityGetNextRecord(buffer, valid_size, &record)) == CUPTI_SUCCESS)
+		records_emit(record, own_thread);
+	if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+		notices_add(NOTICE_INCOMPLETE, "CUPTI could not read some of its records: %s",
+			    library_error(result));
+}
+
 static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
 				 size_t valid_size)
 {
-	(void)context;
-	(void)stream;
+	(void)context, (void)stream, (void)size;
 	int saved_errno = errno;
 	traffic++;
-	if (buffer && valid_size) {
-		buffers_lock();
-		timestamps_update();
-		CUpti_Activity *record = NULL;
-		CUptiResult result;
-		while ((result = cupti.ActivityGetNextRecord(buffer, valid_size, &record)) ==
-		       CUPTI_SUCCESS)
-			records_emit(record, own_thread);
-		buffers_unlock();
-		if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
-			notices_add(NOTICE_INCOMPLETE,
-				    "CUPTI could not read some of its records: %s",
-				    library_error(result));
-	}
-	take_back(buffer, size);
+	buffers_lock();
+	if (buffer && valid_size)
+		write_records(buffer, valid_size);
+	loans_end(buffer);
+	definitions_repeat_if_cheap(false);
+	/* A session may stop at any moment, and should then be whole up to its last buffer. */
+	uint64_t held_ns = buffers_held_since_ns();
+	if (held_ns != UINT64_MAX)
+		watermark_write(held_ns);
+	buffers_unlock();
 	errno = saved_errno;
 }
 
@@ -126,13 +98,8 @@ uint64_t buffers_traffic(void)
 
 uint64_t buffers_held_since_ns(void)
 {
-	uint64_t oldest_ns = UINT64_MAX;
-	for (struct loan *loan = loans; loan < loans + MAX_LOANS; loan++) {
-		uint64_t since_ns = loan->since_ns;
-		if (since_ns && since_ns < oldest_ns)
-			oldest_ns = since_ns;
-	}
-	return oldest_ns;
+	struct loan oldest;
+	return loans_oldest(&oldest, 1) ? oldest.since_ns : UINT64_MAX;
 }
 
 void buffers_report_drops(void)

@@ -1,4 +1,4 @@
-/* The buffers that CUPTI fills. One is CUPTI's from its request until CUPTI completes it. */
+/* Hands CUPTI the buffers that it asks for, and writes the records of those that it returns. */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
@@ -15,12 +15,15 @@ void buffers_claim_thread(void);
 /* Rises whenever CUPTI asks for a buffer or returns one. */
 uint64_t buffers_traffic(void);
 
-/* When CUPTI took the oldest that it still holds; UINT64_MAX if it holds none. */
+/*
+ * When CUPTI took the oldest that it still holds; UINT64_MAX if it holds none. Work has its record
+ * from its launch on, so all work that is older has been written.
+ */
 uint64_t buffers_held_since_ns(void);
 
 /* Writes an event if CUPTI has dropped records since the last call. */
 void buffers_report_drops(void);
 
-/* Held while records are written. It guards the definitions and the timestamps. */
+/* Held while records are written. It guards the definitions, timestamps and watermarks. */
 void buffers_lock(void);
 void buffers_unlock(void);

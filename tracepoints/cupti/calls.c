@@ -130,30 +130,41 @@ static CUptiResult switch_listed(const struct api *api,
 	return outcome;
 }
 
+static bool can_choose(void)
+{
+	return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi;
+}
+
 CUptiResult calls_select(enum call_selection selection)
 {
-	bool on = selection != CALLS_NONE, wide = selection == CALLS_TRACED_AND_RUNTIME;
-	bool was_on = selected != CALLS_NONE, was_wide = selected == CALLS_TRACED_AND_RUNTIME;
+	bool on = selection >= CALLS_TRACED, wide = selection == CALLS_TRACED_AND_RUNTIME;
+	bool was_on = selected >= CALLS_TRACED, was_wide = selected == CALLS_TRACED_AND_RUNTIME;
+	bool idle = selection != CALLS_NONE, was_idle = selected != CALLS_NONE;
 	selected = selection;
-	if (!cupti.ActivityEnableRuntimeApi || !cupti.ActivityEnableDriverApi)
+	if (!can_choose())
 		return on == was_on ? CUPTI_SUCCESS : switch_kinds(on);
 
 	/* Call by call: switching a whole kind, even off, would override these choices. */
 	for (CUpti_CallbackId id = 1; wide != was_wide && id < runtime.end; id++)
 		if (!runtime.names[id][0])
 			cupti.ActivityEnableRuntimeApi(id, wide);
+	if (idle != was_idle && cupti.ActivityEnableDriverApi(idle_call, idle) != CUPTI_SUCCESS)
+		idle_call = 0;
 	if (on == was_on)
 		return CUPTI_SUCCESS;
-	if (cupti.ActivityEnableDriverApi(idle_call, on) != CUPTI_SUCCESS)
-		idle_call = 0;
 	CUptiResult result = switch_listed(&runtime, cupti.ActivityEnableRuntimeApi, on);
 	return result == CUPTI_SUCCESS ? switch_listed(&driver, cupti.ActivityEnableDriverApi, on)
 				       : result;
 }
 
+void calls_forget(void)
+{
+	selected = CALLS_NONE;
+}
+
 bool calls_include_idle(void)
 {
-	return selected != CALLS_NONE && idle_call;
+	return selected >= (can_choose() ? CALLS_IDLE : CALLS_TRACED) && idle_call;
 }
 
 const char *calls_name(const CUpti_ActivityAPI *record)

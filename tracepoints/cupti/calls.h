@@ -9,12 +9,16 @@ void calls_learn(void);
 /* Any runtime call may be the one that creates the first context, so all are needed until then. */
 enum call_selection {
 	CALLS_NONE,
+	CALLS_IDLE, /* only DRIVER_IDLE_CALL, and only if CUPTI can choose */
 	CALLS_TRACED,
 	CALLS_TRACED_AND_RUNTIME
 };
 
 /* Chooses the calls of which CUPTI writes records. */
 CUptiResult calls_select(enum call_selection selection);
+
+/* Another tool has made its own choice. */
+void calls_forget(void);
 
 /* Whether DRIVER_IDLE_CALL is among them. */
 bool calls_include_idle(void);

@@ -1,14 +1,20 @@
 /*
- * Turns CUPTI on and off; no other code does. Once it has failed, or another tool has taken it,
- * all of these do nothing. One thread at a time may call, and never from a callback of CUPTI's.
+ * Turns CUPTI on and off, and shares it with other tools. Once it has failed, all of these do
+ * nothing. One thread at a time may call, and never from a callback of CUPTI's.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* Binds to CUPTI the first time. Warns if it cannot be used. */
-void collection_start(void);
-void collection_stop(void);
+/*
+ * Traces what is wanted, which may be nothing. CUPTI is not touched before anything is. Warns if it
+ * cannot be used. `born_ns` is the start of the process if CUDA has done nothing yet, else 0.
+ */
+void collection_select(unsigned wanted, uint64_t born_ns);
+
+/* Whether CUPTI can never be used in this process. */
+bool collection_has_failed(void);
 
 /* Whether a part that needs an initialised driver is still to start; tries it if so. */
 bool collection_is_waiting(void);

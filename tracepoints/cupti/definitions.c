@@ -17,6 +17,11 @@
 /* CUPTI does not say when a stream ends, so the least recently used of a set makes room. */
 #define STREAM_SETS 1024
 #define STREAM_WAYS 4
+/* What repeating may add to a trace: for each kernel or copy, and for each flush that had any. */
+#define BYTES_PER_USE 4
+#define BYTES_PER_FLUSH 4096
+/* About the size of a definition, less its texts. */
+#define EVENT_BYTES 32
 
 struct name {
 	struct name *next;
@@ -41,6 +46,9 @@ static size_t device_count;
 static uint32_t context_devices[MAX_CONTEXTS];
 /* Counts repetitions, from where "the period before" is not 0. */
 static uint64_t period = 2;
+static size_t repeated_bytes, stream_uses; /* at the last repetition, roughly; and since */
+static struct utsname machine;
+static char rank[32];
 
 uint64_t definitions_use_name(const char *name)
 {
@@ -74,6 +82,7 @@ static void repeat_names(struct name **link)
 		struct name *entry = *link;
 		if (entry->used) {
 			EMIT(cutide, name, entry->id, entry->text);
+			repeated_bytes += EVENT_BYTES + strlen(entry->text);
 			entry->used = false;
 			link = &entry->next;
 		} else {
@@ -123,8 +132,10 @@ static struct stream *find_stream(uint32_t id)
 
 static void emit_stream(const struct stream *stream)
 {
-	if (stream->described)
-		EMIT(cutide, stream, stream->device, stream->id, stream->kind, stream->priority);
+	if (!stream->described)
+		return;
+	EMIT(cutide, stream, stream->device, stream->id, stream->kind, stream->priority);
+	repeated_bytes += EVENT_BYTES;
 }
 
 void definitions_add_stream(uint32_t id, enum stream_kind kind, int32_t priority)
@@ -144,6 +155,7 @@ void definitions_use_stream(uint32_t id, uint32_t device)
 	if (stream->used_in < period - 1)
 		emit_stream(stream);
 	stream->used_in = period;
+	stream_uses++;
 }
 
 void definitions_add_context(uint32_t context, uint32_t device)
@@ -156,28 +168,25 @@ uint32_t definitions_device_of(uint32_t context)
 	return context_devices[context % MAX_CONTEXTS];
 }
 
-static void emit_process(void)
+void definitions_init(void)
 {
-	/* Read once: later, this thread could meet the program's setenv(). */
-	static struct utsname system;
-	static char rank[32];
-	if (!system.sysname[0]) {
-		static const char *const variables[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
-							 "SLURM_PROCID" };
-		for (size_t i = 0; !rank[0] && i < sizeof variables / sizeof *variables; i++) {
-			const char *value = getenv(variables[i]);
-			if (value)
-				strncpy(rank, value, sizeof rank - 1);
-		}
-		uname(&system);
+	/* The innermost launcher first: torchrun may run under mpirun, and that under Slurm. */
+	static const char *const variables[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
+						 "PMIX_RANK", "SLURM_PROCID" };
+	for (size_t i = 0; !rank[0] && i < sizeof variables / sizeof *variables; i++) {
+		const char *value = getenv(variables[i]);
+		if (value)
+			strncpy(rank, value, sizeof rank - 1);
 	}
-	EMIT(cutide, process, (uint32_t)getpid(), program_invocation_short_name, system.nodename,
-	     rank, cupti.source[0] ? cupti.source : "cupti");
+	uname(&machine);
 }
 
 void definitions_repeat(void)
 {
-	emit_process();
+	EMIT(cutide, process, (uint32_t)getpid(), program_invocation_short_name, machine.nodename,
+	     rank, cupti.source[0] ? cupti.source : "cupti");
+	repeated_bytes = device_count * sizeof *devices;
+	stream_uses = 0;
 	for (size_t i = 0; i < device_count; i++) {
 		EMIT(cutide, device, &devices[i]);
 		emit_calibration(i);
@@ -190,4 +199,12 @@ void definitions_repeat(void)
 		repeat_names(&names[i]);
 	threads_forget();
 	period++;
+}
+
+void definitions_repeat_if_cheap(bool flushed)
+{
+	size_t earned_bytes = stream_uses * BYTES_PER_USE;
+	if (flushed ? stream_uses && repeated_bytes <= earned_bytes + BYTES_PER_FLUSH
+		    : repeated_bytes + BYTES_PER_FLUSH <= earned_bytes)
+		definitions_repeat();
 }

@@ -8,6 +8,9 @@
 #include "tracepoints/events/enums.h"
 #include "tracepoints/events/gpu_payloads.h"
 
+/* Reads the environment, which the bridge's thread could not do safely. Must come first. */
+void definitions_init(void);
+
 /* The id for a name, which may be NULL or of any length. */
 uint64_t definitions_use_name(const char *name);
 
@@ -21,3 +24,9 @@ uint32_t definitions_device_of(uint32_t context);
 
 /* Defines again what was used since the last time, and forgets the other names. */
 void definitions_repeat(void);
+
+/*
+ * The same, if it adds little to what was written since. A ring buffer under a flood of launches
+ * holds far less than a second, and a rotated chunk may be as short.
+ */
+void definitions_repeat_if_cheap(bool flushed);

@@ -3,19 +3,21 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
 
-#define MAX_NOTICES 8
+#define MAX_NOTICES 16
 #define NOTICE_BYTES 512
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct notice {
 	const char *format;
 	uint8_t kind;
+	bool current;
 	char text[NOTICE_BYTES];
 } notices[MAX_NOTICES];
 static int notice_count;
@@ -39,8 +41,11 @@ __attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, boo
 	int i = 0;
 	while (i < notice_count && notices[i].format != format)
 		i++;
-	if (i == notice_count && i < MAX_NOTICES) {
-		struct notice *notice = &notices[notice_count++];
+	if (i < MAX_NOTICES && !notices[i].current) {
+		struct notice *notice = &notices[i];
+		warn = warn && i == notice_count;
+		notice_count += i == notice_count;
+		notice->current = true;
 		notice->format = format;
 		notice->kind = kind;
 		vsnprintf(notice->text, sizeof notice->text, format, arguments);
@@ -71,6 +76,15 @@ void notices_repeat(void)
 {
 	pthread_mutex_lock(&lock);
 	for (int i = 0; i < notice_count; i++)
-		EMIT(cutide, notice, notices[i].kind, notices[i].text);
+		if (notices[i].current)
+			EMIT(cutide, notice, notices[i].kind, notices[i].text);
+	pthread_mutex_unlock(&lock);
+}
+
+void notices_expire(void)
+{
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < notice_count; i++)
+		notices[i].current = false;
 	pthread_mutex_unlock(&lock);
 }

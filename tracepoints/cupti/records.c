@@ -6,6 +6,7 @@
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
+#include "tracepoints/cupti/watermark.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
 
@@ -76,6 +77,8 @@ static struct work_payload note_work(uint32_t context, struct work_payload work)
 {
 	definitions_add_context(context, work.device);
 	definitions_use_stream(work.stream, work.device);
+	startup_note_work();
+	work.batch = watermark_count_work();
 	return work;
 }
 

@@ -13,7 +13,8 @@ static struct creation {
 	uint32_t correlation; /* 0 once its call is seen */
 	uint64_t ready;	      /* by CUPTI's clock */
 } pending[MAX_PENDING];
-static atomic_uint contexts;
+static unsigned contexts;
+static atomic_bool over;
 
 void startup_note_context(uint32_t correlation)
 {
@@ -34,6 +35,7 @@ void startup_note_call(const CUpti_ActivityAPI *record)
 		if (!creation->correlation || creation->correlation != record->correlationId)
 			continue;
 		creation->correlation = 0;
+		over = true;
 		/* The rest of the call is its own work, such as pinning memory. */
 		bool ready = creation->ready > record->start && creation->ready < record->end;
 		EMIT(cutide, overhead, record->threadId,
@@ -42,7 +44,13 @@ void startup_note_call(const CUpti_ActivityAPI *record)
 	}
 }
 
-bool startup_has_context(void)
+void startup_note_work(void)
 {
-	return contexts > 0;
+	if (!over)
+		over = true;
+}
+
+bool startup_is_over(void)
+{
+	return over;
 }

@@ -13,5 +13,10 @@ void startup_note_overhead(const CUpti_ActivityOverhead *record);
 /* Writes a start-up overhead if the call created a context. */
 void startup_note_call(const CUpti_ActivityAPI *record);
 
-/* Whether any context was noted. Any thread may ask. */
-bool startup_has_context(void);
+void startup_note_work(void);
+
+/*
+ * Whether the call that created the first context has returned. The record of its stream comes long
+ * before that. Any thread may ask.
+ */
+bool startup_is_over(void);

@@ -85,12 +85,19 @@
 	X(MARK_PLAIN, 0, "mark") \
 	X(MARK_SIGNAL, 1, "signal")
 
-/* What a notice means for the report. All but "remark" and "no_unified" make it incomplete. */
+/* How a process ended. The code that goes with it is its exit status, or the signal's number. */
+#define ENDINGS(X)                      \
+	X(ENDING_UNKNOWN, 0, "unknown") \
+	X(ENDING_EXIT, 1, "exit")       \
+	X(ENDING_SIGNAL, 2, "signal")
+
+/* What a notice means for the report. "incomplete" and "no_gpu" make it incomplete. */
 #define NOTICE_KINDS(X)                       \
 	X(NOTICE_REMARK, 0, "remark")         \
 	X(NOTICE_INCOMPLETE, 1, "incomplete") \
 	X(NOTICE_NO_GPU, 2, "no_gpu")         \
-	X(NOTICE_NO_UNIFIED, 3, "no_unified")
+	X(NOTICE_NO_UNIFIED, 3, "no_unified") \
+	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle")
 
 /* What `cutide calibrate` measures of a device. Each label ends in the unit of its value. */
 #define CALIBRATIONS(X)                                               \
@@ -140,6 +147,9 @@ enum range_kind {
 };
 enum mark_kind {
 	MARK_KINDS(ENUM_CONSTANT) MARK_KIND_COUNT
+};
+enum ending_kind {
+	ENDINGS(ENUM_CONSTANT) ENDING_COUNT
 };
 enum notice_kind {
 	NOTICE_KINDS(ENUM_CONSTANT) NOTICE_KIND_COUNT

@@ -14,6 +14,7 @@ struct work_payload {
 	struct times times;
 	uint32_t correlation, device, stream, graph;
 	uint64_t graph_node;
+	uint32_t batch;
 };
 
 struct kernel_payload {

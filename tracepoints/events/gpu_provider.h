@@ -27,7 +27,8 @@
 	lttng_ust_field_integer(uint16_t, device, (work)->device) \
 	lttng_ust_field_integer(uint32_t, stream, (work)->stream) \
 	lttng_ust_field_integer(uint32_t, graph, (work)->graph) \
-	lttng_ust_field_integer(uint64_t, graph_node, (work)->graph_node)
+	lttng_ust_field_integer(uint64_t, graph_node, (work)->graph_node) \
+	lttng_ust_field_integer(uint32_t, batch, (work)->batch)
 
 #define GPU_ENUM(name, list) \
 	LTTNG_UST_TRACEPOINT_ENUM(cutide, name, LTTNG_UST_TP_ENUM_VALUES(list(ENUM_VALUE)))
@@ -40,6 +41,7 @@ GPU_ENUM(migration_cause, MIGRATION_CAUSES)
 GPU_ENUM(fault_side, FAULT_SIDES)
 GPU_ENUM(allocation_kind, ALLOCATION_KINDS)
 GPU_ENUM(overhead_kind, OVERHEAD_KINDS)
+GPU_ENUM(ending, ENDINGS)
 GPU_ENUM(notice_kind, NOTICE_KINDS)
 GPU_ENUM(calibration, CALIBRATIONS)
 
@@ -102,14 +104,29 @@ LTTNG_UST_TRACEPOINT_EVENT(cutide, process_start,
 		lttng_ust_field_integer(uint64_t, time_ns, time_ns)))
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, process_end,
-	LTTNG_UST_TP_ARGS(uint64_t, time_ns),
+	LTTNG_UST_TP_ARGS(uint64_t, time_ns, uint8_t, kind, uint8_t, code),
 	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
-		lttng_ust_field_integer(uint64_t, time_ns, time_ns)))
+		lttng_ust_field_integer(uint64_t, time_ns, time_ns)
+		lttng_ust_field_enum(cutide, ending, uint8_t, kind, kind)
+		lttng_ust_field_integer(uint8_t, code, code)))
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, watermark,
-	LTTNG_UST_TP_ARGS(uint64_t, time_ns),
+	LTTNG_UST_TP_ARGS(uint64_t, time_ns, uint64_t, since_ns, uint32_t, batch, uint32_t, count),
 	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
-		lttng_ust_field_integer(uint64_t, time_ns, time_ns)))
+		lttng_ust_field_integer(uint64_t, time_ns, time_ns)
+		lttng_ust_field_integer(uint64_t, since_ns, since_ns)
+		lttng_ust_field_integer(uint32_t, batch, batch)
+		lttng_ust_field_integer(uint32_t, count, count)))
+
+LTTNG_UST_TRACEPOINT_EVENT(cutide, unfinished,
+	LTTNG_UST_TP_ARGS(const struct work_payload *, work, const char *, name),
+	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
+		lttng_ust_field_integer(uint32_t, correlation, work->correlation)
+		lttng_ust_field_integer(uint64_t, time_ns, work->times.end_ns)
+		lttng_ust_field_integer(uint64_t, since_ns, work->times.start_ns)
+		lttng_ust_field_integer(uint16_t, device, work->device)
+		lttng_ust_field_integer(uint32_t, stream, work->stream)
+		lttng_ust_field_string(name, name)))
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, lost,
 	LTTNG_UST_TP_ARGS(uint64_t, count, const char *, reason),

@@ -7,7 +7,7 @@
 #define STREAM 7
 #define SUBMIT(record) submit(&(record), sizeof(record), false)
 
-static uint32_t correlation;
+static uint32_t correlation, error;
 static CUpti_ActivityKernel9 *running;
 
 static void *submit(const void *record, size_t size, bool unfinished)
@@ -42,8 +42,8 @@ static uint64_t spend(uint64_t duration_ns)
 static void submit_call(CUpti_CallbackId id, uint64_t start)
 {
 	CUpti_ActivityAPI record = {
-		CUPTI_ACTIVITY_KIND_RUNTIME, id,	 start, now(), (uint32_t)getpid(),
-		(uint32_t)gettid(),	     correlation
+		CUPTI_ACTIVITY_KIND_RUNTIME, id,	  start, now(), (uint32_t)getpid(),
+		(uint32_t)gettid(),	     correlation, error
 	};
 	SUBMIT(record);
 }
@@ -54,7 +54,7 @@ static void call(CUpti_CallbackId id)
 	submit_call(id, spend(100));
 }
 
-void activity_create_context(void)
+void activity_create_context(void (*meanwhile)(void))
 {
 	uint64_t start = spend(2 * NS_PER_MS);
 	CUpti_ActivityStream stream = { CUPTI_ACTIVITY_KIND_STREAM,
@@ -66,6 +66,7 @@ void activity_create_context(void)
 	SUBMIT(stream);
 	CUpti_ActivityContext context = { CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 1 };
 	SUBMIT(context);
+	meanwhile();
 	submit_call(DOUBLE_QUERY, start);
 }
 
@@ -122,6 +123,19 @@ void activity_finish(void)
 	running->start = spend(1000);
 	running->end = running->start + 1000;
 	double_tracer->finish();
+}
+
+void activity_fail(const char *name)
+{
+	activity_kernel(name, 100);
+	error = CUDA_ERROR_ILLEGAL_ADDRESS;
+	call(DOUBLE_SYNCHRONIZE);
+}
+
+void activity_reset(void)
+{
+	call(DOUBLE_RESET);
+	error = 0;
 }
 
 static void copy(bool to_device, uint64_t bytes, uint64_t duration_ns, uint64_t count)

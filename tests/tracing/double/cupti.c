@@ -10,6 +10,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,9 +32,10 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
-static atomic_bool held, subscribed;
+static atomic_bool held, subscribed, touched;
 static atomic_size_t dropped;
 static atomic_uint flushes;
+static CUpti_ActivityStream last_stream;
 static pid_t owner;
 
 static uint32_t version(void)
@@ -69,14 +71,18 @@ static struct buffer *buffer_with_room(size_t size)
 	if (!held)
 		deliver(true);
 
-	struct buffer fresh = { .next = buffers, .thread = thread };
+	struct buffer fresh = { .thread = thread };
 	size_t max_records;
 	request(&fresh.bytes, &fresh.size, &max_records);
 	if (!fresh.bytes)
 		return NULL;
-	buffers = malloc(sizeof fresh);
-	*buffers = fresh;
-	return buffers;
+	memset(fresh.bytes, 0, fresh.size);
+	struct buffer **last = &buffers;
+	while (*last)
+		last = &(*last)->next;
+	*last = malloc(sizeof fresh);
+	**last = fresh;
+	return *last;
 }
 
 static bool is_enabled(const CUpti_Activity *record)
@@ -89,9 +95,16 @@ static bool is_enabled(const CUpti_Activity *record)
 
 static void *submit(const void *record, size_t size, bool unfinished)
 {
-	if (!is_enabled(record))
+	bool is_stream = ((const CUpti_Activity *)record)->kind == CUPTI_ACTIVITY_KIND_STREAM;
+	if (!is_enabled(record) && !is_stream)
 		return NULL;
 	pthread_mutex_lock(&lock);
+	if (is_stream)
+		last_stream = *(const CUpti_ActivityStream *)record;
+	if (!is_enabled(record)) {
+		pthread_mutex_unlock(&lock);
+		return NULL;
+	}
 	void *copy = NULL;
 	struct buffer *buffer = buffer_with_room(sizeof size + size);
 	if (buffer) {
@@ -118,9 +131,34 @@ static void drop(size_t count)
 
 static bool is_tracing(void)
 {
-	return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] &&
-	       (kinds[CUPTI_ACTIVITY_KIND_DRIVER] || driver_calls[DOUBLE_VERSION]) &&
-	       (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] || getenv("DOUBLE_NO_UNIFIED"));
+	return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] && kinds[CUPTI_ACTIVITY_KIND_STREAM] &&
+	       (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] || getenv("DOUBLE_NO_UNIFIED") ||
+		!kinds[CUPTI_ACTIVITY_KIND_OVERHEAD]);
+}
+
+static void describe(void)
+{
+	static const char *const names[MAX_KINDS] = {
+		[CUPTI_ACTIVITY_KIND_MEMCPY] = "copies",
+		[CUPTI_ACTIVITY_KIND_MEMSET] = "memsets",
+		[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = "kernels",
+		[CUPTI_ACTIVITY_KIND_OVERHEAD] = "overheads",
+		[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] = "unified",
+		[CUPTI_ACTIVITY_KIND_CUDA_EVENT] = "events",
+		[CUPTI_ACTIVITY_KIND_SYNCHRONIZATION] = "waits",
+		[CUPTI_ACTIVITY_KIND_MEMORY2] = "allocations",
+	};
+	bool any = false;
+	for (int call = 0; call < DOUBLE_CALL_END; call++)
+		any = any || runtime_calls[call] || driver_calls[call];
+	for (int kind = 0; kind < MAX_KINDS; kind++) {
+		any = any || kinds[kind];
+		if (kinds[kind] && names[kind])
+			printf("%s ", names[kind]);
+	}
+	if (runtime_calls[DOUBLE_LAUNCH] || kinds[CUPTI_ACTIVITY_KIND_RUNTIME])
+		printf("calls ");
+	puts(any ? "on" : touched ? "off" : "untouched");
 }
 
 static unsigned count_flushes(void)
@@ -128,8 +166,8 @@ static unsigned count_flushes(void)
 	return flushes;
 }
 
-EXPORT const struct cupti_double cupti_double = { version, submit,     finish,
-						  drop,	   is_tracing, count_flushes };
+EXPORT const struct cupti_double cupti_double = { version,    submit,	finish,	      drop,
+						  is_tracing, describe, count_flushes };
 
 /* The declarations fix the parameters, and the double needs few of them. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -152,7 +190,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
 {
 	uint8_t *next = *record ? (uint8_t *)*record + ((size_t *)*record)[-1] : buffer;
-	if (next >= buffer + used)
+	if (next + sizeof(size_t) > buffer + used || !*(size_t *)next)
 		return CUPTI_ERROR_MAX_LIMIT_REACHED;
 	*record = (CUpti_Activity *)(next + sizeof(size_t));
 	return CUPTI_SUCCESS;
@@ -180,6 +218,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 		[DOUBLE_SYNCHRONIZE] = { "cudaEventSynchronize_v3020", "cuEventSynchronize" },
 		[DOUBLE_EVENT_RECORD] = { "cudaEventRecord_v3020", "cuEventRecord" },
 		[DOUBLE_MALLOC] = { "cudaMalloc_v3020", "cuMemAlloc_v2" },
+		[DOUBLE_RESET] = { "cudaDeviceReset_v3020", "cuDevicePrimaryCtxReset_v2" },
 		[DOUBLE_QUERY] = { "cudaMemGetInfo_v3020", "cuMemGetInfo_v2" },
 		[DOUBLE_REMOVED] = { "cudaLaunch_v3020", "cuLaunch" },
 	};
@@ -212,7 +251,13 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
 {
-	return cuptiActivityEnable(kind);
+	pthread_mutex_lock(&lock);
+	kinds[kind] = true;
+	CUpti_ActivityStream stream = last_stream;
+	if (kind == stream.kind)
+		submit(&stream, sizeof stream, false);
+	pthread_mutex_unlock(&lock);
+	return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
@@ -250,6 +295,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 
 CUptiResult cuptiGetVersion(uint32_t *number)
 {
+	touched = true;
 	*number = version();
 	return CUPTI_SUCCESS;
 }

@@ -17,6 +17,7 @@ enum {
 	DOUBLE_SYNCHRONIZE,
 	DOUBLE_EVENT_RECORD,
 	DOUBLE_MALLOC,
+	DOUBLE_RESET,
 	DOUBLE_QUERY,
 	DOUBLE_REMOVED, /* has a name, but cannot be enabled */
 	DOUBLE_CALL_END
@@ -33,5 +34,7 @@ struct cupti_double {
 	void (*finish)(void);
 	void (*drop)(size_t count);
 	bool (*is_tracing)(void);
+	/* Prints a line: what it records, and then "on", "off" or "untouched". */
+	void (*describe)(void);
 	unsigned (*flushes)(void);
 };

@@ -43,13 +43,14 @@ CUresult cuDriverGetVersion(int *version)
 
 CUresult cuDeviceGetCount(int *count)
 {
-	*count = 2;
+	*count = getenv("CUDA_VISIBLE_DEVICES") ? 1 : 2;
 	return initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
-	*device = ordinal;
+	const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+	*device = visible ? visible[0] - '0' : ordinal;
 	return CUDA_SUCCESS;
 }
 

@@ -6,28 +6,39 @@
  *
  *   kernel NAME NS | h2d BYTES NS | d2h BYTES NS | graph LAUNCHES KERNELS | sampler
  *   start | finish       a kernel that runs from the one to the other
+ *   steady MS            a kernel of 1 ms about every 2 ms, for that long
+ *   fail NAME | reset    a kernel that fails; cudaDeviceReset()
+ *   kinds                prints what CUPTI records
  *   drop N               CUPTI drops records
  *   push NAME | pop      a range of libcutide's
  *   say TEXT | read      writes a line; waits for one
  *   sleep MS | flushes N | until-on | until-off      waits, the last three on CUPTI
  *   rival | rival-count  another tool takes CUPTI's buffers; prints how many kernels it got
+ *   rival-leave          that tool gives CUPTI up
+ *   _exit STATUS | segfault | abort | exec           exec runs the other words in a new image
  *   fork | memory | exit STATUS | raise SIGNAL       the child exits at once; prints peak KiB
  *
  * These may come first, and act before cuInit():
+ *   workers N            annotates, forks N children that run the other words, and awaits them
+ *   handle SIGNAL        the program exits with 42 on that signal
  *   load PATH            loads that library, and not the CUPTI double
  *   subscribe            another tool holds CUPTI
+ *   slow-context         creating the context outlasts two flushes
  */
 #include <cutide/cutide.h>
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/tracing/double/activity.h"
+#include "tracepoints/process/clock.h"
 
 #define WAIT_LIMIT_MS 60000
 #define WAIT_UNTIL(condition)                              \
@@ -90,8 +101,49 @@ static void start_rival(void)
 	CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
+static void await_flushes(uint64_t count)
+{
+	uint64_t goal = double_tracer->flushes() + count;
+	WAIT_UNTIL(double_tracer->flushes() >= goal);
+}
+
+static void while_creating_context(void)
+{
+	if (take("slow-context"))
+		await_flushes(3);
+}
+
+static void await_child(void)
+{
+	int status;
+	if (wait(&status) < 0 || status)
+		fail("lost", "its child");
+}
+
+/* Returns only in the children. */
+static void fork_workers(uint64_t count)
+{
+	cutide_mark("forking");
+	for (uint64_t i = 0; i < count; i++)
+		if (!fork())
+			return;
+	while (count--)
+		await_child();
+	exit(0);
+}
+
+static void on_signal(int signal_number)
+{
+	(void)signal_number;
+	_exit(42);
+}
+
 static void start_cuda(void)
 {
+	if (take("workers"))
+		fork_workers(number());
+	if (take("handle"))
+		signal((int)number(), on_signal);
 	bool own_library = take("load");
 	if (!dlopen(own_library ? text() : DOUBLE_CUPTI, RTLD_NOW))
 		fail("cannot load", dlerror());
@@ -105,7 +157,7 @@ static void start_cuda(void)
 	cupti = cupti ? cupti : dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
 	cupti = cupti ? cupti : dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);
 	double_tracer = cupti ? dlsym(cupti, "cupti_double") : NULL;
-	activity_create_context();
+	activity_create_context(while_creating_context);
 }
 
 static bool do_gpu_word(void)
@@ -121,6 +173,16 @@ static bool do_gpu_word(void)
 		uint64_t launches = number();
 		for (uint64_t kernels = number(); launches; launches--)
 			activity_graph(kernels);
+	} else if (take("steady")) {
+		for (uint64_t end_ns = clock_now_ns() + number() * NS_PER_MS;
+		     clock_now_ns() < end_ns;) {
+			activity_kernel("steady", NS_PER_MS);
+			usleep(1000);
+		}
+	} else if (take("fail")) {
+		activity_fail(text());
+	} else if (take("reset")) {
+		activity_reset();
 	} else if (take("sampler")) {
 		activity_sampler();
 	} else if (take("start")) {
@@ -138,14 +200,18 @@ static bool do_cupti_word(void)
 	if (take("drop")) {
 		double_tracer->drop(number());
 	} else if (take("flushes")) {
-		uint64_t goal = double_tracer->flushes() + number();
-		WAIT_UNTIL(double_tracer->flushes() >= goal);
+		await_flushes(number());
+	} else if (take("kinds")) {
+		double_tracer->describe();
 	} else if (take("until-on")) {
 		WAIT_UNTIL(double_tracer->is_tracing());
 	} else if (take("until-off")) {
 		WAIT_UNTIL(!double_tracer->is_tracing());
 	} else if (take("rival")) {
 		start_rival();
+	} else if (take("rival-leave")) {
+		CUPTI(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+		CUPTI(cuptiUnsubscribe)(NULL);
 	} else if (take("rival-count")) {
 		CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 		printf("%u\n", rival_kernels);
@@ -153,6 +219,26 @@ static bool do_cupti_word(void)
 		return false;
 	}
 	return true;
+}
+
+static void do_last_word(void)
+{
+	if (take("exit")) {
+		exit((int)number());
+	} else if (take("_exit")) {
+		_exit((int)number());
+	} else if (take("raise")) {
+		raise((int)number());
+	} else if (take("abort")) {
+		abort();
+	} else if (take("segfault")) {
+		*(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+	} else if (take("exec")) {
+		words[-1] = program_invocation_name;
+		execv(program_invocation_name, words - 1);
+	} else {
+		fail("does not know the word", *words);
+	}
 }
 
 static void do_host_word(void)
@@ -169,22 +255,15 @@ static void do_host_word(void)
 	} else if (take("sleep")) {
 		usleep((useconds_t)number() * 1000);
 	} else if (take("fork")) {
-		int status;
-		pid_t child = fork();
-		if (!child)
+		if (!fork())
 			exit(0);
-		if (waitpid(child, &status, 0) != child || status)
-			fail("lost", "its child");
+		await_child();
 	} else if (take("memory")) {
 		struct rusage usage;
 		getrusage(RUSAGE_SELF, &usage);
 		printf("%ld\n", usage.ru_maxrss);
-	} else if (take("exit")) {
-		exit((int)number());
-	} else if (take("raise")) {
-		raise((int)number());
 	} else {
-		fail("does not know the word", *words);
+		do_last_word();
 	}
 }
 

@@ -1,0 +1,314 @@
+/* How each process's trace ended, and which parts of its run the trace covers. */
+#include "analysis/metrics/endings.h"
+
+#include <string.h>
+
+#include "analysis/metrics/metric.h"
+#include "analysis/metrics/short_name.h"
+#include "analysis/units.h"
+
+/* Of each sort. The tables have the rest. */
+#define MAX_NOTES 8
+
+#define HOW_EXIT "exit"
+#define HOW_SIGNAL "signal"
+#define HOW_EXEC "exec"
+#define HOW_CUT_OFF "cut-off"
+#define HOW_EXCERPT "excerpt"
+
+/* clang-format off */
+#define ENDING(...) COLUMN(ending_row, __VA_ARGS__)
+const struct table_def ending_table = {
+	.key = "ending",
+	.meaning = "How the trace of a process ends, and how much of its run it covers.",
+	.owner = OWNER_PROCESS,
+	.shape = SHAPE_SINGLE,
+	.row_bytes = sizeof(struct ending_row),
+	.columns = (const struct column[]){
+		ENDING(how, UNIT_TEXT, NULL,
+		       "`exit`; `signal`; `exec` (into another CUDA program); `cut-off` (the trace has "
+		       "its start and no end); or `excerpt` (the trace has neither)"),
+		ENDING(exit_status, UNIT_ID, NULL, "What it exited with"),
+		ENDING(signal, UNIT_ID, NULL, "The number of the signal that ended it"),
+		ENDING(device_resets, UNIT_COUNT, NULL, "Its calls that reset a device"),
+		ENDING(gpu_error, UNIT_ID, NULL,
+		       "The first error with which CUDA told it that a kernel had failed"),
+		ENDING(failed_call, UNIT_TEXT, NULL, "The call that returned that error"),
+		ENDING(suspect, UNIT_TEXT, NULL,
+		       "The kernel that most likely failed: the first without times, else the last to "
+		       "start before that call returned"),
+		ENDING(windows, UNIT_COUNT, NULL, "Unbroken stretches in which it was traced"),
+		ENDING(untraced_ns, UNIT_NS, NULL,
+		       "The time from its first event to its last that is in no such stretch"),
+		{ NULL } },
+};
+
+struct unfinished_row {
+	struct row row;
+	const char *name;
+	int64_t device, stream, time_ns;
+};
+
+#define UNFINISHED(...) COLUMN(unfinished_row, __VA_ARGS__)
+static const struct table_def unfinished_table = {
+	.key = "unfinished",
+	.meaning = "For each stream that was stuck when the trace ended, its first kernel that had "
+		   "not finished. The earliest launch comes first.",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct unfinished_row),
+	.columns = (const struct column[]){
+		UNFINISHED(name, UNIT_TEXT, NULL, "The kernel"),
+		UNFINISHED(device, UNIT_ID, NULL, "The process's number for the device"),
+		UNFINISHED(stream, UNIT_ID, NULL, "The stream"),
+		UNFINISHED(time_ns, UNIT_NS, NULL, "For how long it was seen to be unfinished"),
+		{ NULL } },
+};
+/* clang-format on */
+
+/* The errors that leave a context unusable. The runtime and the driver number them alike. */
+static const char *describe_gpu_error(int64_t code)
+{
+	static const struct {
+		int64_t code;
+		const char *text;
+	} errors[] = {
+		{ 214, "uncorrectable ECC error" }, { 700, "illegal address" },
+		{ 702, "launch timed out" },	    { 710, "device-side assert" },
+		{ 714, "hardware stack error" },    { 715, "illegal instruction" },
+		{ 716, "misaligned address" },	    { 717, "invalid address space" },
+		{ 718, "invalid program counter" }, { 719, "launch failure" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+		if (errors[i].code == code)
+			return errors[i].text;
+	return NULL;
+}
+
+struct watch {
+	struct record failure, first_untimed; /* their names are 0 until there is one */
+	uint32_t last_kernel;
+	int64_t resets;
+};
+
+struct endings {
+	uint32_t reset_calls[2];
+	struct watch processes[];
+};
+
+static void *create(const struct catalog *catalog)
+{
+	struct endings *endings =
+		g_malloc0(sizeof(*endings) + catalog->processes->len * sizeof(struct watch));
+	endings->reset_calls[0] = names_find(catalog->names, "cudaDeviceReset");
+	endings->reset_calls[1] = names_find(catalog->names, "cuDevicePrimaryCtxReset");
+	return endings;
+}
+
+static void add(void *state, const struct sample *sample)
+{
+	struct endings *endings = state;
+	const struct record *record = sample->record;
+	struct watch *watch = &endings->processes[record->process];
+	if (record->type == RECORD_CALL) {
+		watch->resets += record->name && !record->nested &&
+				 (record->name == endings->reset_calls[0] ||
+				  record->name == endings->reset_calls[1]);
+		if (record->result && !watch->failure.name && describe_gpu_error(record->result))
+			watch->failure = *record;
+	} else if (record->untimed) {
+		if (!watch->first_untimed.name ||
+		    record->correlation < watch->first_untimed.correlation)
+			watch->first_untimed = *record;
+	} else if (!watch->failure.name || record->time.start_ns < watch->failure.time.end_ns) {
+		watch->last_kernel = record->name;
+	}
+}
+
+static const char *how_it_ended(const struct process *process)
+{
+	if (process->ending == ENDING_SIGNAL)
+		return HOW_SIGNAL;
+	if (process->starts > 1)
+		return HOW_EXEC;
+	if (process->ended)
+		return HOW_EXIT;
+	/* Its notice says why the trace has no more of it. */
+	if (process_noticed(process, NOTICE_NO_GPU) ||
+	    (!process->watched && process_noticed(process, NOTICE_INCOMPLETE)))
+		return NULL;
+	return process->started || !process->watched ? HOW_CUT_OFF : HOW_EXCERPT;
+}
+
+static void add_unfinished(struct report *report, const struct process *process,
+			   const struct record *untimed)
+{
+	for (guint i = 0; process->unfinished && i < process->unfinished->len; i++) {
+		struct unfinished kernel = g_array_index(process->unfinished, struct unfinished, i);
+		/* A watermark cannot pass a kernel until its record is written: at an exit,
+		 * untimed. */
+		if (process->coverage.watermark_ns > kernel.seen.start_ns &&
+		    !(untimed->name && untimed->correlation == kernel.correlation))
+			continue;
+		const struct names *names = report->catalog->names;
+		report_add_row(report, &unfinished_table,
+			       &(struct unfinished_row){
+				       { process->index },
+				       names_text(names, names_resolve(names, kernel.name)),
+				       kernel.ordinal,
+				       kernel.stream,
+				       span_ns(kernel.seen) });
+	}
+}
+
+static void finish(void *state, struct report *report)
+{
+	const struct catalog *catalog = report->catalog;
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		const struct watch *watch = &((struct endings *)state)->processes[i];
+		const GArray *windows = process->coverage.windows;
+		uint32_t suspect =
+			watch->first_untimed.name ? watch->first_untimed.name : watch->last_kernel;
+		struct ending_row row = {
+			.row = { i },
+			.how = how_it_ended(process),
+			.exit_status = process->ending == ENDING_EXIT ? process->code : NO_VALUE,
+			.signal = process->ending == ENDING_SIGNAL ? process->code : NO_VALUE,
+			.device_resets = process->has_calls ? watch->resets : NOT_TRACED,
+			.gpu_error =
+				watch->failure.name ? (int64_t)watch->failure.result : NO_VALUE,
+			.failed_call = names_text(catalog->names, watch->failure.name),
+			.suspect = names_text(catalog->names, watch->failure.name ? suspect : 0),
+			.windows = windows	      ? (int64_t)windows->len
+				   : process->watched ? 0
+						      : NO_VALUE,
+			.untraced_ns = spans_within_ns(process->pauses, process->life),
+		};
+		if (process->source)
+			report_add_row(report, &ending_table, &row);
+		add_unfinished(report, process, &watch->first_untimed);
+	}
+}
+
+static bool ended_by(const struct ending_row *ending, const char *how)
+{
+	return g_strcmp0(ending->how, how) == 0;
+}
+
+const char *ending_shortfall(const struct ending_row *ending)
+{
+	if (ended_by(ending, HOW_SIGNAL))
+		return "ended by a signal";
+	if (ended_by(ending, HOW_EXEC))
+		return "part of the run is missing";
+	return ended_by(ending, HOW_CUT_OFF) ? "the end of the run is missing" : NULL;
+}
+
+bool ending_is_excerpt(const struct ending_row *ending)
+{
+	return ended_by(ending, HOW_EXCERPT) || ending->windows > 1 || ending->untraced_ns > 0;
+}
+
+static char *tell_how(const void *row)
+{
+	const struct ending_row *ending = row;
+	if (ended_by(ending, HOW_SIGNAL))
+		return g_strdup_printf("was ended by signal %d (%s). Its last GPU work may be "
+				       "missing.",
+				       (int)ending->signal,
+				       sigdescr_np((int)ending->signal) ?: "?");
+	if (ended_by(ending, HOW_EXEC))
+		return g_strdup(
+			"replaced its program with exec(). The last GPU work before that may "
+			"be missing.");
+	if (ended_by(ending, HOW_CUT_OFF))
+		return g_strdup(
+			"has no end in the trace: it was killed, called _exit() or exec(), "
+			"or still ran when tracing stopped. Its last GPU work may be missing.");
+	if (ended_by(ending, HOW_EXCERPT))
+		return g_strdup("has neither its start nor its end in the trace.");
+	return ending->exit_status > 0
+		       ? g_strdup_printf("exited with status %d.", (int)ending->exit_status)
+		       : NULL;
+}
+
+static char *tell_of_failure(const void *row)
+{
+	const struct ending_row *ending = row;
+	if (!ending->failed_call)
+		return NULL;
+	g_autofree char *suspect = ending->suspect ? short_name(ending->suspect) : NULL;
+	return g_strdup_printf(
+		"had a kernel fail%s%s: %s returned error %d (%s). Later GPU work did "
+		"not run.",
+		suspect ? ", most likely " : "", suspect ?: "", ending->failed_call,
+		(int)ending->gpu_error, describe_gpu_error(ending->gpu_error) ?: "?");
+}
+
+static char *tell_of_resets(const void *row)
+{
+	int64_t resets = ((const struct ending_row *)row)->device_resets;
+	return resets > 0 ? g_strdup_printf("reset a device %s. Tracing goes on across a reset.",
+					    counted_text(resets, "time", "times").text)
+			  : NULL;
+}
+
+static char *tell_of_windows(const void *row)
+{
+	const struct ending_row *ending = row;
+	if (ending->windows == 0)
+		return g_strdup("has no stretch in which it was fully traced. Record for longer.");
+	if (ending->windows < 0 || (ending->windows == 1 && ending->untraced_ns == 0))
+		return NULL;
+	return g_strdup_printf("was traced in %s. The %s outside them count neither as idle nor as "
+			       "wall time.",
+			       counted_text(ending->windows, "window", "windows").text,
+			       duration_text(ending->untraced_ns).text);
+}
+
+static char *tell_of_unfinished(const void *row)
+{
+	const struct unfinished_row *kernel = row;
+	g_autofree char *name = short_name(kernel->name ?: "?");
+	return g_strdup_printf(
+		"was waiting for kernel %s (GPU %d, stream %u), which had not finished "
+		"after at least %s. CUPTI holds back the records behind such a kernel.",
+		name, (int)kernel->device, (unsigned)kernel->stream,
+		duration_text(kernel->time_ns).text);
+}
+
+static void tell(struct report *report, const struct table_def *def, char *(*words)(const void *))
+{
+	const struct table *table = report_table(report, def->key);
+	int64_t told = 0;
+	for (guint i = 0; i < table->rows->len; i++) {
+		g_autofree char *text = words(table_row(table, i));
+		if (text && told++ < MAX_NOTES)
+			report_note(report, report_text(report, "%s %s",
+							report_owner_label(report, def,
+									   table_row(table, i)),
+							text));
+	}
+	if (told > MAX_NOTES)
+		report_note(report, report_text(report, "The table `%s` has %s like these.",
+						def->key, count_text(told - MAX_NOTES).text));
+}
+
+static void conclude(struct report *report)
+{
+	tell(report, &unfinished_table, tell_of_unfinished);
+	tell(report, &ending_table, tell_of_failure);
+	tell(report, &ending_table, tell_how);
+	tell(report, &ending_table, tell_of_resets);
+	tell(report, &ending_table, tell_of_windows);
+}
+
+const struct metric endings_metric = {
+	.tables = TABLES(&ending_table, &unfinished_table),
+	.types = RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_CALL),
+	.create = create,
+	.add = add,
+	.finish = finish,
+	.destroy = g_free,
+	.conclude = conclude,
+};

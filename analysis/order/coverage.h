@@ -1,0 +1,55 @@
+/*
+ * When a process was traced. Each watermark vouches for a stretch of time, if the trace has all the
+ * work that it counts: a ring buffer may have overwritten some. The stretches join into windows,
+ * and the rest of the process's life is its pauses. Without watermarks, as in an import, there are
+ * neither.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "analysis/event.h"
+#include "analysis/span.h"
+
+/* Arrays of spans are sorted, disjoint and without empty ones, or NULL for none. */
+struct coverage {
+	GArray *windows;      /* once complete */
+	int64_t watermark_ns; /* the latest */
+	/* Private. */
+	GHashTable *batches; /* number -> struct batch *: those of which a part is still to come */
+	struct batch *last_batch; /* weak */
+	guint tidy_at;
+};
+
+/* Takes every event of the process, in any order. */
+void coverage_add(struct coverage *coverage, const struct event *event);
+
+void coverage_complete(struct coverage *coverage);
+void coverage_clear(struct coverage *coverage);
+
+/* The parts of `life` that are in no window. The caller owns the result. */
+GArray *coverage_pauses(const struct coverage *coverage, struct span life);
+
+/* Adds the spans of `more` to an array, which may be NULL at first. */
+void spans_unite(GArray **spans, const GArray *more);
+
+/* The time that they share with `time`. */
+int64_t spans_within_ns(const GArray *spans, struct span time);
+
+/* The time that they share with what cover_add() would add to a union. */
+static inline int64_t spans_within_added_ns(const GArray *spans, struct cover cover,
+					    struct span time)
+{
+	time.start_ns = MAX(time.start_ns, cover.until_ns);
+	return spans ? spans_within_ns(spans, time) : 0;
+}
+
+/*
+ * Whether the time between two pieces of GPU work is unknown, and not idle. A pause spoils the
+ * whole gap, since work that was launched in the pause may run on long after it.
+ */
+static inline bool gap_is_untraced(const GArray *pauses, struct span gap)
+{
+	return pauses && spans_within_ns(pauses, gap) > 0;
+}

@@ -1,0 +1,235 @@
+"""Programs that run on, on a real GPU: attach, duty cycle, snapshots, deaths, hangs and rivals."""
+
+import importlib.util
+import os
+import resource
+import shutil
+import sys
+import time
+import unittest
+from pathlib import Path
+
+from support import bridge, harness, lttng
+
+MS = 10**6
+# For the bridge to notice a change of session and load CUPTI, and for its next flushes.
+ATTACH_S, FLUSH_S = 1.5, 0.4
+
+
+class Case(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.daemon = lttng.shared_daemon()
+        self.trace = self.folder / "trace"
+
+    def tearDown(self):
+        if "CUTIDE_TEST_KEEP" in os.environ:
+            shutil.copytree(self.folder, Path(os.environ["CUTIDE_TEST_KEEP"], self.id()))
+
+    def start(self, env=None):
+        service = bridge.Program(self, self.daemon, bridge.PROGRAMS / "service", env=env)
+        self.assertEqual(service.listen(), "cudaSuccess")
+        return service
+
+    def do(self, service, *commands):
+        for command in commands:
+            self.assertEqual(service.ask(command), "cudaSuccess", command)
+
+    def report(self, trace=None, complete=True):
+        report = harness.report(trace or self.trace)
+        self.assertEqual(report["quality"]["complete"], complete, report["quality"])
+        self.assertEqual(report["quality"]["lost_events"], 0)
+        return report
+
+    def kernels(self, report):
+        (device,) = report["devices"]
+        self.assertTrue(device["name"] and device["uuid"])
+        return {row["short_name"]: row["count"] for row in device["kernel_names"]}
+
+    def snapshot(self, session, name):
+        self.daemon.lttng("snapshot", "record", f"--session={session}", f"--name={name}")
+        (folder,) = self.trace.glob(f"{name}-*")
+        return folder
+
+
+class Attach(Case):
+    def test_sessions_come_and_go(self):
+        service = self.start()
+        self.do(service, "ticks 10")
+        self.assertNotIn("libcupti", Path(f"/proc/{service.process.pid}/maps").read_text())
+        for count in (100, 200, 300):
+            with self.daemon.session(self.folder / str(count)):
+                time.sleep(ATTACH_S)
+                self.do(service, f"ticks {count}")
+                time.sleep(FLUSH_S)
+            self.do(service, "busy 300")
+            report = self.report(self.folder / str(count))
+            self.assertEqual(self.kernels(report), {"tick": count})
+            self.assertHas(report["quality"], without_call=0, before_call=0)
+            self.assertEqual([s["kind"] for s in report["devices"][0]["streams"]], ["non_blocking"])
+        self.assertEqual(service.end(), (0, ""))
+
+    def test_stop_and_start_while_it_launches(self):
+        service = self.start()
+        with self.daemon.session(self.trace) as session:
+            service.tell("busy 4000")
+            for command in ("stop", "start"):
+                time.sleep(1.2)
+                self.daemon.lttng(command, session)
+            self.assertEqual(service.end(), (0, ""))
+        report = harness.report(self.trace)
+        self.assertEqual(bridge.ending(report)["windows"], 2)
+        self.assertGreater(report["devices"][0]["untraced_ns"], 1000 * MS)
+        self.assertLess(report["devices"][0]["longest_gaps"][0]["duration_ns"], 500 * MS)
+
+
+class DutyCycle(Case):
+    def test_the_report_covers_the_windows(self):
+        with self.daemon.session(self.trace):
+            service = self.start({"CUTIDE_DUTY_CYCLE": "100ms/500ms"})
+            self.do(service, "busy 4000")
+            self.assertEqual(service.end(), (0, ""))
+        report = harness.report(self.trace)
+        self.assertHas(report["quality"], lost_events=0, before_call=0)
+        self.assertIn(bridge.ending(report)["windows"], range(6, 13))
+        (device,) = report["devices"]
+        self.assertLess(device["span_ns"], 1000 * MS)
+        self.assertGreater(device["untraced_ns"], 2000 * MS)
+        self.assertGreater(device["busy_ns"], device["idle_ns"])
+
+    def test_switching_often_under_a_flood_of_launches_harms_nothing(self):
+        with self.daemon.session(self.trace, create=["--snapshot"]) as session:
+            service = self.start({"CUTIDE_DUTY_CYCLE": "20ms/40ms"})
+            self.do(service, "ticks 500000")
+            self.assertEqual(service.end(), (0, ""))
+            self.assertEqual(list(self.kernels(harness.report(self.snapshot(session, "end")))),
+                             ["tick"])
+
+
+class Snapshots(Case):
+    def test_a_snapshot_of_a_flood_stands_alone(self):
+        with self.daemon.session(self.trace, create=["--snapshot"],
+                                 channel=("--subbuf-size=256K", "--num-subbuf=4")) as session:
+            service = self.start()
+            self.do(service, "ticks 300000")
+            report = harness.report(self.snapshot(session, "flood"))
+        self.assertIn(self.kernels(report)["tick"], range(1000, 300000))
+        self.assertEqual([s["kind"] for s in report["devices"][0]["streams"]], ["non_blocking"])
+
+    def test_a_long_kernel_is_named_while_it_runs_and_keeps_its_time(self):
+        with self.daemon.session(self.trace, create=["--snapshot"]) as session:
+            service = self.start()
+            self.do(service, "ticks 7", "linger 3000", "ticks 500")
+            time.sleep(1.5)
+            during = self.snapshot(session, "during")
+            self.do(service, "wait")
+            self.assertEqual(service.end(), (0, ""))
+            after = self.report(self.snapshot(session, "after"))
+        (process,) = harness.report(during)["processes"]
+        self.assertEqual([kernel["name"] for kernel in process["unfinished"]],
+                         ["linger(unsigned long long)"])
+        self.assertEqual(self.kernels(after), {"linger": 1, "tick": 507})
+        self.assertEqual(after["processes"][0]["unfinished"], [])
+        self.assertAlmostEqual(after["devices"][0]["kernel_names"][0]["total_ns"], 3000 * MS,
+                               delta=60 * MS)
+
+
+class Deaths(Case):
+    def test_sigkill_loses_at_most_200_ms_of_a_busy_gpu(self):
+        with self.daemon.session(self.trace):
+            service = self.start()
+            service.tell("busy 5000")
+            time.sleep(1.5)
+            killed_ns = time.monotonic_ns()
+            service.kill()
+        self.assertHas(bridge.ending(self.report(complete=False)), how="cut-off")
+        events = lttng.events(self.trace)
+        self.assertEqual(bridge.late_work(events), [])
+        lost_ns = killed_ns - max(e["end_ns"] for e in bridge.select(events, "cutide:kernel"))
+        print(f"the last {lost_ns / MS:.0f} ms are missing", file=sys.stderr)
+        self.assertLess(lost_ns, 200 * MS)
+
+    def test_a_crash_loses_nothing(self):
+        with self.daemon.session(self.trace):
+            service = self.start()
+            self.do(service, "ticks 5", "reset", "ticks 6")
+            service.tell("crash")
+            self.assertEqual(service.end(), (-11, ""))
+        report = self.report(complete=False)
+        self.assertHas(bridge.ending(report), how="signal", signal=11, device_resets=1, windows=1)
+        self.assertEqual(self.kernels(report), {"tick": 11})
+
+    def test_a_failed_kernel_is_named(self):
+        with self.daemon.session(self.trace):
+            service = self.start()
+            self.do(service, "ticks 5")
+            self.assertEqual(service.ask("fail"), "cudaErrorAssert")
+            self.assertEqual(service.end()[0], 0)
+        self.assertHas(bridge.ending(harness.report(self.trace)), how="exit", gpu_error=710,
+                       suspect="refuse(bool)")
+
+
+class Sharing(Case):
+    def test_two_processes_on_one_gpu(self):
+        with self.daemon.session(self.trace):
+            services = [self.start({"RANK": rank}) for rank in (0, 1)]
+            for service, count in zip(services, (3000, 4000)):
+                service.tell(f"ticks {count}\nbusy 300")
+            self.assertEqual({service.end() for service in services}, {(0, "")})
+        report = self.report()
+        self.assertEqual(self.kernels(report)["tick"], 7000)
+        self.assertEqual([p["label"] for p in report["processes"]],
+                         ["service (rank 0)", "service (rank 1)"])
+        self.assertHas(report["quality"], without_call=0)
+        self.assertHas(report["devices"][0], untraced_ns=0)
+
+
+@unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is not installed")
+class Profiler(Case):
+    ALL = "200 200"
+
+    def start_pytorch(self):
+        program = bridge.Program(self, self.daemon, sys.executable,
+                                 Path(__file__).with_name("profiled.py"),
+                                 env={"HOME": self.folder, "USER": "test"})
+        self.assertEqual(program.listen(), "ready")
+        return program
+
+    def trace_a_run(self, program):
+        with self.daemon.session(self.trace):
+            time.sleep(ATTACH_S)
+            program.ask("run")
+            time.sleep(FLUSH_S)
+        time.sleep(FLUSH_S)
+        return harness.report(self.trace)
+
+    def test_it_works_with_no_session_and_is_not_disturbed_by_a_later_one(self):
+        program = self.start_pytorch()
+        self.assertEqual(program.ask("profile"), self.ALL)
+        report = self.trace_a_run(program)
+        # Whether the profiler lets go of CUPTI depends on PyTorch's version and settings.
+        self.assertEqual([device["kernels"] for device in report["devices"]],
+                         [100] if report["quality"]["complete"] else [])
+        self.assertEqual(program.ask("profile"), self.ALL)
+
+    def test_it_works_after_a_session(self):
+        program = self.start_pytorch()
+        report = self.trace_a_run(program)
+        self.assertHas(report["quality"], complete=True, without_call=0)
+        self.assertHas(*report["devices"], kernels=100)
+        self.assertEqual(program.ask("profile"), self.ALL)
+
+    def test_it_wins_during_a_session(self):
+        with self.daemon.session(self.trace):
+            program = self.start_pytorch()
+            time.sleep(FLUSH_S)
+            self.assertEqual(program.ask("profile"), self.ALL)
+            status, errors = program.end()
+        self.assertEqual((status, errors.count("cutide: warning")), (0, 1), errors)
+        self.assertIn("another tool", " ".join(self.report(complete=False)["quality"]["notes"]))
+
+
+if __name__ == "__main__":
+    bridge.require_gpu()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    harness.main()

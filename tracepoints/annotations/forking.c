@@ -1,0 +1,52 @@
+/*
+ * LTTng-UST's threads do not survive fork(). A child that only annotates does without them. But one
+ * that goes on to start CUDA loads the bridge, whose events must be registered with the daemon:
+ * over a connection that its siblings share, and with no thread to hear of later sessions. So where
+ * a child may do that, it connects anew, as it would with liblttng-ust-fork preloaded.
+ */
+#include <link.h>
+#include <lttng/ust-fork.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BRIDGE "libcutide-cupti"
+
+static _Thread_local bool reconnecting;
+static _Thread_local sigset_t signals;
+
+/* A process that has the bridge has started CUDA, which its forked children then cannot use. */
+static int makes_it_needless(struct dl_phdr_info *library, size_t size, void *unused)
+{
+	(void)size, (void)unused;
+	return strstr(library->dlpi_name, BRIDGE) ||
+	       strstr(library->dlpi_name, "liblttng-ust-fork");
+}
+
+static void before_fork(void)
+{
+	reconnecting = !dl_iterate_phdr(makes_it_needless, NULL);
+	if (reconnecting)
+		lttng_ust_before_fork(&signals);
+}
+
+static void in_parent(void)
+{
+	if (reconnecting)
+		lttng_ust_after_fork_parent(&signals);
+}
+
+static void in_child(void)
+{
+	if (reconnecting)
+		lttng_ust_after_fork_child(&signals);
+}
+
+/* Before the fork gate's, so that writers are out by the time that LTTng-UST takes its locks. */
+__attribute__((constructor(101))) static void forking_init(void)
+{
+	const char *injection = getenv("CUDA_INJECTION64_PATH");
+	if (injection && strstr(injection, BRIDGE))
+		pthread_atfork(before_fork, in_parent, in_child);
+}

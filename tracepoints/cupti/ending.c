@@ -1,0 +1,128 @@
+#include "tracepoints/cupti/ending.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tracepoints/cupti/buffers.h"
+#include "tracepoints/process/clock.h"
+
+/* How long an exit waits for a last flush that makes no progress, and a crash for any. */
+#define EXIT_PATIENCE_NS (5 * NS_PER_S)
+#define CRASH_PATIENCE_NS NS_PER_S
+#define POLL_NS 200000
+
+static const int crash_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+
+static pid_t owner; /* a forked child has neither our thread nor a working CUPTI */
+static sem_t ending;
+static atomic_int exit_status, crash_signal;
+static atomic_bool allowed;
+
+/* All of this is safe in a signal handler. */
+static bool await(const atomic_bool *done, uint64_t patience_ns)
+{
+	uint64_t deadline_ns = clock_now_ns() + patience_ns;
+	while (!*done && clock_now_ns() < deadline_ns)
+		nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+	return *done;
+}
+
+/* Another thread crashed first, and would by now have ended the process but for us. */
+static void await_death(void)
+{
+	static const atomic_bool never;
+	await(&never, 2 * CRASH_PATIENCE_NS);
+}
+
+static void on_exit_hold(int status, void *unused)
+{
+	(void)unused;
+	static atomic_flag called = ATOMIC_FLAG_INIT;
+	if (getpid() != owner || atomic_flag_test_and_set(&called))
+		return;
+	exit_status = status;
+	sem_post(&ending);
+	uint64_t traffic;
+	do
+		traffic = buffers_traffic();
+	while (!await(&allowed, EXIT_PATIENCE_NS) && traffic != buffers_traffic());
+	if (crash_signal)
+		await_death();
+}
+
+static void on_crash(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	int saved_errno = errno, none = 0;
+	if (getpid() == owner) {
+		if (atomic_compare_exchange_strong(&crash_signal, &none, number)) {
+			sem_post(&ending);
+			await(&allowed, CRASH_PATIENCE_NS);
+		} else {
+			await_death();
+		}
+	}
+	signal(number, SIG_DFL);
+	/* A fault comes again by itself, and so reaches a core dump unchanged. */
+	if (!info || info->si_code <= 0 || number == SIGBUS)
+		raise(number);
+	errno = saved_errno;
+}
+
+void ending_init(void)
+{
+	owner = getpid();
+	sem_init(&ending, 0, 0);
+}
+
+void ending_catch_exit(void)
+{
+	on_exit(on_exit_hold, NULL);
+}
+
+void ending_catch_crashes(bool on)
+{
+	const struct sigaction plain = { .sa_handler = SIG_DFL };
+	const struct sigaction ours = { .sa_sigaction = on_crash,
+					.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
+	/* The first process of a container survives a signal that is merely sent to it. */
+	for (size_t i = 0; owner != 1 && i < sizeof crash_signals / sizeof *crash_signals; i++) {
+		struct sigaction current;
+		if (sigaction(crash_signals[i], NULL, &current) == 0 &&
+		    current.sa_handler == (on ? plain : ours).sa_handler)
+			sigaction(crash_signals[i], on ? &ours : &plain, NULL);
+	}
+}
+
+bool ending_await(uint64_t duration_ns, struct end *end)
+{
+	uint64_t deadline_ns = clock_now_ns() + duration_ns;
+	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
+				     (long)(deadline_ns % NS_PER_S) };
+	int result;
+	do
+		result = sem_clockwait(&ending, CLOCK_MONOTONIC, &deadline);
+	while (result != 0 && errno == EINTR);
+	if (result != 0)
+		return false;
+
+	*end = crash_signal ? (struct end){ ENDING_SIGNAL, (uint8_t)crash_signal }
+			    : (struct end){ ENDING_EXIT, (uint8_t)exit_status };
+	/* Should the wreck make this thread fault too, the first signal must be the one that kills.
+	 */
+	sigset_t faults;
+	sigemptyset(&faults);
+	for (size_t i = 0; crash_signal && i < sizeof crash_signals / sizeof *crash_signals; i++)
+		sigaddset(&faults, crash_signals[i]);
+	pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+	return true;
+}
+
+void ending_allow(void)
+{
+	allowed = true;
+}

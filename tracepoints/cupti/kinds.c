@@ -1,0 +1,125 @@
+#include "tracepoints/cupti/kinds.h"
+
+#include "tracepoints/cupti/calls.h"
+#include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/wanted.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static const struct kind {
+	CUpti_ActivityKind kind;
+	const char *name;
+	unsigned serves;
+	bool essential;
+	bool lasting; /* describes objects, which a late start must have listed */
+} kinds[] = {
+	/* The plain kernel kind would run kernels one at a time. */
+	{ CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels", WANT_KERNELS, .essential = true },
+	{ CUPTI_ACTIVITY_KIND_MEMCPY, "copies", WANT_COPIES, .essential = true },
+	{ CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies", WANT_COPIES },
+	{ CUPTI_ACTIVITY_KIND_MEMSET, "memsets", WANT_MEMSETS },
+	/* CUDA 12 refuses events as a kind of their own, and records them with the waits. */
+	{ CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "waits", WANT_WAITS | WANT_EVENT_RECORDS },
+	{ CUPTI_ACTIVITY_KIND_CUDA_EVENT, "CUDA events", WANT_EVENT_RECORDS },
+	{ CUPTI_ACTIVITY_KIND_MEMORY2, "allocations", WANT_ALLOCATIONS },
+	{ CUPTI_ACTIVITY_KIND_OVERHEAD, "overheads", WANT_OVERHEADS },
+	{ CUPTI_ACTIVITY_KIND_CONTEXT, "contexts", WANT_ALL, .lasting = true },
+	{ CUPTI_ACTIVITY_KIND_STREAM, "streams", WANT_ALL, .lasting = true },
+};
+
+static unsigned selected;
+static enum {
+	UNIFIED_OFF,
+	UNIFIED_WAITING,
+	UNIFIED_ON
+} unified;
+
+static CUptiResult enable(const struct kind *kind)
+{
+	CUptiResult result = kind->lasting ? cupti.ActivityEnableAndDump(kind->kind)
+					   : cupti.ActivityEnable(kind->kind);
+	if (result == CUPTI_ERROR_INVALID_KIND && kind->kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT)
+		return CUPTI_SUCCESS;
+	if (result == CUPTI_SUCCESS || kind->essential)
+		return result;
+	notices_add(NOTICE_INCOMPLETE, "CUPTI refused to trace %s: %s", kind->name,
+		    library_error(result));
+	return CUPTI_SUCCESS;
+}
+
+static enum call_selection calls_for(unsigned wanted, bool starting)
+{
+	if (!(wanted & WANT_CALLS))
+		return wanted ? CALLS_IDLE : CALLS_NONE;
+	return starting ? CALLS_TRACED_AND_RUNTIME : CALLS_TRACED;
+}
+
+const char *kinds_select(unsigned wanted, bool starting, CUptiResult *result)
+{
+	unsigned before = selected;
+	selected = wanted;
+	/* Calls go on first and off last, so that all work has its call. */
+	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+		if (before & kind->serves && !(wanted & kind->serves))
+			cupti.ActivityDisable(kind->kind);
+	*result = calls_select(calls_for(wanted, starting));
+	if (*result != CUPTI_SUCCESS && wanted)
+		return "calls";
+	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+		if (wanted & kind->serves && !(before & kind->serves) &&
+		    (*result = enable(kind)) != CUPTI_SUCCESS)
+			return kind->name;
+
+	if (!(wanted & WANT_UNIFIED) && unified == UNIFIED_ON)
+		cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+	if ((wanted ^ before) & WANT_UNIFIED)
+		unified = wanted & WANT_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;
+	return NULL;
+}
+
+void kinds_forget(void)
+{
+	selected = 0;
+	unified = UNIFIED_OFF;
+	calls_forget();
+}
+
+static CUptiResult enable_unified(void)
+{
+	/* The last comes last because only some machines with several GPUs have it. */
+	static const CUpti_ActivityUnifiedMemoryCounterKind counters[] = {
+		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
+		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+	};
+	CUpti_ActivityUnifiedMemoryCounterConfig configs[COUNT(counters)];
+	for (size_t i = 0; i < COUNT(counters); i++)
+		configs[i] = (CUpti_ActivityUnifiedMemoryCounterConfig){
+			.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
+			.kind = counters[i],
+			.enable = 1,
+		};
+	uint32_t count = (uint32_t)COUNT(counters) - (driver_device_count() > 1 ? 0 : 1);
+	CUptiResult result = cupti.ActivityConfigureUnifiedMemoryCounter(configs, count);
+	return result == CUPTI_SUCCESS
+		       ? cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER)
+		       : result;
+}
+
+bool kinds_are_waiting(void)
+{
+	if (unified != UNIFIED_WAITING)
+		return false;
+	CUptiResult result = driver_device_count() ? enable_unified() : CUPTI_ERROR_NOT_READY;
+	if (result == CUPTI_ERROR_NOT_READY || result == CUPTI_ERROR_NOT_INITIALIZED)
+		return true;
+	unified = result == CUPTI_SUCCESS ? UNIFIED_ON : UNIFIED_OFF;
+	if (result != CUPTI_SUCCESS)
+		notices_add(NOTICE_NO_UNIFIED,
+			    "Unified memory is not traced: CUPTI refused with %s",
+			    library_error(result));
+	return false;
+}

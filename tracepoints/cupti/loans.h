@@ -1,0 +1,25 @@
+/* The buffers that CUPTI holds: it has each from its request until it completes it. Any thread. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define LOAN_MAX_BYTES ((size_t)512 << 10)
+
+struct loan {
+	uint8_t *buffer;
+	size_t bytes;
+	uint64_t since_ns;
+};
+
+/* NULL if CUPTI holds too much already; it then drops records, and counts them. */
+uint8_t *loans_make(size_t bytes);
+
+/* Ignores a buffer that is not on loan: that of a tool that had CUPTI before us. */
+void loans_end(uint8_t *buffer);
+
+/* Gives up on all of them, since another tool has taken CUPTI and will get them. */
+void loans_write_off(void);
+
+/* Copies the oldest, in order, and returns how many. Their buffers may be freed at any moment. */
+size_t loans_oldest(struct loan *oldest, size_t most);

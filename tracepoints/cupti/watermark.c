@@ -1,0 +1,49 @@
+#include "tracepoints/cupti/watermark.h"
+
+#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/process/clock.h"
+#include "tracepoints/process/fork_gate.h"
+
+static uint64_t opened_ns, closed_ns, written_ns;
+static uint32_t batch, work;
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+	return value < least ? least : value > most ? most : value;
+}
+
+void watermark_open(uint64_t time_ns)
+{
+	opened_ns = time_ns;
+	closed_ns = UINT64_MAX;
+	if (written_ns)
+		return;
+	written_ns = time_ns;
+	/* A process keeps its id across exec(), so its batches must not start over. */
+	batch = (uint32_t)(clock_now_ns() / 1000) ?: 1;
+}
+
+void watermark_close(uint64_t time_ns)
+{
+	closed_ns = clamp(time_ns, written_ns, closed_ns);
+}
+
+uint32_t watermark_count_work(void)
+{
+	work++;
+	return batch;
+}
+
+void watermark_write(uint64_t time_ns)
+{
+	if (!opened_ns)
+		return;
+	time_ns = clamp(time_ns, written_ns, closed_ns);
+	uint64_t since_ns = clamp(opened_ns, written_ns, time_ns);
+	EMIT(cutide, watermark, time_ns, since_ns, batch, work);
+	written_ns = time_ns;
+	if (since_ns == time_ns)
+		return;
+	batch = batch + 1 ?: 1;
+	work = 0;
+}
