@@ -8,6 +8,8 @@
 #include "plugin/cli/say.h"
 
 #define PATIENCE_S 3
+/* Between the windows of a duty cycle a watermark stands still, so this much is all it gets. */
+#define DUTY_CYCLE_PATIENCE_US 500000
 #define POLL_US 10000
 
 typedef struct lttng_notification_channel Notifications;
@@ -72,18 +74,22 @@ static GHashTable *with_bridge(GHashTable *pids)
 	return found;
 }
 
-static gboolean has_gone(G_GNUC_UNUSED void *own, void *pid, G_GNUC_UNUSED void *data)
+static gboolean is_excused(G_GNUC_UNUSED void *own, void *pid, void *since_us)
 {
-	return !process_runs(GPOINTER_TO_INT(pid));
+	g_auto(GStrv) environment = process_environment(GPOINTER_TO_INT(pid));
+	const char *cycle = g_environ_getenv(environment, "CUTIDE_DUTY_CYCLE");
+	return !process_runs(GPOINTER_TO_INT(pid)) ||
+	       (cycle && *cycle &&
+		g_get_monotonic_time() - *(gint64 *)since_us > DUTY_CYCLE_PATIENCE_US);
 }
 
 static void note_delay(void *own, void *pid, void *notes)
 {
-	say("process %d held its latest records back for over %d s, as CUPTI does behind a running "
-	    "kernel, so the end of the trace is missing",
+	say("process %d had not delivered its latest records after %d s, as when CUPTI holds them "
+	    "behind a running kernel, so the end of the trace is missing",
 	    GPOINTER_TO_INT(pid), PATIENCE_S);
 	notes_add(notes, NOTICE_INCOMPLETE, GPOINTER_TO_INT(own),
-		  "Its latest records were still held back when the recording ended, as happens "
+		  "Its latest records had not come when the recording ended, as happens "
 		  "behind a running kernel or while the process is stopped.");
 }
 
@@ -109,7 +115,7 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 		int64_t pid = listening ? next_pid(channel) : 0;
 		g_hash_table_remove(awaited, GINT_TO_POINTER(pid));
 		if (!pid) {
-			g_hash_table_foreach_remove(awaited, has_gone, NULL);
+			g_hash_table_foreach_remove(awaited, is_excused, &now_us);
 			g_usleep(POLL_US);
 		}
 	}

@@ -47,7 +47,7 @@ class Attach(AttachCase):
             step(service)
             self.assertEqual(kernels(self.folder / name), {name: 5})
             self.assertIn(name, said)
-            self.assertNotIn("held its latest records back", said)
+            self.assertNotIn("had not delivered", said)
         self.assertEqual((service.wait(), service.stderr.read()), (7, ""))
         self.assertEqual(self.home.lttng("list-triggers").stdout, "")
 
@@ -74,7 +74,7 @@ class Attach(AttachCase):
         service = self.serve(HOST, "say", "ready", *turn("until-on", "start"), "read")
         recorder = self.attach(service.pid)
         step(service)
-        self.assertIn("held its latest records back", self.finish(recorder))
+        self.assertIn("had not delivered", self.finish(recorder))
         self.assertFalse(harness.report(self.trace)["quality"]["complete"])
 
     def test_annotations_without_the_bridge(self):
