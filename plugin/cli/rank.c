@@ -14,7 +14,6 @@ static const struct launcher {
 	const char *number, *size;
 	const char *job[2];
 	bool readable;	     /* users know their jobs by these values */
-	bool needs_job;	     /* people set the rank and the size by hand as well */
 	const char *ambient; /* the variable that makes it so; may be NULL */
 } launchers[] = {
 	{ "RANK",
