@@ -181,6 +181,16 @@ static void announce(struct board *board, struct gpu *gpu, int64_t due_ns)
 	}
 }
 
+void board_take(struct gpu *gpu, struct piece piece)
+{
+	if (piece.time.start_ns < gpu->first_ns) {
+		if (piece.time.end_ns <= gpu->first_ns)
+			return;
+		piece = piece_rest(piece, gpu->first_ns);
+	}
+	series_add(gpu->series, piece);
+}
+
 static bool any_used(const struct board *board)
 {
 	bool used = false;

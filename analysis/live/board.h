@@ -3,6 +3,12 @@
 
 #include "analysis/live/view.h"
 
+/*
+ * Work that was launched before tracing began leaves no record. So after a pause no time is idle
+ * until the first record starts, or until this long has passed.
+ */
+#define BLIND_NS INT64_C(3000000000)
+
 struct gpu {
 	struct view_device info; /* owns its texts; the label is given with its first row */
 	uint64_t first_pid;
@@ -35,6 +41,9 @@ bool board_refuse(GError **error);
 
 /* The device with that UUID and host; NULL if there is none. */
 struct gpu *board_find(const struct board *board, const char *uuid, const char *host);
+
+/* Leaves out what lies before its first interval. */
+void board_take(struct gpu *gpu, struct piece piece);
 
 /* Sets `known_ns` of all devices. Once any has had work, none is `awaited`. */
 void board_reset(struct board *board, int64_t known_ns);

@@ -139,13 +139,9 @@ static void take_name(struct live *live, const struct event *event)
 	if (!event->name || !strstr(event->name, "ccl") ||
 	    g_hash_table_contains(live->comm_kernels, (void *)event->name_id))
 		return;
-	struct names *names = names_new();
-	names_define(names, event->name_id, event->name);
-	uint32_t index = names_refer(names, event->name_id);
-	names_complete(names);
-	if (classify_name(names_text(names, names_resolve(names, index))).communication)
+	g_autofree char *name = demangled(event->name);
+	if (classify_name(name).communication)
 		g_hash_table_add(live->comm_kernels, (void *)event->name_id);
-	names_free(names);
 }
 
 bool live_add(struct live *live, const struct event *event, GError **error)

@@ -5,6 +5,7 @@
 #include "analysis/capped.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/order/intake.h"
+#include "analysis/render/printable.h"
 #include "analysis/units.h"
 
 #define NS_PER_MS INT64_C(1000000)
@@ -18,6 +19,7 @@
 /* Work that ends this long after it was delivered is on another clock. */
 #define MAX_EARLY_NS (1000 * NS_PER_MS)
 #define MAX_NOTICES 32
+#define NAME_WIDTH 100
 
 struct member *member_new(struct board *board, GHashTable *comm_kernels, int64_t now_ns)
 {
@@ -28,6 +30,7 @@ struct member *member_new(struct board *board, GHashTable *comm_kernels, int64_t
 		.gpus = g_hash_table_new(NULL, NULL),
 		.notices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.heard_ns = now_ns,
+		.first_work_ns = INT64_MAX,
 		.inbox = g_array_new(false, false, sizeof(struct piece)),
 	};
 	return member;
@@ -42,6 +45,17 @@ void member_free(void *data)
 	g_hash_table_unref(member->notices);
 	g_clear_pointer(&member->inbox, g_array_unref);
 	g_free(member);
+}
+
+char *demangled(const char *symbol)
+{
+	struct names *names = names_new();
+	names_define(names, 1, symbol);
+	uint32_t index = names_refer(names, 1);
+	names_complete(names);
+	char *name = g_strdup(names_text(names, names_resolve(names, index)));
+	names_free(names);
+	return name;
 }
 
 static void say(const struct member *member, int64_t time_ns, const char *what)
@@ -83,13 +97,13 @@ static void pass_on(struct member *member, struct piece piece)
 	if (piece.count == 0) {
 		void *ordinal;
 		FOR_EACH_ENTRY(member->gpus, ordinal, gpu)
-			series_add(gpu->series, piece);
+			board_take(gpu, piece);
 	} else if ((gpu = gpu_of(member, &piece))) {
 		if (piece.kind == PIECE_COMPUTE &&
 		    g_hash_table_contains(member->comm_kernels, (void *)piece.name_id))
 			piece.kind = PIECE_COMM;
 		gpu->used = true;
-		series_add(gpu->series, piece);
+		board_take(gpu, piece);
 	}
 }
 
@@ -117,24 +131,47 @@ void member_doubt(struct member *member, int64_t until_ns)
 	member->doubt_until_ns = MAX(member->doubt_until_ns, until_ns);
 }
 
-static void start_tracing(struct member *member, int64_t since_ns, int64_t now_ns)
+static void start_tracing(struct member *member, int64_t since_ns)
 {
 	if (!member->inbox_since_ns)
 		member->inbox_since_ns = since_ns;
 	member->state = MEMBER_TRACING;
-	member->watermark_ns = since_ns;
-	member->heard_ns = now_ns;
+	member->watermark_ns = MAX(member->watermark_ns, since_ns);
+	member->ended_ns = 0;
+}
+
+static void go_blind(struct member *member, int64_t since_ns)
+{
+	member->blind_until_ns = since_ns + BLIND_NS;
 }
 
 static void hear(struct member *member, int64_t now_ns)
 {
-	if (member->state == MEMBER_NEW) {
-		member->joined_ns = now_ns;
-		start_tracing(member, now_ns, now_ns);
-	} else if (member->state == MEMBER_SILENT) {
-		member->state = MEMBER_TRACING;
-	}
+	if (member->state == MEMBER_NEW)
+		go_blind(member, now_ns);
+	if (member->state == MEMBER_NEW || member->state == MEMBER_OFF)
+		start_tracing(member, now_ns - FLUSH_PERIOD_NS);
+	member->state = MEMBER_TRACING;
 	member->heard_ns = now_ns;
+}
+
+static void take_start(struct member *member, int64_t now_ns)
+{
+	/* It called exec(), and what it still held is gone. */
+	if (member->state == MEMBER_TRACING && member->has_watermark)
+		pass_on_time(member, PIECE_DOUBT, now_ns);
+	start_tracing(member, now_ns);
+	member->heard_ns = now_ns;
+	member->has_watermark = false;
+}
+
+/* How many records of the event's batch have come. */
+static uint64_t *batch_count(struct member *member, const struct event *event)
+{
+	if (event->batch != member->batch)
+		member->batch_records = 0;
+	member->batch = event->batch;
+	return &member->batch_records;
 }
 
 static void take_work(struct member *member, const struct event *event, int64_t now_ns)
@@ -148,6 +185,8 @@ static void take_work(struct member *member, const struct event *event, int64_t 
 		record.type = RECORD_KERNEL;
 	hear(member, now_ns);
 	member->has_work = true;
+	if (event->type != EVENT_MIGRATION)
+		++*batch_count(member, event);
 	struct piece piece = piece_of(&record);
 	piece.ordinal = (uint16_t)record.ordinal;
 	if (record.type == RECORD_KERNEL)
@@ -156,34 +195,18 @@ static void take_work(struct member *member, const struct event *event, int64_t 
 	    piece.time.end_ns > now_ns + MAX_EARLY_NS) {
 		member_doubt(member, now_ns);
 		piece.time = (struct span){ now_ns, now_ns };
-	} else if (piece.time.start_ns < member->joined_ns) {
-		if (piece.time.end_ns <= member->joined_ns)
-			return;
-		piece.time.start_ns = member->joined_ns;
-		piece.bytes = piece.kind == PIECE_COPY ? 0 : piece.bytes;
 	}
+	member->first_work_ns = MIN(member->first_work_ns, piece.time.start_ns);
 	member->last_work_end_ns = MAX(member->last_work_end_ns, piece.time.end_ns);
 	pass_on(member, piece);
 }
 
-/* Of an event that tells a time, which cannot lie after its delivery. */
-static int64_t time_of(const struct event *event, int64_t now_ns)
+/* A time that an event tells, which cannot lie after its delivery. */
+static int64_t time_of(const struct event *event, uint64_t raw_ns, int64_t now_ns)
 {
-	struct span time = { capped(event->start_ns), capped(event->start_ns) };
-	return span_shift(&time, event->clock_offset_ns, 0) ? MIN(time.start_ns, now_ns) : 0;
-}
-
-static void take_watermark(struct member *member, int64_t time_ns, int64_t now_ns)
-{
-	hear(member, now_ns);
-	if (member->state != MEMBER_TRACING)
-		return;
-	pass_on_time(member, PIECE_TRACED, time_ns);
-	pass_on_time(member, PIECE_DOUBT, MIN(time_ns, member->doubt_until_ns));
-	member->watermark_ns = MAX(member->watermark_ns, time_ns);
-	member->has_watermark = true;
-	if (g_hash_table_size(member->gpus) > 0)
-		empty_inbox(member);
+	struct span time = { capped(raw_ns), capped(raw_ns) };
+	return raw_ns && span_shift(&time, event->clock_offset_ns, 0) ? MIN(time.start_ns, now_ns)
+								      : 0;
 }
 
 static void stop_tracing(struct member *member, int64_t time_ns)
@@ -194,12 +217,67 @@ static void stop_tracing(struct member *member, int64_t time_ns)
 	member->state = MEMBER_OFF;
 }
 
+/* After a crash its last records come later than its end, if at all. */
+static void await_last_records(struct member *member)
+{
+	if (member->ended_ns && member->watermark_ns >= member->ended_ns)
+		stop_tracing(member, member->ended_ns);
+}
+
+static void take_watermark(struct member *member, const struct event *event, int64_t now_ns)
+{
+	int64_t time_ns = time_of(event, event->start_ns, now_ns);
+	int64_t since_ns = time_of(event, event->watermark.since_ns, now_ns);
+	bool paused = member->state == MEMBER_OFF || since_ns > member->watermark_ns;
+	hear(member, now_ns);
+	if (paused && member->has_watermark)
+		go_blind(member, MAX(since_ns, member->watermark_ns));
+	/* The others were discarded, or were written before the view began. */
+	if (*batch_count(member, event) < event->count)
+		member_doubt(member, now_ns);
+	pass_on_time(member, PIECE_DOUBT, MIN(time_ns, member->doubt_until_ns));
+	member->watermark_ns = MAX(member->watermark_ns, since_ns);
+	member->blind_until_ns = MIN(member->blind_until_ns, member->first_work_ns);
+	member->watermark_ns = MAX(member->watermark_ns, MIN(member->blind_until_ns, time_ns));
+	pass_on_time(member, PIECE_TRACED, time_ns);
+
+	member->watermark_ns = MAX(member->watermark_ns, time_ns);
+	member->has_watermark = true;
+	member->first_work_ns = INT64_MAX;
+	if (g_hash_table_size(member->gpus) > 0)
+		empty_inbox(member);
+	await_last_records(member);
+}
+
+static void take_end(struct member *member, const struct event *event, int64_t now_ns)
+{
+	if (event->kind == ENDING_SIGNAL) {
+		g_autofree char *text =
+			g_strdup_printf("died of signal %u", (unsigned)(uint8_t)event->ending.code);
+		say(member, now_ns, text);
+	}
+	member->ended_ns = time_of(event, event->start_ns, now_ns);
+	await_last_records(member);
+}
+
+static void take_unfinished(struct member *member, const struct event *event, int64_t now_ns)
+{
+	if (event->correlation <= member->unfinished_said)
+		return;
+	member->unfinished_said = event->correlation;
+	g_autofree char *name = demangled(event->name);
+	g_autofree char *brief = printable(name, NAME_WIDTH);
+	g_autofree char *text = g_strconcat("records wait behind the kernel ", brief, NULL);
+	say(member, now_ns, text);
+}
+
 static void take_notice(struct member *member, const struct event *event, int64_t now_ns)
 {
 	g_autofree char *text = board_text(event->name);
 	if (event->kind == NOTICE_NO_GPU)
 		member->state = MEMBER_OFF;
-	if (text && event->kind != NOTICE_REMARK && event->kind != NOTICE_NO_UNIFIED &&
+	member->has_duty_cycle |= event->kind == NOTICE_DUTY_CYCLE;
+	if (text && (event->kind == NOTICE_NO_GPU || event->kind == NOTICE_INCOMPLETE) &&
 	    g_hash_table_size(member->notices) < MAX_NOTICES &&
 	    g_hash_table_add(member->notices, g_strdup(text)))
 		say(member, now_ns, text);
@@ -223,6 +301,7 @@ bool member_wants(const struct event *event)
 	case EVENT_PROCESS_START:
 	case EVENT_PROCESS_END:
 	case EVENT_WATERMARK:
+	case EVENT_UNFINISHED:
 	case EVENT_LOST:
 	case EVENT_NOTICE:
 	case EVENT_KERNEL:
@@ -249,14 +328,16 @@ void member_take(struct member *member, const struct event *event, int64_t now_n
 				 now_ns);
 		break;
 	case EVENT_PROCESS_START:
-		if (member->state == MEMBER_NEW)
-			start_tracing(member, now_ns, now_ns);
+		take_start(member, now_ns);
 		break;
 	case EVENT_PROCESS_END:
-		stop_tracing(member, time_of(event, now_ns));
+		take_end(member, event, now_ns);
 		break;
 	case EVENT_WATERMARK:
-		take_watermark(member, time_of(event, now_ns), now_ns);
+		take_watermark(member, event, now_ns);
+		break;
+	case EVENT_UNFINISHED:
+		take_unfinished(member, event, now_ns);
 		break;
 	case EVENT_LOST:
 		member_doubt(member, now_ns);
@@ -273,15 +354,22 @@ void member_tick(struct member *member, int64_t now_ns)
 {
 	if (member->inbox && member->inbox->len && now_ns - member->inbox_since_ns > DEFINITIONS_NS)
 		empty_inbox(member);
-	if (member->state != MEMBER_TRACING || now_ns - member->heard_ns < SILENCE_NS)
+	if (member->state != MEMBER_TRACING)
 		return;
-	/* The driver may take longer than that to start, and until then there is no work. */
-	if (member->has_watermark) {
-		pass_on_time(member, PIECE_DOUBT, member->heard_ns + FLUSH_PERIOD_NS);
-		say(member, member->heard_ns,
-		    "no longer reports. It was killed or suspended, or its session was stopped");
+	int64_t silent_ns = now_ns - member->heard_ns;
+	/* Nothing tells that a window of its duty cycle has closed. */
+	if ((member->ended_ns || member->has_duty_cycle) && silent_ns > HELD_NS) {
+		stop_tracing(member, member->ended_ns);
+	} else if (silent_ns >= SILENCE_NS) {
+		/* The driver may take longer than that to start, and until then there is no work.
+		 */
+		if (member->has_watermark) {
+			pass_on_time(member, PIECE_DOUBT, member->heard_ns + FLUSH_PERIOD_NS);
+			say(member, member->heard_ns,
+			    "no longer reports. It was killed or suspended, or tracing stopped");
+		}
+		member->state = MEMBER_SILENT;
 	}
-	member->state = MEMBER_SILENT;
 }
 
 static void hold(const struct member *member, struct gpu *gpu)
@@ -313,5 +401,6 @@ void member_finish(struct member *member)
 			"CUPTI still held the records of its last %s", duration_text(held_ns).text);
 		say(member, member->watermark_ns, text);
 	}
-	stop_tracing(member, held ? member->heard_ns : member->last_work_end_ns);
+	stop_tracing(member,
+		     MAX(held ? member->heard_ns : member->last_work_end_ns, member->ended_ns));
 }

@@ -7,7 +7,7 @@
 enum member_state {
 	MEMBER_NEW,
 	MEMBER_TRACING,
-	MEMBER_OFF,    /* it said so */
+	MEMBER_OFF,    /* ended, untraceable, or between two windows of its duty cycle */
 	MEMBER_SILENT, /* dead, suspended, or its session was stopped */
 };
 
@@ -19,12 +19,15 @@ struct member {
 	char *program, *host;
 	GHashTable *gpus;    /* its number for a device -> struct gpu *, weak */
 	GHashTable *notices; /* the texts that have been shown */
-	bool defined, has_watermark, has_work, too_many_gpus;
+	bool defined, has_watermark, has_work, has_duty_cycle, too_many_gpus;
 	int64_t watermark_ns, doubt_until_ns;
-	int64_t heard_ns; /* when it last showed that it is tracing, or else was first met */
-	/* Met in mid-flight, it may have delivered earlier work before the view began. */
-	int64_t joined_ns;
+	int64_t heard_ns;	/* when it last showed that it is tracing, or else was first met */
+	int64_t blind_until_ns; /* it does not know of all that ran before this */
+	int64_t ended_ns;
+	uint64_t batch, batch_records;
+	int64_t first_work_ns; /* of the records since its last watermark */
 	int64_t last_work_end_ns;
+	uint64_t unfinished_said; /* the correlation id */
 	/* Pieces wait here until it has named its devices, and it is NULL from then on. */
 	GArray *inbox;
 	int64_t inbox_since_ns;
@@ -50,3 +53,6 @@ void member_hold(const struct member *member);
 
 /* The view ends: what it still holds back will not be seen. */
 void member_finish(struct member *member);
+
+/* A kernel's name as reports show it, to be freed. */
+char *demangled(const char *symbol);

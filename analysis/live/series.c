@@ -168,8 +168,7 @@ static void sum_oldest(struct series *series, guint count)
 		g_array_remove_range(series->recent, 0, count);
 }
 
-/* Its time from `start_ns` on, if any, as a piece that counts for nothing. */
-static struct piece rest_of(struct piece piece, int64_t start_ns)
+struct piece piece_rest(struct piece piece, int64_t start_ns)
 {
 	return (struct piece){ { start_ns, MAX(piece.time.end_ns, start_ns) },
 			       .kind = piece.kind,
@@ -179,7 +178,7 @@ static struct piece rest_of(struct piece piece, int64_t start_ns)
 static void add_to_total(struct series *series, struct piece piece)
 {
 	if (piece.time.start_ns < series->summed_ns) {
-		struct piece rest = rest_of(piece, series->summed_ns);
+		struct piece rest = piece_rest(piece, series->summed_ns);
 		count_piece(&series->total.counts, &piece);
 		if (piece.kind != PIECE_TRACED)
 			add_capped(&series->unplaced_ns, span_ns(piece.time) - span_ns(rest.time));
@@ -201,7 +200,7 @@ void series_add(struct series *series, struct piece piece)
 	series->interval.counts.late += piece.count;
 	series->total.counts.late += piece.count;
 	add_to_total(series, piece);
-	struct piece rest = rest_of(piece, series->released_ns);
+	struct piece rest = piece_rest(piece, series->released_ns);
 	sum_piece(&series->interval, &rest);
 }
 

@@ -32,6 +32,9 @@ struct piece {
 /* The piece for a kernel, a copy or a memset. */
 struct piece piece_of(const struct record *record);
 
+/* Its time from `start_ns` on, if any, as a piece that counts for nothing. */
+struct piece piece_rest(struct piece piece, int64_t start_ns);
+
 struct direction_figures {
 	int64_t count, bytes, time_ns;
 	double gb_per_s;

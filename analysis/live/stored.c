@@ -8,7 +8,8 @@
 
 struct stored {
 	const struct catalog *catalog;
-	struct board board; /* the catalog's devices follow its first */
+	struct board board;  /* the catalog's devices follow its first */
+	guint *next_windows; /* by process: the first that has had no work yet */
 	bool lossy;
 };
 
@@ -33,20 +34,47 @@ static bool add_devices(struct stored *stored, GError **error)
 	return true;
 }
 
+static void add_traced(const struct stored *stored, const struct process *process, struct span time)
+{
+	/* The trace does not say when the lost work ran. */
+	struct piece piece = { time, .kind = stored->lossy ? PIECE_DOUBT : PIECE_TRACED };
+	for (guint i = 0; span_ns(time) > 0 && i < process->devices->len; i++) {
+		const struct device *device = process->devices->pdata[i];
+		board_take(gpu_at(stored, device->index), piece);
+	}
+}
+
 static void add_life(const struct stored *stored, const struct record *record)
 {
 	const struct process *process = catalog_process(stored->catalog, record->process);
-	/* The trace does not say when the lost work ran. */
-	struct piece piece = { record->time, .kind = stored->lossy ? PIECE_DOUBT : PIECE_TRACED };
-	piece.time.start_ns = MAX(piece.time.start_ns, stored->board.view->origin_ns);
-	for (guint i = 0; span_ns(piece.time) > 0 && i < process->devices->len; i++) {
-		const struct device *device = process->devices->pdata[i];
-		series_add(gpu_at(stored, device->index)->series, piece);
+	const GArray *windows = process->coverage.windows;
+	if (!process->watched)
+		add_traced(stored, process, record->time);
+	for (guint i = 0; windows && i < windows->len; i++) {
+		struct span window = g_array_index(windows, struct span, i);
+		if (i > 0 || !process->started)
+			window.start_ns += BLIND_NS;
+		add_traced(stored, process, window);
+	}
+}
+
+/* The first work in a window ends the time at its start of which nothing is known. */
+static void end_blindness(const struct stored *stored, const struct record *record)
+{
+	const struct process *process = catalog_process(stored->catalog, record->process);
+	const GArray *windows = process->coverage.windows;
+	for (guint *next = &stored->next_windows[record->process]; windows && *next < windows->len;
+	     ++*next) {
+		struct span window = g_array_index(windows, struct span, *next);
+		if (window.start_ns > record->time.start_ns)
+			return;
+		add_traced(stored, process, (struct span){ record->time.start_ns, window.end_ns });
 	}
 }
 
 static void add_work(const struct stored *stored, const struct record *record)
 {
+	end_blindness(stored, record);
 	struct piece piece = piece_of(record);
 	int64_t origin_ns = stored->board.view->origin_ns;
 	if (piece.time.start_ns < origin_ns)
@@ -94,9 +122,11 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 bool stored_write(struct view *view, struct ordering *ordering, GError **error)
 {
 	struct stored stored = { ordering_catalog(ordering) };
+	stored.next_windows = g_new0(guint, stored.catalog->processes->len);
 	view->origin_ns = stored.catalog->first_activity_ns;
 	board_open(&stored.board, view, BATCH);
 	bool written = add_devices(&stored, error) && write_rows(&stored, ordering, error);
 	board_close(&stored.board);
+	g_free(stored.next_windows);
 	return written;
 }

@@ -4,6 +4,11 @@
 #include "analysis/live/series.h"
 #include "analysis/render/render.h"
 
+#define DEFAULT_INTERVAL_NS INT64_C(1000000000)
+#define SHORTEST_INTERVAL_NS 1000
+#define SHORTEST_LIVE_INTERVAL_NS 10000000
+#define LONGEST_INTERVAL_NS (24 * 3600 * DEFAULT_INTERVAL_NS)
+
 /* Texts are NULL where the trace does not say. */
 struct view_device {
 	uint32_t ordinal;

@@ -3,15 +3,10 @@
 #include <unistd.h>
 
 #include "analysis/error.h"
+#include "analysis/live/view.h"
 #include "analysis/order/ordering.h"
 #include "analysis/output.h"
 #include "plugin/babeltrace2/component.h"
-
-#define NS_PER_MS INT64_C(1000000)
-#define DEFAULT_INTERVAL_NS (1000 * NS_PER_MS)
-#define SHORTEST_INTERVAL_NS 1000
-#define SHORTEST_LIVE_INTERVAL_NS (10 * NS_PER_MS)
-#define LONGEST_INTERVAL_NS (24 * 3600000 * NS_PER_MS)
 
 static bool refuse(const char *why, GError **error)
 {

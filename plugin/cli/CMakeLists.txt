@@ -16,6 +16,7 @@ add_executable(cutide-cli
 	command_record.c
 	command_report.c
 	command_timeline.c
+	command_top.c
 	daemon.c
 	delivery.c
 	draft.c
@@ -57,6 +58,9 @@ add_executable(cutide-cli
 	split/tasks.c
 	summary_reader.c
 	trace_folder.c
+	view_session.c
+	viewer.c
+	watch.c
 	trim.c
 	../babeltrace2/component.c
 	../babeltrace2/event_schema.c

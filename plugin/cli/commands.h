@@ -29,3 +29,4 @@ extern const struct command command_merge;
 extern const struct command command_timeline;
 extern const struct command command_diff;
 extern const struct command command_calibrate;
+extern const struct command command_top;

@@ -1,5 +1,5 @@
 if(TARGET cutide-cupti AND CUDAToolkit_NVCC_EXECUTABLE)
-	foreach(name IN ITEMS every_record service)
+	foreach(name IN ITEMS every_record service three_paces)
 		string(REPLACE _ - program ${name})
 		set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
 		set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program})

@@ -25,6 +25,8 @@ class Process:
     def __init__(self, number=1, uuids=("GPU-a",), program="train", host="node"):
         self.number, self.uuids, self.program, self.host = number, uuids, program, host
         self.events = []
+        self.marked = None  # the last watermark, or where the window opened
+        self.batch, self.delivered = 1, 0
 
     def say(self, at, name, /, **fields):
         self.events.append(ctf.event(f"cutide:{name}", process=self.number, at=ns(at), **fields))
@@ -37,16 +39,29 @@ class Process:
         return self.say(at, "name", name_id=ctf.name_id(NCCL), name=NCCL)
 
     def start(self, at):
+        self.marked = at
         return self.say(at, "process_start", time_ns=ns(at)).define(at)
 
     def end(self, at):
         return self.watermark(at).say(at, "process_end", time_ns=ns(at))
 
     def watermark(self, at, time=None):
-        return self.say(at, "watermark", time_ns=ns(at if time is None else time))
+        time = at if time is None else time
+        self.say(at, "watermark", time_ns=ns(time), since_ns=ns(self.marked), batch=self.batch,
+                 count=self.delivered)
+        if time > self.marked:
+            self.marked, self.batch, self.delivered = time, self.batch + 1, 0
+        return self
+
+    def window(self, first, last, works=()):
+        """Tracing is on for this long."""
+        self.marked = first
+        return self.flush(first, last, works)
 
     def deliver(self, at, work):
-        fields = {"start_ns": ns(work.start), "end_ns": ns(work.end), "device": work.device}
+        self.delivered += 1
+        fields = {"start_ns": ns(work.start), "end_ns": ns(work.end), "device": work.device,
+                  "batch": self.batch}
         if work.kind in ("compute", "comm"):
             name = NCCL if work.kind == "comm" else "add"
             return self.say(at, "kernel", name_id=ctf.name_id(name), **fields)

@@ -100,12 +100,45 @@ class Delivery(harness.TestCase):
         self.assertHas(self.totals[0], kernels=1, compute_ns=0, unknown_ns=100 * MS)
 
     def test_joining_in_mid_flight(self):
-        """The first records come before the definitions, and earlier ones were missed."""
-        works = [Work("compute", 150, 190), Work("comm", 300, 400)]
-        process = Process().flush(200, 900, works).define(950).flush(1000, 2000).end(2000)
+        """The first records come before the definitions, and one was missed."""
+        works = [Work("compute", 120, 140), Work("compute", 150, 190), Work("comm", 300, 400)]
+        process = Process()
+        process.marked = 100
+        process.flush(200, 900, works).define(950).flush(1000, 2000).end(2000)
+        self.view(process.events[1:])
+        self.assertEqual(self.states(), [(0, "incomplete"), (1, "measured")])
+        self.assertHas(self.final[0], traced_ns=900 * MS, unknown_ns=60 * MS, kernels=2,
+                       comm_ns=100 * MS)
+
+    def test_windows_count_from_their_first_work(self):
+        """Before it, work that was launched in the pause may have run unseen."""
+        process = Process().define(0).say(0, "notice", kind=4, text="a duty cycle")
+        process.window(0, 300, [Work("compute", 100, 150)]).window(4000, 4300)
+        process.window(6000, 6300, [Work("compute", 6050, 6100), Work("compute", 6200, 6250)])
+        self.view(clock(0, 9000), process.events)
+        self.assertEqual([state for _, state in self.states()],
+                         ["measured"] + ["not_traced"] * 5 + ["measured"] + ["not_traced"] * 2)
+        self.assertEqual(self.notes, "")
+        for total in self.totals[0], made_up.lines(self.folder / "trace", 'interval="1s"')[-1]:
+            self.assertHas(total, state="measured", traced_ns=450 * MS, idle_ns=300 * MS)
+
+    def test_an_idle_process_that_was_attached_to(self):
+        self.view(Process().define(0).window(0, 5000).end(5000).events)
+        self.assertEqual([state for _, state in self.states()], ["not_traced"] * 3 + ["measured"] * 2)
+
+    def test_records_that_follow_a_crash(self):
+        process = Process().start(0).flush(0, 900).say(990, "process_end", time_ns=made_up.ns(990),
+                                                       kind=2, code=11)
+        self.view(clock(0, 5000), process.deliver(1200, Work("compute", 950, 960)).watermark(1200).events)
+        self.assertHas(self.final[0], state="measured", kernels=1, late=0)
+        self.assertEqual(self.notes, "train (pid 101): died of signal 11")
+
+    def test_the_kernel_that_holds_records_back_is_named_once(self):
+        process = Process().start(0).flush(0, 3000, [Work("compute", 100, 9000)])
+        for at in (1000, 2000):
+            process.say(at, "unfinished", correlation=7, name="_Z4spinv")
         self.view(process.events)
-        self.assertEqual(self.states(), [(0, "measured"), (1, "measured")])
-        self.assertHas(self.final[0], traced_ns=800 * MS, kernels=1, comm_ns=100 * MS)
+        self.assertEqual(self.notes.count("records wait behind the kernel spin()"), 1)
 
     def test_the_end_of_the_input_while_records_are_held(self):
         self.view(Process().start(0).flush(0, 3000, [Work("compute", 1000, 9000)]).events)
