@@ -150,8 +150,9 @@ static int run(int argc, char **argv, GError **error)
 	if (!parse(&given, argc, argv, error))
 		return EXIT_USAGE;
 	struct rank rank;
-	struct recording_options options = { .rank = !given.pid && rank_find(&rank) ? &rank
-										    : NULL };
+	struct recording_options options = { .rank = !given.pid && rank_find_launched(&rank)
+							     ? &rank
+							     : NULL };
 	if (!interpret(&given, &options, error))
 		return EXIT_USAGE;
 

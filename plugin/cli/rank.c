@@ -53,7 +53,7 @@ static void name_job(const struct launcher *launcher, struct rank *rank)
 		 g_strcanon(text->str, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_'));
 }
 
-bool rank_find(struct rank *rank)
+static bool find(struct rank *rank, bool strict)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
 		guint64 number = 0, size = 0;
@@ -63,8 +63,20 @@ bool rank_find(struct rank *rank)
 			rank->size = (unsigned)size;
 			rank->ambient = launchers[i].ambient && g_getenv(launchers[i].ambient);
 			name_job(&launchers[i], rank);
-			return true;
+			/* People set RANK by hand, but not the name of torchrun's job. */
+			if (!strict || !rank->ambient || (rank->job && !launchers[i].readable))
+				return true;
 		}
 	}
 	return false;
+}
+
+bool rank_find(struct rank *rank)
+{
+	return find(rank, false);
+}
+
+bool rank_find_launched(struct rank *rank)
+{
+	return find(rank, true);
 }

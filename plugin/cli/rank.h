@@ -13,3 +13,6 @@ struct rank {
 
 /* False unless this process is one of several that a launcher started. */
 bool rank_find(struct rank *rank);
+
+/* The same, but passes over a place that was set by hand or is an interactive shell's. */
+bool rank_find_launched(struct rank *rank);

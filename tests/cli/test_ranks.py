@@ -86,7 +86,9 @@ class Srun(RecordCase):
             self.assertIn("overwrites nothing", self.record(*WORK, env=env, status=1).stderr)
 
     def test_a_batch_script_or_a_single_task_is_no_rank(self):
-        for name, env in ("batch", {"SLURM_PROCID": 0, "SLURM_NTASKS": 8}), ("one", slurm(0, 1)):
+        for name, env in [("batch", {"SLURM_PROCID": 0, "SLURM_NTASKS": 8}), ("one", slurm(0, 1)),
+                          ("shell", {**slurm(0, 2), "SLURM_PTY_PORT": 1}),
+                          ("by-hand", {"RANK": 0, "WORLD_SIZE": 2})]:
             self.trace = self.folder / name
             self.assertIn("nothing lost", self.record(*WORK, env=env).stderr.lower())
 
@@ -125,12 +127,20 @@ class Srun(RecordCase):
                                     os.sched_getaffinity(0))
 
 
-class Torchrun(RecordCase):
-    def test_its_workers_under_one_recording(self):
+class OtherLaunchers(RecordCase):
+    def test_the_workers_of_torchrun_under_one_recording(self):
         done = self.record("sh", "-c", 'for n in 0 1; do RANK=$n WORLD_SIZE=2 "$@" & done; wait',
                            "sh", *WORK)
         self.assertIn("nothing lost", done.stderr.lower())
         self.assertEqual(ranks(self.trace), here(2))
+
+    def test_a_recording_in_each_worker_of_torchrun_or_mpich(self):
+        for names, job in [(("RANK", "WORLD_SIZE"), {"TORCHELASTIC_RUN_ID": "a"}),
+                           (("PMI_RANK", "PMI_SIZE"), {})]:
+            self.trace = self.folder / names[0]
+            for rank in range(2):
+                self.record(*WORK, env={**dict(zip(names, (rank, 2))), **job})
+            self.assertEqual(ranks(self.trace), here(2))
 
 
 if __name__ == "__main__":

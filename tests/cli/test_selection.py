@@ -9,7 +9,8 @@ WORK = ["push", "step", "h2d", 1000, 100, "kernel", "add", 5000, "pop"]
 class Levels(RecordCase):
     def names(self, level):
         self.trace = self.folder / level
-        self.record(bridge.DOUBLE_HOST, "until-on", "sampler", *WORK, options=["--level", level])
+        self.record(bridge.DOUBLE_HOST, "until-on", "flushes", 2, "sampler", *WORK,
+                    options=["--level", level])
         return {event["event"] for event in lttng.events(self.trace)}
 
     def test_gpu_leaves_out_the_host_side_only(self):
