@@ -10,6 +10,8 @@ from support.programs import MB, Program, at
 RANGES = ["forward", "backward", "load", "näme \"quoted\"\n", "bad \udcff byte"]
 KERNELS = ["gemm", "relu", "_Z4workILi1EEvPf", "tiny"]
 COLLECTIVES = ["ncclDevKernel_AllReduce_Sum_f32", "ncclDevKernel_AllGather"]
+MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "plm", "isolated",
+          "--mca", "oob_tcp_if_include", "lo"]
 
 
 class Rank(Program):

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import unittest
 
-from clusters import merged, one_pass, slow_import, write_cluster
+from clusters import MPIRUN, merged, one_pass, slow_import, write_cluster
 from support.harness import CUTIDE, TestCase, cutide, main, run
 from support.lttng import wait_until
 
@@ -24,8 +24,7 @@ class TaskCase(TestCase):
 @unittest.skipUnless(shutil.which("mpirun.openmpi"), "Open MPI is not installed")
 class OpenMpi(TaskCase):
     def mpirun(self, tasks, *command, **options):
-        return run("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                   "-n", tasks, *command, cwd=self.folder, stdin=subprocess.DEVNULL, **options)
+        return run(*MPIRUN, "-n", tasks, *command, cwd=self.folder, stdin=subprocess.DEVNULL, **options)
 
     def test_one_report_with_the_same_figures(self):
         cases = [(2, "--format=json"), (3, "--range=forward"), (7, "--format=csv"),
