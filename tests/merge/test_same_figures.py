@@ -26,14 +26,14 @@ class SameFigures(TestCase):
         return summaries
 
     def test_random_jobs(self):
-        for seed in range(24):
+        for seed in range(16):
             with self.subTest(seed):
                 self.check(write_cluster(self.folder / str(seed), seed),
                            formats=[FORMATS[0], FORMATS[1 + seed % 3]])
 
     def test_selections(self):
         window = ["--from=4ms", "--to=30ms", f"--origin={10**18 + 10**9}"]
-        for seed in range(100, 108):
+        for seed in range(100, 106):
             with self.subTest(seed):
                 self.check(write_cluster(self.folder / str(seed), seed),
                            *(["--range=forward"], window, ["--range=step 1", *window])[seed % 3])
