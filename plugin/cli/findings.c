@@ -1,6 +1,6 @@
 #include "plugin/cli/findings.h"
 
-#include <string.h>
+#include <sys/wait.h>
 #include <yajl/yajl_tree.h>
 
 #include "analysis/error.h"
@@ -29,6 +29,21 @@ static char *join_notes(yajl_val notes)
 	return g_string_free(text, FALSE);
 }
 
+static void read_endings(struct findings *findings, yajl_val processes)
+{
+	for (size_t i = 0; processes && i < processes->u.array.len; i++) {
+		yajl_val process = processes->u.array.values[i];
+		yajl_val ending = member(process, "ending", yajl_t_object);
+		yajl_val how = member(ending, "how", yajl_t_string);
+		findings->lacks_end |= how && g_str_equal(how->u.string, "cut-off");
+		int64_t status = W_EXITCODE(count(ending, "exit_status"), count(ending, "signal"));
+		if (status)
+			g_hash_table_insert(findings->endings,
+					    GINT_TO_POINTER(count(process, "pid")),
+					    GINT_TO_POINTER(status));
+	}
+}
+
 struct findings *findings_load(const char *path, GError **error)
 {
 	g_autofree char *text = NULL;
@@ -43,10 +58,9 @@ struct findings *findings_load(const char *path, GError **error)
 		return NULL;
 	}
 
-	const char *verdict = YAJL_GET_STRING(member(quality, "verdict", yajl_t_string));
 	struct findings *findings = g_new(struct findings, 1);
 	*findings = (struct findings){
-		.lacks_end = verdict && strstr(verdict, "the end of the run"),
+		.endings = g_hash_table_new(NULL, NULL),
 		.complete = member(quality, "complete", yajl_t_true) != NULL,
 		.lost_events = count(quality, "lost_events"),
 		.untimed = count(quality, "untimed"),
@@ -63,6 +77,7 @@ struct findings *findings_load(const char *path, GError **error)
 		if (name && !findings->device)
 			findings->device = g_strdup(name->u.string);
 	}
+	read_endings(findings, member(report, "processes", yajl_t_array));
 	return findings;
 }
 
@@ -75,6 +90,7 @@ struct findings *findings_of_nothing(void)
 
 void findings_free(struct findings *findings)
 {
+	g_clear_pointer(&findings->endings, g_hash_table_unref);
 	g_free(findings->device);
 	g_free(findings->notes);
 	g_free(findings);

@@ -8,7 +8,8 @@
 typedef struct findings {
 	bool nothing_recorded;
 	bool complete;
-	bool lacks_end; /* of some process */
+	bool lacks_end;	     /* of some process */
+	GHashTable *endings; /* owned: the wait status, by pid, of those that wrote one but 0 */
 	int64_t lost_events, untimed, without_call, before_call;
 	int64_t kernels, copies, memsets; /* of all devices */
 	char *device;			  /* owned: the first one's name, or NULL */

@@ -75,12 +75,7 @@ bool launch_run(const struct recording_options *options, char *const *argv,
 			await_program(&child, recording, options->duration_ns);
 	outcome.pid = child.pid;
 	outcome.wait_status = child.wait_status;
-	if (outcome.ended && outcome.wait_status != 0)
-		outcome_note(options, &outcome, recording_notes(recording));
-	if (!outcome.ended)
-		notes_add(recording_notes(recording), NOTICE_REMARK, child.pid,
-			  "The recording ended after %s, as asked, and the program ran on.",
-			  duration_text(options->duration_ns).text);
+	outcome_note(options, &outcome, recording_notes(recording));
 	recording_end(recording);
 
 	pid_t aside = -1;

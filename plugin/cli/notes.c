@@ -1,5 +1,6 @@
 #include "plugin/cli/notes.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "plugin/cli/mend.h"
@@ -12,20 +13,21 @@
 
 #define LABEL(constant, value, label) "\"" label "\" = " #value ", "
 
-#define METADATA                                                                                  \
-	"/* CTF 1.8 */\n"                                                                         \
-	"typealias integer { size = 8; align = 8; signed = false; } := u8;\n"                     \
-	"typealias integer { size = 32; align = 8; signed = false; } := u32;\n"                   \
-	"typealias integer { size = 64; align = 8; signed = false; } := u64;\n"                   \
-	"trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; }; " \
-	"};\n"                                                                                    \
-	"env { hostname = \"%s\"; tracer_name = \"cutide\"; trace_name = \"notes\"; };\n"         \
-	"clock { name = epoch; freq = 1000000000; absolute = true; };\n"                          \
-	"typealias integer { size = 64; align = 8; map = clock.epoch.value; } := time;\n"         \
-	"stream { event.header := struct { time timestamp; };\n"                                  \
-	"  packet.context := struct { time timestamp_begin; time timestamp_end; }; };\n"          \
-	"event { name = \"cutide:notice\"; fields := struct {\n"                                  \
+/* clang-format off */
+#define METADATA "/* CTF 1.8 */\n" \
+	"typealias integer { size = 8; align = 8; signed = false; } := u8;\n" \
+	"typealias integer { size = 32; align = 8; signed = false; } := u32;\n" \
+	"typealias integer { size = 64; align = 8; signed = false; } := u64;\n" \
+	"trace { major = 1; minor = 8; byte_order = le;\n" \
+	"  packet.header := struct { u32 magic; }; };\n" \
+	"env { hostname = \"%s\"; tracer_name = \"cutide\"; trace_name = \"notes\"; };\n" \
+	"clock { name = notes; freq = 1000000000; offset = %" PRId64 "; absolute = true; };\n" \
+	"typealias integer { size = 64; align = 8; map = clock.notes.value; } := time;\n" \
+	"stream { event.header := struct { time timestamp; };\n" \
+	"  packet.context := struct { time timestamp_begin; time timestamp_end; }; };\n" \
+	"event { name = \"cutide:notice\"; fields := struct {\n" \
 	"  u64 _process; enum : u8 { " NOTICE_KINDS(LABEL) "} _kind; string _text; }; };\n"
+/* clang-format on */
 
 GArray *notes_new(void)
 {
@@ -52,18 +54,19 @@ bool notes_write(const GArray *notes, const char *folder, const char *host, int6
 		 GError **error)
 {
 	g_autoptr(GString) stream = g_string_new(NULL);
+	/* The time is all in the offset: a timeline draws in the trace whose clock starts first. */
 	put(stream, PACKET_MAGIC, 4);
-	put(stream, time_ns, 8);
-	put(stream, time_ns, 8);
+	put(stream, 0, 8);
+	put(stream, 0, 8);
 	for (guint i = 0; i < notes->len; i++) {
 		const struct note *note = &g_array_index(notes, struct note, i);
-		put(stream, time_ns, 8);
+		put(stream, 0, 8);
 		put(stream, note->process, 8);
 		put(stream, note->kind, 1);
 		g_string_append_len(stream, note->text, (gssize)strlen(note->text) + 1);
 	}
 	g_autofree char *quoted = g_strescape(host, NULL);
-	g_autofree char *metadata = g_strdup_printf(METADATA, quoted);
+	g_autofree char *metadata = g_strdup_printf(METADATA, quoted, time_ns);
 	g_autofree char *metadata_path = g_build_filename(folder, "metadata", NULL);
 	g_autofree char *stream_path = g_build_filename(folder, "notices", NULL);
 	/* Streams without their metadata would make the whole folder unreadable. */

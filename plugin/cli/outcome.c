@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/units.h"
 #include "plugin/cli/child.h"
 #include "plugin/cli/gpu_setup.h"
 #include "plugin/cli/saved_report.h"
@@ -38,8 +39,8 @@ void outcome_announce(const struct recording_options *options, const struct reco
 	}
 }
 
-void outcome_note(const struct recording_options *options, const struct outcome *outcome,
-		  GArray *notes)
+static void add_note(const struct recording_options *options, const struct outcome *outcome,
+		     GArray *notes)
 {
 	g_autofree char *name = g_path_get_basename(outcome->program);
 	g_autofree char *end = child_describe_end(outcome->wait_status);
@@ -47,6 +48,34 @@ void outcome_note(const struct recording_options *options, const struct outcome 
 		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
 	notes_add(notes, NOTICE_REMARK, outcome->pid, "The recorded program%s, %s, %s.",
 		  rank ? rank : "", name, end);
+}
+
+/* The bridge writes how a process exits or crashes, and the report will show whether it did. */
+static bool note_can_wait(const struct recording_options *options, const struct outcome *outcome)
+{
+	int status = outcome->wait_status;
+	return status == 0 ||
+	       (!options->rank &&
+		(WIFEXITED(status) || WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT));
+}
+
+void outcome_note(const struct recording_options *options, const struct outcome *outcome,
+		  GArray *notes)
+{
+	if (!outcome->ended)
+		notes_add(notes, NOTICE_REMARK, outcome->pid,
+			  "The recording ended after %s, as asked, and the program ran on.",
+			  duration_text(options->duration_ns).text);
+	else if (!note_can_wait(options, outcome))
+		add_note(options, outcome, notes);
+}
+
+/* A status of 0 is worth a note only if a process left without writing its end, as by _exit(). */
+static bool leaves_untold(const struct findings *findings, const struct outcome *outcome)
+{
+	void *told = g_hash_table_lookup(findings->endings, GINT_TO_POINTER(outcome->pid));
+	return outcome->wait_status ? GPOINTER_TO_INT(told) != (outcome->wait_status & ~WCOREFLAG)
+				    : findings->lacks_end;
 }
 
 static bool changes_identity(const char *program)
@@ -88,15 +117,15 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		"`env -i`, sudo, ssh or `docker run`). `cutide doctor` checks this host");
 }
 
-/* A status of 0 is worth a note only if a process left without writing its end, as by _exit(). */
 static struct findings *examine(const struct recording_options *options,
 				const struct outcome *outcome, const char *trace, GError **error)
 {
 	g_autoptr(Findings) findings = saved_report_json(trace, options->folder, error);
-	if (!findings || !findings->lacks_end || !outcome->ended || outcome->wait_status != 0)
+	if (!findings || findings->nothing_recorded || !outcome->ended ||
+	    !note_can_wait(options, outcome) || !leaves_untold(findings, outcome))
 		return g_steal_pointer(&findings);
 	g_autoptr(GArray) notes = notes_new();
-	outcome_note(options, outcome, notes);
+	add_note(options, outcome, notes);
 	notes_store(notes, trace, NULL);
 	return saved_report_json(trace, options->folder, error);
 }

@@ -13,7 +13,7 @@ struct outcome {
 /* Says how to take a snapshot or watch live, where that applies. */
 void outcome_announce(const struct recording_options *options, const struct recording *recording);
 
-/* Adds a note on how the program ended. */
+/* Adds a note on how the program ended, unless outcome_tell() can see if one is needed. */
 void outcome_note(const struct recording_options *options, const struct outcome *outcome,
 		  GArray *notes);
 

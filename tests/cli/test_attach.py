@@ -46,6 +46,7 @@ class Attach(AttachCase):
             said = self.finish(recorder)
             step(service)
             self.assertEqual(kernels(self.folder / name), {name: 5})
+            self.assertTrue(harness.report(self.folder / name)["quality"]["complete"])
             self.assertIn(name, said)
             self.assertNotIn("had not delivered", said)
         self.assertEqual((service.wait(), service.stderr.read()), (7, ""))
@@ -69,6 +70,14 @@ class Attach(AttachCase):
         self.finish(self.attach(service.pid, "--duration=2s"), None)
         self.assertEqual(service.stdout.readline(), "off\n")
         self.assertEqual((kernels(self.trace), service.poll()), ({"seen": 1}, None))
+
+    def test_a_process_between_the_windows_of_its_duty_cycle_is_not_awaited(self):
+        service = self.spawn("env", "CUTIDE_DUTY_CYCLE=1ms/1h", *UNDER_ENV, HOST, "say", "ready",
+                             "read")
+        service.stdout.readline()
+        said = self.finish(self.attach(service.pid, "--duration=500ms"), None)
+        self.assertNotIn("had not delivered", said)
+        self.assertIn("between two windows", said)
 
     def test_records_held_behind_a_running_kernel_are_missed_aloud(self):
         service = self.serve(HOST, "say", "ready", *turn("until-on", "start"), "read")

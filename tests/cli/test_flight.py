@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import sys
 
 from support import bridge, harness, lttng
 from support.recorder import MARKER, RecordCase, kernels, marks, notes, read_until, step
@@ -104,21 +103,27 @@ class Endings(RecordCase):
         for form in "ctf", "perfetto":
             harness.cutide("timeline", self.trace, "-f", form, "-o", self.folder / form)
         self.assertEqual(kernels(self.folder / "ctf"), {"a": 1})
+        [drawing] = (self.folder / "ctf").rglob("cutide_timeline")
+        self.assertTrue(lttng.events(drawing.parent, "cutide:kernel"))
 
     def test_the_status_of_a_wrapper(self):
         done = self.record("sh", "-c", '"$0" kernel a 1000; exit 3', HOST, status=3)
         self.check(done.stderr, "sh, exited with status 3")
         self.assertTrue(harness.report(self.trace)["quality"]["complete"])
 
-    def test_success_without_a_flush(self):
-        kill = ("import os, subprocess, sys; subprocess.run([sys.argv[1], 'kernel', 'a', '1000', "
-                "'flushes', '2', 'raise', '9'])")
-        self.check(self.record(sys.executable, "-c", kill, HOST).stderr, "exited with status 0")
+    def test_leaving_without_a_flush(self):
+        for status in 0, 4:
+            self.trace = self.folder / str(status)
+            done = self.record(HOST, "kernel", "a", 1000, "flushes", 2, "_exit", status,
+                               status=status)
+            self.check(done.stderr, f"cuda-double-host, exited with status {status}")
 
-    def test_a_clean_end_needs_no_note(self):
-        self.record(HOST, "kernel", "a", 1000)
-        self.assertEqual(sorted(path.name for path in self.trace.iterdir()),
-                         ["report.json", "report.txt", "ust"])
+    def test_what_the_process_wrote_itself_needs_no_note(self):
+        for words, status in (["exit", 0], 0), (["exit", 3], 3), (["abort"], -signal.SIGABRT):
+            self.trace = self.folder / str(status)
+            self.record(HOST, "kernel", "a", 1000, *words, status=status, cwd=self.folder)
+            self.assertEqual(sorted(path.name for path in self.trace.iterdir()),
+                             ["report.json", "report.txt", "ust"])
 
 
 if __name__ == "__main__":
