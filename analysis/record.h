@@ -100,6 +100,8 @@ struct record {
 		} sync;
 		struct {
 			uint64_t id;
+			bool lost; /* of an end: it came at some earlier time, while tracing was off
+				    */
 		} range;
 		int64_t spin_ns;
 		uint32_t result;

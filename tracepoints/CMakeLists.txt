@@ -14,6 +14,7 @@ endfunction()
 
 add_library(cutide SHARED annotations/annotations.c annotations/forking.c events/app_provider.c)
 target_link_libraries(cutide PRIVATE cutide-process)
+target_compile_options(cutide PRIVATE -fno-plt)
 target_include_directories(cutide PUBLIC
 	$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
 	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

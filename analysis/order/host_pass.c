@@ -194,8 +194,8 @@ static void add_begin(struct host_pass *pass, const struct record *begin)
 static void add_end(struct host_pass *pass, const struct record *end)
 {
 	g_autofree struct record *range = take_begin(pass, end);
-	if (!range) {
-		pass->catalog->losses.unmatched_edges++;
+	if (!range || end->range.lost) {
+		pass->catalog->losses.unmatched_edges += range || !end->range.lost;
 		return;
 	}
 	range->time.end_ns = end->time.start_ns;

@@ -91,7 +91,9 @@ static void take_details(const struct event *event, struct record *record)
 		break;
 	case EVENT_RANGE_BEGIN:
 	case EVENT_RANGE_END:
+	case EVENT_RANGE_LOST:
 		record->range.id = event->id;
+		record->range.lost = event->type == EVENT_RANGE_LOST;
 		break;
 	case EVENT_SPIN:
 		record->spin_ns = capped(event->spin.duration_ns);
@@ -128,6 +130,7 @@ static const struct {
 	[EVENT_RANGE] = { RECORD_RANGE, RANGE_KIND_COUNT, NAMED_BY_ID },
 	[EVENT_RANGE_BEGIN] = { RECORD_RANGE_BEGIN, RANGE_KIND_COUNT, NAMED_BY_TEXT, true },
 	[EVENT_RANGE_END] = { RECORD_RANGE_END, .instant = true },
+	[EVENT_RANGE_LOST] = { RECORD_RANGE_END, .instant = true },
 	[EVENT_MARK] = { RECORD_MARK, MARK_KIND_COUNT, NAMED_BY_TEXT, true },
 	[EVENT_LABEL] = { RECORD_LABEL, MEMORY_KIND_COUNT, NAMED_BY_TEXT, true },
 	[EVENT_TRAFFIC] = { RECORD_TRAFFIC, MEMORY_KIND_COUNT, .instant = true },

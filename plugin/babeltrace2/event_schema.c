@@ -91,6 +91,7 @@ const struct event_schema event_schemas[EVENT_TYPE_COUNT] = {
 	[EVENT_RANGE_BEGIN] = { "cutide_app:range_begin", FIELDS(
 		NUMBER(thread), NUMBER(id), ENUM("kind", kind, range_labels), TEXT("name")), true },
 	[EVENT_RANGE_END] = { "cutide_app:range_end", FIELDS(NUMBER(thread), NUMBER(id)), true },
+	[EVENT_RANGE_LOST] = { "cutide_app:range_lost", FIELDS(NUMBER(thread), NUMBER(id)), true },
 	[EVENT_MARK] = { "cutide_app:mark", FIELDS(
 		NUMBER(thread), ENUM("kind", kind, mark_labels), TEXT("name")), true },
 	[EVENT_LABEL] = { "cutide_app:label", FIELDS(

@@ -43,4 +43,4 @@ def parameters(component):
 
 
 def functions():
-    return set(re.findall(r"^CUTIDE_API [^(]*\b(cutide_\w+)\(", HEADER.read_text(), re.M))
+    return set(re.findall(r"^CUTIDE_API [^(;]*\b(cutide_\w+)\(", HEADER.read_text(), re.M))

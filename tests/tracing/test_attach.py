@@ -75,6 +75,20 @@ class Attach(bridge.DoubleCase):
                 self.check_gaps_left_out(trace, report, off_ns, 1)
                 self.assertHas(bridge.ending(report), how="exit", windows=2)
 
+    def test_a_range_that_ends_while_tracing_is_off_owns_no_later_work(self):
+        with self.daemon.session(self.trace) as session:
+            program = self.start(f"push train push old kernel a 100 {FLUSHED} pop say off read "
+                                 "until-on flushes 2 push new kernel b 100 pop pop")
+            program.listen()
+            self.daemon.lttng("stop", session)
+            program.ask()
+            self.daemon.lttng("start", session)
+            self.assertEqual(program.end(), (0, ""))
+        for name, kernels in (("train", 2), ("old", 1), ("new", 1)):
+            report = harness.report(self.trace, "--range", name)
+            self.assertHas(*report["devices"], kernels=kernels)
+        self.assertHas(report["quality"], unmatched_edges=1)
+
     def check_gaps_left_out(self, trace, report, off_ns, count):
         """The `count` longest gaps between kernels, and no others, are left out."""
         kernels = sorted((k["start_ns"], k["end_ns"]) for k in lttng.events(trace, "cutide:kernel"))

@@ -1,4 +1,4 @@
-/* The functions of cutide.h. Each tests a flag and, if it is set, calls a writer out of line. */
+/* The functions of cutide.h. Their names are in parentheses to keep that header's macros off. */
 #include <cutide/cutide.h>
 
 #include <errno.h>
@@ -13,43 +13,62 @@
 #include "tracepoints/process/fork_gate.h"
 
 #define ENABLED(event) lttng_ust_tracepoint_enabled(cutide_app, event)
-#define WRITER __attribute__((noinline)) static
+#define FLAG_OF(event) (&lttng_ust_tracepoint_cutide_app___##event.state)
+#define OUT_OF_LINE __attribute__((noinline)) static
 
 /* A range pushed deeper than this has an end that matches nothing, which the report counts. */
 #define MAX_DEPTH 256
+#define MAX_LOST 64
 #define THREAD_NAME_BYTES 128
+/* A thread takes this many range ids at once, so that threads do not contend for each. */
+#define ID_BLOCK 1024
 
-static _Thread_local struct {
+struct thread {
+	struct author author;
+	uint64_t catch_up_at_ns, next_id, ids_left;
+	size_t depth, lost_count;
 	uint64_t ranges[MAX_DEPTH];
-	size_t depth;
-	uint64_t introduce_at_ns;
+	uint64_t lost[MAX_LOST]; /* ranges whose begins were recorded, and their ends not */
 	char name[THREAD_NAME_BYTES];
-} self;
+};
 
-/*
- * Set by the first push that is recorded. Pushes before it lie below every stack and so need no
- * entry: their pops find the stack empty.
- */
-static atomic_bool keeping_stacks;
-static _Atomic uint64_t last_range;
+static _Atomic uint64_t free_ids;
 
-/* Says who this thread is about once a second, so that any part of a trace stands alone. */
-static void introduce_thread(void)
+const int *cutide_gates_[] = {
+	[CUTIDE_GATE_PUSH_] = FLAG_OF(range_begin),  [CUTIDE_GATE_POP_] = FLAG_OF(range_end),
+	[CUTIDE_GATE_START_] = FLAG_OF(range_begin), [CUTIDE_GATE_END_] = FLAG_OF(range_end),
+	[CUTIDE_GATE_MARK_] = FLAG_OF(mark),	     [CUTIDE_GATE_LABEL_] = FLAG_OF(label),
+	[CUTIDE_GATE_BYTES_] = FLAG_OF(traffic),     [CUTIDE_GATE_SPIN_] = FLAG_OF(spin),
+};
+
+/* Out of line, or the compiler would look the address up again for each use. */
+OUT_OF_LINE struct thread *this_thread(void)
 {
-	uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
-	if (now_ns < self.introduce_at_ns)
-		return;
-	self.introduce_at_ns = now_ns + NS_PER_S;
-	EMIT(cutide_app, thread, self.name, (uint32_t)getpid(), program_invocation_short_name);
+	static _Thread_local struct thread self;
+	return &self;
+}
+
+/* Says who this thread is, so that any part of a trace stands alone, and what the trace missed. */
+OUT_OF_LINE void catch_up(struct thread *self, uint64_t now_ns)
+{
+	self->catch_up_at_ns = now_ns + NS_PER_S;
+	self->author = (struct author){ identity_run(), identity_process(), identity_thread() };
+	EMIT(cutide_app, thread, &self->author, self->name, (uint32_t)getpid(),
+	     program_invocation_short_name);
+	for (size_t i = 0; i < self->lost_count; i++)
+		EMIT(cutide_app, range_lost, &self->author, self->lost[i]);
+	self->lost_count = 0;
 }
 
 /* LTTng may make system calls, and programs annotate between a call and their test of errno. */
-#define ANNOTATE(event, ...)                          \
-	do {                                          \
-		int saved_errno = errno;              \
-		introduce_thread();                   \
-		EMIT(cutide_app, event, __VA_ARGS__); \
-		errno = saved_errno;                  \
+#define ANNOTATE(self, event, ...)                                       \
+	do {                                                             \
+		int saved_errno = errno;                                 \
+		uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE); \
+		if (now_ns >= (self)->catch_up_at_ns)                    \
+			catch_up(self, now_ns);                          \
+		EMIT(cutide_app, event, &(self)->author, __VA_ARGS__);   \
+		errno = saved_errno;                                     \
 	} while (0)
 
 static uint8_t known_memory(enum cutide_memory memory)
@@ -57,70 +76,64 @@ static uint8_t known_memory(enum cutide_memory memory)
 	return (unsigned)memory < MEMORY_KIND_COUNT ? (uint8_t)memory : MEMORY_UNKNOWN;
 }
 
-WRITER uint64_t write_begin(enum range_kind kind, const char *name)
+static uint64_t begin(struct thread *self, enum range_kind kind, const char *name)
 {
+	if (!ENABLED(range_begin))
+		return 0;
+	if (!self->ids_left) {
+		self->next_id = atomic_fetch_add(&free_ids, ID_BLOCK);
+		self->ids_left = ID_BLOCK;
+	}
+	self->ids_left--;
+	uint64_t id = self->next_id++;
 	struct name_buffer buffer;
-	uint64_t id = atomic_fetch_add_explicit(&last_range, 1, memory_order_relaxed) + 1;
-	ANNOTATE(range_begin, id, kind, name_for_event(name, &buffer));
+	ANNOTATE(self, range_begin, id, kind, name_for_event(name, &buffer));
 	return id;
 }
 
-WRITER void write_end(uint64_t id)
+static void end(struct thread *self, uint64_t id)
 {
-	ANNOTATE(range_end, id);
+	if (ENABLED(range_end)) {
+		ANNOTATE(self, range_end, id);
+	} else if (id && self->lost_count < MAX_LOST) {
+		/* Should its session start again, the range must not own all later work. */
+		self->lost[self->lost_count++] = id;
+		self->catch_up_at_ns = 0;
+	}
 }
 
-WRITER void write_mark(enum mark_kind kind, const char *name)
+/*
+ * Stacks are kept from the first push that is recorded on. Pushes before it lie below every stack
+ * and so need no entry: their pops find the stack empty.
+ */
+static void keep_stacks(void)
 {
-	struct name_buffer buffer;
-	ANNOTATE(mark, kind, name_for_event(name, &buffer));
-}
-
-WRITER void write_label(enum cutide_memory memory, const char *name)
-{
-	struct name_buffer buffer;
-	ANNOTATE(label, known_memory(memory), name_for_event(name, &buffer));
-}
-
-WRITER void write_traffic(enum cutide_memory memory, uint64_t bytes)
-{
-	ANNOTATE(traffic, known_memory(memory), bytes);
-}
-
-WRITER void write_spin(uint64_t duration_ns, const char *name)
-{
-	struct name_buffer buffer;
-	ANNOTATE(spin, duration_ns, name_for_event(name, &buffer));
-}
-
-static bool has_stacks(void)
-{
-	return atomic_load_explicit(&keeping_stacks, memory_order_relaxed);
-}
-
-WRITER void write_push(enum range_kind kind, const char *name)
-{
-	if (!has_stacks())
-		keeping_stacks = true;
-	uint64_t id = ENABLED(range_begin) ? write_begin(kind, name) : 0;
-	if (self.depth < MAX_DEPTH)
-		self.ranges[self.depth] = id;
-	self.depth++;
-}
-
-WRITER void write_pop(void)
-{
-	uint64_t id = 0;
-	if (self.depth && --self.depth < MAX_DEPTH)
-		id = self.ranges[self.depth];
-	if (ENABLED(range_end))
-		write_end(id);
+	static const int always = 1;
+	if (__atomic_load_n(&cutide_gates_[CUTIDE_GATE_PUSH_], __ATOMIC_ACQUIRE) == &always)
+		return;
+	__atomic_store_n(&cutide_gates_[CUTIDE_GATE_POP_], &always, __ATOMIC_RELAXED);
+	__atomic_store_n(&cutide_gates_[CUTIDE_GATE_PUSH_], &always, __ATOMIC_RELEASE);
 }
 
 static void push(enum range_kind kind, const char *name)
 {
-	if (ENABLED(range_begin) || has_stacks())
-		write_push(kind, name);
+	if (!CUTIDE_OPEN_(PUSH))
+		return;
+	keep_stacks();
+	struct thread *self = this_thread();
+	uint64_t id = begin(self, kind, name);
+	if (self->depth < MAX_DEPTH)
+		self->ranges[self->depth] = id;
+	self->depth++;
+}
+
+static void mark(enum mark_kind kind, const char *name)
+{
+	if (!ENABLED(mark))
+		return;
+	struct thread *self = this_thread();
+	struct name_buffer buffer;
+	ANNOTATE(self, mark, kind, name_for_event(name, &buffer));
 }
 
 int cutide_is_recording(void)
@@ -128,89 +141,98 @@ int cutide_is_recording(void)
 	return ENABLED(range_begin) || ENABLED(mark);
 }
 
-void cutide_range_push(const char *name)
+void(cutide_range_push)(const char *name)
 {
 	push(RANGE_PLAIN, name);
 }
 
-void cutide_cpu_work_push(const char *name)
+void(cutide_cpu_work_push)(const char *name)
 {
 	push(RANGE_CPU_WORK, name);
 }
 
-void cutide_wait_push(const char *name)
+void(cutide_wait_push)(const char *name)
 {
 	push(RANGE_WAIT, name);
 }
 
-void cutide_range_pop(void)
+void(cutide_range_pop)(void)
 {
-	if (ENABLED(range_end) || has_stacks())
-		write_pop();
+	if (!CUTIDE_OPEN_(POP))
+		return;
+	struct thread *self = this_thread();
+	end(self, self->depth && --self->depth < MAX_DEPTH ? self->ranges[self->depth] : 0);
 }
 
-uint64_t cutide_range_start(const char *name)
+uint64_t(cutide_range_start)(const char *name)
 {
-	return ENABLED(range_begin) ? write_begin(RANGE_PLAIN, name) : 0;
+	return ENABLED(range_begin) ? begin(this_thread(), RANGE_PLAIN, name) : 0;
 }
 
-void cutide_range_end(uint64_t range)
+void(cutide_range_end)(uint64_t range)
 {
-	if (ENABLED(range_end))
-		write_end(range);
+	if (range || ENABLED(range_end))
+		end(this_thread(), range);
 }
 
-void cutide_mark(const char *name)
+void(cutide_mark)(const char *name)
 {
-	if (ENABLED(mark))
-		write_mark(MARK_PLAIN, name);
+	mark(MARK_PLAIN, name);
 }
 
-void cutide_signal(const char *name)
+void(cutide_signal)(const char *name)
 {
-	if (ENABLED(mark))
-		write_mark(MARK_SIGNAL, name);
+	mark(MARK_SIGNAL, name);
 }
 
 void cutide_name_thread(const char *name)
 {
 	/* Kept even while nothing records, for a session that starts later. */
 	int saved_errno = errno;
-	if (snprintf(self.name, sizeof self.name, "%s", name ? name : "") >= THREAD_NAME_BYTES)
-		memcpy(self.name + sizeof self.name - sizeof NAME_CUT_MARK, NAME_CUT_MARK,
+	struct thread *self = this_thread();
+	if (snprintf(self->name, sizeof self->name, "%s", name ? name : "") >= THREAD_NAME_BYTES)
+		memcpy(self->name + sizeof self->name - sizeof NAME_CUT_MARK, NAME_CUT_MARK,
 		       sizeof NAME_CUT_MARK);
-	self.introduce_at_ns = 0;
+	self->catch_up_at_ns = 0;
 	if (ENABLED(thread))
-		introduce_thread();
+		catch_up(self, clock_read_ns(CLOCK_MONOTONIC_COARSE));
 	errno = saved_errno;
 }
 
-void cutide_label_next(const char *buffer, enum cutide_memory memory)
+void(cutide_label_next)(const char *buffer, enum cutide_memory memory)
 {
-	if (ENABLED(label))
-		write_label(memory, buffer);
+	if (!ENABLED(label))
+		return;
+	struct thread *self = this_thread();
+	struct name_buffer cut;
+	ANNOTATE(self, label, known_memory(memory), name_for_event(buffer, &cut));
 }
 
-void cutide_declare_bytes(enum cutide_memory memory, uint64_t bytes)
+void(cutide_declare_bytes)(enum cutide_memory memory, uint64_t bytes)
 {
-	if (ENABLED(traffic))
-		write_traffic(memory, bytes);
+	if (!ENABLED(traffic))
+		return;
+	struct thread *self = this_thread();
+	ANNOTATE(self, traffic, known_memory(memory), bytes);
 }
 
-void cutide_declare_spin(const char *name, uint64_t duration_ns)
+void(cutide_declare_spin)(const char *name, uint64_t duration_ns)
 {
-	if (ENABLED(spin))
-		write_spin(duration_ns, name);
+	if (!ENABLED(spin))
+		return;
+	struct thread *self = this_thread();
+	struct name_buffer buffer;
+	ANNOTATE(self, spin, duration_ns, name_for_event(name, &buffer));
 }
 
 static void introduce_child(void)
 {
-	self.introduce_at_ns = 0;
+	this_thread()->catch_up_at_ns = 0;
 }
 
 __attribute__((constructor)) static void annotations_init(void)
 {
 	/* A process keeps its id across exec(), so its range ids must not start over. */
-	last_range = clock_now_ns();
+	free_ids = clock_now_ns();
 	pthread_atfork(NULL, NULL, introduce_child);
 }

@@ -8,9 +8,16 @@
 #include "tracepoints/process/identity.h"
 
 /* The fields with which every event begins. `run` is for filters and is not written. */
-#define FIELDS_COMMON                                                  \
-	lttng_ust_field_integer_nowrite(uint64_t, run, identity_run()) \
-		lttng_ust_field_integer_hex(uint64_t, process, identity_process())
+#define FIELDS_FROM(run_id, process_id)                        \
+	lttng_ust_field_integer_nowrite(uint64_t, run, run_id) \
+		lttng_ust_field_integer_hex(uint64_t, process, process_id)
+#define FIELDS_COMMON FIELDS_FROM(identity_run(), identity_process())
+
+/* Those of an annotation, which its thread keeps at hand. */
+struct author {
+	uint64_t run, process;
+	uint32_t thread;
+};
 
 #define ENUM_VALUE(constant, value, label) lttng_ust_field_enum_value(label, value)
 

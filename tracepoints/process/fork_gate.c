@@ -2,57 +2,50 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "tracepoints/process/clock.h"
 
 /* Neither side waits for ever: the other may be held up by a full blocking channel or a signal. */
 #define PATIENCE_NS NS_PER_S
 
-static atomic_int writers, forks;
+struct fork_gate fork_gate;
 
-static void await_zero(atomic_int *count)
+static void await_zero(atomic_int *count, uint64_t deadline_ns)
 {
 	int saved_errno = errno;
-	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
 	while (*count > 0 && clock_now_ns() < deadline_ns)
 		nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
 	errno = saved_errno;
 }
 
-void fork_gate_enter(void)
+void fork_gate_wait(atomic_int *writers)
 {
-	writers++;
-	if (!forks)
-		return;
 	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
 	do {
-		writers--;
-		await_zero(&forks);
-		writers++;
-	} while (forks && clock_now_ns() < deadline_ns);
-}
-
-void fork_gate_leave(void)
-{
-	writers--;
+		--*writers;
+		await_zero(&fork_gate.forks, deadline_ns);
+		++*writers;
+	} while (fork_gate.forks && clock_now_ns() < deadline_ns);
 }
 
 static void close_gate(void)
 {
-	forks++;
-	await_zero(&writers);
+	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+	fork_gate.forks++;
+	for (int lane = 0; lane < FORK_GATE_LANES; lane++)
+		await_zero(&fork_gate.lanes[lane].writers, deadline_ns);
 }
 
 static void open_in_parent(void)
 {
-	forks--;
+	fork_gate.forks--;
 }
 
 static void open_in_child(void)
 {
-	forks = 0;
-	writers = 0;
+	fork_gate.forks = 0;
+	for (int lane = 0; lane < FORK_GATE_LANES; lane++)
+		fork_gate.lanes[lane].writers = 0;
 }
 
 __attribute__((constructor)) static void fork_gate_init(void)

@@ -4,15 +4,39 @@
  */
 #pragma once
 
-void fork_gate_enter(void);
-void fork_gate_leave(void);
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A prime, since stacks lie at even distances. */
+#define FORK_GATE_LANES 61
+
+/* Private. Threads count themselves on different cache lines, so as not to slow each other. */
+extern __attribute__((visibility("hidden"))) struct fork_gate {
+	atomic_int forks;
+	struct {
+		_Alignas(64) atomic_int writers;
+	} lanes[FORK_GATE_LANES];
+} fork_gate;
+
+void fork_gate_wait(atomic_int *writers);
+
+static inline atomic_int *fork_gate_enter(void)
+{
+	/* A thread is told by its stack, which is cheaper to find than anything thread-local. */
+	uintptr_t page = (uintptr_t)__builtin_frame_address(0) >> 12;
+	atomic_int *writers = &fork_gate.lanes[page % FORK_GATE_LANES].writers;
+	++*writers;
+	if (fork_gate.forks)
+		fork_gate_wait(writers);
+	return writers;
+}
 
 /* Writes an event if a session wants it. The arguments are evaluated only then. */
 #define EMIT(provider, event, ...)                                             \
 	do {                                                                   \
 		if (lttng_ust_tracepoint_enabled(provider, event)) {           \
-			fork_gate_enter();                                     \
+			atomic_int *writers = fork_gate_enter();               \
 			lttng_ust_do_tracepoint(provider, event, __VA_ARGS__); \
-			fork_gate_leave();                                     \
+			--*writers;                                            \
 		}                                                              \
 	} while (0)

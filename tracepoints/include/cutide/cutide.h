@@ -69,6 +69,68 @@ CUTIDE_API void cutide_declare_bytes(enum cutide_memory memory, uint64_t bytes);
 /* Declares how long this thread's latest launch spun on a flag, by the kernel's own clock. */
 CUTIDE_API void cutide_declare_spin(const char *name, uint64_t duration_ns);
 
+/*
+ * The rest is not for programs to use. It tests a flag in the caller, so that a call that no
+ * session records is not made at all. The functions above do the same when called through a
+ * pointer.
+ */
+enum cutide_gate_ {
+	CUTIDE_GATE_PUSH_,
+	CUTIDE_GATE_POP_,
+	CUTIDE_GATE_START_,
+	CUTIDE_GATE_END_,
+	CUTIDE_GATE_MARK_,
+	CUTIDE_GATE_LABEL_,
+	CUTIDE_GATE_BYTES_,
+	CUTIDE_GATE_SPIN_,
+	CUTIDE_GATES_
+};
+
+CUTIDE_API extern const int *cutide_gates_[CUTIDE_GATES_];
+
+static __inline__ int cutide_is_open_(enum cutide_gate_ gate)
+{
+	const int *flag = __atomic_load_n(&cutide_gates_[gate], __ATOMIC_RELAXED);
+	return __builtin_expect(__atomic_load_n(flag, __ATOMIC_RELAXED), 0) != 0;
+}
+
+/* clang-format off */
+#define CUTIDE_GATED_(function, open, parameters, arguments) \
+	static __inline__ void function##_gated_ parameters { if (open) function arguments; }
+#define CUTIDE_OPEN_(gate) cutide_is_open_(CUTIDE_GATE_##gate##_)
+
+CUTIDE_GATED_(cutide_range_push, CUTIDE_OPEN_(PUSH), (const char *name), (name))
+CUTIDE_GATED_(cutide_cpu_work_push, CUTIDE_OPEN_(PUSH), (const char *name), (name))
+CUTIDE_GATED_(cutide_wait_push, CUTIDE_OPEN_(PUSH), (const char *name), (name))
+CUTIDE_GATED_(cutide_range_pop, CUTIDE_OPEN_(POP), (void), ())
+CUTIDE_GATED_(cutide_range_end, range || CUTIDE_OPEN_(END), (uint64_t range), (range))
+CUTIDE_GATED_(cutide_mark, CUTIDE_OPEN_(MARK), (const char *name), (name))
+CUTIDE_GATED_(cutide_signal, CUTIDE_OPEN_(MARK), (const char *name), (name))
+CUTIDE_GATED_(cutide_label_next, CUTIDE_OPEN_(LABEL),
+	      (const char *buffer, enum cutide_memory memory), (buffer, memory))
+CUTIDE_GATED_(cutide_declare_bytes, CUTIDE_OPEN_(BYTES),
+	      (enum cutide_memory memory, uint64_t bytes), (memory, bytes))
+CUTIDE_GATED_(cutide_declare_spin, CUTIDE_OPEN_(SPIN),
+	      (const char *name, uint64_t duration_ns), (name, duration_ns))
+/* clang-format on */
+
+static __inline__ uint64_t cutide_range_start_gated_(const char *name)
+{
+	return CUTIDE_OPEN_(START) ? cutide_range_start(name) : 0;
+}
+
+#define cutide_range_push(...) cutide_range_push_gated_(__VA_ARGS__)
+#define cutide_cpu_work_push(...) cutide_cpu_work_push_gated_(__VA_ARGS__)
+#define cutide_wait_push(...) cutide_wait_push_gated_(__VA_ARGS__)
+#define cutide_range_pop() cutide_range_pop_gated_()
+#define cutide_range_start(...) cutide_range_start_gated_(__VA_ARGS__)
+#define cutide_range_end(...) cutide_range_end_gated_(__VA_ARGS__)
+#define cutide_mark(...) cutide_mark_gated_(__VA_ARGS__)
+#define cutide_signal(...) cutide_signal_gated_(__VA_ARGS__)
+#define cutide_label_next(...) cutide_label_next_gated_(__VA_ARGS__)
+#define cutide_declare_bytes(...) cutide_declare_bytes_gated_(__VA_ARGS__)
+#define cutide_declare_spin(...) cutide_declare_spin_gated_(__VA_ARGS__)
+
 #ifdef __cplusplus
 }
 #endif
