@@ -67,9 +67,10 @@ struct gpu *board_add(struct board *board, struct view_device info, uint64_t pid
 	return gpu;
 }
 
-void board_open(struct board *board, struct view *view, size_t memory_pieces)
+void board_open(struct board *board, struct view *view, int64_t begin_ns, size_t memory_pieces)
 {
-	*board = (struct board){ view, memory_pieces, g_ptr_array_new_with_free_func(gpu_free) };
+	*board = (struct board){ view, memory_pieces, begin_ns,
+				 g_ptr_array_new_with_free_func(gpu_free) };
 	board_add(board, (struct view_device){ 0 }, 0, 0);
 }
 
@@ -221,7 +222,7 @@ void board_write(struct board *board, int64_t due_ns)
 
 static void write_total(struct board *board, struct gpu *gpu, int64_t end_ns, int64_t lost_events)
 {
-	struct view_row row = { .time = { board->view->origin_ns, end_ns },
+	struct view_row row = { .time = { board->begin_ns, end_ns },
 				.figures = series_total(gpu->series),
 				.total = true,
 				.lost_events = lost_events };

@@ -25,11 +25,12 @@ struct gpu {
 struct board {
 	struct view *view; /* weak */
 	size_t memory_pieces;
+	int64_t begin_ns; /* of the totals */
 	GPtrArray *gpus; /* struct gpu *, owned. The first is none: it has the rows until one has */
 };
 
-/* The view has its origin. */
-void board_open(struct board *board, struct view *view, size_t memory_pieces);
+/* The view has its origin, and `begin_ns` lies in its first interval. */
+void board_open(struct board *board, struct view *view, int64_t begin_ns, size_t memory_pieces);
 void board_close(struct board *board);
 
 /*

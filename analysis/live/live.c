@@ -127,7 +127,8 @@ void live_advance(struct live *live, int64_t now_ns)
 	live->now_ns = CLAMP(now_ns, live->now_ns, TIME_LIMIT_NS - 1);
 	if (!live->board.gpus) {
 		live->view->origin_ns = live->now_ns - live->now_ns % live->view->interval_ns;
-		board_open(&live->board, live->view, live->most_held / RECENT_DIVISOR);
+		board_open(&live->board, live->view, live->now_ns,
+			   live->most_held / RECENT_DIVISOR);
 	}
 	if (live->now_ns - live->ticked_ns >= TICK_NS)
 		tick(live);

@@ -12,6 +12,8 @@
 #define FLUSH_PERIOD_NS (100 * NS_PER_MS)
 /* A process writes a watermark at each flush. One that is this long silent has stopped. */
 #define SILENCE_NS (3000 * NS_PER_MS)
+/* A watermark speaks only of work that has ended. Short work may run across it. */
+#define STRADDLE_NS (100 * NS_PER_MS)
 /* Definitions are repeated every second. */
 #define DEFINITIONS_NS (2000 * NS_PER_MS)
 /* A watermark further behind than this is held back, and not merely on its way. */
@@ -256,6 +258,10 @@ static void take_end(struct member *member, const struct event *event, int64_t n
 			g_strdup_printf("died of signal %u", (unsigned)(uint8_t)event->ending.code);
 		say(member, now_ns, text);
 	}
+	if (event->kind == ENDING_EXIT) {
+		stop_tracing(member, 0);
+		return;
+	}
 	member->ended_ns = time_of(event, event->start_ns, now_ns);
 	await_last_records(member);
 }
@@ -374,8 +380,8 @@ void member_tick(struct member *member, int64_t now_ns)
 
 static void hold(const struct member *member, struct gpu *gpu)
 {
-	gpu->known_ns =
-		MIN(gpu->known_ns, member->inbox ? member->inbox_since_ns : member->watermark_ns);
+	int64_t since_ns = member->inbox ? member->inbox_since_ns : member->watermark_ns;
+	gpu->known_ns = MIN(gpu->known_ns, since_ns - STRADDLE_NS);
 }
 
 void member_hold(const struct member *member)

@@ -124,7 +124,7 @@ bool stored_write(struct view *view, struct ordering *ordering, GError **error)
 	struct stored stored = { ordering_catalog(ordering) };
 	stored.next_windows = g_new0(guint, stored.catalog->processes->len);
 	view->origin_ns = stored.catalog->first_activity_ns;
-	board_open(&stored.board, view, BATCH);
+	board_open(&stored.board, view, view->origin_ns, BATCH);
 	bool written = add_devices(&stored, error) && write_rows(&stored, ordering, error);
 	board_close(&stored.board);
 	g_free(stored.next_windows);

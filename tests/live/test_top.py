@@ -89,7 +89,8 @@ class Top(watching.Case):
         view = self.top("--duty-cycle=200ms/1s", "--", bridge.DOUBLE_HOST, "steady", "3000")
         total, = view.finish()
         self.assertGreater(total["kernels"], 0)
-        self.assertLess(total["traced_ns"], total["end_ns"] / 2)
+        self.assertEqual(total["state"], "measured")
+        self.assertLess(total["traced_ns"], (total["end_ns"] - total["start_ns"]) / 2)
         self.assertTrue(any(line["device"] for line in view.select(state="not_traced")))
         self.assertNotIn("no longer reports", view.notes())
 
@@ -128,7 +129,7 @@ class Top(watching.Case):
     def test_wrong_usage(self):
         for words, cause in [
                 ("--interval 1ms", "from 10ms"), ("--interval 5", "--interval takes"),
-                ("--format csv", "text or json"), ("--pid 1 -- true", "--pid goes with no"),
+                ("--format csv", "text or json"), ("--pid 2147483647 -- true", "--pid goes with no"),
                 ("--pid x", "number of one process"), ("--duty-cycle 1s/2s", "goes with a program"),
                 ("http://127.0.0.1/", "URL is net://"), ("--buffer-size 1M .", "whoever records")]:
             with self.subTest(words):
