@@ -17,6 +17,8 @@ from support.browser import Browser, require
 from support.harness import BUILD, CUTIDE, SKIPPED
 
 MOST_MEGABYTES = 200
+# Of a trace and its timeline together.
+DISK_BYTES_PER_EVENT = 400
 
 
 class Bench:
@@ -72,6 +74,9 @@ def timeline(bench):
 
 def scale(bench):
     """every output, for a tenth of the events and for ten times as many"""
+    needed = bench.events * 10 * DISK_BYTES_PER_EVENT
+    if shutil.disk_usage(bench.folder).free < needed:
+        sys.exit(f"`scale` needs {needed / 1e9:.0f} GB; give another --folder, or fewer --events")
     traces = {count: bench.trace(count)
               for count in (bench.events // 10, bench.events, bench.events * 10)}
     commands = {count: bench.every_output(trace) for count, trace in traces.items()}
@@ -144,7 +149,7 @@ def main():
         epilog="\n".join(f"{name:<9} {each.__doc__}" for name, each in BENCHMARKS.items()))
     parser.add_argument("chosen", nargs="*", metavar="BENCHMARK", help="default: all")
     parser.add_argument("--events", type=int, default=10_000_000, help="default: %(default)s")
-    parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--folder", default="/var/tmp",
                         help="where traces are kept meanwhile; default: %(default)s")
     options = parser.parse_args()
