@@ -1,6 +1,5 @@
 /* `cutide calibrate`: runs a few programs on each GPU, and saves the rates that they print. */
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include "plugin/cli/options.h"
 #include "plugin/cli/parts.h"
 #include "plugin/cli/say.h"
+#include "plugin/cli/scratch.h"
 #include "tracepoints/events/enums.h"
 
 #define WORKLOAD_SKIPPED 77
@@ -32,6 +32,14 @@ char *calibration_folder(void)
 static void free_json(void *json)
 {
 	yajl_tree_free(json);
+}
+
+/* We may be holding signals back, which a measuring program must not inherit. */
+static void take_signals(G_GNUC_UNUSED void *data)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 /* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
@@ -59,8 +67,8 @@ static GPtrArray *run_part(const char *part, const char *const *arguments, const
 
 	g_autofree char *output = NULL, *complaint = NULL;
 	int status = 0;
-	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT, NULL, NULL,
-			  &output, &complaint, &status, error))
+	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT, take_signals,
+			  NULL, &output, &complaint, &status, error))
 		return NULL;
 	if (status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == WORKLOAD_SKIPPED)) {
 		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
@@ -142,26 +150,22 @@ static uint64_t empty_kernel_ns(const char *folder)
 	return (uint64_t)time_ns;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-			G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
-{
-	return remove(path);
-}
-
 /* Tracing adds to the cost of a call, and predictions are of traced runs. So this one is traced. */
 static bool measure_calls(const char *uuid, uint64_t *values, GError **error)
 {
-	g_autofree char *folder = g_dir_make_tmp("cutide-calibrate-XXXXXX", error);
-	if (!folder)
-		return false;
+	struct scratch scratch;
+	scratch_open(&scratch);
+	const char *folder = scratch.path = g_dir_make_tmp("cutide-calibrate-XXXXXX", error);
 	g_autofree char *costs = part_path(PART_COSTS);
-	g_autoptr(GPtrArray) lines = run_part(
-		PART_CUTIDE, WORDS("record", "-o", folder, "--", costs, "calls"), uuid, error);
+	g_autoptr(GPtrArray) lines = NULL;
+	if (folder)
+		lines = run_part(PART_CUTIDE, WORDS("record", "-o", folder, "--", costs, "calls"),
+				 uuid, error);
 	if (lines && lines->len > 0) {
 		take_values(lines->pdata[0], values);
 		values[CALIBRATION_EMPTY_KERNEL] = empty_kernel_ns(folder);
 	}
-	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	scratch_close(&scratch);
 	return lines != NULL;
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 
 from support import bridge, harness, lttng
 
@@ -48,6 +49,14 @@ class Calibrate(harness.TestCase):
              for event in lttng.events(self.folder / "trace", "cutide:calibration")},
             {"pinned_h2d_bytes_per_s": 40 * 10**9, "pin_one_gib_ns": 250, "graph_launch_ns": 7000,
              "prefetch_bytes_per_s": 12 * 10**9, "empty_kernel_ns": 900})
+
+    def test_a_signal_leaves_no_recording_behind(self):
+        # The measuring program's parent is `cutide record`, whose parent is `cutide calibrate`.
+        self.script(self.costs, f"""[ "$1" = calls ] || exec echo '{json.dumps(RATES)}'
+            kill "$(cut -d ' ' -f 4 /proc/$PPID/stat)"
+            echo '{{}}'""")
+        self.run_cutide("calibrate", status=-signal.SIGTERM)
+        self.assertFalse(self.saved.exists())
 
     def test_failure_names_its_cause_and_keeps_the_last_calibration(self):
         self.saved.mkdir()

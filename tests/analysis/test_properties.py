@@ -214,7 +214,21 @@ class Properties(ReportCase):
             with self.subTest(seed=seed):
                 self.check(seed)
 
-    def test_percentiles_with_runs_merged_in_rounds(self):
+    def test_blocks_in_memory_and_on_disk_are_used_again(self):
+        rng = random.Random(2)
+        events, busy = [], set()
+        for number in range(1, 30_001):
+            start, ns = 100 * number + rng.randrange(10, 10_000), rng.randrange(1, 99)
+            events += [ctf.call("cudaLaunchKernel", 100 * number, 100 * number + 5, number),
+                       ctf.kernel(start, start + ns, correlation=number)]
+            busy.update(range(start, start + ns))
+        whole = self.report(events)
+        self.assertHas(whole["devices"][0], kernels=30_000, busy_ns=len(busy))
+        self.assertHas(whole["quality"], without_call=0)
+        for order in events, rng.sample(events, len(events)):
+            self.assertEqual(self.report(order, "--memory=1M"), whole)
+
+    def test_percentiles_with_many_runs_open_at_once(self):
         rng = random.Random(1)
         durations = [int(rng.lognormvariate(10, 3)) for _ in range(3001)]
         events = [ctf.kernel(start := rng.randrange(1, 10**9), start + ns) for ns in durations]
