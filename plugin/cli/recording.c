@@ -174,7 +174,9 @@ static bool open_session(struct recording *recording, struct channel_options cha
 		return true;
 	if (options->url)
 		g_prefix_error(error,
-			       "cannot stream to %s, where lttng-relayd must run: ", options->url);
+			       "cannot stream to %s; check that lttng-relayd runs there and that "
+			       "its ports are open. ",
+			       options->url);
 	return false;
 }
 

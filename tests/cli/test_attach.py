@@ -4,7 +4,8 @@ import os
 import signal
 
 from support import bridge, harness, lttng
-from support.recorder import MARKER, UNDER_ENV, RecordCase, kernels, marks, notes, read_until, step
+from support.recorder import (MARKER, UNDER_ENV, RecordCase, kernels, marks, notes, read_until,
+                              step, unshared)
 
 HOST = bridge.DOUBLE_HOST
 
@@ -15,8 +16,8 @@ def turn(*words):
 
 
 class AttachCase(RecordCase):
-    def serve(self, *program):
-        process = self.spawn(*UNDER_ENV, *program)
+    def serve(self, *program, **settings):
+        process = self.spawn(*UNDER_ENV, *program, **settings)
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
 
@@ -64,6 +65,19 @@ class Attach(AttachCase):
         self.assertIn(f"process {parent.pid} has ended", self.finish(recorder, None))
         self.assertEqual(kernels(self.trace), {"old": 1, "new": 1})
 
+    def test_one_of_two_containers_whose_processes_both_have_pid_1(self):
+        container = unshared("--pid --fork --kill-child")
+        if not container:
+            self.skipTest("cannot make a pid namespace")
+        ours, other = (self.serve(HOST, "say", "ready", *turn(wait, "kernel", name, 1000), "read",
+                                  under=container)
+                       for wait, name in (("until-on", "ours"), ("until-off", "other")))
+        recorder = self.attach(ours.pid)
+        self.assertEqual([step(ours), step(other)], ["done\n"] * 2)
+        self.assertNotIn("had not delivered", self.finish(recorder))
+        self.assertEqual(kernels(self.trace), {"ours": 1})
+        self.assertEqual(harness.report(self.trace)["processes"][0]["pid"], 1)
+
     def test_a_duration(self):
         service = self.serve(HOST, "say", "ready", "until-on", "kernel", "seen", 1000,
                              "until-off", "say", "off", "read")
@@ -72,9 +86,7 @@ class Attach(AttachCase):
         self.assertEqual((kernels(self.trace), service.poll()), ({"seen": 1}, None))
 
     def test_a_process_between_the_windows_of_its_duty_cycle_is_not_awaited(self):
-        service = self.spawn("env", "CUTIDE_DUTY_CYCLE=1ms/1h", *UNDER_ENV, HOST, "say", "ready",
-                             "read")
-        service.stdout.readline()
+        service = self.serve(HOST, "say", "ready", "read", env={"CUTIDE_DUTY_CYCLE": "1ms/1h"})
         said = self.finish(self.attach(service.pid, "--duration=500ms"), None)
         self.assertNotIn("had not delivered", said)
         self.assertIn("between two windows", said)

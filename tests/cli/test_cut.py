@@ -81,7 +81,7 @@ class FullDisk(RecordCase):
         """Runs a script, and so the daemon, where the current folder is a disk of that size."""
         disk = self.folder / "disk"
         disk.mkdir()
-        words = unshared("mount", ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk])
+        words = unshared("--mount", ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk])
         if not words:
             self.skipTest("cannot mount a small disk")
         return harness.run(*words, *self.home.command("sh", "-c", f"cd disk; {script}",

@@ -3,11 +3,13 @@
 import os
 import shlex
 import signal
+import unittest
 
 from support import bridge, harness, lttng
 from support.recorder import MARKER, RecordCase, kernels, marks, notes, read_until, step
 
 HOST = bridge.DOUBLE_HOST
+needs_bridge = unittest.skipUnless(bridge.BRIDGE.exists(), "the bridge was not built")
 
 
 def stage(name, count):
@@ -16,6 +18,7 @@ def stage(name, count):
 
 
 class Snapshots(RecordCase):
+    @needs_bridge
     def test_on_request_and_at_a_kill_alone_and_together(self):
         process = self.start(HOST, *stage("a", 3), *stage("b", 4), *stage("c", 5), "raise", 9,
                              options=["--snapshot"])
@@ -36,6 +39,7 @@ class Snapshots(RecordCase):
         self.assertEqual(["SIGKILL" in notes(snapshot) for snapshot in snapshots],
                          [False, False, True])
 
+    @needs_bridge
     def test_the_ring_keeps_the_end_in_a_fixed_size(self):
         self.record(HOST, "kernel", "oldest", 1000, "graph", 3000, 10, "flushes", 2, "graph", 3000,
                     10, "kernel", "newest", 1000, options=["--snapshot", "--buffer-size=256K"])
@@ -72,6 +76,7 @@ class Snapshots(RecordCase):
             self.record("true", options=["--snapshot", other], status=2)
 
 
+@needs_bridge
 class Chunks(RecordCase):
     def test_alone_and_together(self):
         # Names are defined again every ten flushes or so.
@@ -88,6 +93,7 @@ class Chunks(RecordCase):
             self.assertEqual(kernels(*paths), {"a": 4, "b": 4, "c": 1})
 
 
+@needs_bridge
 class Endings(RecordCase):
     def check(self, said, phrase):
         self.assertIn(phrase, " ".join(said.split()))
@@ -127,5 +133,4 @@ class Endings(RecordCase):
 
 
 if __name__ == "__main__":
-    bridge.require_bridge()
     harness.main()

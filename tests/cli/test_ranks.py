@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import unittest
 
@@ -109,14 +108,14 @@ class Srun(RecordCase):
             home.path = node_home(shared, host)
         tasks = []
         for rank, host in enumerate(sorted([*homes] * 2)):
-            enter = unshared("uts", [sys.executable, "-c",
-                                     f"import socket; socket.sethostname('{host}')"])
+            enter = unshared("--uts", [sys.executable, "-c",
+                                       f"import socket; socket.sethostname('{host}')"])
             if not enter:
                 self.skipTest("cannot name a host")
-            tasks.append(subprocess.Popen([*enter, *self.home.command(
+            tasks.append(self.spawn(
                 "env", "-u", "LTTNG_HOME", "taskset", "-c", min(os.sched_getaffinity(0)),
-                *self.words(*WORK), env={"HOME": shared, "TMPDIR": shared, **slurm(rank, 4)})],
-                stderr=subprocess.DEVNULL))
+                *self.words(*WORK), under=enter,
+                env={"HOME": shared, "TMPDIR": shared, **slurm(rank, 4)}))
         self.assertEqual([task.wait() for task in tasks], [0] * 4)
         self.assertEqual(ranks(self.trace),
                          [("0", "node-a"), ("1", "node-a"), ("2", "node-b"), ("3", "node-b")])

@@ -39,7 +39,7 @@ class ToARelay(RecordCase):
         for options in [], ["--snapshot"], ["--live"]:
             done = self.record("echo", "ran", options=options, status=1)
             self.assertEqual(done.stdout, "")
-            self.assertIn("lttng-relayd must run", done.stderr)
+            self.assertIn("check that lttng-relayd runs", done.stderr)
 
     def test_wrong_usage(self):
         self.record("true", options=["-o", self.folder / "own"], status=2)

@@ -54,10 +54,10 @@ def node_home(parent, host=socket.gethostname()):
     return parent / f"cutide-{lttng.NOBODY if lttng.AS_ORDINARY_USER else os.getuid()}-{host}"
 
 
-def unshared(kind, set_up):
+def unshared(options, set_up=("true",)):
     """Words that run a command in a new namespace after a shell command, or None if none can be."""
     as_user = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
-    words = ["unshare", *as_user, f"--{kind}", "sh", "-c",
+    words = ["unshare", *as_user, *options.split(), "sh", "-c",
              f'{shlex.join(map(str, set_up))} && exec "$@"', "sh"]
     return words if harness.run(*words, "true", status=None).returncode == 0 else None
 
@@ -90,10 +90,11 @@ class RecordCase(harness.TestCase):
     def record(self, *program, options=(), **settings):
         return self.home.run(*self.words(*program, options=options), **settings)
 
-    def spawn(self, *words, **settings):
+    def spawn(self, *words, under=(), env=None, **settings):
         """Starts a command with pipes for all its streams, and ends it after the test."""
-        process = self.home.popen(*words, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                  stderr=subprocess.PIPE, **settings)
+        process = subprocess.Popen([*under, *self.home.command(*words, env=env)], encoding="utf-8",
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                   stderr=subprocess.PIPE, **settings)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
