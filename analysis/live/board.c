@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/error.h"
+#include "analysis/order/names.h"
 #include "analysis/units.h"
 #include "tracepoints/events/names.h"
 
@@ -15,6 +16,17 @@ char *board_text(const char *text)
 	if (!text || !*text || g_str_equal(text, TEXT_UNKNOWN))
 		return NULL;
 	return g_utf8_make_valid(text, (gssize)strnlen(text, MAX_TEXT_BYTES));
+}
+
+char *board_kernel_name(const char *symbol)
+{
+	struct names *names = names_new();
+	names_define(names, 1, symbol);
+	uint32_t index = names_refer(names, 1);
+	names_complete(names);
+	char *name = g_strdup(names_text(names, names_resolve(names, index)));
+	names_free(names);
+	return name;
 }
 
 static void gpu_free(void *data)

@@ -58,6 +58,9 @@ void board_finish(struct board *board, int64_t now_ns, int64_t lost_events);
 /* Valid UTF-8 of bounded length, to be freed; NULL for a text that the writer did not know. */
 char *board_text(const char *text);
 
+/* As reports show it, to be freed. */
+char *board_kernel_name(const char *symbol);
+
 static inline struct gpu *board_gpu(const struct board *board, guint index)
 {
 	return board->gpus->pdata[index];

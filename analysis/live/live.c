@@ -140,7 +140,7 @@ static void take_name(struct live *live, const struct event *event)
 	if (!event->name || !strstr(event->name, "ccl") ||
 	    g_hash_table_contains(live->comm_kernels, (void *)event->name_id))
 		return;
-	g_autofree char *name = demangled(event->name);
+	g_autofree char *name = board_kernel_name(event->name);
 	if (classify_name(name).communication)
 		g_hash_table_add(live->comm_kernels, (void *)event->name_id);
 }

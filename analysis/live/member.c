@@ -49,17 +49,6 @@ void member_free(void *data)
 	g_free(member);
 }
 
-char *demangled(const char *symbol)
-{
-	struct names *names = names_new();
-	names_define(names, 1, symbol);
-	uint32_t index = names_refer(names, 1);
-	names_complete(names);
-	char *name = g_strdup(names_text(names, names_resolve(names, index)));
-	names_free(names);
-	return name;
-}
-
 static void say(const struct member *member, int64_t time_ns, const char *what)
 {
 	view_note(member->board->view, time_ns, "%s (pid %" PRIu64 "): %s",
@@ -122,7 +111,7 @@ static void empty_inbox(struct member *member)
 		pass_on(member, pieces[i]);
 }
 
-static void pass_on_time(struct member *member, enum piece_kind kind, int64_t until_ns)
+static void pass_on_time(struct member *member, uint8_t kind, int64_t until_ns)
 {
 	if (until_ns > member->watermark_ns)
 		pass_on(member, (struct piece){ { member->watermark_ns, until_ns }, .kind = kind });
@@ -271,7 +260,7 @@ static void take_unfinished(struct member *member, const struct event *event, in
 	if (event->correlation <= member->unfinished_said)
 		return;
 	member->unfinished_said = event->correlation;
-	g_autofree char *name = demangled(event->name);
+	g_autofree char *name = board_kernel_name(event->name);
 	g_autofree char *brief = printable(name, NAME_WIDTH);
 	g_autofree char *text = g_strconcat("records wait behind the kernel ", brief, NULL);
 	say(member, now_ns, text);

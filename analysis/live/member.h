@@ -53,6 +53,3 @@ void member_hold(const struct member *member);
 
 /* The view ends: what it still holds back will not be seen. */
 void member_finish(struct member *member);
-
-/* A kernel's name as reports show it, to be freed. */
-char *demangled(const char *symbol);

@@ -17,7 +17,7 @@ static const char *const state_labels[] = {
 };
 
 #define FIGURE(member, unit) COLUMN(figures, member, unit, NULL, NULL)
-static const struct column figure_columns[] = {
+static const struct column *const figure_columns = (const struct column[]){
 	FIGURE(traced_ns, UNIT_NS),	 FIGURE(busy_ns, UNIT_NS),
 	FIGURE(idle_ns, UNIT_NS),	 FIGURE(unknown_ns, UNIT_NS),
 	FIGURE(compute_ns, UNIT_NS),	 FIGURE(comm_ns, UNIT_NS),
@@ -28,7 +28,7 @@ static const struct column figure_columns[] = {
 };
 
 #define DIRECTION(member, unit) COLUMN(direction_figures, member, unit, NULL, NULL)
-static const struct column direction_columns[] = {
+static const struct column *const direction_columns = (const struct column[]){
 	DIRECTION(count, UNIT_COUNT),
 	DIRECTION(bytes, UNIT_BYTES),
 	DIRECTION(time_ns, UNIT_NS),

@@ -49,6 +49,13 @@ static const struct text_column {
 };
 #define COLUMN_COUNT ((int)G_N_ELEMENTS(columns))
 
+static struct quantity millions_text(int64_t count)
+{
+	struct quantity result;
+	g_snprintf(result.text, sizeof(result.text), "%.0f M", (double)count / 1e6);
+	return result;
+}
+
 static struct quantity cell_text(const struct text_column *column, const struct view_row *row)
 {
 	static const struct quantity none = { "-" };
@@ -62,7 +69,7 @@ static struct quantity cell_text(const struct text_column *column, const struct 
 	case CELL_BYTES:
 		return flow->bytes ? bytes_text(flow->bytes) : none;
 	case CELL_COUNT:
-		return count_text(*number);
+		return *number < 10000000 ? count_text(*number) : millions_text(*number);
 	case CELL_SHARE:
 		share = percent(*number, row->figures.traced_ns);
 		break;
@@ -135,9 +142,6 @@ static void write_cells(const struct view *view, const struct view_row *row)
 		if (column->rank >= shown)
 			continue;
 		struct quantity cell = row ? cell_text(column, row) : (struct quantity){ "" };
-		if (column->cell == CELL_COUNT && strlen(cell.text) > (size_t)column->width)
-			g_snprintf(cell.text, sizeof(cell.text), "%.0f M",
-				   (double)row->figures.kernels / 1e6);
 		fprintf(view->file, " %*s", column->width, row ? cell.text : column->heading);
 	}
 }

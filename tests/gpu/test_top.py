@@ -1,6 +1,5 @@
 """`cutide top` on a real GPU, against what a program ordered and when."""
 
-import shutil
 import statistics
 
 from support import bridge, harness, lttng, views
@@ -41,9 +40,5 @@ class Top(harness.TestCase):
 
 
 if __name__ == "__main__":
-    bridge.require_bridge()
-    if not shutil.which("nvidia-smi") or harness.run("nvidia-smi", "-L", status=None).returncode:
-        harness.skip_all("there is no NVIDIA GPU")
-    if harness.SANITIZER_RUNTIME:
-        harness.skip_all("the CUDA driver cannot load a library built with AddressSanitizer")
+    bridge.require_gpu()
     harness.main()

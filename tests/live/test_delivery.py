@@ -164,7 +164,7 @@ class Delivery(harness.TestCase):
 class Text(harness.TestCase):
     def setUp(self):
         super().setUp()
-        works = [Work("compute", 0, 600), Work("h2d", 300, 700, 4 * 10**9), Work("compute", 1000, 3000)]
+        works = [Work("compute", 0, 600), Work("h2d", 300, 700, 4 * 10**9), Work("compute", 1200, 3000)]
         self.trace = made_up.write(
             self.folder / "trace", clock(0, 5000),
             Process().start(0).flush(0, 3000, works).end(3000).events,
@@ -178,7 +178,7 @@ class Text(harness.TestCase):
         lines = [line for line in self.text(80).splitlines() if " GPU 0  " in line]
         self.assertEqual(lines[0].split(), "03:00:00 GPU 0 60% 40% 30% 75% 10.0 - 100%".split())
         self.assertEqual([line.split()[3] for line in lines],
-                         ["60%", "pending", "100%", "100%", "not", "not", "87%"])
+                         ["60%", "pending", "80%", "100%", "not", "not", "80%"])
         self.assertTrue(lines[2].endswith("was pending"))
 
     def test_fits_and_has_no_control_codes(self):
