@@ -9,6 +9,9 @@
 #include "plugin/cli/say.h"
 #include "plugin/cli/summary_reader.h"
 
+/* That of a packet; metadata as plain text is longer still. */
+#define METADATA_HEADER_BYTES 37
+
 struct head {
 	char bytes[512];
 	size_t length;
@@ -121,10 +124,11 @@ static bool holds_ctf_streams(const char *folder)
 	return false;
 }
 
-bool foreign_has_empty_metadata(const char *folder)
+bool foreign_has_stunted_metadata(const char *folder)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
-	return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) && read_head(metadata).length == 0;
+	return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) &&
+	       read_head(metadata).length < METADATA_HEADER_BYTES;
 }
 
 bool foreign_check_ctf_folder(const char *folder, GError **error)

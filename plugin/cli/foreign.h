@@ -17,7 +17,8 @@ char *foreign_file_verdict(const char *path);
 /* Whether a file that no reader takes may be a packed, re-encoded or unwritten trace. */
 bool foreign_may_be_trace(const char *path);
 
-bool foreign_has_empty_metadata(const char *folder);
+/* Whether `folder` has a file `metadata` that is too short to be any. */
+bool foreign_has_stunted_metadata(const char *folder);
 
 /* Fails if `folder` holds CTF streams or metadata: Babeltrace2 refused it, so it is damaged. */
 bool foreign_check_ctf_folder(const char *folder, GError **error);

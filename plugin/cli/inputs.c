@@ -185,8 +185,8 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 
 	struct offer offer = { 0 };
 	g_autoptr(GError) cause = NULL;
-	/* Babeltrace 2.1 aborts when it is asked about empty metadata. */
-	if (!is_folder || !foreign_has_empty_metadata(path))
+	/* Babeltrace 2.1 aborts when it is asked about metadata of a few bytes. */
+	if (!is_folder || !foreign_has_stunted_metadata(path))
 		find_offer(search->inputs->plugins, path, is_folder, &offer, &cause);
 	g_autofree char *group = offer.group;
 	g_autofree char *reason = offer.reason;
