@@ -30,7 +30,7 @@ static uint64_t define(const char *name)
 static void define_all(const char *host)
 {
 	lttng_ust_tracepoint(cutide, process, (uint32_t)getpid(), "make-trace", host, NULL,
-			     "made up");
+			     "made up", &(struct hearing){ 0 });
 	lttng_ust_tracepoint(cutide, device,
 			     &((struct device_payload){ .name = "Made-up GPU",
 							.uuid = "GPU-0",

@@ -11,6 +11,8 @@ PROGRAMS = harness.BUILD / "tests"
 # tests/tracing/double/host.c lists the words that it takes.
 DOUBLE_HOST = PROGRAMS / "cuda-double-host"
 ENVIRONMENT = {"CUDA_INJECTION64_PATH": BRIDGE, "NVTX_INJECTION64_PATH": NVTX}
+# Words with which it waits until its work is in the trace, says so, and awaits a line.
+FLUSHED = "flushes 2 say flushed read "
 WORK = ("cutide:kernel", "cutide:copy", "cutide:memset")
 
 

@@ -42,7 +42,7 @@ class Records(bridge.DoubleCase):
                 self.record("until-on kernel add 700 sampler", "load", library,
                             env={"DOUBLE_CUPTI_VERSION": version})
                 self.assertEqual(self.find(NOTICE), [])
-                self.assertHas(self.find("cutide:process")[0], source=source)
+                self.assertHas(self.find("cutide:process")[-1], source=source)
                 self.assertHas(*self.find("cutide:copy", direction="h2d"), bytes=6000, count=count)
                 self.assertHas(*self.find("cutide:event_record"), stream=7, cuda_event=5,
                                recording=recording)
@@ -121,7 +121,7 @@ class Flushing(bridge.DoubleCase):
         self.assertGreater(marks[-1], self.find(KERNEL, name="running")[0]["end_ns"])
 
     def test_a_busy_gpu_holds_back_only_a_small_buffer(self):
-        self.record("steady 1000 start raise 9", status=-9)
+        self.record("steady 1000 start flushes 2 raise 9", status=-9)
         marks = [mark["time_ns"] for mark in self.find("cutide:watermark")]
         starts = [kernel["start_ns"] for kernel in self.find(KERNEL)]
         # A buffer of the full size would take them all. One that fills in 50 ms takes at most 25.

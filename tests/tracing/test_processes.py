@@ -3,10 +3,10 @@
 import unittest
 
 from support import bridge, harness, lttng
+from support.bridge import FLUSHED
 
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
 CONTAINER = ["unshare", "--user", "--map-current-user", "--pid", "--fork", "--mount-proc"]
-FLUSHED = "flushes 2 say flushed read "
 
 
 class Processes(bridge.DoubleCase):

@@ -29,7 +29,8 @@ __attribute__((visibility("default"))) int InitializeInjection(void);
 
 /* These pass from the thread in cuInit() to the bridge's. */
 static unsigned recorded; /* what the sessions wanted at the last turn */
-static bool devices_known;
+static bool devices_known, window_open;
+static bool heard; /* at the last repetition, some session's filter took this process */
 static uint64_t repeated_ns;
 static uint32_t starting_thread; /* while the driver's start-up is being timed */
 static uint64_t injected_ns;
@@ -37,7 +38,7 @@ static uint64_t injected_ns;
 static void repeat_definitions(void)
 {
 	buffers_lock();
-	definitions_repeat();
+	heard = window_open ? definitions_repeat() : definitions_repeat_process();
 	buffers_unlock();
 	notices_repeat();
 	repeated_ns = clock_now_ns();
@@ -53,19 +54,33 @@ static void select_records(unsigned wanted, uint64_t born_ns)
 	loaded = loaded || wanted;
 }
 
+/* A session enables the events in all of a user's processes, even if it records only one. */
+static unsigned wanted_here(void)
+{
+	unsigned wanted = wanted_now();
+	if (wanted && !recorded) {
+		buffers_lock();
+		heard = definitions_repeat_process();
+		buffers_unlock();
+	}
+	return heard ? wanted : 0;
+}
+
 /* Returns how long the choice holds, unless a session changes. */
 static uint64_t follow_sessions(uint64_t born_ns)
 {
-	unsigned wanted = wanted_now();
+	unsigned wanted = wanted_here();
 	uint64_t holds_ns;
 	bool open = duty_cycle_is_open(&holds_ns), began = wanted && !recorded;
 	select_records(open ? wanted : 0, born_ns);
 	if (began || (recorded && !wanted))
 		ending_catch_crashes(began);
-	if (began) {
+	bool opened = open && !window_open;
+	window_open = open;
+	if (began)
 		duty_cycle_announce();
+	if (began || (wanted && opened))
 		repeat_definitions();
-	}
 	if (recorded && !wanted && !collection_has_failed())
 		notices_expire();
 	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */

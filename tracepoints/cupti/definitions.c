@@ -181,10 +181,17 @@ void definitions_init(void)
 	uname(&machine);
 }
 
-void definitions_repeat(void)
+bool definitions_repeat_process(void)
 {
+	struct hearing hearing = { .heard = !lttng_ust_tracepoint_enabled(cutide, process) };
 	EMIT(cutide, process, (uint32_t)getpid(), program_invocation_short_name, machine.nodename,
-	     rank, cupti.source[0] ? cupti.source : "cupti");
+	     rank, cupti.source[0] ? cupti.source : "cupti", &hearing);
+	return hearing.heard;
+}
+
+bool definitions_repeat(void)
+{
+	bool heard = definitions_repeat_process();
 	repeated_bytes = device_count * sizeof *devices;
 	stream_uses = 0;
 	for (size_t i = 0; i < device_count; i++) {
@@ -199,6 +206,7 @@ void definitions_repeat(void)
 		repeat_names(&names[i]);
 	threads_forget();
 	period++;
+	return heard;
 }
 
 void definitions_repeat_if_cheap(bool flushed)

@@ -22,8 +22,11 @@ void definitions_use_stream(uint32_t stream, uint32_t device);
 void definitions_add_context(uint32_t context, uint32_t device);
 uint32_t definitions_device_of(uint32_t context);
 
-/* Defines again what was used since the last time, and forgets the other names. */
-void definitions_repeat(void);
+/* False if the filters of all sessions refused it: they record other processes. */
+bool definitions_repeat_process(void);
+
+/* The same, with all that was used since the last time. Forgets the other names. */
+bool definitions_repeat(void);
 
 /*
  * The same, if it adds little to what was written since. A ring buffer under a flood of launches

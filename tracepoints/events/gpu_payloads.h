@@ -50,3 +50,8 @@ struct device_payload {
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
 	uint32_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
 };
+
+/* Whether any session took an event; see cutide:process. */
+struct hearing {
+	bool heard, before;
+};

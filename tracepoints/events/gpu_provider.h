@@ -45,15 +45,22 @@ GPU_ENUM(ending, ENDINGS)
 GPU_ENUM(notice_kind, NOTICE_KINDS)
 GPU_ENUM(calibration, CALIBRATIONS)
 
+/*
+ * LTTng does not say whether a session's filter let an event through, so this one finds out. A filter
+ * reads all fields, and the last then undoes what the others did to `hearing`. Writing, or trying to,
+ * reads only the fields that are written.
+ */
 LTTNG_UST_TRACEPOINT_EVENT(cutide, process,
 	LTTNG_UST_TP_ARGS(uint32_t, pid, const char *, program, const char *, host,
-		const char *, rank, const char *, source),
-	LTTNG_UST_TP_FIELDS(FIELDS_COMMON
+		const char *, rank, const char *, source, struct hearing *, hearing),
+	LTTNG_UST_TP_FIELDS(
+		FIELDS_FROM((hearing->before = hearing->heard, identity_run()), identity_process())
 		lttng_ust_field_integer(uint32_t, pid, pid)
 		lttng_ust_field_string(program, text_for_event(program))
 		lttng_ust_field_string(host, text_for_event(host))
 		lttng_ust_field_string(rank, text_for_event(rank))
-		lttng_ust_field_string(source, text_for_event(source))))
+		lttng_ust_field_string(source, (hearing->heard = true, text_for_event(source)))
+		lttng_ust_field_integer_nowrite(uint8_t, heard, (hearing->heard = hearing->before))))
 
 LTTNG_UST_TRACEPOINT_EVENT(cutide, thread,
 	LTTNG_UST_TP_ARGS(uint32_t, thread, const char *, name),
