@@ -71,7 +71,7 @@ def run(contests, options, folder, cleanup):
         contender.attempt(turns.Runner.wait_until_ready)
     for contest in contests:
         progress(f"racing {type(contest).__name__.lower()}")
-        turns.race(contest.contenders, options.rounds)
+        turns.race(contest.contenders, options.rounds * contest.effort)
         progress("unchecked medians, ns: " + "; ".join(
             f"{contender.name} {contender.median_ns():.0f}"
             for contender in contest.contenders if not contender.failure))
@@ -83,7 +83,7 @@ def run(contests, options, folder, cleanup):
     for contest in contests:
         for contender in contest.contenders:
             contender.attempt(contender.tool.check,
-                              options.rounds * contender.count * contest.launches)
+                              options.rounds * contest.effort * contender.count * contest.launches)
         contest.print()
     if options.keep:
         shutil.copytree(folder, options.keep, ignore=shutil.ignore_patterns("socket"))
@@ -94,7 +94,7 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     options, gpu = parse_options(), describe_gpu()
     print(f"GPU and driver: {gpu or 'none'}; nsys: {options.nsys or 'none (see --nsys)'};"
-          f" {options.processes} processes a contender, {options.rounds} turns each")
+          f" {options.processes} processes a contender")
     contests = [CONTESTS[name](options.nsys) for name in options.contests or CONTESTS
                 if can_run(name, gpu)]
     with tempfile.TemporaryDirectory(prefix="cutide-benchmark-") as folder, \

@@ -35,8 +35,10 @@ class Benchmark(harness.TestCase):
     def test_verdicts(self):
         untraced, slow, fast = contender([10, 10]), contender([50, 50]), contender([30, 30])
         self.assertRegex(verdict(contender([14, 18]), untraced, slow, fast),
-                         r"^holds +it: 30% \(quartiles of the rounds 25% to 35%\)")
+                         r"^holds +it: 30% \(90% interval 20% to 40%\)")
         self.assertRegex(verdict(contender([22, 22]), untraced, slow, fast), r"^MISSED +it: 60%")
+        self.assertIn("20% to 60%, across the target",
+                      verdict(contender([14, 14], [22, 22]), untraced, slow, fast))
         self.assertEqual(verdict(untraced, untraced, None), "not measured: it\n")
 
     def test_a_tool_that_traced_nothing_gets_no_figure(self):

@@ -20,6 +20,7 @@ MB = 1e6
 UNTRACED, NSYS = "untraced", "nsys -t cuda"
 BARE, BARE_GPU = "bare CUPTI", "bare CUPTI, GPU work only"
 CUTIDE, CUTIDE_GPU = "cutide record", "cutide record --level gpu"
+CUTIDE_SMALL = "cutide record --buffer-size 1M"
 PROFILER, PROFILER_CUDA = "PyTorch's profiler", "PyTorch's profiler, CUDA only"
 
 
@@ -36,13 +37,15 @@ class Contest:
     """`count` passes of the loop make a turn, and each pass has at least `launches` launches."""
 
     program, count, launches, entrants = [], 0, 1, []
+    effort = 1  # times the usual number of rounds
 
     def __init__(self, nsys):
         offered = {
             UNTRACED: tools.Untraced(), BARE_GPU: tools.BareCupti("gpu"),
             BARE: tools.BareCupti("full"), NSYS: nsys and tools.Nsys(nsys),
             PROFILER: tools.Profiler(), PROFILER_CUDA: tools.Profiler("--cuda-only"),
-            CUTIDE_GPU: tools.Cutide("--level", "gpu"), CUTIDE: tools.Cutide()}
+            CUTIDE_GPU: tools.Cutide("--level", "gpu"), CUTIDE: tools.Cutide(),
+            CUTIDE_SMALL: tools.Cutide("--buffer-size", "1M")}
         self.contenders = [Contender(name, offered[name], self.program, self.count)
                            for name in self.entrants if offered[name]]
 
@@ -68,7 +71,7 @@ class Contest:
 
 class Launches(Contest):
     program, count = [CUDA_LOOPS, "launches"], 20_000
-    entrants = [UNTRACED, BARE_GPU, BARE, NSYS, CUTIDE_GPU, CUTIDE]
+    entrants = [UNTRACED, BARE_GPU, BARE, NSYS, CUTIDE_GPU, CUTIDE, CUTIDE_SMALL]
 
     def print(self):
         print_times(f"An empty launch, in turns of {self.count:,}", self.contenders, "µs",
@@ -80,8 +83,10 @@ class Launches(Contest):
 
 
 class Pipeline(Contest):
-    program, count, launches = [CUDA_LOOPS, "pipeline"], 30, 3
-    entrants = [UNTRACED, CUTIDE]
+    program, count, launches = [CUDA_LOOPS, "pipeline"], 12, 3
+    entrants = [UNTRACED, BARE, CUTIDE]
+    # Copies vary by more than the 1% that is to be seen, and turns are short.
+    effort = 3
 
     def print(self):
         print_times("A chunk of a pipeline: 64 MiB in, a kernel, 64 MiB out", self.contenders,
@@ -96,7 +101,7 @@ class Pipeline(Contest):
 
 
 class Training(Contest):
-    program, count, launches = TRAINING, 6, 100
+    program, count, launches = TRAINING, 4, 100
     entrants = [UNTRACED, BARE, NSYS, PROFILER, PROFILER_CUDA, CUTIDE_GPU, CUTIDE]
 
     def print(self):

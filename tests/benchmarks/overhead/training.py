@@ -17,7 +17,7 @@ torch.manual_seed(0)
 torch.set_num_threads(1)
 with torch.device("cuda"):
     model = nn.Sequential(*(nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)
-                            for _ in range(6)))
+                            for _ in range(3)))
     batch, truth = torch.randn(8, 32, 128), torch.randn(8, 32, 128)
 optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
 

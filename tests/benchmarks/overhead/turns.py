@@ -109,9 +109,8 @@ class Contender:
     def times_ns(self):
         return [time_ns for runner in self.runners for time_ns in runner.times_ns]
 
-    def median_ns(self, only_round=None):
-        return statistics.median(self.times_ns() if only_round is None else
-                                 [runner.times_ns[only_round] for runner in self.runners])
+    def median_ns(self):
+        return statistics.median(self.times_ns())
 
     def memory(self, field):
         return statistics.median(runner.memory.get(field, 0) for runner in self.runners)
