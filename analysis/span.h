@@ -56,7 +56,8 @@ static inline int64_t cover_shared_ns(struct cover a, struct cover b, struct cov
  */
 static inline void layers_add(struct cover *layers, int count, int layer, struct span span)
 {
-	for (; layer < count; layer++)
+	/* Each layer holds those before it, so what one has covered, the later ones have too. */
+	for (; layer < count && span.end_ns > layers[layer].until_ns; layer++)
 		cover_add(&layers[layer], span);
 }
 

@@ -41,10 +41,11 @@ static inline char *slot_pack(char *out, const char *slot, const char *before, s
 {
 	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
 		uint64_t mask = 0;
-		size_t at = bytes < first + SLOT_GROUP_BYTES ? bytes : first + SLOT_GROUP_BYTES;
-		while (at > first) {
-			at -= SLOT_ALIGN_BYTES;
-			mask = mask << 4 | changed_words(slot + at, before + at);
+#pragma GCC unroll 16
+		for (size_t at = 0; at < SLOT_GROUP_BYTES; at += SLOT_ALIGN_BYTES) {
+			if (first + at == bytes)
+				break;
+			mask |= changed_words(slot + first + at, before + first + at) << at / 4;
 		}
 		memcpy(out, &mask, sizeof(mask));
 		for (out += sizeof(mask); mask; mask &= mask - 1, out += 4)
