@@ -8,9 +8,10 @@
 
 #include "analysis/order/ordering.h"
 
-/* A slice that would pass either limit becomes a mark. */
+/* A slice that finds no room in any lane becomes a mark. */
 #define TRACKS_MAX_LANES 64
-#define TRACKS_MAX_DEPTH 256
+/* Past 255 levels Perfetto ends slices at the wrong times, and a mark takes a level there. */
+#define TRACKS_MAX_DEPTH 254
 
 /* Re-timed traces hold these values and labels, so entries are only ever added. */
 #define SLICE_KINDS(X)                              \

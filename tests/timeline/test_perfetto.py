@@ -1,8 +1,10 @@
 """`cutide timeline --format perfetto`."""
 
+from collections import Counter
+
 import drawing
 from support import harness, lttng
-from support.ctf import call, copy, discarded, event, kernel, write_trace
+from support.ctf import call, copy, discarded, event, instant, kernel, whole_range, write_trace
 
 
 class Perfetto(harness.TestCase):
@@ -14,6 +16,14 @@ class Perfetto(harness.TestCase):
 
     def draw(self, events, **options):
         return self.convert(write_trace(self.folder / "raw", events, **options))
+
+    def test_no_track_is_deeper_than_the_255_levels_that_perfetto_holds(self):
+        spans = [(1000 + i, 5000 - i) for i in range(300)]
+        trace = self.draw([whole_range("r", *span) for span in spans]
+                          + [instant("mark", 3000, name="takes a level", kind=0)])
+        self.assertEqual(sorted((box.start, box.end) for box in trace.slices), spans)
+        self.assertEqual(Counter(box.row for box in trace.slices),
+                         {"thread 1": 254, "thread 1, lane 2": 46})
 
     def test_times_are_exact_on_the_epoch_clock(self):
         base = 1798216325000000000
