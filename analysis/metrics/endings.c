@@ -35,8 +35,7 @@ const struct table_def ending_table = {
 		       "The first error with which CUDA told it that a kernel had failed"),
 		ENDING(failed_call, UNIT_TEXT, NULL, "The call that returned that error"),
 		ENDING(suspect, UNIT_TEXT, NULL,
-		       "The kernel that most likely failed: the first without times, else the last to "
-		       "start before that call returned"),
+		       "The kernel that most likely failed, if the trace points to just one"),
 		ENDING(windows, UNIT_COUNT, NULL, "Unbroken stretches in which it was traced"),
 		ENDING(untraced_ns, UNIT_NS, NULL,
 		       "The time from its first event to its last that is in no such stretch"),
@@ -86,7 +85,11 @@ static const char *describe_gpu_error(int64_t code)
 
 struct watch {
 	struct record failure, first_untimed; /* their names are 0 until there is one */
-	uint32_t last_kernel;
+	uint32_t last_kernel, last_wait; /* a name; the correlation id of a wait that went well */
+	/* The last untimed kernel before the failure, and the last one with another name. */
+	struct launch {
+		uint32_t name, correlation;
+	} untimed, other_untimed;
 	int64_t resets;
 };
 
@@ -104,6 +107,29 @@ static void *create(const struct catalog *catalog)
 	return endings;
 }
 
+static void note_untimed(struct watch *watch, struct launch launch)
+{
+	if (launch.name != watch->untimed.name)
+		watch->other_untimed = watch->untimed;
+	watch->untimed = launch;
+}
+
+/*
+ * A failure takes the times of all kernels since CUPTI's last flush, finished or not. It lies after
+ * the last wait that went well, and in the launch itself if that returned it. 0 if that leaves a
+ * doubt.
+ */
+static uint32_t find_suspect(const struct watch *watch)
+{
+	if (!watch->untimed.name)
+		return watch->last_kernel;
+	bool alone =
+		!watch->other_untimed.name || watch->other_untimed.correlation < watch->last_wait;
+	return alone || watch->untimed.correlation == watch->failure.correlation
+		       ? watch->untimed.name
+		       : 0;
+}
+
 static void add(void *state, const struct sample *sample)
 {
 	struct endings *endings = state;
@@ -115,10 +141,14 @@ static void add(void *state, const struct sample *sample)
 				  record->name == endings->reset_calls[1]);
 		if (record->result && !watch->failure.name && describe_gpu_error(record->result))
 			watch->failure = *record;
+		if (record->kind == CALL_WAIT && !record->result && !watch->failure.name)
+			watch->last_wait = record->correlation;
 	} else if (record->untimed) {
 		if (!watch->first_untimed.name ||
 		    record->correlation < watch->first_untimed.correlation)
 			watch->first_untimed = *record;
+		if (!watch->failure.name || record->correlation <= watch->failure.correlation)
+			note_untimed(watch, (struct launch){ record->name, record->correlation });
 	} else if (!watch->failure.name || record->time.start_ns < watch->failure.time.end_ns) {
 		watch->last_kernel = record->name;
 	}
@@ -167,8 +197,7 @@ static void finish(void *state, struct report *report)
 		const struct process *process = catalog_process(catalog, i);
 		const struct watch *watch = &((struct endings *)state)->processes[i];
 		const GArray *windows = process->coverage.windows;
-		uint32_t suspect =
-			watch->first_untimed.name ? watch->first_untimed.name : watch->last_kernel;
+		uint32_t suspect = find_suspect(watch);
 		struct ending_row row = {
 			.row = { i },
 			.how = how_it_ended(process),
@@ -240,9 +269,10 @@ static char *tell_of_failure(const void *row)
 	g_autofree char *suspect = ending->suspect ? short_name(ending->suspect) : NULL;
 	return g_strdup_printf(
 		"had a kernel fail%s%s: %s returned error %d (%s). Later GPU work did "
-		"not run.",
+		"not run.%s",
 		suspect ? ", most likely " : "", suspect ?: "", ending->failed_call,
-		(int)ending->gpu_error, describe_gpu_error(ending->gpu_error) ?: "?");
+		(int)ending->gpu_error, describe_gpu_error(ending->gpu_error) ?: "?",
+		suspect ? "" : " To learn which, record it with CUDA_LAUNCH_BLOCKING=1.");
 }
 
 static char *tell_of_resets(const void *row)

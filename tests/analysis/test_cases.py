@@ -12,6 +12,23 @@ def device(uuid, process=1, ordinal=0, **fields):
     return event("cutide:device", process, device=ordinal, uuid=uuid, name="H100", **fields)
 
 
+class Failures(ReportCase):
+    def test_the_suspect_among_kernels_that_lost_their_times(self):
+        """A word is a kernel's launch or a wait, and `!` marks the call that returned the error."""
+        for words, suspect in (("a a wait b wait!", "b"), ("a b wait!", None), ("b b wait!", "b"),
+                               ("a wait b c b wait!", None), ("a b!", "b"), ("a wait! b", "a")):
+            events = [event("cutide:process", pid=1, source="cupti 13.0")]
+            for number, word in enumerate(words.split(), 1):
+                name = word.rstrip("!")
+                events.append(call("cudaDeviceSynchronize" if name == "wait" else "cudaLaunchKernel",
+                                   number * 100, number * 100 + 10, number, result=700 * (word != name)))
+                events += [kernel(0, 0, name, correlation=number)] * (name != "wait")
+            with self.subTest(words):
+                report = self.report(events)
+                self.assertHas(report["processes"][0]["ending"], gpu_error=700, suspect=suspect)
+                self.assertEqual("CUDA_LAUNCH_BLOCKING" in str(report["quality"]), suspect is None)
+
+
 class Overlap(ReportCase):
     def test_union_is_not_a_sum(self):
         gpu = self.gpu([kernel(100, 200, stream=1), kernel(150, 250, stream=2),
