@@ -51,8 +51,8 @@ struct unfinished_row {
 #define UNFINISHED(...) COLUMN(unfinished_row, __VA_ARGS__)
 static const struct table_def unfinished_table = {
 	.key = "unfinished",
-	.meaning = "For each stream that was stuck when the trace ended, its first kernel that had "
-		   "not finished. The earliest launch comes first.",
+	.meaning = "For each device that was stuck when the trace ended, the earliest kernel that "
+		   "had not finished. CUPTI does not tell whether later ones had.",
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct unfinished_row),
 	.columns = (const struct column[]){

@@ -1,7 +1,7 @@
 """A PyTorch program that does as each line of its input says, and answers each with a line.
 
-`run` does some work. `profile` does the same under PyTorch's profiler, and answers with how many
-kernels and launches that saw.
+`run` does some work, and `multiply` some through cuBLAS. `profile` does as `run`, under PyTorch's
+profiler, and answers with how many kernels and launches that saw.
 """
 
 import json
@@ -20,6 +20,11 @@ def run():
     torch.cuda.synchronize()
 
 
+def multiply():
+    square = torch.ones(256, 256, device="cuda")
+    (square @ square).sum().item()
+
+
 def profile():
     with torch.profiler.profile() as profiler:
         run()
@@ -36,4 +41,4 @@ def profile():
 run()
 print("ready", flush=True)
 for line in sys.stdin:
-    print(*(profile() if line.strip() == "profile" else run() or ["done"]), flush=True)
+    print(*(globals()[line.strip()]() or ["done"]), flush=True)

@@ -2,6 +2,8 @@
 
 import importlib.util
 import json
+import os
+import shutil
 import sys
 import unittest
 from pathlib import Path
@@ -28,6 +30,8 @@ class Bridge(harness.TestCase):
             done = daemon.run(*command, env={**bridge.ENVIRONMENT, "HOME": self.folder,
                                              "USER": "test"})
         self.events = lttng.events(self.trace)
+        if "CUTIDE_TEST_KEEP" in os.environ:
+            shutil.copytree(self.trace, Path(os.environ["CUTIDE_TEST_KEEP"], self.id()))
         return done
 
     def check_nothing_is_missing(self):

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import sys
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from support import bridge, harness, lttng
 
 MS = 10**6
+GPU_LEVEL = ",".join(bridge.WORK)
 # For the bridge to notice a change of session and load CUPTI, and for its next flushes.
 ATTACH_S, FLUSH_S = 1.5, 0.4
 
@@ -91,6 +93,8 @@ class DutyCycle(Case):
             self.assertEqual(service.end(), (0, ""))
         report = harness.report(self.trace)
         self.assertHas(report["quality"], lost_events=0, before_call=0)
+        # A launch under way as a window opens or closes may lack its call.
+        self.assertLess(report["quality"]["without_call"], 12)
         self.assertIn(bridge.ending(report)["windows"], range(6, 13))
         (device,) = report["devices"]
         self.assertLess(device["span_ns"], 1000 * MS)
@@ -98,12 +102,25 @@ class DutyCycle(Case):
         self.assertGreater(device["busy_ns"], device["idle_ns"])
 
     def test_switching_often_under_a_flood_of_launches_harms_nothing(self):
-        with self.daemon.session(self.trace, create=["--snapshot"]) as session:
-            service = self.start({"CUTIDE_DUTY_CYCLE": "20ms/40ms"})
-            self.do(service, "ticks 500000")
-            self.assertEqual(service.end(), (0, ""))
-            self.assertEqual(list(self.kernels(harness.report(self.snapshot(session, "end")))),
-                             ["tick"])
+        for events in "cutide*", f"{GPU_LEVEL},cutide:name,cutide:device":
+            self.trace = Path(tempfile.mkdtemp(dir=self.folder))
+            with self.subTest(events), \
+                    self.daemon.session(self.trace, events, create=["--snapshot"]) as session:
+                service = self.start({"CUTIDE_DUTY_CYCLE": "20ms/40ms"})
+                self.do(service, "ticks 500000")
+                self.assertEqual(service.end(), (0, ""))
+                self.assertEqual(list(self.kernels(harness.report(self.snapshot(session, "end")))),
+                                 ["tick"])
+
+    def test_windows_that_open_while_cuda_starts_harm_nothing(self):
+        with self.daemon.session(self.trace):
+            for _ in range(3):
+                services = [bridge.Program(self, self.daemon, bridge.PROGRAMS / "service",
+                                           env={"CUTIDE_DUTY_CYCLE": f"30ms/{period_ms}ms"})
+                            for period_ms in range(100, 300, 50)]
+                for service in services:
+                    service.tell("busy 50")
+                self.assertEqual({service.end() for service in services}, {(0, "")})
 
 
 class Snapshots(Case):
@@ -218,6 +235,15 @@ class Profiler(Case):
         self.assertHas(report["quality"], complete=True, without_call=0)
         self.assertHas(*report["devices"], kernels=100)
         self.assertEqual(program.ask("profile"), self.ALL)
+
+    def test_launches_of_cublas_have_their_calls_after_a_late_start(self):
+        program = self.start_pytorch()
+        with self.daemon.session(self.trace):
+            time.sleep(ATTACH_S)
+            program.ask("multiply")
+            time.sleep(FLUSH_S)
+        self.assertHas(self.report()["quality"], without_call=0)
+        self.assertIn("cuLaunchKernel", " ".join(e["name"] for e in lttng.events(self.trace, "cutide:name")))
 
     def test_it_wins_during_a_session(self):
         with self.daemon.session(self.trace):

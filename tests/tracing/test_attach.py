@@ -1,5 +1,7 @@
 """CUPTI follows the sessions that come and go while a program runs."""
 
+import time
+
 from support import bridge, harness, lttng
 from support.bridge import FLUSHED
 
@@ -7,22 +9,37 @@ GPU_LEVEL = "cutide:kernel,cutide:copy,cutide:memset"
 
 
 class Attach(bridge.DoubleCase):
-    def test_cupti_is_untouched_until_a_session_and_off_after_each(self):
+    def test_cupti_is_untouched_until_a_session_and_only_counts_paging_after_each(self):
         program = self.start("sleep 250 kernel before 100 kinds " + 3 * (
             f"until-on flushes 1 kernel during 100 {FLUSHED} until-off sleep 50 kernel after 100 kinds "))
         self.assertEqual(program.listen(), "untouched")
         for number in range(3):
             with self.daemon.session(self.folder / str(number)):
                 program.listen()
-            self.assertEqual(program.ask(), "off")
+            self.assertEqual(program.ask(), "unified on")
             self.events = lttng.events(self.folder / str(number))
             self.assertEqual(self.kernel_names(), ["during"])
             report = harness.report(self.folder / str(number))
-            self.assertHas(report["quality"], verdict="nothing lost while tracing was on")
+            self.assertHas(report["quality"], verdict="nothing lost while tracing was on",
+                           without_call=0)
             self.assertHas(report["devices"][0], name="Test double", kernels=1)
             self.assertHas(bridge.ending(report), how="excerpt", windows=1)
             self.assertIsNone(report["processes"][0]["wall"]["startup_ns"])
         self.assertEqual(program.end(), (0, ""))
+
+    def test_cupti_does_not_start_just_after_a_context_was_created(self):
+        context = self.folder / "context"
+        program = self.start("sleep 800 say old until-on say on", env={"DOUBLE_CONTEXT": context})
+        program.listen()
+        created = time.monotonic()
+        context.touch()
+        with self.daemon.session(self.trace):
+            program.listen()
+            self.assertGreater(time.monotonic() - created, 0.5)
+
+    def test_a_duty_cycle_starts_cupti_before_any_context(self):
+        self.record("kinds", env={"CUTIDE_DUTY_CYCLE": "1ms/10h"})
+        self.assertEqual(self.done.stdout, "off\n")
 
     def test_a_session_for_another_program_leaves_cupti_alone(self):
         with self.daemon.session(self.folder / "other", where="run == 7"):
@@ -31,7 +48,7 @@ class Attach(bridge.DoubleCase):
             self.assertEqual(program.listen(), "untouched")
             with self.daemon.session(self.trace, where="run == 8"):
                 program.listen()
-            self.assertEqual(program.listen(), "off")
+            self.assertEqual(program.listen(), "unified on")
 
     def test_cupti_records_only_what_is_enabled(self):
         with self.daemon.session(self.trace, events=GPU_LEVEL) as session:

@@ -36,7 +36,7 @@ class Stress(bridge.DoubleCase):
                              "until-on kernel later 100")
         program.listen()
         os.kill(self.daemon.daemon_pid(), signal.SIGKILL)
-        self.assertEqual(program.ask(), "off")
+        self.assertEqual(program.ask(), "unified on")
         lttng.wait_until(lambda: not self.daemon.daemon_pid(), "the daemon to die")
         lttng.wait_until(lambda: not self.daemon.run(
             "lttng-sessiond", "--background", "--no-kernel", status=None, stdout=subprocess.DEVNULL,

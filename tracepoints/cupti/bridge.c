@@ -24,6 +24,7 @@
 /* Unified memory must be switched on between the end of cuInit() and the program's first use. */
 #define STARTING_PERIOD_NS NS_PER_MS
 #define STARTING_LIMIT_NS (30 * NS_PER_S)
+#define SETTLING_NS (500 * NS_PER_MS)
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
@@ -44,14 +45,35 @@ static void repeat_definitions(void)
 	repeated_ns = clock_now_ns();
 }
 
-static void select_records(unsigned wanted, uint64_t born_ns)
+/* CUPTI can crash the program if it first starts while a context is being set up. */
+static bool contexts_have_settled(void)
 {
-	static bool loaded;
-	collection_select(wanted, born_ns);
+	static uint64_t active, changed_ns;
+	uint64_t now_active = driver_active_devices();
+	if (now_active != active || !changed_ns)
+		changed_ns = clock_now_ns();
+	active = now_active;
+	return clock_now_ns() - changed_ns >= SETTLING_NS;
+}
+
+static void select_records(unsigned wanted, bool open, uint64_t born_ns)
+{
+	/* CUPTI takes 2 s to stop the counters of unified memory. */
+	if (duty_cycle_is_set() && wanted & WANT_UNIFIED) {
+		wanted &= ~WANT_UNIFIED;
+		if (open)
+			notices_add(NOTICE_NO_UNIFIED,
+				    "Unified memory is not traced on a duty cycle.");
+	}
+	bool cold = collection_is_cold(), injecting = !injected_ns;
+	if (cold && !injecting && !contexts_have_settled())
+		return;
+	if (injecting && wanted && !open && duty_cycle_is_valid())
+		collection_prepare(wanted);
+	collection_select(open ? wanted : 0, born_ns);
 	/* The last flush must come before the exit handlers of CUPTI itself. */
-	if (wanted && !loaded)
+	if (cold && !collection_is_cold())
 		ending_catch_exit();
-	loaded = loaded || wanted;
 }
 
 /* A session enables the events in all of a user's processes, even if it records only one. */
@@ -72,7 +94,7 @@ static uint64_t follow_sessions(uint64_t born_ns)
 	unsigned wanted = wanted_here();
 	uint64_t holds_ns;
 	bool open = duty_cycle_is_open(&holds_ns), began = wanted && !recorded;
-	select_records(open ? wanted : 0, born_ns);
+	select_records(wanted, open, born_ns);
 	if (began || (recorded && !wanted))
 		ending_catch_crashes(began);
 	bool opened = open && !window_open;

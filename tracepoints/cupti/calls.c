@@ -67,6 +67,8 @@ static const char *const traced[] = {
 static struct api {
 	char names[MAX_CALLS][CALL_NAME_BYTES]; /* by CUPTI's number; "" unless traced */
 	CUpti_CallbackId end;
+	CUpti_ActivityKind kind;
+	bool whole; /* its kind is enabled */
 } runtime, driver;
 static CUpti_CallbackId idle_call;
 static enum call_selection selected;
@@ -104,6 +106,8 @@ static void learn(struct api *api, CUpti_CallbackDomain domain)
 
 void calls_learn(void)
 {
+	runtime.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
+	driver.kind = CUPTI_ACTIVITY_KIND_DRIVER;
 	learn(&runtime, CUPTI_CB_DOMAIN_RUNTIME_API);
 	learn(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
 }
@@ -116,50 +120,68 @@ static CUptiResult switch_kinds(bool on)
 	return result == CUPTI_SUCCESS ? set(CUPTI_ACTIVITY_KIND_DRIVER) : result;
 }
 
-/* Succeeds if any does: CUPTI has names for calls that are gone, and refuses those. */
-static CUptiResult switch_listed(const struct api *api,
-				 __typeof__(cupti.ActivityEnableDriverApi) set, bool on)
-{
-	CUptiResult outcome = CUPTI_ERROR_INVALID_PARAMETER;
-	for (CUpti_CallbackId id = 1; id < api->end; id++) {
-		if (!api->names[id][0])
-			continue;
-		CUptiResult result = set(id, on);
-		outcome = outcome == CUPTI_SUCCESS ? outcome : result;
-	}
-	return outcome;
-}
-
 static bool can_choose(void)
 {
 	return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi;
 }
 
-CUptiResult calls_select(enum call_selection selection)
+static bool is_wanted(const struct api *api, CUpti_CallbackId id, enum call_selection selection)
 {
-	bool on = selection >= CALLS_TRACED, wide = selection == CALLS_TRACED_AND_RUNTIME;
-	bool was_on = selected >= CALLS_TRACED, was_wide = selected == CALLS_TRACED_AND_RUNTIME;
-	bool idle = selection != CALLS_NONE, was_idle = selected != CALLS_NONE;
-	selected = selection;
-	if (!can_choose())
-		return on == was_on ? CUPTI_SUCCESS : switch_kinds(on);
+	return (selection >= CALLS_TRACED && api->names[id][0]) ||
+	       (selection >= CALLS_IDLE && api == &driver && id == idle_call) ||
+	       (selection == CALLS_TRACED_AND_RUNTIME && api == &runtime);
+}
 
-	/* Call by call: switching a whole kind, even off, would override these choices. */
-	for (CUpti_CallbackId id = 1; wide != was_wide && id < runtime.end; id++)
-		if (!runtime.names[id][0])
-			cupti.ActivityEnableRuntimeApi(id, wide);
-	if (idle != was_idle && cupti.ActivityEnableDriverApi(idle_call, idle) != CUPTI_SUCCESS)
-		idle_call = 0;
-	if (on == was_on)
-		return CUPTI_SUCCESS;
-	CUptiResult result = switch_listed(&runtime, cupti.ActivityEnableRuntimeApi, on);
-	return result == CUPTI_SUCCESS ? switch_listed(&driver, cupti.ActivityEnableDriverApi, on)
-				       : result;
+/*
+ * Calls that are enabled one by one give records only if that was done during the injection. Later,
+ * the whole kind must be enabled and the other calls disabled. Succeeds if any call can be enabled:
+ * CUPTI has names for calls that are gone, and refuses those.
+ */
+static CUptiResult choose(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set,
+			  enum call_selection selection, bool injecting)
+{
+	bool any = false, more = false;
+	for (CUpti_CallbackId id = 1; id < api->end; id++) {
+		any = any || is_wanted(api, id, selection);
+		more = more || is_wanted(api, id, selection) > is_wanted(api, id, selected);
+	}
+	if (!any && api->whole) {
+		api->whole = false;
+		return cupti.ActivityDisable(api->kind);
+	}
+	bool all = more && !injecting;
+	api->whole = api->whole || all;
+	CUptiResult outcome = all    ? cupti.ActivityEnable(api->kind)
+			      : more ? CUPTI_ERROR_INVALID_PARAMETER
+				     : CUPTI_SUCCESS;
+	for (CUpti_CallbackId id = 1; id < api->end; id++) {
+		bool on = is_wanted(api, id, selection);
+		if (on != (all || is_wanted(api, id, selected)) && set(id, on) == CUPTI_SUCCESS &&
+		    on)
+			outcome = CUPTI_SUCCESS;
+	}
+	return outcome;
+}
+
+CUptiResult calls_select(enum call_selection selection, bool injecting)
+{
+	CUptiResult result = CUPTI_SUCCESS;
+	bool on = selection >= CALLS_TRACED;
+	if (can_choose() && selection != selected) {
+		result = choose(&runtime, cupti.ActivityEnableRuntimeApi, selection, injecting);
+		result = choose(&driver, cupti.ActivityEnableDriverApi, selection, injecting)
+				 ?: result;
+	} else if (on != (selected >= CALLS_TRACED)) {
+		result = switch_kinds(on);
+	}
+	selected = selection;
+	return result;
 }
 
 void calls_forget(void)
 {
 	selected = CALLS_NONE;
+	runtime.whole = driver.whole = false;
 }
 
 bool calls_include_idle(void)

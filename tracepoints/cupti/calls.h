@@ -14,8 +14,8 @@ enum call_selection {
 	CALLS_TRACED_AND_RUNTIME
 };
 
-/* Chooses the calls of which CUPTI writes records. */
-CUptiResult calls_select(enum call_selection selection);
+/* Chooses the calls of which CUPTI writes records. `injecting`: inside the first cuInit(). */
+CUptiResult calls_select(enum call_selection selection, bool injecting);
 
 /* Another tool has made its own choice. */
 void calls_forget(void);

@@ -11,6 +11,7 @@
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/unfinished.h"
+#include "tracepoints/cupti/wanted.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/clock.h"
 
@@ -83,19 +84,22 @@ static CUptiResult take_cupti(void)
 	return result == CUPTI_SUCCESS ? buffers_register() : result;
 }
 
-static void select_kinds(unsigned wanted)
+static void select_kinds(unsigned wanted, bool injecting)
 {
 	CUptiResult result;
-	const char *refused = kinds_select(wanted, before_context && !startup_is_over(), &result);
+	before_context = (before_context || injecting) && wanted & WANT_CALLS && !startup_is_over();
+	enum phase phase = injecting	    ? PHASE_INJECTION
+			   : before_context ? PHASE_BEFORE_CONTEXT
+					    : PHASE_RUNNING;
+	const char *refused = kinds_select(wanted, phase, &result);
 	if (!refused)
 		return;
 	give_up(refused, result);
-	kinds_select(0, false, &result);
+	kinds_select(0, PHASE_RUNNING, &result);
 }
 
 static void start(unsigned wanted, uint64_t born_ns)
 {
-	before_context = born_ns != 0;
 	if (is_subscribed()) {
 		yield();
 		return;
@@ -106,7 +110,7 @@ static void start(unsigned wanted, uint64_t born_ns)
 		return;
 	}
 	state = ON;
-	select_kinds(wanted);
+	select_kinds(wanted, born_ns != 0);
 	if (state != ON)
 		return;
 	ever_on = true;
@@ -156,6 +160,11 @@ static void flush(bool forced)
 		state = OFF;
 }
 
+/*
+ * CUPTI stays attached, and still costs each launch something. cuptiFinalize() would end that, but
+ * it holds up all CUDA calls until the GPU is idle, which is never if a kernel waits for one of
+ * them.
+ */
 static void stop(void)
 {
 	look_for_rival();
@@ -164,20 +173,38 @@ static void stop(void)
 	buffers_lock();
 	watermark_close(clock_now_ns());
 	buffers_unlock();
-	select_kinds(0);
+	select_kinds(0, false);
 	state = DRAINING;
 	flush(false);
 }
 
+static void bind_cupti(void)
+{
+	state = library_bind() ? OFF : FAILED;
+	if (state == OFF)
+		calls_learn();
+}
+
+void collection_prepare(unsigned wanted)
+{
+	bind_cupti();
+	if (state != OFF || is_subscribed() || take_cupti() != CUPTI_SUCCESS)
+		return;
+	select_kinds(wanted, false);
+	select_kinds(0, false);
+}
+
+bool collection_is_cold(void)
+{
+	return state == UNBOUND;
+}
+
 void collection_select(unsigned wanted, uint64_t born_ns)
 {
-	if (state == UNBOUND && wanted) {
-		state = library_bind() ? OFF : FAILED;
-		if (state == OFF)
-			calls_learn();
-	}
+	if (state == UNBOUND && wanted)
+		bind_cupti();
 	if (state == ON && wanted) {
-		select_kinds(wanted);
+		select_kinds(wanted, false);
 	} else if (state == ON) {
 		stop();
 	} else if ((state == OFF || state == DRAINING) && wanted) {

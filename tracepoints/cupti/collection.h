@@ -13,6 +13,12 @@
  */
 void collection_select(unsigned wanted, uint64_t born_ns);
 
+/* Starts CUPTI as for what is wanted, but traces nothing yet. Only during the injection. */
+void collection_prepare(unsigned wanted);
+
+/* Whether CUPTI has yet to be touched. */
+bool collection_is_cold(void);
+
 /* Whether CUPTI can never be used in this process. */
 bool collection_has_failed(void);
 

@@ -7,14 +7,15 @@
 #include "tracepoints/cupti/pcie_link.h"
 
 /* The second version of cuDeviceGetUuid tells the MIG instances of one card apart. */
-#define DRIVER_FUNCTIONS(X)     \
-	X(cuDriverGetVersion)   \
-	X(cuDeviceGetCount)     \
-	X(cuDeviceGet)          \
-	X(cuDeviceGetName)      \
-	X(cuDeviceGetUuid_v2)   \
-	X(cuDeviceGetAttribute) \
-	X(cuDeviceGetPCIBusId)  \
+#define DRIVER_FUNCTIONS(X)           \
+	X(cuDriverGetVersion)         \
+	X(cuDeviceGetCount)           \
+	X(cuDeviceGet)                \
+	X(cuDeviceGetName)            \
+	X(cuDeviceGetUuid_v2)         \
+	X(cuDeviceGetAttribute)       \
+	X(cuDeviceGetPCIBusId)        \
+	X(cuDevicePrimaryCtxGetState) \
 	X(cuDeviceTotalMem_v2)
 
 static struct {
@@ -44,6 +45,20 @@ int driver_device_count(void)
 {
 	int count = 0;
 	return driver.bound && driver.cuDeviceGetCount(&count) == CUDA_SUCCESS ? count : 0;
+}
+
+uint64_t driver_active_devices(void)
+{
+	uint64_t devices = 0;
+	for (int ordinal = driver_device_count(); ordinal-- > 0;) {
+		CUdevice device;
+		unsigned flags;
+		int active = 0;
+		if (driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS)
+			driver.cuDevicePrimaryCtxGetState(device, &flags, &active);
+		devices = devices << 1 | (active != 0);
+	}
+	return devices;
 }
 
 static uint32_t attribute(CUdevice device, CUdevice_attribute which)

@@ -70,6 +70,11 @@ bool duty_cycle_is_set(void)
 	return setting[0] != '\0';
 }
 
+bool duty_cycle_is_valid(void)
+{
+	return period_ns != 0;
+}
+
 bool duty_cycle_is_open(uint64_t *for_ns)
 {
 	*for_ns = UINT64_MAX;

@@ -14,6 +14,7 @@ void duty_cycle_init(void);
 void duty_cycle_announce(void);
 
 bool duty_cycle_is_set(void);
+bool duty_cycle_is_valid(void);
 
 /* Whether to trace now, and how long that stays so. With a wrong setting, never. */
 bool duty_cycle_is_open(uint64_t *for_ns);

@@ -55,7 +55,7 @@ static enum call_selection calls_for(unsigned wanted, bool starting)
 	return starting ? CALLS_TRACED_AND_RUNTIME : CALLS_TRACED;
 }
 
-const char *kinds_select(unsigned wanted, bool starting, CUptiResult *result)
+const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 {
 	unsigned before = selected;
 	selected = wanted;
@@ -63,7 +63,7 @@ const char *kinds_select(unsigned wanted, bool starting, CUptiResult *result)
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
 		if (before & kind->serves && !(wanted & kind->serves))
 			cupti.ActivityDisable(kind->kind);
-	*result = calls_select(calls_for(wanted, starting));
+	*result = calls_select(calls_for(wanted, phase != PHASE_RUNNING), phase == PHASE_INJECTION);
 	if (*result != CUPTI_SUCCESS && wanted)
 		return "calls";
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
@@ -71,9 +71,7 @@ const char *kinds_select(unsigned wanted, bool starting, CUptiResult *result)
 		    (*result = enable(kind)) != CUPTI_SUCCESS)
 			return kind->name;
 
-	if (!(wanted & WANT_UNIFIED) && unified == UNIFIED_ON)
-		cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-	if ((wanted ^ before) & WANT_UNIFIED)
+	if (unified != UNIFIED_ON && (wanted ^ before) & WANT_UNIFIED)
 		unified = wanted & WANT_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;
 	return NULL;
 }

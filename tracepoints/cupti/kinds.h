@@ -3,11 +3,18 @@
 
 #include "tracepoints/cupti/library.h"
 
+enum phase {
+	PHASE_INJECTION,      /* inside the first cuInit() */
+	PHASE_BEFORE_CONTEXT, /* with calls traced ever since */
+	PHASE_RUNNING
+};
+
 /*
  * Turns on what `wanted` needs and turns off the rest. Returns NULL, or what CUPTI refused of the
- * essentials, with its answer. `starting` says that the first context is yet to be created.
+ * essentials, with its answer. The counters of unified memory stay on: CUPTI takes 2 s to stop
+ * them, in which no session could be served.
  */
-const char *kinds_select(unsigned wanted, bool starting, CUptiResult *result);
+const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result);
 
 /* Another tool has made its own choice. */
 void kinds_forget(void);

@@ -197,6 +197,10 @@ static void emit_migration(const UnifiedRecord *record, enum direction direction
 
 static void emit_unified(const UnifiedRecord *record)
 {
+	/* These counters run on between sessions. */
+	uint64_t start_ns = timestamps_convert(record->start, record->start).start_ns;
+	if (start_ns && !watermark_covers(start_ns))
+		return;
 	switch (record->counterKind) {
 	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
 		emit_migration(record, DIRECTION_H2D, record->dstId);
@@ -248,7 +252,9 @@ static void emit_overhead(const CUpti_ActivityOverhead *record, uint32_t own_thr
 	bool on_thread = record->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;
 	uint32_t thread = on_thread ? record->objectId.pt.threadId : 0;
 	/* Flushes run on CUPTI's thread or on ours, and hold up nothing of the program's. */
-	if ((on_thread && thread == own_thread) ||
+	bool delivering = thread == identity_thread() &&
+			  (uint32_t)record->overheadKind == CUPTI_OVERHEAD_BUFFER_REQUEST;
+	if ((on_thread && thread == own_thread) || delivering ||
 	    record->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH)
 		return;
 	EMIT(cutide, overhead, thread, timestamps_convert(record->start, record->end),

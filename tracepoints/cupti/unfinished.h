@@ -5,5 +5,5 @@
  */
 #pragma once
 
-/* Writes an event for the first kernel of each stream that was unfinished at the last look too. */
+/* Writes an event for the first kernel of each device that was unfinished at the last look too. */
 void unfinished_report(void);

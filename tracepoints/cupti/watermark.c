@@ -28,6 +28,11 @@ void watermark_close(uint64_t time_ns)
 	closed_ns = clamp(time_ns, written_ns, closed_ns);
 }
 
+bool watermark_covers(uint64_t time_ns)
+{
+	return time_ns >= opened_ns && time_ns < closed_ns;
+}
+
 uint32_t watermark_count_work(void)
 {
 	work++;

@@ -4,11 +4,15 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Tracing is on from the one to the other. */
 void watermark_open(uint64_t time_ns);
 void watermark_close(uint64_t time_ns);
+
+/* Whether tracing was on at that time, in the latest window. */
+bool watermark_covers(uint64_t time_ns);
 
 /* Counts a kernel, copy or memset. Returns its batch, which the next watermark to advance ends. */
 uint32_t watermark_count_work(void);

@@ -18,6 +18,7 @@
 #include "tests/tracing/double/double.h"
 
 #define MAX_KINDS 128
+#define PENDING UINT32_C(0x80000000)
 
 /* In a buffer, each record follows its size. */
 struct buffer {
@@ -32,7 +33,8 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
-static atomic_bool held, subscribed, touched;
+static uint32_t *_Atomic held; /* the kind of the unfinished record */
+static atomic_bool subscribed, touched;
 static atomic_size_t dropped;
 static atomic_uint flushes;
 static CUpti_ActivityStream last_stream;
@@ -88,9 +90,9 @@ static struct buffer *buffer_with_room(size_t size)
 static bool is_enabled(const CUpti_Activity *record)
 {
 	CUpti_CallbackId call = ((const CUpti_ActivityAPI *)record)->cbid;
-	return kinds[record->kind] ||
-	       (record->kind == CUPTI_ACTIVITY_KIND_RUNTIME && runtime_calls[call]) ||
-	       (record->kind == CUPTI_ACTIVITY_KIND_DRIVER && driver_calls[call]);
+	return record->kind == CUPTI_ACTIVITY_KIND_RUNTIME  ? runtime_calls[call]
+	       : record->kind == CUPTI_ACTIVITY_KIND_DRIVER ? driver_calls[call]
+							    : kinds[record->kind];
 }
 
 static void *submit(const void *record, size_t size, bool unfinished)
@@ -111,7 +113,8 @@ static void *submit(const void *record, size_t size, bool unfinished)
 		memcpy(buffer->bytes + buffer->used, &size, sizeof size);
 		copy = memcpy(buffer->bytes + buffer->used + sizeof size, record, size);
 		buffer->used += sizeof size + size;
-		held = held || unfinished;
+		if (unfinished)
+			*(held = copy) |= PENDING;
 	} else {
 		dropped++;
 	}
@@ -121,7 +124,11 @@ static void *submit(const void *record, size_t size, bool unfinished)
 
 static void finish(void)
 {
-	held = false;
+	pthread_mutex_lock(&lock);
+	if (held)
+		*held &= ~PENDING;
+	held = NULL;
+	pthread_mutex_unlock(&lock);
 }
 
 static void drop(size_t count)
@@ -133,7 +140,7 @@ static bool is_tracing(void)
 {
 	return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] && kinds[CUPTI_ACTIVITY_KIND_STREAM] &&
 	       (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] || getenv("DOUBLE_NO_UNIFIED") ||
-		!kinds[CUPTI_ACTIVITY_KIND_OVERHEAD]);
+		getenv("CUTIDE_DUTY_CYCLE") || !kinds[CUPTI_ACTIVITY_KIND_OVERHEAD]);
 }
 
 static void describe(void)
@@ -180,7 +187,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 	while (owner && owner != getpid())
 		pause();
 	pthread_mutex_lock(&lock);
-	if (!held || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+	if (flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
+		finish();
+	if (!held)
 		deliver(false);
 	flushes++;
 	pthread_mutex_unlock(&lock);
@@ -192,6 +201,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activ
 	uint8_t *next = *record ? (uint8_t *)*record + ((size_t *)*record)[-1] : buffer;
 	if (next + sizeof(size_t) > buffer + used || !*(size_t *)next)
 		return CUPTI_ERROR_MAX_LIMIT_REACHED;
+	if (*(uint32_t *)(next + sizeof(size_t)) & PENDING)
+		return CUPTI_ERROR_INVALID_KIND;
 	*record = (CUpti_Activity *)(next + sizeof(size_t));
 	return CUPTI_SUCCESS;
 }
@@ -231,20 +242,32 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 #ifndef DOUBLE_WITHOUT_CALL_LISTS
 EXPORT CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable)
 {
-	runtime_calls[id] = enable;
+	/* Once there is a context, single calls can only be taken away. */
+	runtime_calls[id] = enable && (runtime_calls[id] || !last_stream.kind);
 	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
 }
 
 EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t enable)
 {
-	driver_calls[id] = enable;
+	driver_calls[id] = enable && (driver_calls[id] || !last_stream.kind);
 	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
 }
 #endif
 
+static void switch_kind(CUpti_ActivityKind kind, bool on)
+{
+	kinds[kind] = on;
+	for (int call = 0; call < DOUBLE_CALL_END; call++) {
+		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME)
+			runtime_calls[call] = on;
+		if (kind == CUPTI_ACTIVITY_KIND_DRIVER)
+			driver_calls[call] = on;
+	}
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-	kinds[kind] = true;
+	switch_kind(kind, true);
 	bool refused = kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && version() < 130000;
 	return refused ? CUPTI_ERROR_INVALID_KIND : CUPTI_SUCCESS;
 }
@@ -262,7 +285,7 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
-	kinds[kind] = false;
+	switch_kind(kind, false);
 	return CUPTI_SUCCESS;
 }
 
