@@ -88,10 +88,31 @@ static bool is_host_side(enum event_type type)
 	       type == EVENT_FAULT;
 }
 
+static char *filter_for(uint64_t run)
+{
+	return run ? g_strdup_printf("run == %" PRIu64, run) : NULL;
+}
+
+bool channel_enable_for_view(const char *session, const struct channel_options *options,
+			     GError **error)
+{
+	struct lttng_domain domain = control_domain(options->per_process);
+	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
+	g_autofree char *filter = filter_for(options->run);
+	/* Migrations stay, since a prefetch counts as a copy. */
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+		const char *name = event_schemas[type].name;
+		if (g_str_has_prefix(name, "cutide:") &&
+		    (!is_host_side(type) || type == EVENT_MIGRATION) &&
+		    !enable(handle, CHANNEL_NAME, name, filter, error))
+			return false;
+	}
+	return true;
+}
+
 static bool enable_ours(Handle *handle, const struct channel_options *options, GError **error)
 {
-	g_autofree char *filter =
-		options->run ? g_strdup_printf("run == %" PRIu64, options->run) : NULL;
+	g_autofree char *filter = filter_for(options->run);
 	if (options->choice.level == LEVEL_FULL)
 		return enable(handle, CHANNEL_NAME, "cutide*", filter, error);
 	/* The bridge asks CUPTI only for what is enabled. */

@@ -32,6 +32,10 @@ bool channel_plan(struct channel_options *options, unsigned channels, GError **e
 /* Adds CHANNEL_NAME with cutide's events. The session must never have been started. */
 bool channel_add_ours(const char *session, const struct channel_options *options, GError **error);
 
+/* Enables, in a CHANNEL_NAME that exists, only the events that a live view needs. */
+bool channel_enable_for_view(const char *session, const struct channel_options *options,
+			     GError **error);
+
 /* An event that two channels of a session take is recorded twice. */
 bool channel_pattern_takes_ours(const char *pattern);
 

@@ -1,7 +1,5 @@
 #include "plugin/cli/view_session.h"
 
-#include <inttypes.h>
-
 #include "plugin/cli/control.h"
 #include "plugin/cli/session.h"
 
@@ -36,24 +34,6 @@ static int add_channel(Handle *handle, struct buffer_plan buffers)
 	return result;
 }
 
-/* CUPTI records only what is enabled. Migrations stay, since a prefetch counts as a copy. */
-static int add_events(Handle *handle, uint64_t run)
-{
-	const char *unused[] = { "cutide:call",	      "cutide:sync",	 "cutide:event_record",
-				 "cutide:allocation", "cutide:overhead", "cutide:fault" };
-	struct lttng_event *event = lttng_event_create();
-	if (!event)
-		return -LTTNG_ERR_NOMEM;
-	g_strlcpy(event->name, "cutide:*", sizeof(event->name));
-	event->type = LTTNG_EVENT_TRACEPOINT;
-	event->loglevel = -1;
-	g_autofree char *filter = run ? g_strdup_printf("run == %" PRIu64, run) : NULL;
-	int result = lttng_enable_event_with_exclusions(handle, event, CHANNEL_NAME, filter,
-							G_N_ELEMENTS(unused), (char **)unused);
-	lttng_event_destroy(event);
-	return result;
-}
-
 static int admit_none(const char *name)
 {
 	struct lttng_process_attr_tracker_handle *tracker = NULL;
@@ -74,7 +54,7 @@ bool view_session_create(const char *name, const char *url, const struct channel
 	return create(name, url, error) &&
 	       control_check(handle ? add_channel(handle, channel->buffers) : -LTTNG_ERR_NOMEM,
 			     "make the channel", error) &&
-	       control_check(add_events(handle, channel->run), "enable cutide's events", error) &&
+	       channel_enable_for_view(name, channel, error) &&
 	       (!admits || control_check(admit_none(name), "choose the processes", error)) &&
 	       session_start(name, error);
 }

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -43,6 +44,14 @@ class Top(watching.Case):
                              "exit", "3", env={"TMPDIR": self.scratch}, status=3)
         self.assertEqual(done.stdout, "mine\n")
         self.assertRegex(done.stderr, r"\ntotal +GPU 0 .* 4\.00 +2\.00 +3 +\S+%\n")
+
+    def test_its_session_can_be_listed(self):
+        view = self.top("--", bridge.DOUBLE_HOST, "flushes", "1", "read")
+        view.wait_for()
+        (name,) = re.findall(r"cutide-top-\d+", self.home.lttng("list").stdout)
+        listing = self.home.lttng("list", name).stdout
+        self.assertIn("cutide:migration", listing)
+        self.assertNotIn("cutide:call", listing)
 
     def test_pending_behind_a_long_kernel(self):
         view = self.top("--", bridge.DOUBLE_HOST, "flushes", "1", "start", "read", "finish")
