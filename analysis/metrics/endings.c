@@ -83,17 +83,24 @@ static const char *describe_gpu_error(int64_t code)
 	return NULL;
 }
 
+/* A failure takes the times of all kernels since CUPTI's last flush. These are not known to have
+ * ended. */
+struct suspects {
+	struct record last; /* its name is 0 if there are none */
+	bool several_names, several_streams, several_devices;
+	bool several_in_last_call; /* names, as a graph has */
+};
+
 struct watch {
-	struct record failure, first_untimed; /* their names are 0 until there is one */
-	uint32_t last_kernel, last_wait; /* a name; the correlation id of a wait that went well */
-	/* The last untimed kernel before the failure, and the last one with another name. */
-	struct launch {
-		uint32_t name, correlation;
-	} untimed, other_untimed;
+	struct record failure; /* its name is 0 until there is one */
+	struct suspects suspects;
+	uint32_t good_wait;	    /* the correlation id of the last wait that returned no error */
+	uint64_t untimed_sightings; /* a bit for each of the process's unfinished kernels */
 	int64_t resets;
 };
 
 struct endings {
+	const struct catalog *catalog;
 	uint32_t reset_calls[2];
 	struct watch processes[];
 };
@@ -102,32 +109,43 @@ static void *create(const struct catalog *catalog)
 {
 	struct endings *endings =
 		g_malloc0(sizeof(*endings) + catalog->processes->len * sizeof(struct watch));
+	endings->catalog = catalog;
 	endings->reset_calls[0] = names_find(catalog->names, "cudaDeviceReset");
 	endings->reset_calls[1] = names_find(catalog->names, "cuDevicePrimaryCtxReset");
 	return endings;
 }
 
-static void note_untimed(struct watch *watch, struct launch launch)
+static void add_suspect(struct suspects *suspects, const struct record *kernel)
 {
-	if (launch.name != watch->untimed.name)
-		watch->other_untimed = watch->untimed;
-	watch->untimed = launch;
+	const struct record *last = &suspects->last;
+	if (last->name) {
+		suspects->several_names |= kernel->name != last->name;
+		suspects->several_streams |= kernel->stream != last->stream;
+		suspects->several_devices |= kernel->device != last->device;
+		suspects->several_in_last_call =
+			kernel->correlation == last->correlation &&
+			(suspects->several_in_last_call || kernel->name != last->name);
+	}
+	suspects->last = *kernel;
 }
 
-/*
- * A failure takes the times of all kernels since CUPTI's last flush, finished or not. It lies after
- * the last wait that went well, and in the launch itself if that returned it. 0 if that leaves a
- * doubt.
- */
-static uint32_t find_suspect(const struct watch *watch)
+static bool clears(const struct record *sync, const struct suspects *suspects)
 {
-	if (!watch->untimed.name)
-		return watch->last_kernel;
-	bool alone =
-		!watch->other_untimed.name || watch->other_untimed.correlation < watch->last_wait;
-	return alone || watch->untimed.correlation == watch->failure.correlation
-		       ? watch->untimed.name
-		       : 0;
+	return !suspects->several_devices && sync->ordinal == suspects->last.ordinal &&
+	       (sync->kind == SYNC_DEVICE ||
+		(sync->kind == SYNC_STREAM && !suspects->several_streams &&
+		 sync->stream == suspects->last.stream));
+}
+
+/* A launch that returned the error itself, as under CUDA_LAUNCH_BLOCKING, clears the earlier ones.
+ */
+static uint32_t sole_suspect(const struct watch *watch)
+{
+	const struct suspects *suspects = &watch->suspects;
+	bool doubt = suspects->last.correlation == watch->failure.correlation
+			     ? suspects->several_in_last_call
+			     : suspects->several_names;
+	return watch->failure.name && !doubt ? suspects->last.name : 0;
 }
 
 static void add(void *state, const struct sample *sample)
@@ -142,15 +160,18 @@ static void add(void *state, const struct sample *sample)
 		if (record->result && !watch->failure.name && describe_gpu_error(record->result))
 			watch->failure = *record;
 		if (record->kind == CALL_WAIT && !record->result && !watch->failure.name)
-			watch->last_wait = record->correlation;
+			watch->good_wait = record->correlation;
+	} else if (record->type == RECORD_SYNC) {
+		if (record->correlation == watch->good_wait && clears(record, &watch->suspects))
+			watch->suspects = (struct suspects){ 0 };
 	} else if (record->untimed) {
-		if (!watch->first_untimed.name ||
-		    record->correlation < watch->first_untimed.correlation)
-			watch->first_untimed = *record;
+		const GArray *seen = catalog_process(endings->catalog, record->process)->unfinished;
+		for (guint i = 0; seen && i < seen->len; i++)
+			if (g_array_index(seen, struct unfinished, i).correlation ==
+			    record->correlation)
+				watch->untimed_sightings |= UINT64_C(1) << i;
 		if (!watch->failure.name || record->correlation <= watch->failure.correlation)
-			note_untimed(watch, (struct launch){ record->name, record->correlation });
-	} else if (!watch->failure.name || record->time.start_ns < watch->failure.time.end_ns) {
-		watch->last_kernel = record->name;
+			add_suspect(&watch->suspects, record);
 	}
 }
 
@@ -169,15 +190,13 @@ static const char *how_it_ended(const struct process *process)
 	return process->started || !process->watched ? HOW_CUT_OFF : HOW_EXCERPT;
 }
 
-static void add_unfinished(struct report *report, const struct process *process,
-			   const struct record *untimed)
+static void add_unfinished(struct report *report, const struct process *process, uint64_t untimed)
 {
 	for (guint i = 0; process->unfinished && i < process->unfinished->len; i++) {
 		struct unfinished kernel = g_array_index(process->unfinished, struct unfinished, i);
 		/* A watermark cannot pass a kernel until its record is written: at an exit,
 		 * untimed. */
-		if (process->coverage.watermark_ns > kernel.seen.start_ns &&
-		    !(untimed->name && untimed->correlation == kernel.correlation))
+		if (process->coverage.watermark_ns > kernel.seen.start_ns && !(untimed >> i & 1))
 			continue;
 		const struct names *names = report->catalog->names;
 		report_add_row(report, &unfinished_table,
@@ -197,7 +216,6 @@ static void finish(void *state, struct report *report)
 		const struct process *process = catalog_process(catalog, i);
 		const struct watch *watch = &((struct endings *)state)->processes[i];
 		const GArray *windows = process->coverage.windows;
-		uint32_t suspect = find_suspect(watch);
 		struct ending_row row = {
 			.row = { i },
 			.how = how_it_ended(process),
@@ -207,7 +225,7 @@ static void finish(void *state, struct report *report)
 			.gpu_error =
 				watch->failure.name ? (int64_t)watch->failure.result : NO_VALUE,
 			.failed_call = names_text(catalog->names, watch->failure.name),
-			.suspect = names_text(catalog->names, watch->failure.name ? suspect : 0),
+			.suspect = names_text(catalog->names, sole_suspect(watch)),
 			.windows = windows	      ? (int64_t)windows->len
 				   : process->watched ? 0
 						      : NO_VALUE,
@@ -215,7 +233,7 @@ static void finish(void *state, struct report *report)
 		};
 		if (process->source)
 			report_add_row(report, &ending_table, &row);
-		add_unfinished(report, process, &watch->first_untimed);
+		add_unfinished(report, process, watch->untimed_sightings);
 	}
 }
 
@@ -335,7 +353,7 @@ static void conclude(struct report *report)
 
 const struct metric endings_metric = {
 	.tables = TABLES(&ending_table, &unfinished_table),
-	.types = RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_CALL),
+	.types = RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_SYNC),
 	.create = create,
 	.add = add,
 	.finish = finish,

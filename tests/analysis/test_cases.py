@@ -14,19 +14,37 @@ def device(uuid, process=1, ordinal=0, **fields):
 
 class Failures(ReportCase):
     def test_the_suspect_among_kernels_that_lost_their_times(self):
-        """A word is a kernel's launch or a wait, and `!` marks the call that returned the error."""
-        for words, suspect in (("a a wait b wait!", "b"), ("a b wait!", None), ("b b wait!", "b"),
-                               ("a wait b c b wait!", None), ("a b!", "b"), ("a wait! b", "a")):
+        """A word is a call: `!` marks the one that returned the error, and a digit its stream.
+
+        `all` waits for the device and `wait` for a stream. Each letter of another word is a kernel.
+        """
+        for words, suspect in (
+                ("a a all b all!", "b"), ("a b all!", None), ("b b all!", "b"), ("all!", None),
+                ("a all b c b all!", None), ("a b!", "b"), ("a all! b", "a"), ("a bc!", None),
+                ("a wait b all!", "b"), ("a wait2 b all!", None), ("a2 a wait b all!", None)):
             events = [event("cutide:process", pid=1, source="cupti 13.0")]
             for number, word in enumerate(words.split(), 1):
-                name = word.rstrip("!")
-                events.append(call("cudaDeviceSynchronize" if name == "wait" else "cudaLaunchKernel",
-                                   number * 100, number * 100 + 10, number, result=700 * (word != name)))
-                events += [kernel(0, 0, name, correlation=number)] * (name != "wait")
+                name, start, stream = word.rstrip("2!"), number * 100, 1 + ("2" in word)
+                function, kind = {"all": ("cudaDeviceSynchronize", 3), "wait": (
+                    "cudaStreamSynchronize", 2)}.get(name, ("cudaLaunchKernel", None))
+                events.append(call(function, start, start + 10, number, result=700 * ("!" in word)))
+                events += [event("cutide:sync", correlation=number, start_ns=start + 1, end_ns=start + 9,
+                                 device=0, stream=stream, kind=kind)] if kind else [
+                    kernel(0, 0, letter, stream=stream, correlation=number) for letter in name]
             with self.subTest(words):
                 report = self.report(events)
                 self.assertHas(report["processes"][0]["ending"], gpu_error=700, suspect=suspect)
                 self.assertEqual("CUDA_LAUNCH_BLOCKING" in str(report["quality"]), suspect is None)
+
+    def test_a_hang_on_each_of_two_devices_outlasts_the_exit(self):
+        events = [event("cutide:process", pid=1, source="cupti 13.0"),
+                  event("cutide:watermark", since_ns=1, time_ns=9000)]
+        for number in (1, 2):
+            events += [kernel(0, 0, f"hung{number}", device=number, correlation=number),
+                       event("cutide:unfinished", correlation=number, device=number, stream=1,
+                             since_ns=1000, time_ns=5000, name=f"hung{number}")]
+        self.assertEqual([row["name"] for row in self.report(events)["processes"][0]["unfinished"]],
+                         ["hung1", "hung2"])
 
 
 class Overlap(ReportCase):

@@ -52,6 +52,8 @@ class Top(watching.Case):
         listing = self.home.lttng("list", name).stdout
         self.assertIn("cutide:migration", listing)
         self.assertNotIn("cutide:call", listing)
+        view.process.stdin.close()
+        view.process.wait()
 
     def test_pending_behind_a_long_kernel(self):
         view = self.top("--", bridge.DOUBLE_HOST, "flushes", "1", "start", "read", "finish")

@@ -37,6 +37,19 @@ class Attach(bridge.DoubleCase):
             program.listen()
             self.assertGreater(time.monotonic() - created, 0.5)
 
+    def test_a_process_that_ends_before_it_has_a_context_is_not_traced(self):
+        program = self.start("say started read sleep 900 kernel unseen 100 kinds",
+                             env={"DOUBLE_CONTEXT": self.folder / "never"})
+        program.listen()
+        with self.daemon.session(self.trace):
+            self.assertEqual(program.ask(), "untouched")
+            program.end()
+        self.assertFalse(harness.report(self.trace)["quality"]["complete"])
+
+    def test_paging_is_not_traced_at_the_gpu_level(self):
+        self.record("kernel add 100 sampler", events=f"{GPU_LEVEL},cutide:notice")
+        self.assertHas(self.find("cutide:notice")[0], kind="no_unified")
+
     def test_a_duty_cycle_starts_cupti_before_any_context(self):
         self.record("kinds", env={"CUTIDE_DUTY_CYCLE": "1ms/10h"})
         self.assertEqual(self.done.stdout, "off\n")

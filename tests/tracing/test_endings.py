@@ -65,7 +65,7 @@ class Endings(bridge.DoubleCase):
     def test_a_failed_kernel_and_a_reset(self):
         self.record("kernel good 100 fail _Z3badPf reset kernel again 100")
         self.check("most likely bad: cudaEventSynchronize returned error 700 (illegal address)",
-                   True, how="exit", gpu_error=700, suspect="bad(float*)", device_resets=1)
+                   False, how="exit", gpu_error=700, suspect="bad(float*)", device_resets=1)
 
     def test_a_kernel_that_runs_at_exit_is_untimed(self):
         self.record("kernel add 100 start")

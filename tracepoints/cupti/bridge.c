@@ -25,6 +25,7 @@
 #define STARTING_PERIOD_NS NS_PER_MS
 #define STARTING_LIMIT_NS (30 * NS_PER_S)
 #define SETTLING_NS (500 * NS_PER_MS)
+#define CONTEXT_PATIENCE_NS (3 * NS_PER_S)
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
@@ -45,29 +46,37 @@ static void repeat_definitions(void)
 	repeated_ns = clock_now_ns();
 }
 
-/* CUPTI can crash the program if it first starts while a context is being set up. */
-static bool contexts_have_settled(void)
+/*
+ * CUPTI can crash the program if it first starts while a context is being set up. Only primary
+ * contexts can be seen, so with none the wait must end too.
+ */
+static bool contexts_have_settled(bool wanted)
 {
 	static uint64_t active, changed_ns;
 	uint64_t now_active = driver_active_devices();
-	if (now_active != active || !changed_ns)
+	if (now_active != active || !changed_ns || (!now_active && !wanted))
 		changed_ns = clock_now_ns();
 	active = now_active;
-	return clock_now_ns() - changed_ns >= SETTLING_NS;
+	return clock_now_ns() - changed_ns >= (active ? SETTLING_NS : CONTEXT_PATIENCE_NS);
 }
 
 static void select_records(unsigned wanted, bool open, uint64_t born_ns)
 {
-	/* CUPTI takes 2 s to stop the counters of unified memory. */
-	if (duty_cycle_is_set() && wanted & WANT_UNIFIED) {
-		wanted &= ~WANT_UNIFIED;
-		if (open)
-			notices_add(NOTICE_NO_UNIFIED,
-				    "Unified memory is not traced on a duty cycle.");
-	}
 	bool cold = collection_is_cold(), injecting = !injected_ns;
-	if (cold && !injecting && !contexts_have_settled())
+	if (cold && !injecting && !contexts_have_settled(wanted != 0)) {
+		if (wanted && open)
+			notices_add(NOTICE_REMARK, "CUDA was still starting when the session "
+						   "began, so the first GPU work was not traced.");
 		return;
+	}
+	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */
+	bool meant = open && wanted && (injecting || wanted == recorded);
+	/* CUPTI takes 2 s to stop the counters of unified memory. */
+	if (duty_cycle_is_set())
+		wanted &= ~WANT_UNIFIED;
+	if (meant && !(wanted & WANT_UNIFIED))
+		notices_add(NOTICE_NO_UNIFIED, "Unified memory and its prefetches are not traced "
+					       "at the level gpu or on a duty cycle.");
 	if (injecting && wanted && !open && duty_cycle_is_valid())
 		collection_prepare(wanted);
 	collection_select(open ? wanted : 0, born_ns);
@@ -105,7 +114,6 @@ static uint64_t follow_sessions(uint64_t born_ns)
 		repeat_definitions();
 	if (recorded && !wanted && !collection_has_failed())
 		notices_expire();
-	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */
 	if (wanted && wanted == recorded && (wanted & WANT_WORK) != WANT_WORK && !starting_thread)
 		notices_add(NOTICE_INCOMPLETE, "Some GPU work is not traced: enable all of "
 					       "cutide:kernel, cutide:copy and cutide:memset.");
@@ -164,6 +172,9 @@ static void write_end(struct end end)
 	/* After a crash the flush may never return. */
 	if (end.kind == ENDING_SIGNAL)
 		EMIT(cutide, process_end, end_ns, end.kind, end.code);
+	if (collection_is_cold() && !duty_cycle_is_set())
+		notices_add(NOTICE_NO_GPU, "GPU work is not traced: the process ended before CUPTI "
+					   "could start. Start the session before the program.");
 	follow_driver();
 	collection_finish();
 	repeat_definitions();

@@ -109,6 +109,11 @@ static void start(unsigned wanted, uint64_t born_ns)
 		give_up("to start", result);
 		return;
 	}
+	/* Paging borrows buffers between sessions, and another tool may have got those. */
+	if (state == OFF && ever_on) {
+		cupti.ActivityFlushAll(0);
+		loans_write_off();
+	}
 	state = ON;
 	select_kinds(wanted, born_ns != 0);
 	if (state != ON)

@@ -74,6 +74,8 @@ static void look_into(struct loan loan, uint32_t *copy, uint64_t now_ns, struct 
 			NOTE_IF_PENDING(kernel, kernel->name);
 		} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
 			NOTE_IF_PENDING((const CopyRecord *)record, NULL);
+		} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+			NOTE_IF_PENDING((const PeerCopyRecord *)record, NULL);
 		} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
 			NOTE_IF_PENDING((const MemsetRecord *)record, NULL);
 		}

@@ -127,7 +127,9 @@ void activity_finish(void)
 
 void activity_fail(const char *name)
 {
-	activity_kernel(name, 100);
+	call(DOUBLE_LAUNCH);
+	CUpti_ActivityKernel9 record = kernel(name, 0, 0);
+	SUBMIT(record);
 	error = CUDA_ERROR_ILLEGAL_ADDRESS;
 	call(DOUBLE_SYNCHRONIZE);
 }
