@@ -75,7 +75,6 @@ def run(contests, options, folder, cleanup):
         progress("unchecked medians, ns: " + "; ".join(
             f"{contender.name} {contender.median_ns():.0f}"
             for contender in contest.contenders if not contender.failure))
-        contest.finish()
 
     progress("waiting for the tools to write their traces, and checking them")
     for contender in contenders:

@@ -236,14 +236,15 @@ class Profiler(Case):
         self.assertHas(*report["devices"], kernels=100)
         self.assertEqual(program.ask("profile"), self.ALL)
 
-    def test_launches_of_cublas_have_their_calls_after_a_late_start(self):
+    def test_a_late_start_gets_the_calls_of_runtime_and_driver(self):
         program = self.start_pytorch()
         with self.daemon.session(self.trace):
             time.sleep(ATTACH_S)
             program.ask("multiply")
             time.sleep(FLUSH_S)
         self.assertHas(self.report()["quality"], without_call=0)
-        self.assertIn("cuLaunchKernel", " ".join(e["name"] for e in lttng.events(self.trace, "cutide:name")))
+        calls = bridge.select(lttng.events(self.trace), "cutide:call")
+        self.assertEqual({call["name"].startswith("cuda") for call in calls}, {True, False})
 
     def test_it_wins_during_a_session(self):
         with self.daemon.session(self.trace):

@@ -138,9 +138,11 @@ static bool answers_us(void)
 	return cupti.version < CUPTI_12_3 && buffers_held_since_ns() != UINT64_MAX;
 }
 
+/* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */
 static void look_for_rival(void)
 {
-	if (state == ON && !kinds_are_waiting() && calls_include_idle() && !answers_us())
+	if (state == ON && !kinds_are_waiting() && calls_include_idle() && !answers_us() &&
+	    is_subscribed())
 		yield();
 	/* No session misses what is still out, and our flushes would disturb the other tool. */
 	if (state == DRAINING && is_subscribed()) {

@@ -8,7 +8,7 @@ from pathlib import Path
 from support.harness import BUILD
 
 from . import tools
-from .turns import Contender, Runner
+from .turns import Contender
 from .verdicts import is_measured, judge, print_target, print_times
 
 CUDA_LOOPS = BUILD / "tests" / "cuda-loops"
@@ -53,9 +53,6 @@ class Contest:
         """None for one that did not take part."""
         by_name = {contender.name: contender for contender in self.contenders}
         return [by_name.get(name) for name in names]
-
-    def finish(self):
-        """After the race, while the programs still run."""
 
     def print_memory(self):
         fields = ("RssAnon", "RssFile", "RssShmem", "VmHWM")
@@ -106,12 +103,6 @@ class Pipeline(Contest):
 class Training(Contest):
     program, count, launches = TRAINING, 4, 100
     entrants = [UNTRACED, BARE, NSYS, PROFILER, PROFILER_CUDA, CUTIDE_GPU, CUTIDE]
-    UNBROKEN_STEPS = 200
-
-    def finish(self):
-        # Else headers, and names repeated for each short turn, would weigh on the sizes.
-        for contender in filter(None, self.named(NSYS, CUTIDE_GPU, CUTIDE)):
-            contender.attempt(Runner.turn, self.UNBROKEN_STEPS)
 
     def print(self):
         print_times(f"A PyTorch training step, in turns of {self.count}", self.contenders, "ms",
@@ -128,8 +119,9 @@ class Training(Contest):
         if not is_measured("the size of traces", cutide):
             return
         first = cutide.runners[0]
-        print(f"\n{first.launches:,} launches, each busy for"
-              f" {first.report['devices'][0]['busy_ns'] / first.launches / 1e3:.1f} µs on average")
+        print(f"\n{first.launches:,} launches kept the GPU busy for"
+              f" {first.report['devices'][0]['busy_ns'] / 1e6:.0f} ms; the turns took"
+              f" {sum(first.times_ns) * self.count / 1e6:.0f} ms")
 
         def bytes_a_launch(contender):
             # nsys sees the same launches as cutide: all of the program's.
