@@ -29,9 +29,14 @@ const char *word_subject(struct report *report, const struct change *change)
 
 static const char *word_gate(struct report *report, const struct diff *diff)
 {
+	for (guint i = 0; i < diff->changes->len; i++) {
+		const struct change *change = diff_change(diff, i);
+		if (change->gate == GATE_REGRESSION)
+			return report_text(report, "REGRESSION above %g%%. Worst: %s, %s. ",
+					   diff->limit_percent, change->figure->name,
+					   word_change(report, change));
+	}
 	switch (diff->gate) {
-	case GATE_REGRESSION:
-		return report_text(report, "REGRESSION above %g%%. ", diff->limit_percent);
 	case GATE_UNSURE:
 		return report_text(report,
 				   "No regression shown: a figure grew by over %g%%, but that may "

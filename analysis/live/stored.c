@@ -1,9 +1,12 @@
 #include "analysis/live/stored.h"
 
 #include "analysis/capped.h"
+#include "analysis/error.h"
 #include "analysis/live/board.h"
+#include "analysis/units.h"
 
 /* Records in hand before they are summed. None is late, so the totals need keep no more. */
+#define MOST_INTERVALS 10000000
 #define BATCH 4096
 
 struct stored {
@@ -119,8 +122,29 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 	return true;
 }
 
+static bool check_length(const struct catalog *catalog, int64_t interval_ns, GError **error)
+{
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		if (process->life.end_ns <= process->life.start_ns)
+			continue;
+		int64_t traced_ns =
+			span_ns(process->life) - spans_within_ns(process->pauses, process->life);
+		if (traced_ns / interval_ns > MOST_INTERVALS) {
+			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+				    "the trace covers %s, which is over %s intervals; give a "
+				    "longer interval",
+				    duration_text(traced_ns).text, count_text(MOST_INTERVALS).text);
+			return false;
+		}
+	}
+	return true;
+}
+
 bool stored_write(struct view *view, struct ordering *ordering, GError **error)
 {
+	if (!check_length(ordering_catalog(ordering), view->interval_ns, error))
+		return false;
 	struct stored stored = { ordering_catalog(ordering) };
 	stored.next_windows = g_new0(guint, stored.catalog->processes->len);
 	view->origin_ns = stored.catalog->first_activity_ns;

@@ -35,6 +35,7 @@ enum column_role {
 	ROLE_PROCESS, /* a UNIT_ID that is the index of a process in the catalog */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables are written */
 struct column {
 	const char *key;
 	enum unit unit;

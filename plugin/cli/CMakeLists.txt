@@ -62,6 +62,7 @@ add_executable(cutide-cli
 	viewer.c
 	watch.c
 	trim.c
+	twins.c
 	../babeltrace2/component.c
 	../babeltrace2/event_schema.c
 	../babeltrace2/import/json_stream.c

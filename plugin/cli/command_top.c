@@ -55,15 +55,17 @@ static bool parse(struct arguments *given, int argc, char **argv, GError **error
 	return given->operands != NULL;
 }
 
-static enum subject subject_of(const char *operand)
+static enum subject subject_of(const char *operand, bool separated)
 {
 	if (!operand)
 		return SUBJECT_RUNNING;
 	if (g_regex_match_simple("^[a-z0-9]+://", operand, G_REGEX_RAW, 0))
 		return SUBJECT_SESSION;
 	g_autofree char *program = g_find_program_in_path(operand);
-	return !program && g_file_test(operand, G_FILE_TEST_IS_DIR) ? SUBJECT_TRACE
-								    : SUBJECT_PROGRAM;
+	bool folder = g_file_test(operand, G_FILE_TEST_IS_DIR);
+	bool data = g_file_test(operand, G_FILE_TEST_IS_REGULAR) &&
+		    !g_file_test(operand, G_FILE_TEST_IS_EXECUTABLE);
+	return (separated ? folder && !program : folder || data) ? SUBJECT_TRACE : SUBJECT_PROGRAM;
 }
 
 /* NULL if the arguments go together. */
@@ -139,9 +141,10 @@ static bool show_trace(const struct arguments *given, const bt_value *params, GE
 static int run(int argc, char **argv, GError **error)
 {
 	g_auto(Arguments) given = { 0 };
+	bool separated = g_strv_contains((const char *const *)argv, "--");
 	if (!parse(&given, argc, argv, error))
 		return EXIT_USAGE;
-	enum subject subject = subject_of(given.operands[0]);
+	enum subject subject = subject_of(given.operands[0], separated);
 	struct watch_options options = { 0 };
 	int64_t interval_ns = DEFAULT_INTERVAL_NS;
 	if (!interpret(&given, subject, &interval_ns, &options, error))

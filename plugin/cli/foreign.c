@@ -1,8 +1,10 @@
 #include "plugin/cli/foreign.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/error.h"
@@ -11,6 +13,7 @@
 
 /* That of a packet; metadata as plain text is longer still. */
 #define METADATA_HEADER_BYTES 37
+#define METADATA_MAGIC 0x75d11d57
 
 struct head {
 	char bytes[512];
@@ -124,11 +127,35 @@ static bool holds_ctf_streams(const char *folder)
 	return false;
 }
 
+static bool ends_inside_a_packet(const char *metadata)
+{
+	struct {
+		uint32_t magic, uuid[4], checksum, content_bits, packet_bits;
+	} header;
+	struct stat status;
+	int file = open(metadata, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return false;
+	bool cut = false;
+	for (off_t at = 0; fstat(file, &status) == 0 && at < status.st_size;
+	     at += header.packet_bits / 8) {
+		cut = pread(file, &header, sizeof(header), at) != sizeof(header);
+		if (!cut && (header.magic != METADATA_MAGIC || header.packet_bits < 8))
+			break;
+		cut = cut || at + header.content_bits / 8 > status.st_size;
+		if (cut)
+			break;
+	}
+	close(file);
+	return cut;
+}
+
 bool foreign_has_stunted_metadata(const char *folder)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
 	return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) &&
-	       read_head(metadata).length < METADATA_HEADER_BYTES;
+	       (read_head(metadata).length < METADATA_HEADER_BYTES ||
+		ends_inside_a_packet(metadata));
 }
 
 bool foreign_check_ctf_folder(const char *folder, GError **error)

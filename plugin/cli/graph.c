@@ -79,6 +79,11 @@ static bool fail(const struct inputs *inputs, GError **error)
 	if (component && g_str_has_prefix(component, SOURCE_PREFIX)) {
 		size_t index = strtoul(component + strlen(SOURCE_PREFIX), NULL, 10);
 		name_source(inputs->sources->pdata[index], error);
+	} else if (error && strstr((*error)->message, "timestamp is less than muxer")) {
+		g_clear_error(error);
+		g_set_error_literal(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			"a trace is damaged, so that its times go back; copy or record it again");
 	}
 	return false;
 }

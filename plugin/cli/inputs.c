@@ -11,6 +11,7 @@
 #include "plugin/cli/graph_error.h"
 #include "plugin/cli/say.h"
 #include "plugin/cli/summary_reader.h"
+#include "plugin/cli/twins.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
@@ -100,6 +101,7 @@ static void source_free(void *data)
 {
 	struct source *source = data;
 	g_free(source->group);
+	g_free(source->unread);
 	g_ptr_array_unref(source->paths);
 	bt_value_put_ref(source->begins);
 	g_free(source);
@@ -185,10 +187,11 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 
 	struct offer offer = { 0 };
 	g_autoptr(GError) cause = NULL;
-	/* Babeltrace 2.1 aborts when it is asked about metadata of a few bytes. */
+	/* Babeltrace 2.1 aborts when it is asked about metadata of a few bytes, and 2.0 hangs on a
+	 * cut packet. */
 	if (!is_folder || !foreign_has_stunted_metadata(path))
 		find_offer(search->inputs->plugins, path, is_folder, &offer, &cause);
-	g_autofree char *group = offer.group;
+	G_GNUC_UNUSED g_autofree char *group = offer.group;
 	g_autofree char *reason = offer.reason;
 	if (offer.reader) {
 		search->traces++;
@@ -232,6 +235,24 @@ static char *why_no_trace(const struct search *search, const char *path)
 	return g_strdup_printf("%s holds no trace; " FOREIGN_KNOWN_FORMATS, path);
 }
 
+static bool is_standard_output(const char *path)
+{
+	struct stat file, output;
+	return stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+	       file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+}
+
+/* An archive beside the traces is no loss. The empty file of a rank that was killed is. */
+static void leave_out(struct source *source, const char *path)
+{
+	if (is_standard_output(path))
+		return;
+	say("left out %s, which is empty, packed or not UTF-8; name it alone to see why", path);
+	if (!source->unread &&
+	    g_regex_match_simple("\\.(json|sqlite)(\\.\\w+)?$", path, G_REGEX_RAW, 0))
+		source->unread = g_strdup(path);
+}
+
 static bool search_path(struct inputs *inputs, GHashTable *taken, const char *path, GError **error)
 {
 	if (access(path, F_OK) != 0)
@@ -255,8 +276,7 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 		ok = false;
 	}
 	for (guint i = 0; ok && i < left_out->len; i++)
-		say("left out %s, which is empty, packed or not UTF-8; name it alone to see why",
-		    (char *)left_out->pdata[i]);
+		leave_out(inputs->sources->pdata[0], left_out->pdata[i]);
 	g_free(search.hint);
 	return ok;
 }
@@ -280,7 +300,7 @@ struct inputs *inputs_find(const char *const *paths, GError **error)
 		if (!search_path(inputs, taken, *paths, error))
 			return NULL;
 	}
-	return g_steal_pointer(&inputs);
+	return twins_check(inputs, error) ? g_steal_pointer(&inputs) : NULL;
 }
 
 void inputs_free(struct inputs *inputs)

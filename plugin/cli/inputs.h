@@ -10,6 +10,7 @@ struct source {
 	const bt_component_class_source *reader; /* weak: the plugins own it */
 	char *group;				 /* owned; NULL if no other path can join */
 	GPtrArray *paths;			 /* owned, as are the strings */
+	char *unread;	  /* owned; NULL, or the path of a file that seems to belong with it */
 	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
 };
 

@@ -158,6 +158,22 @@ struct damage {
 	bool from_ring;
 };
 
+static void note_missing_streams(const char *folder, GArray *notes)
+{
+	g_autofree char *index = g_build_filename(folder, "index", NULL);
+	g_autoptr(GDir) dir = g_dir_open(index, 0, NULL);
+	for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
+		if (entry[0] == '.' || !g_str_has_suffix(entry, ".idx"))
+			continue;
+		g_autofree char *name = g_strndup(entry, strlen(entry) - strlen(".idx"));
+		if (!is_stream(folder, name))
+			notes_add(notes, NOTICE_INCOMPLETE, 0,
+				  "The trace's file %s is missing, and its events with it. Copy "
+				  "the whole folder again.",
+				  name);
+	}
+}
+
 /* Replaces `*folder` by a stand-in if one of its streams is cut. */
 static bool mend_folder(struct mended *mended, const struct source *source, char **folder,
 			struct damage *damage, GError **error)
@@ -166,6 +182,7 @@ static bool mend_folder(struct mended *mended, const struct source *source, char
 	g_autoptr(GPtrArray) sound = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(sound, g_strdup("metadata"));
 	g_autofree char *stand_in = NULL;
+	note_missing_streams(*folder, damage->notes);
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		if (!is_stream(*folder, name))
 			continue;
@@ -220,12 +237,17 @@ static bool add_notes(struct mended *mended, const struct source *source, GArray
 	g_autofree char *folder = new_folder(mended, error);
 	if (!folder || !notes_write(notes, folder, first.host, first.time_ns, error))
 		return false;
-	struct source *added = source_add(mended->inputs.sources, source->reader, NULL);
+	const bt_plugin *ctf = plugins_find(mended->inputs.plugins, "ctf", error);
+	if (!ctf)
+		return false;
+	struct source *added =
+		source_add(mended->inputs.sources,
+			   bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), NULL);
 	g_ptr_array_add(added->paths, g_steal_pointer(&folder));
 	return true;
 }
 
-static bool mend_source(struct mended *mended, struct source *source, const char *original,
+static bool mend_source(struct mended *mended, struct source *source, const struct source *original,
 			GError **error)
 {
 	g_autoptr(GArray) notes = notes_new();
@@ -234,9 +256,17 @@ static bool mend_source(struct mended *mended, struct source *source, const char
 		if (!mend_folder(mended, source, (char **)&source->paths->pdata[i], &damage, error))
 			return false;
 	}
+	if (original->unread) {
+		g_autofree char *name = g_path_get_basename(original->unread);
+		notes_add(notes, NOTICE_INCOMPLETE, 0,
+			  "The file %s is empty, packed or not UTF-8, and was left out. Unpack it, "
+			  "or move it away.",
+			  name);
+	}
 	if (damage.from_ring)
 		source->begins = rings_common_begins(source);
-	return notes->len == 0 || add_notes(mended, source, notes, original, error);
+	return notes->len == 0 ||
+	       add_notes(mended, source, notes, original->paths->pdata[0], error);
 }
 
 struct mended *mend(const struct inputs *inputs, GError **error)
@@ -254,8 +284,7 @@ struct mended *mend(const struct inputs *inputs, GError **error)
 	}
 	for (guint i = 0; i < inputs->sources->len; i++) {
 		const struct source *source = inputs->sources->pdata[i];
-		if (!mend_source(mended, mended->inputs.sources->pdata[i], source->paths->pdata[0],
-				 error))
+		if (!mend_source(mended, mended->inputs.sources->pdata[i], source, error))
 			return NULL;
 	}
 	return g_steal_pointer(&mended);

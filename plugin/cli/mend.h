@@ -3,6 +3,7 @@
  *
  * - src.ctf.fs refuses a trace with a cut-off packet. It gets a stand-in folder in which that
  *   stream ends with its last whole event, and a note that marks the report incomplete.
+ * - A stream or an imported file that is missing gets such a note too.
  * - Each CPU's ring in a snapshot reaches back to a time of its own, and what one lacks would read
  *   as idle time. The source's `begins` get the time from which all are whole.
  */

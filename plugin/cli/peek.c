@@ -16,10 +16,26 @@ static uint64_t number(const bt_field *payload, const char *name)
 		       : 0;
 }
 
+static uint64_t hash_environment(const bt_trace *trace)
+{
+	uint64_t hash = 1;
+	for (uint64_t i = 0; i < bt_trace_get_environment_entry_count(trace); i++) {
+		const char *name = NULL;
+		const bt_value *value = NULL;
+		bt_trace_borrow_environment_entry_by_index_const(trace, i, &name, &value);
+		hash += g_str_hash(name) * (bt_value_is_string(value)
+						    ? g_str_hash(bt_value_string_get(value))
+						    : (uint64_t)bt_value_integer_signed_get(value));
+	}
+	return hash;
+}
+
 static struct sighting sight(const bt_message *message)
 {
 	struct sighting sighting = { 0 };
 	const bt_event *event = bt_message_event_borrow_event_const(message);
+	const bt_trace *trace = bt_stream_borrow_trace_const(bt_event_borrow_stream_const(event));
+	sighting.environment = hash_environment(trace);
 	const char *name = bt_event_class_get_name(bt_event_borrow_class_const(event));
 	if (!name || !(g_str_has_prefix(name, "cutide:") || g_str_has_prefix(name, "cutide_app:")))
 		return sighting;
@@ -32,8 +48,8 @@ static struct sighting sight(const bt_message *message)
 		    bt_message_event_borrow_default_clock_snapshot_const(message),
 		    &sighting.time_ns) != BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK)
 		bt_current_thread_clear_error();
-	const bt_value *host = bt_trace_borrow_environment_entry_value_by_name_const(
-		bt_stream_borrow_trace_const(bt_event_borrow_stream_const(event)), "hostname");
+	const bt_value *host =
+		bt_trace_borrow_environment_entry_value_by_name_const(trace, "hostname");
 	if (host && bt_value_is_string(host))
 		g_strlcpy(sighting.host, bt_value_string_get(host), sizeof(sighting.host));
 	return sighting;
@@ -95,7 +111,10 @@ bool peek(const struct source *source, peek_visitor *visit, void *data)
 	struct peeker peeker = { visit, data };
 	bt_graph *graph = bt_graph_create(0);
 	bool whole = graph && run(graph, source, &peeker);
-	bt_current_thread_clear_error();
+	/* A fault at the start of a batch looks like the end, but for this. */
+	const bt_error *fault = bt_current_thread_take_error();
+	if (fault)
+		bt_error_release(fault);
 	bt_graph_put_ref(graph);
-	return whole;
+	return whole && !fault;
 }

@@ -6,10 +6,11 @@
 #include "plugin/cli/inputs.h"
 
 struct sighting {
-	uint64_t process; /* 0 for an event of another provider */
-	pid_t pid;	  /* 0 unless the event defines its process */
-	int64_t time_ns;  /* from the epoch */
-	char host[72];	  /* of the trace; set with `process` */
+	uint64_t environment; /* a hash of its trace's */
+	uint64_t process;     /* 0 for an event of another provider */
+	pid_t pid;	      /* 0 unless the event defines its process */
+	int64_t time_ns;      /* from the epoch */
+	char host[72];	      /* of the trace; set with `process` */
 };
 
 /* Returns whether to go on with this event's stream. */

@@ -99,6 +99,45 @@ class NotATrace(InputCase):
 
 
 class Damage(InputCase):
+    def recording(self):
+        return shutil.copytree(harness.TRACES / "pipeline", self.folder / "copy" / "pipeline")
+
+    def test_metadata_cut_inside_a_packet(self):
+        trace = self.recording()
+        for size in 4739, 4100, 100:
+            os.truncate(trace / "metadata", size)
+            self.refused([trace], "metadata is damaged")
+
+    def test_no_cut_of_a_recording_aborts(self):
+        trace = self.recording()
+        for size in range(700, 550, -11):
+            os.truncate(trace / "cutide_12", size)
+            with self.subTest(size):
+                self.assertFalse(harness.report(trace)["quality"]["complete"])
+
+    def test_a_stream_of_which_only_the_index_is_left(self):
+        trace = self.recording()
+        (trace / "index").mkdir()
+        (trace / "index" / "cutide_99.idx").touch()
+        quality = harness.report(trace)["quality"]
+        self.assertEqual((quality["complete"], "cutide_99" in str(quality["notes"])), (False, True))
+
+    def test_an_empty_rank(self):
+        ranks = self.folder / "ranks"
+        ranks.mkdir()
+        shutil.copy(harness.SOURCE / "tests" / "import" / "pytorch-loop.json.gz", ranks)
+        self.assertTrue(harness.report(ranks)["quality"]["complete"])
+        (ranks / "rank1.json").touch()
+        quality = harness.report(ranks)["quality"]
+        self.assertEqual((quality["complete"], "rank1.json" in str(quality["notes"])), (False, True))
+
+    def test_a_trace_beside_its_timeline(self):
+        trace = self.recording()
+        harness.cutide("timeline", trace, "-o", trace.with_name("timeline"))
+        self.refused([trace.parent], "is a timeline of")
+        self.assertEqual(len(harness.report(trace.with_name("timeline"),
+                                            harness.TRACES / "pytorch-loop")["processes"]), 2)
+
     def test_metadata(self):
         metadata = self.trace / "metadata"
         whole = metadata.read_text()

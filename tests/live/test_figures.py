@@ -91,6 +91,15 @@ class Figures(harness.TestCase):
         self.assertHas(made_up.lines(trace, 'interval="1ms"')[-1], state="incomplete", idle_ns=0,
                        unknown_ns=2 * MS, lost_events=7)
 
+    def test_top_takes_a_file_or_a_folder_for_a_trace(self):
+        (self.folder / "sh").symlink_to(harness.TRACES / "pipeline")
+        for trace in "sh", harness.SOURCE / "tests" / "import" / "pytorch-loop.json.gz":
+            self.assertIn("\ntotal", harness.cutide("top", trace, cwd=self.folder).stdout)
+
+    def test_too_many_intervals(self):
+        trace = ctf.write_trace(self.folder / "long", [ctf.kernel(100, 200), ctf.kernel(300, 10**17)])
+        self.assertIn("longer interval", harness.cutide("top", trace, status=1).stderr)
+
     def test_wrong_parameters(self):
         trace = ctf.write_trace(self.folder / "trace", [ctf.kernel(0, MS)])
         for parameters, cause in [

@@ -94,9 +94,9 @@ static void repeat_names(struct name **link)
 
 static void emit_calibration(size_t index)
 {
-	for (uint8_t kind = 0; kind < CALIBRATION_COUNT; kind++)
+	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
 		if (calibrations[index][kind])
-			EMIT(cutide, calibration, devices[index].device, kind,
+			EMIT(cutide, calibration, devices[index].device, (uint8_t)kind,
 			     calibrations[index][kind]);
 }
 
@@ -141,7 +141,7 @@ static void emit_stream(const struct stream *stream)
 void definitions_add_stream(uint32_t id, enum stream_kind kind, int32_t priority)
 {
 	struct stream *stream = find_stream(id);
-	stream->kind = kind;
+	stream->kind = (uint8_t)kind;
 	stream->priority = priority;
 	stream->described = true;
 	if (stream->used_in)

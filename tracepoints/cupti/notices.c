@@ -47,7 +47,7 @@ __attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, boo
 		notice_count += i == notice_count;
 		notice->current = true;
 		notice->format = format;
-		notice->kind = kind;
+		notice->kind = (uint8_t)kind;
 		vsnprintf(notice->text, sizeof notice->text, format, arguments);
 		EMIT(cutide, notice, notice->kind, notice->text);
 		if (warn)

@@ -45,10 +45,9 @@ struct allocation_payload {
 };
 
 struct device_payload {
-	uint32_t device;
 	char name[128], uuid[48], link[32];
 	uint64_t link_bytes_per_s, memory_bytes_per_s, memory_bytes;
-	uint32_t multiprocessors, copy_engines, integrated, compute_major, compute_minor;
+	uint32_t device, multiprocessors, copy_engines, integrated, compute_major, compute_minor;
 };
 
 /* Whether any session took an event; see cutide:process. */

@@ -193,6 +193,8 @@ GPtrArray *lots_sources(const struct lots *lots, struct lot lot)
 			copy = g_memdup2(original, sizeof(*original));
 			copy->paths =
 				trace->file ? g_ptr_array_new() : g_ptr_array_ref(original->paths);
+			if (trace->file && trace->file != original->paths->pdata[0])
+				copy->unread = NULL;
 			g_ptr_array_add(sources, copy);
 		}
 		if (trace->file)

@@ -113,8 +113,10 @@ static void *submit(const void *record, size_t size, bool unfinished)
 		memcpy(buffer->bytes + buffer->used, &size, sizeof size);
 		copy = memcpy(buffer->bytes + buffer->used + sizeof size, record, size);
 		buffer->used += sizeof size + size;
-		if (unfinished)
-			*(held = copy) |= PENDING;
+		if (unfinished) {
+			*(uint32_t *)copy |= PENDING;
+			held = copy;
+		}
 	} else {
 		dropped++;
 	}
