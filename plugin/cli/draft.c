@@ -40,7 +40,7 @@ static bool publish(const char *draft, const char *output, int status, GError **
 	if (WIFSIGNALED(status))
 		return cannot_write(
 			output,
-			WTERMSIG(status) == SIGSEGV
+			WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT
 				? "Babeltrace2 crashed, as it does when the disk is full"
 				: g_strsignal(WTERMSIG(status)),
 			error);

@@ -66,9 +66,9 @@ class Command(harness.TestCase):
                 self.fails("TMPDIR", self.raw, *options, "--memory=4K",
                            env={"TMPDIR": str(self.folder / "absent")})
                 for room in (1000, 100_000):
-                    # A sanitizer would stop at the crash of Babeltrace2's writer.
+                    # Babeltrace2's writer then crashes or frees twice, which must stay a signal.
                     self.fails("cannot write", self.raw, *options,
-                               env={"ASAN_OPTIONS": "handle_segv=0"},
+                               env={"ASAN_OPTIONS": "handle_segv=0:abort_on_error=1"},
                                preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE,
                                                   (room, room)))
 
