@@ -30,12 +30,13 @@ def as_from_a_shell():
 
 
 def has_open(pid, folder):
-    """Whether the process or a child of it has a file in that folder open."""
+    """Whether the process or a child of it has a nameless file in that folder open."""
     with contextlib.suppress(OSError):
         proc = Path(f"/proc/{pid}")
         return (any(has_open(child, folder)
                     for child in (proc / f"task/{pid}/children").read_text().split())
-                or any(os.readlink(link).startswith(str(folder)) for link in proc.glob("fd/*")))
+                or any(target.startswith(str(folder)) and target.endswith(" (deleted)")
+                       for target in map(os.readlink, proc.glob("fd/*"))))
     return False
 
 

@@ -24,7 +24,7 @@ class Package(harness.TestCase):
 
     def test_it_depends_on_what_it_loads_and_runs_and_not_on_cuda(self):
         field = harness.run("dpkg-deb", "--field", self.package, "Depends").stdout
-        depends = " ".join(re.findall(r"(?:^|, )(\S+)", field))
+        depends = " ".join(re.findall(r"(?:^|, )([^\s,]+)", field))
         for package in ("lttng-tools", "liblttng-ust1", "liblttng-ctl", "libbabeltrace2-0",
                         "libglib2.0-0", "libyajl2", "libsqlite3-0", "zlib1g", "libc6"):
             self.assertIn(package, depends)

@@ -24,7 +24,7 @@ function(add_double target name version source)
 endfunction()
 
 add_double(double-driver cuda 1 driver.c)
-add_double(double-nvml nvidia-ml 1 driver.c)
+add_double(double-nvml nvidia-ml 1 nvml.c)
 # These are off the host's library path, so that the bridge finds only the one that a test offers.
 add_double(double-cupti cupti 13 cupti.c cupti)
 add_double(double-cupti-12 cupti 12 cupti.c cupti)

@@ -1,5 +1,4 @@
-/* Stands in for libcuda and for NVML: two devices on PCIe 4.0 x16, and the injection in cuInit().
- */
+/* Stands in for libcuda: two devices, and the injection in cuInit(). */
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #pragma GCC visibility pop
@@ -100,32 +99,5 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
 	*bytes = (size_t)40 << 30;
 	return CUDA_SUCCESS;
-}
-
-EXPORT int nvmlInit_v2(void)
-{
-	return 0;
-}
-
-EXPORT int nvmlShutdown(void)
-{
-	return 0;
-}
-
-EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *id, void **device)
-{
-	return 0;
-}
-
-EXPORT int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation)
-{
-	*generation = 4;
-	return 0;
-}
-
-EXPORT int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *lanes)
-{
-	*lanes = 16;
-	return 0;
 }
 /* NOLINTEND(misc-unused-parameters) */
