@@ -11,7 +11,8 @@ if(CUTIDE_SANITIZE MATCHES address)
 	# A program that was built without the sanitizer needs its runtime to load our libraries.
 	execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
 		OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-	list(APPEND test_environment CUTIDE_TEST_PRELOAD=${asan})
+	list(APPEND test_environment CUTIDE_TEST_PRELOAD=${asan}
+		"LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp'")
 endif()
 
 # Each AREA/test_NAME.py is the test AREA/NAME, with the label AREA.

@@ -253,5 +253,5 @@ class Output(InputCase):
 
 
 if __name__ == "__main__":
-    harness.excuse_leak_of_cut_events()
+    harness.take_whole_stacks()
     harness.main()

@@ -104,5 +104,5 @@ class FullDisk(RecordCase):
 
 
 if __name__ == "__main__":
-    harness.excuse_leak_of_cut_events()
+    harness.take_whole_stacks()
     harness.main()

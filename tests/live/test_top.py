@@ -5,10 +5,11 @@ import pty
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import watching
-from support import bridge, harness, lttng
+from support import bridge, harness, lttng, views
 from watching import DONE, WORK
 
 LOOPBACK = "0100007F"
@@ -87,8 +88,13 @@ class Top(watching.Case):
         view = self.top()
         view.wait_for(state="not_traced")
         self.program(*WORK).wait()
-        doomed = self.program(*WORK, "flushes", "2", "start", "read")
+        doomed = self.program(*WORK, "flushes", "2", "start", "say", "started", "read")
+        doomed.stdout.readline()
+        started_s = time.time()
+        # An earlier interval may be pending too, for a process that is slow to start or end.
         pending = view.wait_for(state="pending")
+        while views.start_s(pending) < started_s:
+            pending = view.wait_for(state="pending")
         doomed.kill()
         view.wait_for(state="not_traced")
         self.assertEqual(view.select(start_ns=pending["start_ns"])[-1]["state"], "incomplete")

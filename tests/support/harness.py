@@ -43,10 +43,9 @@ def babeltrace2(*arguments, env=None, **options):
     return run("babeltrace2", f"--plugin-path={PLUGINS}", *arguments, env=env, **options)
 
 
-def excuse_leak_of_cut_events():
-    """For a script that reads cut streams. The excuse needs whole stacks, which are slow to take."""
-    os.environ["LSAN_OPTIONS"] = (f"suppressions='{SOURCE}/tests/support/cut_event.supp':"
-                                  "print_suppressions=0:fast_unwind_on_malloc=0")
+def take_whole_stacks():
+    """Slows the leak check, but its entry in leaks.supp for cut streams needs them."""
+    os.environ["LSAN_OPTIONS"] = os.environ.get("LSAN_OPTIONS", "") + ":fast_unwind_on_malloc=0"
 
 
 def parse_json(text):
