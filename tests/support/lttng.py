@@ -50,8 +50,11 @@ def wait_until(condition, what, timeout=60):
 
 
 def _is_running(pid):
+    """The main thread may be a zombie while others still hold the sockets."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        state, threads = fields[0], int(fields[17])
+        return state != "Z" or threads > 1
     except OSError:
         return False
 
