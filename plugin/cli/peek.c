@@ -18,7 +18,7 @@ static uint64_t number(const bt_field *payload, const char *name)
 
 static uint64_t hash_environment(const bt_trace *trace)
 {
-	uint64_t hash = 1;
+	uint64_t hash = 0;
 	for (uint64_t i = 0; i < bt_trace_get_environment_entry_count(trace); i++) {
 		const char *name = NULL;
 		const bt_value *value = NULL;

@@ -6,7 +6,7 @@
 #include "plugin/cli/inputs.h"
 
 struct sighting {
-	uint64_t environment; /* a hash of its trace's */
+	uint64_t environment; /* a hash of its trace's; 0 if that is empty */
 	uint64_t process;     /* 0 for an event of another provider */
 	pid_t pid;	      /* 0 unless the event defines its process */
 	int64_t time_ns;      /* from the epoch */

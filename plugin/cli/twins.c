@@ -14,40 +14,58 @@ static bool is_timeline(const struct source *source)
 	return g_file_test(stream, G_FILE_TEST_EXISTS);
 }
 
-static bool take_environment(void *hash, const struct sighting *sighting)
+struct originals {
+	GHashTable *by_run;
+	bool has_import;
+	const struct source *reading, *twin;
+};
+
+/* A timeline keeps the environment of its trace. An import has none, and is known by a process. */
+static void *run_of(const struct sighting *sighting)
 {
-	*(uint64_t *)hash = sighting->environment;
+	return (void *)(sighting->environment ? sighting->environment : sighting->process);
+}
+
+static bool add_original(void *data, const struct sighting *sighting)
+{
+	struct originals *originals = data;
+	if (!run_of(sighting))
+		return true;
+	g_hash_table_insert(originals->by_run, run_of(sighting), (void *)originals->reading);
+	originals->has_import |= !sighting->environment;
 	return false;
 }
 
-/* A timeline keeps the environment of its trace. 0 if there is no event. */
-static uint64_t environment_of(const struct source *source)
+static bool find_twin(void *data, const struct sighting *sighting)
 {
-	uint64_t hash = 0;
-	peek(source, take_environment, &hash);
-	return hash;
+	struct originals *originals = data;
+	if (!originals->twin)
+		originals->twin = g_hash_table_lookup(originals->by_run, run_of(sighting));
+	/* The first process of an import may come anywhere in its timeline. */
+	return !originals->twin && !sighting->environment && originals->has_import;
 }
 
 bool twins_check(const struct inputs *inputs, GError **error)
 {
-	g_autoptr(GHashTable) timelines = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; inputs->sources->len > 1 && i < inputs->sources->len; i++) {
-		struct source *source = inputs->sources->pdata[i];
-		if (is_timeline(source))
-			g_hash_table_insert(timelines, (void *)environment_of(source), source);
+	g_autoptr(GPtrArray) timelines = g_ptr_array_new();
+	for (guint i = 0; i < inputs->sources->len; i++) {
+		if (is_timeline(inputs->sources->pdata[i]))
+			g_ptr_array_add(timelines, inputs->sources->pdata[i]);
 	}
-	g_hash_table_remove(timelines, NULL);
-	for (guint i = 0; g_hash_table_size(timelines) && i < inputs->sources->len; i++) {
-		const struct source *source = inputs->sources->pdata[i];
-		const struct source *twin =
-			is_timeline(source)
-				? NULL
-				: g_hash_table_lookup(timelines, (void *)environment_of(source));
-		if (twin) {
+	g_autoptr(GHashTable) by_run = g_hash_table_new(NULL, NULL);
+	struct originals originals = { by_run };
+	for (guint i = 0; timelines->len && i < inputs->sources->len; i++) {
+		originals.reading = inputs->sources->pdata[i];
+		if (!is_timeline(originals.reading))
+			peek(originals.reading, add_original, &originals);
+	}
+	for (guint i = 0; g_hash_table_size(by_run) && i < timelines->len; i++) {
+		peek(timelines->pdata[i], find_twin, &originals);
+		if (originals.twin) {
 			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 				    "%s is a timeline of %s, and together they would count each "
 				    "event twice; name only one of them",
-				    path_of(twin), path_of(source));
+				    path_of(timelines->pdata[i]), path_of(originals.twin));
 			return false;
 		}
 	}

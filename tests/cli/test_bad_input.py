@@ -1,5 +1,6 @@
 """`cutide report` on what users really hand it: a right answer, or a message with the cause."""
 
+import json
 import os
 import shutil
 import signal
@@ -137,6 +138,17 @@ class Damage(InputCase):
         self.refused([trace.parent], "is a timeline of")
         self.assertEqual(len(harness.report(trace.with_name("timeline"),
                                             harness.TRACES / "pytorch-loop")["processes"]), 2)
+
+    def test_an_import_beside_a_timeline(self):
+        ranks = [self.folder / f"rank{rank}.json" for rank in range(2)]
+        for rank, path in enumerate(ranks):
+            path.write_text(json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": [
+                {"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 1 + rank,
+                 "dur": 1, "args": {"device": rank, "stream": 7}}]}))
+        timeline = self.folder / "timeline"
+        harness.cutide("timeline", ranks[0], "-o", timeline)
+        self.refused([timeline, ranks[0]], "is a timeline of", ranks[0])
+        self.assertEqual(self.kernels(timeline, ranks[1]), 2)
 
     def test_metadata(self):
         metadata = self.trace / "metadata"
