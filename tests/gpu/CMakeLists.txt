@@ -1,5 +1,9 @@
 if(TARGET cutide-cupti AND CUDAToolkit_NVCC_EXECUTABLE)
-	foreach(name IN ITEMS every_record service three_paces)
+	set(names every_record service three_paces ticker)
+	if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+		list(APPEND names stepper)
+	endif()
+	foreach(name IN LISTS names)
 		string(REPLACE _ - program ${name})
 		set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
 		set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program})
@@ -26,11 +30,4 @@ if(TARGET cutide-workloads)
 	target_link_libraries(advice-turns PRIVATE cutide cutide-managed-variable)
 	set_target_properties(advice-turns PROPERTIES CUDA_STANDARD 17
 		CUDA_ARCHITECTURES "${architectures}" C_VISIBILITY_PRESET default)
-endif()
-
-if(TARGET gpu-programs)
-	set(ticker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ticker)
-	add_custom_command(OUTPUT ${ticker} DEPENDS ticker.cu
-		COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ticker.cu -o ${ticker})
-	add_custom_target(gpu-ticker ALL DEPENDS ${ticker})
 endif()

@@ -74,6 +74,11 @@ class Attach(bridge.DoubleCase):
                 self.daemon.lttng(command, "-u", "-s", session, "-c", "gpu", event)
                 self.assertEqual(program.ask(), kinds)
 
+    def test_cupti_stays_out_of_queries_while_it_records_all_else(self):
+        self.record("kernel add 100 flushes 3 kinds")
+        self.assertEqual(self.done.stdout, "copies memsets kernels overheads unified events waits "
+                                           "allocations calls on\n")
+
     def test_a_session_that_leaves_out_copies_is_not_complete(self):
         self.record("flushes 3 kernel add 100 h2d 8 100",
                     events="cutide:kernel,cutide:name,cutide:notice")

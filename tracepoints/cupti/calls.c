@@ -4,10 +4,13 @@
 #include <stdio.h>
 
 #include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/wanted.h"
 
 /* CUDA 13.2 numbers fewer than 900 in either API. */
 #define MAX_CALLS 2048
 #define CALL_NAME_BYTES 64
+/* More than all kinds together hold on one call. The count stops at 0. */
+#define HOOK_REFERENCES 8
 
 /* Patterns for what follows "cuda" or "cu". A new release's variants match without a change. */
 static const char *const traced[] = {
@@ -62,10 +65,33 @@ static const char *const traced[] = {
 	"DeviceReset",
 	"DevicePrimaryCtxReset",
 	"ModuleLoad*",
+	NULL,
+};
+
+/* Frameworks make a dozen of these for each launch, and no kind of record needs them. */
+static const char *const queries[] = {
+	"GetDevice*",		"GetKernel",	     "*LastError",
+	"*CallConfiguration",	"CtxGet*",	     "DeviceGet*",
+	"DevicePrimaryCtxGet*", "StreamGet*",	     "PointerGet*",
+	"StreamIsCapturing",	"Func?etAttribute*", "Kernel?etAttribute",
+	"KernelGetName",	"Occupancy*",	     NULL,
+};
+
+/* The frequent calls that some kind does need. Enabling it hooks them again. */
+static const char *const work[] = {
+	"Launch*",    "Memcpy*",      "Memset*", "EventRecord*",
+	"*WaitEvent", "*Synchronize", "*Query",	 NULL,
+};
+
+enum use {
+	USE_RARE,
+	USE_QUERY,
+	USE_WORK
 };
 
 static struct api {
 	char names[MAX_CALLS][CALL_NAME_BYTES]; /* by CUPTI's number; "" unless traced */
+	enum use uses[MAX_CALLS];
 	CUpti_CallbackId end;
 	CUpti_ActivityKind kind;
 	bool whole; /* its kind is enabled */
@@ -73,13 +99,13 @@ static struct api {
 static CUpti_CallbackId idle_call;
 static enum call_selection selected;
 
-static bool is_traced(const char *name)
+static bool is_among(const char *const *patterns, const char *name)
 {
 	if (strncmp(name, "cu", 2) != 0)
 		return false;
 	name += strncmp(name, "cuda", 4) == 0 ? 4 : 2;
-	for (size_t i = 0; i < sizeof traced / sizeof *traced; i++)
-		if (fnmatch(traced[i], name, 0) == 0)
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, name, 0) == 0)
 			return true;
 	return false;
 }
@@ -97,7 +123,10 @@ static void learn(struct api *api, CUpti_CallbackDomain domain)
 		char name[CALL_NAME_BYTES];
 		spelling += strspn(spelling, "_");
 		snprintf(name, sizeof name, "%.*s", (int)strcspn(spelling, "_"), spelling);
-		if (is_traced(name))
+		api->uses[id] = is_among(queries, name) ? USE_QUERY
+				: is_among(work, name)	? USE_WORK
+							: USE_RARE;
+		if (is_among(traced, name))
 			memcpy(api->names[id], name, sizeof name);
 		else if (strcmp(name, DRIVER_IDLE_CALL) == 0)
 			idle_call = id;
@@ -176,6 +205,27 @@ CUptiResult calls_select(enum call_selection selection, bool injecting)
 	}
 	selected = selection;
 	return result;
+}
+
+static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set,
+		   bool from_work)
+{
+	for (CUpti_CallbackId id = 1; id < api->end; id++) {
+		if (is_wanted(api, id, selected))
+			continue;
+		if (api->uses[id] == USE_QUERY || (api->uses[id] == USE_WORK && from_work))
+			for (int i = 0; i < HOOK_REFERENCES; i++)
+				set(id, false);
+	}
+}
+
+void calls_unhook(unsigned wanted)
+{
+	if (!can_choose())
+		return;
+	/* The kinds of GPU work hook calls of the driver only. */
+	unhook(&runtime, cupti.ActivityEnableRuntimeApi, !(wanted & ~WANT_WORK));
+	unhook(&driver, cupti.ActivityEnableDriverApi, !wanted);
 }
 
 void calls_forget(void)

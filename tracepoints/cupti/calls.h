@@ -17,6 +17,13 @@ enum call_selection {
 /* Chooses the calls of which CUPTI writes records. `injecting`: inside the first cuInit(). */
 CUptiResult calls_select(enum call_selection selection, bool injecting);
 
+/*
+ * Takes CUPTI out of the frequent calls that need no record. The kinds for waits, events and calls
+ * hook every call of the API, and not all let go when they are disabled. CUPTI counts references to
+ * each hook, and disabling a single call drops one. So this must follow any change of the kinds.
+ */
+void calls_unhook(unsigned wanted);
+
 /* Another tool has made its own choice. */
 void calls_forget(void);
 

@@ -29,6 +29,7 @@ static const struct kind {
 };
 
 static unsigned selected;
+static enum call_selection selected_calls;
 static enum {
 	UNIFIED_OFF,
 	UNIFIED_WAITING,
@@ -58,18 +59,23 @@ static enum call_selection calls_for(unsigned wanted, bool starting)
 const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 {
 	unsigned before = selected;
+	enum call_selection calls = calls_for(wanted, phase != PHASE_RUNNING);
+	if (wanted == before && calls == selected_calls)
+		return NULL;
 	selected = wanted;
+	selected_calls = calls;
 	/* Calls go on first and off last, so that all work has its call. */
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
 		if (before & kind->serves && !(wanted & kind->serves))
 			cupti.ActivityDisable(kind->kind);
-	*result = calls_select(calls_for(wanted, phase != PHASE_RUNNING), phase == PHASE_INJECTION);
+	*result = calls_select(calls, phase == PHASE_INJECTION);
 	if (*result != CUPTI_SUCCESS && wanted)
 		return "calls";
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
 		if (wanted & kind->serves && !(before & kind->serves) &&
 		    (*result = enable(kind)) != CUPTI_SUCCESS)
 			return kind->name;
+	calls_unhook(wanted);
 
 	if (unified != UNIFIED_ON && (wanted ^ before) & WANT_UNIFIED)
 		unified = wanted & WANT_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;
@@ -79,6 +85,7 @@ const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 void kinds_forget(void)
 {
 	selected = 0;
+	selected_calls = CALLS_NONE;
 	unified = UNIFIED_OFF;
 	calls_forget();
 }

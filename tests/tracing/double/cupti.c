@@ -33,6 +33,7 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
+static atomic_int query_hooks; /* references to the hook in the runtime's DOUBLE_GET_DEVICE */
 static uint32_t *_Atomic held; /* the kind of the unfinished record */
 static atomic_bool subscribed, touched;
 static atomic_size_t dropped;
@@ -167,6 +168,8 @@ static void describe(void)
 	}
 	if (runtime_calls[DOUBLE_LAUNCH] || kinds[CUPTI_ACTIVITY_KIND_RUNTIME])
 		printf("calls ");
+	if (query_hooks)
+		printf("queries ");
 	puts(any ? "on" : touched ? "off" : "untouched");
 }
 
@@ -233,6 +236,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 		[DOUBLE_MALLOC] = { "cudaMalloc_v3020", "cuMemAlloc_v2" },
 		[DOUBLE_RESET] = { "cudaDeviceReset_v3020", "cuDevicePrimaryCtxReset_v2" },
 		[DOUBLE_QUERY] = { "cudaMemGetInfo_v3020", "cuMemGetInfo_v2" },
+		[DOUBLE_GET_DEVICE] = { "cudaGetDevice_v3020", "cuCtxGetDevice" },
 		[DOUBLE_REMOVED] = { "cudaLaunch_v3020", "cuLaunch" },
 	};
 	if (id >= DOUBLE_CALL_END)
@@ -244,6 +248,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 #ifndef DOUBLE_WITHOUT_CALL_LISTS
 EXPORT CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable)
 {
+	if (id == DOUBLE_GET_DEVICE && (enable || query_hooks))
+		query_hooks += enable ? 1 : -1;
 	/* Once there is a context, single calls can only be taken away. */
 	runtime_calls[id] = enable && (runtime_calls[id] || !last_stream.kind);
 	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
@@ -259,6 +265,10 @@ EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t ena
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
 	kinds[kind] = on;
+	/* These hook every call, and do not let go when they are disabled. */
+	if (on && (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER ||
+		   kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION))
+		query_hooks += 2;
 	for (int call = 0; call < DOUBLE_CALL_END; call++) {
 		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME)
 			runtime_calls[call] = on;

@@ -19,6 +19,7 @@ enum {
 	DOUBLE_MALLOC,
 	DOUBLE_RESET,
 	DOUBLE_QUERY,
+	DOUBLE_GET_DEVICE,
 	DOUBLE_REMOVED, /* has a name, but cannot be enabled */
 	DOUBLE_CALL_END
 };
@@ -34,7 +35,7 @@ struct cupti_double {
 	void (*finish)(void);
 	void (*drop)(size_t count);
 	bool (*is_tracing)(void);
-	/* Prints a line: what it records, and then "on", "off" or "untouched". */
+	/* Prints a line: what it records or hooks, and then "on", "off" or "untouched". */
 	void (*describe)(void);
 	unsigned (*flushes)(void);
 };
