@@ -120,6 +120,12 @@ class Flushing(bridge.DoubleCase):
         self.assertGreaterEqual(max(map(marks.count, marks)), 3)
         self.assertGreater(marks[-1], self.find(KERNEL, name="running")[0]["end_ns"])
 
+    def test_the_watermark_allows_for_a_record_that_is_made_after_its_work(self):
+        self.record("flushes 2 kernel a 100 start flushes 3 finish flushes 1",
+                    events=",".join((*bridge.WORK, "cutide:name", "cutide:watermark")))
+        self.assertEqual(self.kernel_names(), ["a", "running"])
+        self.assertEqual(bridge.late_work(self.events), [])
+
     def test_a_busy_gpu_holds_back_only_a_small_buffer(self):
         self.record("steady 1000 start flushes 2 raise 9", status=-9)
         marks = [mark["time_ns"] for mark in self.find("cutide:watermark")]
@@ -127,7 +133,7 @@ class Flushing(bridge.DoubleCase):
         # A buffer of the full size would take them all. One that fills in 50 ms takes at most 25.
         self.assertGreater(len(starts), 20)
         self.assertLess(max(mark["count"] for mark in self.find("cutide:watermark")), 64)
-        self.assertGreater(marks[-1], starts[-1])
+        self.assertGreater(marks[-1], starts[-1] - 10 * 10**6)
 
 
 class Binding(bridge.DoubleCase):

@@ -16,6 +16,8 @@
 
 #define LEAST_BUFFER_BYTES ((size_t)4 << 10)
 #define BUFFER_LIFE_NS (50 * NS_PER_MS)
+/* Work gets its record as it is launched, but a small copy can be over before that. */
+#define RECORD_DELAY_NS (10 * NS_PER_MS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint64_t traffic;
@@ -74,9 +76,8 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 	loans_end(buffer);
 	definitions_repeat_if_cheap(false);
 	/* A session may stop at any moment, and should then be whole up to its last buffer. */
-	uint64_t held_ns = buffers_held_since_ns();
-	if (held_ns != UINT64_MAX)
-		watermark_write(held_ns);
+	if (buffers_are_held())
+		watermark_write(buffers_complete_until_ns(clock_now_ns()));
 	buffers_unlock();
 	errno = saved_errno;
 }
@@ -96,10 +97,17 @@ uint64_t buffers_traffic(void)
 	return traffic;
 }
 
-uint64_t buffers_held_since_ns(void)
+bool buffers_are_held(void)
 {
 	struct loan oldest;
-	return loans_oldest(&oldest, 1) ? oldest.since_ns : UINT64_MAX;
+	return loans_oldest(&oldest, 1);
+}
+
+uint64_t buffers_complete_until_ns(uint64_t flushed_ns)
+{
+	struct loan oldest;
+	bool held = loans_oldest(&oldest, 1) && oldest.since_ns < flushed_ns;
+	return (held ? oldest.since_ns : flushed_ns) - RECORD_DELAY_NS;
 }
 
 void buffers_report_drops(void)

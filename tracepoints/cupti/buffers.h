@@ -15,11 +15,11 @@ void buffers_claim_thread(void);
 /* Rises whenever CUPTI asks for a buffer or returns one. */
 uint64_t buffers_traffic(void);
 
-/*
- * When CUPTI took the oldest that it still holds; UINT64_MAX if it holds none. Work has its record
- * from its launch on, so all work that is older has been written.
- */
-uint64_t buffers_held_since_ns(void);
+/* Whether CUPTI holds any. */
+bool buffers_are_held(void);
+
+/* All work that ended before this has been written, given that CUPTI was flushed at that time. */
+uint64_t buffers_complete_until_ns(uint64_t flushed_ns);
 
 /* Writes an event if CUPTI has dropped records since the last call. */
 void buffers_report_drops(void);

@@ -135,7 +135,7 @@ static bool answers_us(void)
 		if (!driver_major() || buffers_traffic() != before)
 			return true;
 	/* Where all threads share a buffer, the records may have gone into a large one of ours. */
-	return cupti.version < CUPTI_12_3 && buffers_held_since_ns() != UINT64_MAX;
+	return cupti.version < CUPTI_12_3 && buffers_are_held();
 }
 
 /* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */
@@ -159,11 +159,11 @@ static void flush(bool forced)
 	cupti.ActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 	buffers_report_drops();
 	buffers_lock();
-	uint64_t held_ns = forced ? UINT64_MAX : buffers_held_since_ns();
+	bool drained = state == DRAINING && !buffers_are_held();
 	definitions_repeat_if_cheap(true);
-	watermark_write(held_ns < began_ns ? held_ns : began_ns);
+	watermark_write(forced || drained ? began_ns : buffers_complete_until_ns(began_ns));
 	buffers_unlock();
-	if (state == DRAINING && held_ns == UINT64_MAX)
+	if (drained)
 		state = OFF;
 }
 
