@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """What tracing costs the traced program, beside no tracer, bare CUPTI, nsys and PyTorch's profiler.
 
-All contests but `annotations` need a GPU, and `training` needs PyTorch in this Python.
+All contests but `annotations` need a GPU, and `training` and `sizes` PyTorch in this Python.
 """
 
 import argparse
 import contextlib
 import importlib.util
+import itertools
 import shutil
 import signal
 import subprocess
@@ -47,7 +48,8 @@ def can_run(name, gpu):
     lack = (None if name == "annotations" else
             "a GPU" if not gpu else
             "a build with CUDA 12.6 or later" if not CUDA_LOOPS.exists() else
-            "PyTorch" if name == "training" and not importlib.util.find_spec("torch") else None)
+            "PyTorch" if name in ("training", "sizes") and not importlib.util.find_spec("torch")
+            else None)
     if lack:
         print(f"not measured: {name}, which needs {lack}")
     return not lack
@@ -55,23 +57,24 @@ def can_run(name, gpu):
 
 def run(contests, options, folder, cleanup):
     contenders = [contender for contest in contests for contender in contest.contenders]
+    efforts = {contest: contest.effort(options.processes, options.rounds) for contest in contests}
     began = time.monotonic()
 
     def progress(what):
         print(f"{time.monotonic() - began:3.0f} s: {what}", file=sys.stderr)
 
-    for number, contender in enumerate(contenders):
-        for copy in range(options.processes):
-            place = folder / f"{number}-{copy}"
+    for contest, (processes, _) in efforts.items():
+        for contender, copy in itertools.product(contest.contenders, range(processes)):
+            place = folder / f"{contenders.index(contender)}-{copy}"
             place.mkdir()
             runner = turns.Runner(place, contender.tool.command(place, contender.program, cleanup))
             cleanup.callback(runner.stop)
             contender.runners.append(runner)
     for contender in contenders:
         contender.attempt(turns.Runner.wait_until_ready)
-    for contest in contests:
+    for contest, (_, rounds) in efforts.items():
         progress(f"racing {type(contest).__name__.lower()}")
-        turns.race(contest.contenders, options.rounds * contest.effort)
+        turns.race(contest.contenders, rounds)
         progress("unchecked medians, ns: " + "; ".join(
             f"{contender.name} {contender.median_ns():.0f}"
             for contender in contest.contenders if not contender.failure))
@@ -80,10 +83,9 @@ def run(contests, options, folder, cleanup):
     for contender in contenders:
         for runner in contender.runners:
             runner.release()
-    for contest in contests:
+    for contest, (_, rounds) in efforts.items():
         for contender in contest.contenders:
-            contender.attempt(contender.tool.check,
-                              options.rounds * contest.effort * contender.count * contest.launches)
+            contender.attempt(contender.tool.check, rounds * contender.count * contest.launches)
         contest.print()
     if options.keep:
         shutil.copytree(folder, options.keep, ignore=shutil.ignore_patterns("socket"))

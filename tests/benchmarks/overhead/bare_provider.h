@@ -1,4 +1,7 @@
-/* The least that a program would write to LTTng in place of an annotation: the name. */
+/*
+ * What a program would write to LTTng in place of an annotation: the name alone, or with the other
+ * fields that a report needs.
+ */
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER bare
 
@@ -14,6 +17,14 @@
 LTTNG_UST_TRACEPOINT_EVENT(bare, mark,
 	LTTNG_UST_TP_ARGS(const char *, name),
 	LTTNG_UST_TP_FIELDS(lttng_ust_field_string(name, name)))
+
+LTTNG_UST_TRACEPOINT_EVENT(bare, fields,
+	LTTNG_UST_TP_ARGS(uint64_t, process, uint32_t, thread, uint8_t, kind, const char *, name),
+	LTTNG_UST_TP_FIELDS(
+		lttng_ust_field_integer(uint64_t, process, process)
+		lttng_ust_field_integer(uint32_t, thread, thread)
+		lttng_ust_field_integer(uint8_t, kind, kind)
+		lttng_ust_field_string(name, name)))
 /* clang-format on */
 
 #endif

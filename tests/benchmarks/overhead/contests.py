@@ -37,7 +37,6 @@ class Contest:
     """`count` passes of the loop make a turn, and each pass has at least `launches` launches."""
 
     program, count, launches, entrants = [], 0, 1, []
-    effort = 1  # times the usual number of rounds
 
     def __init__(self, nsys):
         offered = {
@@ -48,6 +47,10 @@ class Contest:
             CUTIDE_SMALL: tools.Cutide("--buffer-size", "1M")}
         self.contenders = [Contender(name, offered[name], self.program, self.count)
                            for name in self.entrants if offered[name]]
+
+    def effort(self, processes, rounds):
+        """How many processes each contender gets, and how many turns each, given the usual."""
+        return processes, rounds
 
     def named(self, *names):
         """None for one that did not take part."""
@@ -85,8 +88,10 @@ class Launches(Contest):
 class Pipeline(Contest):
     program, count, launches = [CUDA_LOOPS, "pipeline"], 12, 3
     entrants = [UNTRACED, BARE, CUTIDE]
-    # Copies vary by more than the 1% that is to be seen, and turns are short.
-    effort = 3
+
+    def effort(self, processes, rounds):
+        # Copies vary by more than the 1% that is to be seen, and turns are short.
+        return processes, 3 * rounds
 
     def print(self):
         print_times("A chunk of a pipeline: 64 MiB in, a kernel, 64 MiB out", self.contenders,
@@ -111,17 +116,25 @@ class Training(Contest):
             for profiler in (PROFILER, PROFILER_CUDA):
                 judge(f"what {name} adds, of the less of nsys and {profiler}", share_of_added,
                       self.named(name, UNTRACED, NSYS, profiler), 0.5, "{:.0%}")
-        self.print_sizes()
         self.print_memory()
 
-    def print_sizes(self):
+
+class Sizes(Contest):
+    """Training without a pause. Names are repeated each second, which short turns would magnify."""
+
+    program, count, launches = TRAINING, 250, 100
+    entrants = [NSYS, PROFILER, PROFILER_CUDA, CUTIDE_GPU, CUTIDE]
+
+    def effort(self, processes, rounds):
+        return 1, 1
+
+    def print(self):
         [cutide] = self.named(CUTIDE)
         if not is_measured("the size of traces", cutide):
             return
         first = cutide.runners[0]
-        print(f"\n{first.launches:,} launches kept the GPU busy for"
-              f" {first.report['devices'][0]['busy_ns'] / 1e6:.0f} ms; the turns took"
-              f" {sum(first.times_ns) * self.count / 1e6:.0f} ms")
+        print(f"\n== {first.launches:,} launches of training kept the GPU busy for"
+              f" {first.report['devices'][0]['busy_ns'] / 1e6:.0f} ms")
 
         def bytes_a_launch(contender):
             # nsys sees the same launches as cutide: all of the program's.
@@ -130,15 +143,16 @@ class Training(Contest):
                 for runner in contender.runners)
 
         print(f"{'Size of the trace':<34}{'B a launch':>11}")
-        for contender in self.named(NSYS, PROFILER, PROFILER_CUDA, CUTIDE_GPU, CUTIDE):
-            if contender and not contender.failure:
+        for contender in self.contenders:
+            if not contender.failure:
                 print(f"{contender.name:<34}{bytes_a_launch(contender):11.0f}",
                       getattr(contender.runners[0], "format", ""))
         print_target("cutide's trace, a launch", bytes_a_launch(cutide), 160, "{:.0f} B")
 
 
 class Annotations(Contest):
-    LOOPS = {"bare": "bare tracepoint", "mark": "cutide_mark", "range": "range push and pop"}
+    BASELINES = {"bare": "bare tracepoint", "fields": "tracepoint of the same fields"}
+    CALLS = {"mark": "cutide_mark", "range": "range push and pop"}
     FILTERED = "on, filtered"
 
     def __init__(self, nsys):
@@ -150,17 +164,17 @@ class Annotations(Contest):
             self.contenders += [
                 Contender(f"{name}, {state}", tool,
                           [ANNOTATION_LOOPS, loop, "off" if tool is off else "on"], count)
-                for loop, name in self.LOOPS.items() if (loop, tool) != ("bare", filtered)]
+                for loop, name in (self.BASELINES | self.CALLS).items()
+                if tool is not filtered or loop in self.CALLS]
 
     def print(self):
         print_times("An annotation call", self.contenders, "ns")
-        bare, *calls = self.LOOPS.values()
-        for call in calls:
+        for call in self.CALLS.values():
             for state in ("on", self.FILTERED):
                 judge(f"{call}, {state}, over a bare tracepoint", lambda ours, its: ours / its,
-                      self.named(f"{call}, {state}", f"{bare}, on"), 1.2, "{:.2f}×")
+                      self.named(f"{call}, {state}", "bare tracepoint, on"), 1.2, "{:.2f}×")
             judge(f"{call}, off", lambda ours: ours, self.named(f"{call}, off"), 2, "{:.2f} ns")
 
 
-CONTESTS = {"training": Training, "launches": Launches, "pipeline": Pipeline,
+CONTESTS = {"training": Training, "sizes": Sizes, "launches": Launches, "pipeline": Pipeline,
             "annotations": Annotations}
