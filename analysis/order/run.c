@@ -2,18 +2,26 @@
 
 #define PACKING_BYTES 4096
 
+static size_t entry_bytes_at_most(size_t slot_bytes)
+{
+	return PACKED_KEY_BYTES_AT_MOST + packed_bytes_at_most(slot_bytes);
+}
+
 struct extent run_write(struct tape *tape, const char *slots, size_t slot_bytes,
 			const struct heap_entry *order, size_t count)
 {
 	size_t start = tape_length(tape);
 	g_autofree char *zeroes = g_malloc0(slot_bytes);
-	g_autofree char *packed = g_malloc(PACKING_BYTES + packed_bytes_at_most(slot_bytes));
+	g_autofree char *packed = g_malloc(PACKING_BYTES + entry_bytes_at_most(slot_bytes));
 	const char *before = zeroes;
+	struct sort_key key_before = order[0].key;
 	for (size_t i = 0; i < count;) {
 		char *out = packed;
 		for (; i < count && out < packed + PACKING_BYTES; i++) {
 			const char *slot = slots + order[i].index * slot_bytes;
+			out = key_pack(out, order[i].key, key_before);
 			out = slot_pack(out, slot, before, slot_bytes);
+			key_before = order[i].key;
 			before = slot;
 		}
 		tape_write(tape, packed, out - packed);
@@ -24,8 +32,8 @@ struct extent run_write(struct tape *tape, const char *slots, size_t slot_bytes,
 struct run *run_open(struct tape *tape, struct extent extent, size_t slot_bytes,
 		     size_t buffer_bytes)
 {
-	buffer_bytes = MAX(buffer_bytes, 2 * packed_bytes_at_most(slot_bytes));
-	struct run *run = g_malloc(sizeof(*run) + slot_bytes + buffer_bytes);
+	buffer_bytes = MAX(buffer_bytes, 2 * entry_bytes_at_most(slot_bytes));
+	struct run *run = g_malloc(sizeof(*run) + slot_bytes + buffer_bytes + KEY_SLACK_BYTES);
 	const char *buffer = run->slot + slot_bytes;
 	*run = (struct run){ tape, buffer, buffer, buffer, extent, buffer_bytes };
 	memset(run->slot, 0, slot_bytes);
@@ -45,6 +53,6 @@ bool run_refill(struct run *run, size_t slot_bytes)
 	run->next = buffer;
 	run->end = run->refill_at = buffer + kept + bytes;
 	if (run->unread.start < run->unread.end)
-		run->refill_at -= packed_bytes_at_most(slot_bytes);
+		run->refill_at -= entry_bytes_at_most(slot_bytes);
 	return true;
 }

@@ -1,7 +1,7 @@
-/* A run is a sequence of slots of one size, packed on a tape. It is read once. */
+/* A run is a sequence of keys, each with a slot of one size, packed on a tape. It is read once. */
 #pragma once
 
-#include "analysis/heap.h"
+#include "analysis/order/key_codec.h"
 #include "analysis/order/slot_codec.h"
 #include "analysis/order/tape.h"
 
@@ -15,7 +15,7 @@ struct run {
 	char slot[]; /* the latest; the buffer follows it */
 };
 
-/* Writes the slots at the indexes that `order` gives. */
+/* Writes the keys in `order`, with the slots at their indexes. There is at least one. */
 struct extent run_write(struct tape *tape, const char *slots, size_t slot_bytes,
 			const struct heap_entry *order, size_t count);
 
@@ -24,11 +24,14 @@ struct run *run_open(struct tape *tape, struct extent extent, size_t slot_bytes,
 
 bool run_refill(struct run *run, size_t slot_bytes);
 
-/* Reads the next slot into run->slot. False at the run's end, or on failure. */
-static inline bool run_next(struct run *run, size_t slot_bytes)
+/*
+ * Reads the next slot into run->slot, and its key over the one before. The caller knows the first
+ * key already, and starts with that. False at the run's end, or on failure.
+ */
+static inline bool run_next(struct run *run, size_t slot_bytes, struct sort_key *key)
 {
 	if (run->next >= run->refill_at && !run_refill(run, slot_bytes))
 		return false;
-	run->next = slot_unpack(run->next, run->slot, slot_bytes);
+	run->next = slot_unpack(key_unpack(run->next, key), run->slot, slot_bytes);
 	return true;
 }

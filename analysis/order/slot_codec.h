@@ -1,5 +1,5 @@
 /*
- * Packs a slot of 32-bit words as its differences from the slot before: for each 64 words, a mask
+ * Packs a slot of 32-bit words as its differences from the slot before: for each 32 words, a mask
  * of those that changed, and then their values. Sorted neighbours have most words in common.
  */
 #pragma once
@@ -14,24 +14,24 @@
 
 /* A slot's size is a multiple of the first. One mask speaks for the second. */
 #define SLOT_ALIGN_BYTES 16
-#define SLOT_GROUP_BYTES 256
+#define SLOT_GROUP_BYTES 128
 
 static inline size_t packed_bytes_at_most(size_t slot_bytes)
 {
-	return slot_bytes + sizeof(uint64_t) * (slot_bytes / SLOT_GROUP_BYTES + 1);
+	return slot_bytes + sizeof(uint32_t) * (slot_bytes / SLOT_GROUP_BYTES + 1);
 }
 
 /* A bit for each of four words that differs. */
-static inline uint64_t changed_words(const char *a, const char *b)
+static inline uint32_t changed_words(const char *a, const char *b)
 {
 #ifdef __SSE2__
 	__m128i same =
 		_mm_cmpeq_epi32(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
 	return _mm_movemask_ps(_mm_castsi128_ps(same)) ^ 15;
 #else
-	uint64_t mask = 0;
+	uint32_t mask = 0;
 	for (size_t i = 0; i < 4; i++)
-		mask |= (uint64_t)(memcmp(a + 4 * i, b + 4 * i, 4) != 0) << i;
+		mask |= (uint32_t)(memcmp(a + 4 * i, b + 4 * i, 4) != 0) << i;
 	return mask;
 #endif
 }
@@ -40,8 +40,8 @@ static inline uint64_t changed_words(const char *a, const char *b)
 static inline char *slot_pack(char *out, const char *slot, const char *before, size_t bytes)
 {
 	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
-		uint64_t mask = 0;
-#pragma GCC unroll 16
+		uint32_t mask = 0;
+#pragma GCC unroll 8
 		for (size_t at = 0; at < SLOT_GROUP_BYTES; at += SLOT_ALIGN_BYTES) {
 			if (first + at == bytes)
 				break;
@@ -49,7 +49,7 @@ static inline char *slot_pack(char *out, const char *slot, const char *before, s
 		}
 		memcpy(out, &mask, sizeof(mask));
 		for (out += sizeof(mask); mask; mask &= mask - 1, out += 4)
-			memcpy(out, slot + first + 4 * (size_t)__builtin_ctzll(mask), 4);
+			memcpy(out, slot + first + 4 * (size_t)__builtin_ctz(mask), 4);
 	}
 	return out;
 }
@@ -58,10 +58,10 @@ static inline char *slot_pack(char *out, const char *slot, const char *before, s
 static inline const char *slot_unpack(const char *in, char *slot, size_t bytes)
 {
 	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
-		uint64_t mask;
+		uint32_t mask;
 		memcpy(&mask, in, sizeof(mask));
 		for (in += sizeof(mask); mask; mask &= mask - 1, in += 4)
-			memcpy(slot + first + 4 * (size_t)__builtin_ctzll(mask), in, 4);
+			memcpy(slot + first + 4 * (size_t)__builtin_ctz(mask), in, 4);
 	}
 	return in;
 }

@@ -26,7 +26,7 @@ struct stored_run {
 struct sorter {
 	size_t item_bytes;
 	size_t own_bytes;  /* for the batch, and later for reading */
-	size_t slot_bytes; /* a slot is a key and then an item */
+	size_t slot_bytes; /* an item, padded */
 	GError *error;
 	bool reading;
 	struct store *store; /* weak: the tape holds it */
@@ -62,8 +62,8 @@ static struct sorter *sorter_in(struct store *store, size_t item_bytes, size_t m
 {
 	struct sorter *sorter = g_new0(struct sorter, 1);
 	sorter->item_bytes = item_bytes;
-	sorter->slot_bytes = (sizeof(struct sort_key) + item_bytes + SLOT_ALIGN_BYTES - 1) /
-			     SLOT_ALIGN_BYTES * SLOT_ALIGN_BYTES;
+	sorter->slot_bytes =
+		(item_bytes + SLOT_ALIGN_BYTES - 1) / SLOT_ALIGN_BYTES * SLOT_ALIGN_BYTES;
 	sorter->own_bytes = memory_bytes / OWN_SHARE;
 	sorter->store = store;
 	sorter->tape = tape_new(store, &sorter->error);
@@ -139,13 +139,11 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 	if (sorter->count == sorter->capacity)
 		store_batch(sorter);
 	size_t index = sorter->count++;
-	char *slot = sorter->slots + index * sorter->slot_bytes;
 	sorter->entries[index] = (struct heap_entry){ key, index };
-	memcpy(slot, &key, sizeof(key));
-	memcpy(slot + sizeof(key), item, sorter->item_bytes);
+	memcpy(sorter->slots + index * sorter->slot_bytes, item, sorter->item_bytes);
 }
 
-static bool run_is_due(const struct sorter *sorter)
+static inline bool run_is_due(const struct sorter *sorter)
 {
 	const struct heap *waiting = &sorter->waiting, *open = &sorter->open;
 	return waiting->count > 0 &&
@@ -160,7 +158,7 @@ static void open_run(struct sorter *sorter)
 	struct stored_run *run = run_at(sorter, head.index);
 	run->open = run_open(sorter->tape, run->extent, sorter->slot_bytes,
 			     MIN(READ_BUFFER_BYTES, sorter->own_bytes / sharers));
-	if (run_next(run->open, sorter->slot_bytes))
+	if (run_next(run->open, sorter->slot_bytes, &head.key))
 		heap_push(&sorter->open, head);
 }
 
@@ -193,8 +191,7 @@ void *sorter_next(struct sorter *sorter)
 	struct heap_entry *head = sorter->open.entries;
 	struct stored_run *run = run_at(sorter, head->index);
 	memcpy(sorter->merged, run->open->slot, sorter->slot_bytes);
-	if (run_next(run->open, sorter->slot_bytes)) {
-		memcpy(&head->key, run->open->slot, sizeof(head->key));
+	if (run_next(run->open, sorter->slot_bytes, &head->key)) {
 		if (sorter->open.count > 1)
 			heap_replace_least(&sorter->open, *head);
 	} else {
@@ -203,5 +200,5 @@ void *sorter_next(struct sorter *sorter)
 	}
 	if (run_is_due(sorter))
 		open_run(sorter);
-	return sorter->merged + sizeof(struct sort_key);
+	return sorter->merged;
 }
