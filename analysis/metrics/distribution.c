@@ -8,8 +8,8 @@
 
 /* Values that agree in this many leading bits share a bucket. */
 #define PRECISION_BITS 8
-/* Durations are too random for a search to be fast, so a wide spread keeps where it found each. */
-#define BUCKETS_WORTH_HINTS 64
+/* Durations are too random for a search to be fast, so a busy spread keeps where it found each. */
+#define VALUES_WORTH_HINTS 1024
 #define HINT_BITS 9
 
 struct bucket {
@@ -45,10 +45,10 @@ static struct bucket *meet_bucket(struct distribution *distribution, int64_t mid
 	return &distribution->buckets[low];
 }
 
-static struct bucket *bucket_for(struct distribution *distribution, int64_t value)
+static inline struct bucket *bucket_for(struct distribution *distribution, int64_t value)
 {
 	int64_t middle = middle_of(value);
-	if (distribution->bucket_count < BUCKETS_WORTH_HINTS)
+	if (distribution->count < VALUES_WORTH_HINTS)
 		return meet_bucket(distribution, middle);
 	if (!distribution->hints)
 		distribution->hints = g_new0(uint16_t, 1 << HINT_BITS);
@@ -63,7 +63,7 @@ void distribution_add(struct distribution *distribution, int64_t value)
 	if (distribution->count == 0)
 		distribution->least = distribution->most = value;
 	if (distribution->bucket_count == 0 && value != distribution->least) {
-		struct bucket *bucket = bucket_for(distribution, distribution->least);
+		struct bucket *bucket = meet_bucket(distribution, middle_of(distribution->least));
 		bucket->count = distribution->count;
 		bucket->sum = distribution->sum;
 	}
@@ -71,15 +71,22 @@ void distribution_add(struct distribution *distribution, int64_t value)
 		struct bucket *bucket = bucket_for(distribution, value);
 		bucket->count++;
 		add_capped(&bucket->sum, value);
-		/* Welford's update, which does not cancel as a sum of squares would. */
-		double count = (double)distribution->count;
-		double deviation = (double)value - (double)distribution->sum / count;
-		distribution->squares += deviation * deviation * count / (count + 1);
 	}
 	distribution->count++;
 	add_capped(&distribution->sum, value);
 	distribution->least = MIN(distribution->least, value);
 	distribution->most = MAX(distribution->most, value);
+}
+
+void distribution_add_for_stddev(struct distribution *distribution, int64_t value)
+{
+	double count = (double)distribution->count, sum = (double)distribution->sum;
+	distribution_add(distribution, value);
+	if (distribution->bucket_count == 0)
+		return;
+	/* Welford's update, which does not cancel as a sum of squares would. */
+	double deviation = (double)value - sum / count;
+	distribution->squares += deviation * deviation * count / (count + 1);
 }
 
 void distribution_clear(struct distribution *distribution)

@@ -24,7 +24,11 @@ void distribution_clear(struct distribution *distribution);
 int64_t distribution_percentile(const struct distribution *distribution, int percent);
 int64_t distribution_mean(const struct distribution *distribution);
 
-/* The sample standard deviation. NO_VALUE for fewer than two values. */
+/*
+ * The sample standard deviation; NO_VALUE for fewer than two values. It doubles the cost of adding,
+ * so a distribution has one only if all its values came through the first of these.
+ */
+void distribution_add_for_stddev(struct distribution *distribution, int64_t value);
 int64_t distribution_stddev(const struct distribution *distribution);
 
 /* How many values the trimmed mean keeps: from five on, a tenth (rounded up) goes at each end. */

@@ -97,7 +97,7 @@ static void add(void *state, const struct sample *sample)
 	add_capped(&kernel->total_ns, span_ns(sample->time));
 	kernel->count += sample->counted;
 	if (sample->counted && !record->untimed)
-		distribution_add(&kernel->durations, span_ns(record->time));
+		distribution_add_for_stddev(&kernel->durations, span_ns(record->time));
 }
 
 static const char *dimensions(struct report *report, uint32_t x, uint32_t y, uint32_t z)

@@ -121,7 +121,7 @@ static void add_to(GHashTable *groups, uint32_t key, const struct sample *sample
 						      (double)span_ns(record->time),
 					      1e18));
 	if (sample->counted && !record->untimed)
-		distribution_add(&group->durations, span_ns(record->time));
+		distribution_add_for_stddev(&group->durations, span_ns(record->time));
 }
 
 static void add(void *state, const struct sample *sample)
