@@ -130,6 +130,9 @@ static struct step *step_at(const struct series *series, guint index)
 static struct step *find_step(const struct series *series, uint32_t thread, int64_t time_ns)
 {
 	guint low = 0, high = series->steps->len;
+	/* Most times lie in the latest step, or after it. */
+	if (high > 0 && step_at(series, high - 1)->time.start_ns <= time_ns)
+		low = high;
 	while (low < high) {
 		guint middle = (low + high) / 2;
 		if (step_at(series, middle)->time.start_ns <= time_ns)
@@ -156,12 +159,15 @@ static bool make_room(int64_t *kept, struct series *series, int64_t duration_ns)
 	}
 	if (count - series->first < SLOWEST_STEPS)
 		return true;
+	if (duration_ns <= series->least_slow_ns)
+		return false;
 	guint fastest = series->first;
 	for (guint i = fastest + 1; i < count; i++) {
 		if (span_ns(step_at(series, i)->time) <= span_ns(step_at(series, fastest)->time))
 			fastest = i;
 	}
-	if (span_ns(step_at(series, fastest)->time) >= duration_ns)
+	series->least_slow_ns = span_ns(step_at(series, fastest)->time);
+	if (duration_ns <= series->least_slow_ns)
 		return false;
 	g_array_remove_index(series->steps, fastest);
 	return true;

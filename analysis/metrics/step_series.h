@@ -25,8 +25,9 @@ struct series {
 	int64_t until_ns; /* the latest end */
 	bool launches;	  /* some GPU work */
 	struct distribution durations;
-	GArray *steps; /* struct step, by start */
-	guint first;   /* so many of them are its first ones */
+	GArray *steps;	       /* struct step, by start */
+	guint first;	       /* so many of them are its first ones */
+	int64_t least_slow_ns; /* none of the others is shorter */
 };
 
 struct step_finder;
