@@ -126,20 +126,21 @@ void thread_note_range(struct thread *thread, struct named_span range)
 	thread->ranges[at] = range;
 }
 
-void collector_add_step(struct collector *collector, struct thread *thread, struct step step)
+void collector_place_step(struct collector *collector, struct thread *thread)
 {
+	uint32_t index = collector->steps.count - 1;
+	struct step *step = &collector->steps.at[index];
 	if (thread->last_step != NONE) {
 		struct span *before = &collector->steps.at[thread->last_step].time;
-		before->end_ns = MIN(before->end_ns, step.time.start_ns);
+		before->end_ns = MIN(before->end_ns, step->time.start_ns);
 	}
-	step.thread = thread->index;
-	step.gap_range = take_gap_range(thread, step.time.start_ns);
-	step.lane = step.event.lane = step.first_work = step.last_work = NONE;
-	step.work_count = 0;
-	thread->last_step = collector->steps.count;
-	thread->free_ns = step.time.end_ns;
-	collector->waits += step.blocking;
-	*PUSH(collector->steps) = step;
+	step->thread = thread->index;
+	step->gap_range = take_gap_range(thread, step->time.start_ns);
+	step->lane = step->event.lane = step->first_work = step->last_work = NONE;
+	step->work_count = 0;
+	thread->last_step = index;
+	thread->free_ns = step->time.end_ns;
+	collector->waits += step->blocking;
 }
 
 /* Whole runs end with their last work, or with the wait for it. */
@@ -244,7 +245,8 @@ static void cut(struct collector *collector, int64_t now_ns)
 	for (uint32_t i = 0; i < steps.count; i++) {
 		const struct thread *thread = collector->threads->pdata[steps.at[i].thread];
 		steps.at[i].time.start_ns = now_ns;
-		collector_add_step(collector, collector_thread(collector, thread->id), steps.at[i]);
+		*PUSH(collector->steps) = steps.at[i];
+		collector_place_step(collector, collector_thread(collector, thread->id));
 	}
 	for (uint32_t i = 0; i < works.count; i++)
 		*PUSH(collector->works) = works.at[i];

@@ -47,12 +47,14 @@ static enum work_kind kind_of_work(const struct record *record)
 static void add_work(struct collector *collector, const struct sample *sample, struct span time)
 {
 	const struct record *record = sample->record;
-	struct work work = {
+	uint32_t lane = lane_of(collector, sample);
+	struct work *work = PUSH(collector->works);
+	*work = (struct work){
 		.time = time,
 		.call_start_ns = record->has_call ? record->call.start_ns : NO_VALUE,
 		.thread = record->thread,
 		.step = NONE,
-		.lane = lane_of(collector, sample),
+		.lane = lane,
 		.name = record->name,
 		.scope = record->scope,
 		.buffer = record->buffer,
@@ -61,25 +63,24 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 	};
 	if (record->type == RECORD_KERNEL) {
 		void *name = pair(1, record->name);
-		work.first_use = !pair_cache_lookup(sample->cache, collector->kernels, name) &&
-				 g_hash_table_add(collector->kernels, name);
+		work->first_use = !pair_cache_lookup(sample->cache, collector->kernels, name) &&
+				  g_hash_table_add(collector->kernels, name);
 		const uint32_t *grid = record->kernel.grid;
 		double blocks = (double)grid[0] * grid[1] * grid[2];
-		work.narrow = blocks > 0 &&
-			      blocks < (double)catalog_device(collector->catalog, record->device)
-					       ->multiprocessors;
+		work->narrow = blocks > 0 &&
+			       blocks < (double)catalog_device(collector->catalog, record->device)
+						->multiprocessors;
 	} else {
-		work.bytes = MIN(record->data.bytes, MAX_AMOUNT);
+		work->bytes = MIN(record->data.bytes, MAX_AMOUNT);
 		if (span_ns(time) < span_ns(record->time))
-			work.bytes = (int64_t)((double)work.bytes * (double)span_ns(time) /
-					       (double)span_ns(record->time));
-		uint8_t host = work.kind == WORK_UPLOAD ? record->data.src : record->data.dst;
-		work.pageable = work_crosses_link(&work) && host == MEMORY_PAGEABLE;
-		work.pinned = work_crosses_link(&work) && host == MEMORY_PINNED;
-		work.async = record->data.async;
+			work->bytes = (int64_t)((double)work->bytes * (double)span_ns(time) /
+						(double)span_ns(record->time));
+		uint8_t host = work->kind == WORK_UPLOAD ? record->data.src : record->data.dst;
+		work->pageable = work_crosses_link(work) && host == MEMORY_PAGEABLE;
+		work->pinned = work_crosses_link(work) && host == MEMORY_PINNED;
+		work->async = record->data.async;
 	}
 	collector->work_until_ns = MAX(collector->work_until_ns, time.end_ns);
-	*PUSH(collector->works) = work;
 }
 
 /* Takes a record that says more about a call. */
@@ -133,12 +134,7 @@ static void add_host_time(struct collector *collector, const struct record *reco
 	struct thread *thread = collector_thread(collector, record->thread);
 	if (stands_by(collector, thread, record))
 		return;
-	struct step step = { .time = time,
-			     .trace_start_ns = record->time.start_ns,
-			     .scope = record->scope,
-			     .name = record->name,
-			     .kind = record->kind,
-			     .blocking = record->blocking };
+	uint8_t kind = record->kind;
 	if (record->type == RECORD_RANGE && record->kind != RANGE_CPU_WORK) {
 		collector->range_until_ns = MAX(collector->range_until_ns, time.end_ns);
 		thread_note_range(thread, (struct named_span){ time, record->name });
@@ -149,9 +145,15 @@ static void add_host_time(struct collector *collector, const struct record *reco
 			collector->range_until_ns = MAX(collector->range_until_ns, time.end_ns);
 		if (time.start_ns < thread->free_ns)
 			return;
-		step.kind = record->type == RECORD_RANGE ? STEP_CPU_WORK : CALL_STARTUP;
+		kind = record->type == RECORD_RANGE ? STEP_CPU_WORK : CALL_STARTUP;
 	}
-	collector_add_step(collector, thread, step);
+	*PUSH(collector->steps) = (struct step){ .time = time,
+						 .trace_start_ns = record->time.start_ns,
+						 .scope = record->scope,
+						 .name = record->name,
+						 .kind = kind,
+						 .blocking = record->blocking };
+	collector_place_step(collector, thread);
 }
 
 static bool is_modelled(const struct record *record)

@@ -49,7 +49,9 @@ struct thread *collector_thread(struct collector *collector, uint32_t id);
 
 /* The step that is, or lies around, the call of a record. */
 uint32_t collector_find_step(struct collector *collector, uint32_t thread_id, int64_t wanted_ns);
-void collector_add_step(struct collector *collector, struct thread *thread, struct step step);
+
+/* Makes the step that was pushed last the next of a thread. */
+void collector_place_step(struct collector *collector, struct thread *thread);
 
 /* Offers a range as the name of the time before the thread's next step. */
 void thread_note_range(struct thread *thread, struct named_span range);

@@ -139,8 +139,12 @@ static const struct {
 
 void intake(const struct event *event, struct names *names, struct record *record)
 {
-	/* An initializer would leave parts of the union unset. */
-	memset(record, 0, sizeof(*record));
+	/*
+	 * An initializer would leave parts of the union unset. For more than 80 bytes at once, GCC
+	 * uses an instruction that is slow to start.
+	 */
+	memset(record, 0, sizeof(*record) / 2);
+	memset((char *)record + sizeof(*record) / 2, 0, sizeof(*record) / 2);
 	record->type = (uint8_t)shapes[event->type].type;
 	record->kind = known(event->kind, shapes[event->type].kinds);
 	record->thread = (uint32_t)event->thread;
