@@ -31,6 +31,13 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 include_directories(${PROJECT_SOURCE_DIR})
 
+# For code that runs for each event of a trace, whose time is spread over many small functions.
+function(cutide_optimize target)
+	if(CMAKE_BUILD_TYPE MATCHES "^(Release|RelWithDebInfo)$" AND NOT CUTIDE_SANITIZE)
+		target_compile_options(${target} PRIVATE -O3 -fno-plt)
+	endif()
+endfunction()
+
 # The build tree has the layout of the installed one, so programs find their parts by relative
 # path in both.
 include(GNUInstallDirs)

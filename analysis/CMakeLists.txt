@@ -5,5 +5,6 @@ file(GLOB page_files CONFIGURE_DEPENDS render/page/*)
 add_custom_command(OUTPUT page.c DEPENDS ${page_files} VERBATIM
 	COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.c -P ${CMAKE_CURRENT_SOURCE_DIR}/render/page/embed.cmake)
 add_library(cutide-analysis STATIC ${sources} page.c)
+cutide_optimize(cutide-analysis)
 target_link_libraries(cutide-analysis PUBLIC PkgConfig::GLIB PkgConfig::YAJL m
 	PRIVATE ${IBERTY_LIBRARY})

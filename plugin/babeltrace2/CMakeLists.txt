@@ -3,6 +3,7 @@ find_package(SQLite3 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(cutide-plugin MODULE ${sources})
+cutide_optimize(cutide-plugin)
 target_link_libraries(cutide-plugin PRIVATE cutide-analysis PkgConfig::BABELTRACE ZLIB::ZLIB
 	SQLite::SQLite3)
 target_link_options(cutide-plugin PRIVATE LINKER:--exclude-libs,ALL)
