@@ -64,6 +64,19 @@ def report(bench):
     yield fits(standings.values())
 
 
+def stages(bench):
+    """a report that stops after each stage in turn, to show what the target leaves for the rest"""
+    trace = bench.trace(bench.events)
+    metadata, = trace.rglob("metadata")
+    labels = {"read": "reading, with no muxer", "fetch": "and fetching the fields",
+              "order": "and ordering"}
+    yield fits(bench.compare(f"Stages of a report of {described(bench.events, trace)}", {
+        "babeltrace2 -o dummy": ("babeltrace2", trace, "-o", "dummy"),
+        **{label: (BUILD / "tests" / "report-stages", stage, metadata.parent)
+           for stage, label in labels.items()},
+        "and the metrics and advice": bench.cutide("report", trace, "text")}).values())
+
+
 def timeline(bench):
     """timelines, beside a plain copy of the trace"""
     trace = bench.trace(bench.events)
@@ -140,7 +153,7 @@ def kineto(bench):
 
 
 BENCHMARKS = {each.__name__: each
-              for each in (report, hosts, timeline, scale, names, page, kineto)}
+              for each in (report, stages, hosts, timeline, scale, names, page, kineto)}
 
 
 def main():
