@@ -34,7 +34,8 @@ enum subject {
 	SUBJECT_TRACE,
 };
 
-static bool parse(struct arguments *given, int argc, char **argv, GError **error)
+static bool parse(struct arguments *given, enum options_order order, int argc, char **argv,
+		  GError **error)
 {
 	const GOptionEntry entries[] = {
 		{ "interval", 'i', 0, G_OPTION_ARG_FILENAME, &given->interval,
@@ -51,7 +52,9 @@ static bool parse(struct arguments *given, int argc, char **argv, GError **error
 		ENTRY_BUFFER_SIZE(&given->buffer_size),
 		G_OPTION_ENTRY_NULL,
 	};
-	given->operands = options_parse(&command_top, entries, OPTIONS_FIRST, argc, argv, error);
+	/* GLib takes the options out of the array, which may be read again. */
+	g_autofree char **words = g_memdup2(argv, (argc + 1) * sizeof(*argv));
+	given->operands = options_parse(&command_top, entries, order, argc, words, error);
 	return given->operands != NULL;
 }
 
@@ -68,6 +71,20 @@ static enum subject subject_of(const char *operand, bool separated)
 	return (separated ? folder && !program : folder || data) ? SUBJECT_TRACE : SUBJECT_PROGRAM;
 }
 
+/* The words after a program are its own, but those after a URL or a trace are ours. */
+static bool read_arguments(struct arguments *given, enum subject *subject, int argc, char **argv,
+			   GError **error)
+{
+	if (!parse(given, OPTIONS_FIRST, argc, argv, error))
+		return false;
+	*subject = subject_of(given->operands[0], g_strv_contains((const char *const *)argv, "--"));
+	if (*subject != SUBJECT_SESSION && *subject != SUBJECT_TRACE)
+		return true;
+	arguments_clear(given);
+	*given = (struct arguments){ 0 };
+	return parse(given, OPTIONS_ANYWHERE, argc, argv, error);
+}
+
 /* NULL if the arguments go together. */
 static const char *misuse(const struct arguments *given, enum subject subject)
 {
@@ -81,7 +98,7 @@ static const char *misuse(const struct arguments *given, enum subject subject)
 		return "--duty-cycle goes with a program; a running one keeps the one that it got "
 		       "from `cutide env --duty-cycle`";
 	if (!records && given->operands[1])
-		return "give one URL or trace, and the options before it";
+		return "give one URL or trace; a folder may hold several traces";
 	if (!records && given->buffer_size)
 		return "--buffer-size is chosen by whoever records";
 	if (subject == SUBJECT_TRACE && given->duration)
@@ -141,10 +158,9 @@ static bool show_trace(const struct arguments *given, const bt_value *params, GE
 static int run(int argc, char **argv, GError **error)
 {
 	g_auto(Arguments) given = { 0 };
-	bool separated = g_strv_contains((const char *const *)argv, "--");
-	if (!parse(&given, argc, argv, error))
+	enum subject subject;
+	if (!read_arguments(&given, &subject, argc, argv, error))
 		return EXIT_USAGE;
-	enum subject subject = subject_of(given.operands[0], separated);
 	struct watch_options options = { 0 };
 	int64_t interval_ns = DEFAULT_INTERVAL_NS;
 	if (!interpret(&given, subject, &interval_ns, &options, error))
@@ -182,6 +198,6 @@ const struct command command_top = {
 		    "  cutide top                   # all that run under `cutide env`\n"
 		    "  cutide top --pid 4242 --duration 1min --format json\n"
 		    "  cutide top net://localhost/host/node7/my-session\n"
-		    "  cutide top --interval 10ms my-trace\n",
+		    "  cutide top my-trace --interval 10ms\n",
 	.run = run,
 };

@@ -62,10 +62,11 @@ _cutide_offer_values() {
 	esac
 }
 
-# Prints the place in $before of the program that `record` runs. Fails if $word is an option of
-# `record`, or the value of one.
+# Prints the place in $before of the program that the command runs. Fails if $word is an option of
+# the command, or the value of one. Where a trace may stand instead, a program needs the "--".
 _cutide_program_index() {
 	local i
+	[[ $help != *'| TRACE'* || " ${before[*]} " == *' -- '* ]] || return 1
 	for ((i = 1; i < ${#before[@]}; i++)); do
 		case ${before[i]} in
 		--) echo $((i + 1)) && return 0 ;;

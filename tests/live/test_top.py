@@ -143,12 +143,22 @@ class Top(watching.Case):
             os.close(ours)
             os.close(theirs)
 
+    def test_options_may_follow_a_trace_but_are_a_programs_own(self):
+        trace = harness.TRACES / "vector-add-pinned"
+        self.assertEqual(harness.cutide("top", "-f", "json", trace, "--interval", "4ms").stdout,
+                         harness.cutide("top", "-f", "json", "--interval", "4ms", trace).stdout)
+        done = self.home.run(harness.CUTIDE, "top", "echo", "--interval", "4ms",
+                             env={"TMPDIR": self.scratch})
+        self.assertEqual(done.stdout, "--interval 4ms\n")
+
     def test_wrong_usage(self):
         for words, cause in [
                 ("--interval 1ms", "from 10ms"), ("--interval 5", "--interval takes"),
                 ("--format csv", "text or json"), ("--pid 2147483647 -- true", "--pid goes with no"),
                 ("--pid x", "number of one process"), ("--duty-cycle 1s/2s", "goes with a program"),
-                ("http://127.0.0.1/", "URL is net://"), ("--buffer-size 1M .", "whoever records")]:
+                ("http://127.0.0.1/", "URL is net://"), ("--buffer-size 1M .", "whoever records"),
+                ("net://127.0.0.1:1/host/a/b --format csv", "text or json"),
+                (". --absent", "Unknown option"), (". .", "one URL or trace")]:
             with self.subTest(words):
                 self.assertIn(cause, self.home.run(harness.CUTIDE, "top", *words.split(),
                                                    status=2).stderr)

@@ -87,6 +87,9 @@ class Completion(harness.TestCase):
                 ("cutide record --blocking babeltrac", "e2 "),
                 ("cutide record -- python3 my.", "json "),
                 ("cutide record -- python3 --block", ""),
+                ("cutide top my\\ ", "trace/"),
+                ("cutide top my.json --int", "erval "),
+                ("cutide top -- babeltrac", "e2 "),
                 ("cutide absent --h", "")):
             with self.subTest(line):
                 self.assertEqual(self.after_tab(line), line + rest)
