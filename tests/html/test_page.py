@@ -37,6 +37,28 @@ class Page(PageCase):
         self.browser.click("#show-gpu")
         self.assertEqual(self.view(), "4.08 ms in view")
 
+    def test_the_longest_legend_takes_one_line(self):
+        self.open(self.trace(small()))
+        self.assertEqual(self.browser.texts("#states li"),
+                         ["all streams:", "compute only", "both", "copy only"])
+        self.assertIn("copy to host", self.browser.texts("#legend li"))
+        self.assertNotIn("both", self.browser.texts("#legend li"))
+        heights = self.browser.value("""(() => {
+            const legend = part("#legend"), before = legend.offsetHeight;
+            legend.replaceChildren(...pageData.timeline.categories.slice(0, -4).map(
+                ({key, label}) => html("li", {}, swatch(key), label)));
+            return [before, legend.offsetHeight, legend.firstChild.offsetHeight];
+        })()""")
+        self.assertEqual(len(set(heights)), 1, heights)
+
+    def test_a_long_legend_of_a_breakdown_takes_one_line(self):
+        self.open(self.trace(small()))
+        heights = self.browser.value("""[...document.querySelectorAll("#breakdown .legend")].map(legend => {
+            legend.querySelectorAll("b").forEach(figure => figure.textContent = "88.8 ms (>99%)");
+            return legend.offsetHeight - legend.firstChild.offsetHeight;
+        })""")
+        self.assertEqual(set(heights), {0})
+
     def test_losses_are_first_with_their_remedy(self):
         self.open(self.trace([*small(), discarded(12)]))
         self.assertEqual(self.browser.text("#verdict"), "INCOMPLETE: 12 events lost")

@@ -68,11 +68,15 @@ class Timeline {
 			if (band.kind === "device")
 				band.bars.forEach(bar => used.add(bar.look.category));
 		}
-		fill(part("#legend"), {}, this.data.categories.flatMap(({key, label}, category) => [
-			key === "compute-only" && this.data.gpu.length > 0 &&
-				html("li", {class: "lead"}, "all streams:"),
-			used.has(category) && html("li", {}, swatch(key), label),
-		]));
+		const entries = this.data.categories.map(({key, label}, category) =>
+			used.has(category) && html("li", {}, swatch(key), label));
+		// One line has no room for both, so the states of a device go above the first row of them.
+		const states = entries.splice(
+			this.data.categories.findIndex(({key}) => key === "compute-only"));
+		fill(part("#legend"), {}, entries);
+		this.rows.find(({band}) => band.kind === "device")?.element.parentElement?.prepend(
+			html("ul", {id: "states", class: "legend"},
+				html("li", {class: "lead"}, "all streams:"), ...states));
 	}
 
 	/** Only rows in sight are painted and hold memory, however many there are. */
