@@ -97,11 +97,23 @@ static const struct band *untraced_band(const struct timeline *timeline, uint32_
 	return NULL;
 }
 
+/* Labels of ranks differ only in the brackets at their end, so a cut spares those. */
+static char *fit_label(const char *label, size_t width)
+{
+	const char *brackets = g_strrstr(label, " (");
+	g_autofree char *end = printable(brackets ?: "", width);
+	if (!brackets || printed_width(end) > width / 2)
+		return printable(label, width);
+	g_autofree char *rest = g_strndup(label, brackets - label);
+	g_autofree char *start = printable(rest, width - printed_width(end));
+	return g_strconcat(start, end, NULL);
+}
+
 static void draw_line(struct drawing *drawing, const struct line *line)
 {
 	const struct band *untraced = untraced_band(drawing->timeline, line->band->owner);
 	FILE *file = drawing->file;
-	g_autofree char *label = printable(line->label, drawing->margin - 3);
+	g_autofree char *label = fit_label(line->label, drawing->margin - 3);
 	fprintf(file, "  %s%*s", label, (int)(drawing->margin - 2 - printed_width(label)), "");
 	const char *colour = NULL;
 	for (size_t cell = 0; cell < drawing->cells; cell++) {

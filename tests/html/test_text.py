@@ -81,6 +81,15 @@ class Drawing(ReportCase):
         self.assertIn("Not drawn: 12 less busy streams", text)
         self.assertEqual(len(drawn(self.text(events, "--top=0"))), 21)
 
+    def test_a_label_that_is_cut_keeps_its_rank(self):
+        events = [each for rank in (0, 1) for each in (
+            event("cutide:process", rank + 1, program="a-long-program-name", rank=str(rank)),
+            event("cutide:device", rank + 1, device=0, uuid="GPU-0"),
+            kernel(ORIGIN, ORIGIN + MS, stream=7, process=rank + 1))]
+        text = in_pipe(self.trace(events), 80)
+        self.assertEqual(re.findall(r"(?m)^  (stream 7.*) █", text),
+                         ["stream 7, a-lo… (rank 0)", "stream 7, a-lo… (rank 1)"])
+
     def test_many_ranks_do_not_scroll(self):
         trace = self.trace(ranks(64))
         few, many, whole = (in_pipe(each, 100, *arguments) for each, arguments in (
