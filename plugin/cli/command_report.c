@@ -84,6 +84,10 @@ static int run(int argc, char **argv, GError **error)
 	struct report_settings settings;
 	struct tasks tasks = { 0 };
 	struct split split = { .settings = &settings, .operands = (const char *const *)paths };
+	bool launched = rank_find(&tasks.rank) && !tasks.rank.ambient;
+	/* mpirun gives a task a terminal even where its own output goes to a file. */
+	if (launched)
+		g_setenv("NO_COLOR", "1", TRUE);
 	if (!report_options_put(&options, params, error) ||
 	    (memory && !set_memory(params, memory, error)) ||
 	    (jobs && !read_jobs(jobs, &split.jobs, error)) ||
@@ -92,8 +96,7 @@ static int run(int argc, char **argv, GError **error)
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 
-	if (!alone && rank_find(&tasks.rank) && !tasks.rank.ambient &&
-	    tasks.rank.number < tasks.rank.size)
+	if (launched && !alone && tasks.rank.number < tasks.rank.size)
 		split.tasks = &tasks;
 	bool writes_file = settings.output && (!split.tasks || tasks.rank.number == 0);
 	g_autoptr(Inputs) inputs = inputs_find(split.operands, error);

@@ -37,6 +37,10 @@ class OpenMpi(TaskCase):
         self.assertEqual(self.mpirun(3, CUTIDE, "report", self.traces, "--format=json").stdout,
                          one_pass(self.traces, "--format=json"))
 
+    def test_text_that_is_piped_has_no_colours(self):
+        done = self.mpirun(2, CUTIDE, "report", self.traces, env={"TERM": "xterm", "NO_COLOR": ""})
+        self.assertEqual(done.stdout, one_pass(self.traces, "--format=text"))
+
     def test_the_same_command_twice_in_one_job(self):
         done = self.mpirun(3, "sh", "-c", '"$@" && "$@"', "sh", CUTIDE, "report", self.traces,
                            "--format=csv")
