@@ -36,6 +36,10 @@ void outcome_announce(const struct recording_options *options, const struct reco
 		g_autofree char *url = recording_live_url(recording);
 		g_autofree char *word = shell_word(url);
 		say("to watch, run:\n  cutide top %s", word);
+		if (options->url)
+			say("that takes the relay daemon's --live-port to be 5344, and open to "
+			    "you. "
+			    "If it is on the loopback, watch from that host, as net://localhost");
 	}
 }
 

@@ -27,6 +27,10 @@ class ToARelay(RecordCase):
             self.assertEqual(marks(folder), [name])
         self.assertEqual(list(self.folder.iterdir()), [self.trace])
 
+    def test_the_url_to_watch_says_what_it_assumes(self):
+        self.assertRegex(self.record("true", options=["--live"]).stderr,
+                         r"cutide top net://127.0.0.1/host/.*\n.*--live-port to be 5344")
+
     def test_a_relay_that_dies_does_not_harm_the_program(self):
         process = self.start("sh", "-c", '"$0" early pause flood=100000; exit 5', MARKER)
         self.relay.close()
