@@ -50,6 +50,12 @@ static int dispatch(int argc, char **argv)
 		print_help(stderr);
 		return EXIT_USAGE;
 	}
+	if (g_str_equal(argv[1], "help") && argc > 2) {
+		static char option[] = "--help";
+		argv[1] = argv[2];
+		argv[2] = option;
+		argc = 3;
+	}
 	const char *word = argv[1];
 	if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
 		print_help(stdout);

@@ -1,6 +1,9 @@
 #include "plugin/cli/report_options.h"
 
+#include <string.h>
+
 #include "analysis/error.h"
+#include "plugin/cli/say.h"
 
 void report_options_clear(struct report_options *options)
 {
@@ -16,8 +19,19 @@ void params_set_text(bt_value *params, const char *name, const char *text)
 		bt_value_map_insert_string_entry(params, name, text);
 }
 
+static void warn_of_suffix(const char *output)
+{
+	static const char *const suffixes[] = { ".json", ".csv", ".html", ".summary", NULL };
+	const char *suffix = strrchr(output, '.');
+	if (suffix && g_strv_contains(suffixes, suffix))
+		say("%s gets text, whatever its name; you may want --format %s", output,
+		    suffix + 1);
+}
+
 bool report_options_put(const struct report_options *options, bt_value *params, GError **error)
 {
+	if (options->output && !options->format)
+		warn_of_suffix(options->output);
 	params_set_text(params, "format", options->format);
 	params_set_text(params, "table", options->table);
 	if (g_strcmp0(options->output, "-") != 0)

@@ -200,6 +200,8 @@ class Usage(InputCase):
     def test_commands(self):
         self.assertIn("Usage", harness.cutide(status=2).stderr)
         self.assertIn("not a command", harness.cutide("bogus", status=2).stderr)
+        self.assertIn("not a command", harness.cutide("help", "bogus", status=2).stderr)
+        self.assertEqual(harness.cutide("help", "top").stdout, harness.cutide("top", "--help").stdout)
         self.assertRegex(harness.cutide("--version").stdout, r"^cutide \d+\.\d+\.\d+\n$")
 
     def test_the_man_page_has_every_command_and_option(self):
@@ -216,6 +218,12 @@ class Usage(InputCase):
 
 
 class Output(InputCase):
+    def test_a_name_that_suggests_another_format(self):
+        def said(name, *options):
+            return harness.cutide("report", self.trace, "-o", self.folder / name, *options).stderr
+        self.assertIn("you may want --format html", said("report.html"))
+        self.assertEqual(said("report.html", "--format=text") + said("report.txt"), "")
+
     def test_never_into_a_trace(self):
         (self.folder / "link").symlink_to(self.trace / "stream")
         before = {path.name: path.read_bytes() for path in self.trace.iterdir()}
