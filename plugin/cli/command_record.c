@@ -35,7 +35,8 @@ static bool parse(struct arguments *given, int argc, char **argv, GError **error
 {
 	const GOptionEntry entries[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output,
-		  "A new or empty folder for the trace (default: cutide-PROGRAM-TIME)", "DIR" },
+		  "A new or empty folder for the trace (default: cutide-PROGRAM-DATE-TIME)",
+		  "DIR" },
 		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &given->pid,
 		  "Record a running process that was started under `cutide env`", "PID" },
 		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &given->duration,
