@@ -5,6 +5,7 @@
 #include "analysis/advice/tables.h"
 #include "analysis/capped.h"
 #include "analysis/compare.h"
+#include "analysis/metrics/findings.h"
 #include "analysis/metrics/quality.h"
 #include "analysis/metrics/short_name.h"
 #include "analysis/units.h"
@@ -263,6 +264,17 @@ static void list_doubts(const struct report *report, const struct outcome *total
 	}
 }
 
+static bool is_too_small(const struct report *report)
+{
+	const struct table *findings = report_table(report, finding_table.key);
+	for (guint i = 0; i < findings->rows->len; i++) {
+		const struct finding_row *row = table_row(findings, i);
+		if (g_str_equal(row->finding, "too-small-for-gpu"))
+			return true;
+	}
+	return false;
+}
+
 static void judge(struct report *report, const struct outcome *total, struct replay_row *row)
 {
 	g_autoptr(GString) doubts = g_string_new(NULL);
@@ -288,6 +300,9 @@ static void judge(struct report *report, const struct outcome *total, struct rep
 		g_string_append_printf(doubts,
 				       " Yet the host and latency are %s of the critical path.",
 				       percent_text(host_percent).text);
+	if (is_too_small(report))
+		g_string_append(doubts, " Leaving the work to the CPU may save more, which a trace "
+					"cannot show.");
 	row->verdict = doubts->len ? "inconclusive" : "well-tuned";
 	row->text = report_text(report, "%s of the fixes that cutide knows would save %d%%.%s",
 				doubts->len ? "None" : "Well tuned: none", WORTHWHILE_PERCENT,
