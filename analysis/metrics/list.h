@@ -22,7 +22,7 @@ METRIC(host)
 METRIC(threads)
 METRIC(launches)
 METRIC(gaps)
+METRIC(findings) /* before the advice, whose verdict reads them */
 METRIC(advice)
-METRIC(findings)
 METRIC(selector)
 METRIC(clocks)

@@ -261,6 +261,15 @@ class Text(AdviceCase):
         program.launch((0, 10), (10, 5000))
         self.assertIn("Well tuned", harness.cutide("report", self.trace(program)).stdout)
 
+    def test_work_that_is_too_small_for_the_gpu_is_not_well_tuned(self):
+        program = Program()
+        program.call("cuInit", (0, 100_000))
+        program.launch((100_000, 100_010), (100_010, 105_000))
+        report = self.report(program)
+        self.assertEqual([row["finding"] for row in report["findings"]], ["too-small-for-gpu"])
+        self.assertEqual(report["replay"]["verdict"], "inconclusive")
+        self.assertIn("Leaving the work to the CPU", report["replay"]["text"])
+
 
 if __name__ == "__main__":
     harness.main()
