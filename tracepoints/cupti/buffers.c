@@ -22,29 +22,29 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint64_t traffic;
 static _Atomic uint32_t own_thread;
+static _Atomic size_t latest_bytes = LEAST_BUFFER_BYTES;
 
 /*
  * One unfinished record holds back its whole buffer, and a busy GPU always has one in the newest.
- * So a thread gets what it fills in a short time, going by how long its last buffer lasted.
+ * So CUPTI gets what it fills in a short time, going by how long the last buffer lasted.
  */
 static size_t next_size(void)
 {
-	static _Thread_local size_t bytes;
-	static _Thread_local uint64_t requested_ns;
-	uint64_t now_ns = clock_now_ns(), life_ns = now_ns - requested_ns;
-	requested_ns = now_ns;
+	static _Atomic uint64_t requested_ns;
+	size_t bytes = latest_bytes;
+	uint64_t now_ns = clock_now_ns(), life_ns = now_ns - atomic_exchange(&requested_ns, now_ns);
 	if (life_ns < BUFFER_LIFE_NS / 2)
 		bytes *= 2;
 	for (; life_ns > BUFFER_LIFE_NS; life_ns /= 2)
 		bytes /= 2;
 	bytes = bytes < LEAST_BUFFER_BYTES ? LEAST_BUFFER_BYTES : bytes;
-	return bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
+	return latest_bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
 }
 
 static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_records)
 {
 	int saved_errno = errno;
-	size_t bytes = identity_thread() == own_thread ? OWN_BUFFER_BYTES : next_size();
+	size_t bytes = next_size();
 	*buffer = loans_make(bytes);
 	*size = *buffer ? bytes : 0;
 	*max_records = 0;
@@ -95,6 +95,11 @@ void buffers_claim_thread(void)
 uint64_t buffers_traffic(void)
 {
 	return traffic;
+}
+
+size_t buffers_latest_bytes(void)
+{
+	return latest_bytes;
 }
 
 bool buffers_are_held(void)

@@ -3,9 +3,6 @@
 
 #include "tracepoints/cupti/library.h"
 
-/* The bridge's thread gets buffers this small, so that a few records must bring a new request. */
-#define OWN_BUFFER_BYTES 4096
-
 /* Makes CUPTI use our buffers, in place of those of any other tool. */
 CUptiResult buffers_register(void);
 
@@ -14,6 +11,9 @@ void buffers_claim_thread(void);
 
 /* Rises whenever CUPTI asks for a buffer or returns one. */
 uint64_t buffers_traffic(void);
+
+/* The size of the one that CUPTI got last. */
+size_t buffers_latest_bytes(void);
 
 /* Whether CUPTI holds any. */
 bool buffers_are_held(void);

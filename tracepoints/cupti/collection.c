@@ -73,10 +73,14 @@ static CUptiResult take_cupti(void)
 	buffers_lock();
 	timestamps_init();
 	buffers_unlock();
-	if (cupti.version >= CUPTI_12_3 && !ever_on)
+	/*
+	 * All threads share a buffer. With one for each, a flush from our thread can take a buffer
+	 * from under a thread that is adding a record to it, and that thread then crashes.
+	 */
+	if (cupti.version >= CUPTI_12_3)
 		cupti.ActivitySetAttribute(
 			(CUpti_ActivityAttribute)CUPTI_ATTRIBUTE_PER_THREAD_BUFFER, &(size_t){ 1 },
-			&(uint8_t){ 1 });
+			&(uint8_t){ 0 });
 	/* Else each turn of a loop that polls an event or a stream would be a record. */
 	if (cupti.ActivityEnableAllSyncRecords)
 		cupti.ActivityEnableAllSyncRecords(0);
@@ -131,11 +135,10 @@ static void start(unsigned wanted, uint64_t born_ns)
 static bool answers_us(void)
 {
 	uint64_t before = buffers_traffic();
-	for (size_t i = 0; i < OWN_BUFFER_BYTES / sizeof(CUpti_ActivityAPI) + 2; i++)
+	for (size_t left = buffers_latest_bytes() / sizeof(CUpti_ActivityAPI) + 2; left; left--)
 		if (!driver_major() || buffers_traffic() != before)
 			return true;
-	/* Where all threads share a buffer, the records may have gone into a large one of ours. */
-	return cupti.version < CUPTI_12_3 && buffers_are_held();
+	return false;
 }
 
 /* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */

@@ -112,7 +112,7 @@ static void *enable_unified_memory(void *unused)
 int InitializeInjection(void)
 {
 	CHECK(cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER,
-					&(size_t){ 1 }, &(uint8_t){ 1 }));
+					&(size_t){ 1 }, &(uint8_t){ 0 }));
 	CHECK(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
 	CHECK(cuptiActivityRegisterCallbacks(on_request, on_complete));
 	for (size_t i = 0; i < COUNT(gpu_kinds); i++)

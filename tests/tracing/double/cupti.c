@@ -1,5 +1,5 @@
 /*
- * Stands in for libcupti, as the real one was seen to behave: buffers per thread, a flush that an
+ * Stands in for libcupti, as the real one was seen to behave: one open buffer, a flush that an
  * unfinished record holds up, one subscription, and buffers that go to the tool that registered
  * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory.
  */
@@ -18,6 +18,7 @@
 #include "tests/tracing/double/double.h"
 
 #define MAX_KINDS 128
+#define PER_THREAD_BUFFER 9 /* an attribute that early headers lack */
 #define PENDING UINT32_C(0x80000000)
 
 /* In a buffer, each record follows its size. */
@@ -25,7 +26,7 @@ struct buffer {
 	struct buffer *next;
 	uint8_t *bytes;
 	size_t size, used;
-	pid_t thread; /* that appends to it; 0 once it is full */
+	bool full;
 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -35,7 +36,7 @@ static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
 static atomic_int query_hooks; /* references to the hook in the runtime's DOUBLE_GET_DEVICE */
 static uint32_t *_Atomic held; /* the kind of the unfinished record */
-static atomic_bool subscribed, touched;
+static atomic_bool subscribed, touched, shared_buffer;
 static atomic_size_t dropped;
 static atomic_uint flushes;
 static CUpti_ActivityStream last_stream;
@@ -51,7 +52,7 @@ static void deliver(bool full_only)
 {
 	for (struct buffer **link = &buffers; *link;) {
 		struct buffer *buffer = *link;
-		if (full_only && buffer->thread) {
+		if (full_only && !buffer->full) {
 			link = &buffer->next;
 			continue;
 		}
@@ -63,18 +64,15 @@ static void deliver(bool full_only)
 
 static struct buffer *buffer_with_room(size_t size)
 {
-	static _Thread_local pid_t thread;
-	thread = thread ? thread : gettid();
 	for (struct buffer *buffer = buffers; buffer; buffer = buffer->next) {
-		if (buffer->thread == thread && buffer->used + size <= buffer->size)
+		buffer->full = buffer->full || buffer->used + size > buffer->size;
+		if (!buffer->full)
 			return buffer;
-		if (buffer->thread == thread)
-			buffer->thread = 0;
 	}
 	if (!held)
 		deliver(true);
 
-	struct buffer fresh = { .thread = thread };
+	struct buffer fresh = { 0 };
 	size_t max_records;
 	request(&fresh.bytes, &fresh.size, &max_records);
 	if (!fresh.bytes)
@@ -191,6 +189,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 	/* The real one waits for a thread that a forked child lacks. */
 	while (owner && owner != getpid())
 		pause();
+	/* With CUDA 13's default, a buffer for each thread, a flush can crash the program. */
+	if (!flag && !shared_buffer && version() >= 130000)
+		abort();
 	pthread_mutex_lock(&lock);
 	if (flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
 		finish();
@@ -360,6 +361,8 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
 
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
 {
+	if ((int)attribute == PER_THREAD_BUFFER)
+		shared_buffer = !*(uint8_t *)value;
 	return CUPTI_SUCCESS;
 }
 /* NOLINTEND(misc-unused-parameters) */

@@ -28,7 +28,7 @@ enum {
 struct cupti_double {
 	uint32_t (*version)(void);
 	/*
-	 * Appends a record to the thread's buffer if its kind or call is enabled. An unfinished one
+	 * Appends a record to the open buffer if its kind or call is enabled. An unfinished one
 	 * holds back every buffer until finish() or a forced flush. Returns the copy, or NULL.
 	 */
 	void *(*submit)(const void *record, size_t size, bool unfinished);
