@@ -123,6 +123,18 @@ class DutyCycle(Case):
                 self.assertEqual({service.end() for service in services}, {(0, "")})
 
 
+@unittest.skipUnless((bridge.PROGRAMS / "stepper").exists(), "it single-steps on x86-64 only")
+class Races(Case):
+    def test_flushes_and_windows_harm_no_thread_that_lingers_inside_cupti(self):
+        with self.daemon.session(self.trace):
+            steppers = [bridge.Program(self, self.daemon, bridge.PROGRAMS / "stepper",
+                                       env={"CUTIDE_DUTY_CYCLE": cycle})
+                        for cycle in 4 * ("", "70ms/150ms")]
+            for stepper in steppers:
+                stepper.tell(5 * "\n")
+            self.assertEqual({stepper.end() for stepper in steppers}, {(0, "")})
+
+
 class Snapshots(Case):
     def test_a_snapshot_of_a_flood_stands_alone(self):
         with self.daemon.session(self.trace, create=["--snapshot"],
