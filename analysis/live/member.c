@@ -188,7 +188,6 @@ static void take_work(struct member *member, const struct event *event, int64_t 
 		piece.time = (struct span){ now_ns, now_ns };
 	}
 	member->first_work_ns = MIN(member->first_work_ns, piece.time.start_ns);
-	member->last_work_end_ns = MAX(member->last_work_end_ns, piece.time.end_ns);
 	pass_on(member, piece);
 }
 
@@ -396,6 +395,5 @@ void member_finish(struct member *member)
 			"CUPTI still held the records of its last %s", duration_text(held_ns).text);
 		say(member, member->watermark_ns, text);
 	}
-	stop_tracing(member,
-		     MAX(held ? member->heard_ns : member->last_work_end_ns, member->ended_ns));
+	stop_tracing(member, MAX(held ? member->heard_ns : 0, member->ended_ns));
 }

@@ -84,6 +84,13 @@ class Top(watching.Case):
         self.assertHas(view.finish()[0], **DONE)
         self.assertEqual((watched.poll(), other.poll()), (None, None))
 
+    def test_leaving_a_busy_process_is_no_loss(self):
+        busy = self.program("steady", "60000")
+        view = self.top(f"--pid={busy.pid}")
+        view.wait_until(lambda: any(line["kernels"] for line in view.select()), "work")
+        os.killpg(view.process.pid, signal.SIGINT)
+        self.assertHas(view.finish()[0], state="measured", unknown_ns=0)
+
     def test_all_processes_and_one_that_dies(self):
         view = self.top()
         view.wait_for(state="not_traced")
