@@ -1,5 +1,4 @@
-/* `cutide report`: the short form of sink.cutide.report, in several jobs if there are many hosts.
- */
+/* `cutide report`: the short form of sink.cutide.report, in several jobs for many hosts. */
 #include <stdlib.h>
 
 #include "analysis/output.h"
@@ -12,13 +11,13 @@
 #define TASK_TIMEOUT "60s"
 
 /* The sink takes a time with a unit as text, and one without as a number of nanoseconds. */
-static void set_time(bt_value *params, const char *name, const char *text)
+static void set_origin(bt_value *params, const char *text)
 {
 	gint64 ns = 0;
 	if (text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &ns, NULL))
-		bt_value_map_insert_signed_integer_entry(params, name, ns);
+		bt_value_map_insert_signed_integer_entry(params, "origin", ns);
 	else
-		params_set_text(params, name, text);
+		params_set_text(params, "origin", text);
 }
 
 static bool set_memory(bt_value *params, const char *text, GError **error)
@@ -78,9 +77,9 @@ static int run(int argc, char **argv, GError **error)
 
 	g_autoptr(bt_value) params = bt_value_map_create();
 	params_set_text(params, "range", range);
-	set_time(params, "from", from);
-	set_time(params, "to", to);
-	set_time(params, "origin", origin);
+	params_set_text(params, "from", from);
+	params_set_text(params, "to", to);
+	set_origin(params, origin);
 	struct report_settings settings;
 	struct tasks tasks = { 0 };
 	struct split split = { .settings = &settings, .operands = (const char *const *)paths };

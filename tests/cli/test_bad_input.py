@@ -188,6 +188,7 @@ class Usage(InputCase):
     def test_bad_parameters(self):
         for words, phrase in [(["--format=xml"], "xml"), (["--top=-1"], "--top"),
                               (["--memory=lots"], "--memory"), (["--from=soon"], "unit"),
+                              (["--to=5"], "unit"),
                               (["--from=2s", "--to=1s"], "empty"), (["--bogus"], "--bogus"),
                               (["--format=csv", "--table=nope"], "nope"), (["--top"], "--top")]:
             self.refused([self.trace, *words], phrase, "cutide report --help", status=2)
