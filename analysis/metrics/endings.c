@@ -308,10 +308,11 @@ static char *tell_of_windows(const void *row)
 		return g_strdup("has no stretch in which it was fully traced. Record for longer.");
 	if (ending->windows < 0 || (ending->windows == 1 && ending->untraced_ns == 0))
 		return NULL;
-	return g_strdup_printf("was traced in %s. The %s outside them count neither as idle nor as "
+	return g_strdup_printf("was traced in %s. The %s outside %s count neither as idle nor as "
 			       "wall time.",
 			       counted_text(ending->windows, "window", "windows").text,
-			       duration_text(ending->untraced_ns).text);
+			       duration_text(ending->untraced_ns).text,
+			       ending->windows == 1 ? "it" : "them");
 }
 
 static char *tell_of_unfinished(const void *row)
