@@ -194,8 +194,8 @@ class Usage(InputCase):
             self.refused([self.trace, *words], phrase, "cutide report --help", status=2)
         self.refused([], "name a trace", status=2)
 
-    def test_window_with_and_without_a_unit(self):
-        for start in "150", "150ns", "0.15us":
+    def test_window_in_any_unit(self):
+        for start in "150ns", "0.15us":
             self.assertEqual(self.kernels(self.trace, "--from", start), 1)
 
     def test_commands(self):

@@ -79,13 +79,11 @@ int main()
 
 	for (char line[80]; fgets(line, sizeof line, stdin);) {
 		int device;
-		cudaStreamCaptureStatus capture;
 		dl_iterate_phdr(find_cupti, nullptr);
 		count("{\"launch\"", [&] { tick<<<1, 1, 0, stream>>>(); });
 		count(", \"queries\"", [&] {
 			cudaGetDevice(&device);
 			cudaGetLastError();
-			cudaStreamIsCapturing(stream, &capture);
 		});
 		puts("}");
 		cudaDeviceSynchronize();

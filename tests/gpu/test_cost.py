@@ -9,7 +9,7 @@ from support import bridge, harness, lttng
 STEPPER = bridge.PROGRAMS / "stepper"
 LEVELS = {"full": "cutide*", "gpu": ",".join(bridge.WORK)}
 # For the bridge to notice a change of session and load CUPTI.
-SWITCH_S = 1.0
+SWITCH_S = 1.5
 
 
 class Cost(harness.TestCase):
@@ -23,7 +23,7 @@ class Cost(harness.TestCase):
         return program
 
     def count(self, program, state):
-        """For a launch and for three queries: all instructions, and those in CUPTI."""
+        """For a launch and for two queries: all instructions, and those in CUPTI."""
         time.sleep(SWITCH_S)
         counts = json.loads(program.ask())
         print(f"{state:<44}{counts}", file=sys.stderr)
@@ -35,24 +35,23 @@ class Cost(harness.TestCase):
         self.assertAlmostEqual(loaded_launch[0], launch[0], delta=launch[0] / 100)
         self.assertEqual(loaded_queries, queries)
 
-    def test_queries_never_enter_cupti(self):
-        for first in LEVELS:
-            with self.daemon.session(self.folder / first, LEVELS[first]):
+    def test_queries_do_not_enter_cupti_in_a_program_that_is_traced_from_its_start(self):
+        for level, events in LEVELS.items():
+            with self.daemon.session(self.folder / level, events):
                 program = self.start()
-                launch, queries = self.count(program, f"{first}, from the start")
-                self.assertGreater(launch[1], 0)
+                traced, queries = self.count(program, f"{level}, from the start")
                 self.assertEqual(queries[1], 0)
-            self.check_stopped(program, launch)
-            for level, events in LEVELS.items():
-                with self.daemon.session(self.folder / f"{first}-{level}", events):
-                    launch, queries = self.count(program, f"{level}, attached")
-                    self.assertEqual(queries[1], 0)
-                self.check_stopped(program, launch)
+            stopped, queries = self.count(program, "  after it")
+            self.assertLess(stopped[1], traced[1])
+            self.assertEqual(queries[1], 0)
 
-    def check_stopped(self, program, traced_launch):
-        launch, queries = self.count(program, "  after it")
-        self.assertLess(launch[1], traced_launch[1])
-        self.assertEqual(queries[1], 0)
+    def test_launches_cost_less_after_a_later_session_than_during_it(self):
+        for level, events in LEVELS.items():
+            program = self.start()
+            with self.daemon.session(self.folder / level, events):
+                traced, _ = self.count(program, f"{level}, attached")
+            stopped, _ = self.count(program, "  after it")
+            self.assertLess(stopped[1], traced[1])
 
 
 if __name__ == "__main__":

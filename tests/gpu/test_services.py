@@ -1,6 +1,7 @@
 """Programs that run on, on a real GPU: attach, duty cycle, snapshots, deaths, hangs and rivals."""
 
 import importlib.util
+import itertools
 import os
 import resource
 import shutil
@@ -70,6 +71,23 @@ class Attach(Case):
             self.assertHas(report["quality"], without_call=0, before_call=0)
             self.assertEqual([s["kind"] for s in report["devices"][0]["streams"]], ["non_blocking"])
         self.assertEqual(service.end(), (0, ""))
+
+    def test_launches_keep_their_own_ids_after_sessions_that_ended_inside_a_call(self):
+        for first, from_the_start in itertools.product(("cutide*", GPU_LEVEL), (True, False)):
+            with self.subTest(first=first, from_the_start=from_the_start):
+                folder = Path(tempfile.mkdtemp(dir=self.folder))
+                service = None if from_the_start else self.start()
+                with self.daemon.session(folder / "first", first):
+                    service = service or self.start()
+                    service.tell(f"busy {1000 * (ATTACH_S + 2 * FLUSH_S):.0f}")
+                    time.sleep(ATTACH_S)
+                self.assertEqual(service.listen(), "cudaSuccess")
+                with self.daemon.session(folder / "second"):
+                    time.sleep(FLUSH_S)
+                    self.do(service, "ticks 50")
+                    self.assertEqual(service.end(), (0, ""))
+                launches = bridge.select(lttng.events(folder / "second"), "cutide:kernel")
+                self.assertEqual(len({kernel["correlation"] for kernel in launches}), 50)
 
     def test_stop_and_start_while_it_launches(self):
         service = self.start()

@@ -75,9 +75,21 @@ class Attach(bridge.DoubleCase):
                 self.assertEqual(program.ask(), kinds)
 
     def test_cupti_stays_out_of_queries_while_it_records_all_else(self):
-        self.record("kernel add 100 flushes 3 kinds")
+        self.record("kernel add 100 flushes 3 kinds queries")
         self.assertEqual(self.done.stdout, "copies memsets kernels overheads unified events waits "
-                                           "allocations calls on\n")
+                                           "allocations calls on\nfree\n")
+
+    def test_no_hook_is_taken_from_under_a_running_program(self):
+        with self.daemon.session(self.trace):
+            program = self.start("flushes 3 say on until-off sleep 50 kinds queries")
+            program.listen()
+        self.assertEqual([program.listen(), program.listen()], ["unified on", "free"])
+
+        program = self.start("say cold until-on flushes 2 say on until-off sleep 50 kinds")
+        program.listen()
+        with self.daemon.session(self.folder / "late", events=f"{GPU_LEVEL},cutide:call"):
+            program.listen()
+        self.assertEqual(program.listen(), "off")
 
     def test_a_session_that_leaves_out_copies_is_not_complete(self):
         self.record("flushes 3 kernel add 100 h2d 8 100",

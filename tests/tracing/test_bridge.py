@@ -126,6 +126,14 @@ class Flushing(bridge.DoubleCase):
         self.assertEqual(self.kernel_names(), ["a", "running"])
         self.assertEqual(bridge.late_work(self.events), [])
 
+    def test_only_a_graph_may_give_many_kernels_one_call(self):
+        self.record("graph 1 300 stuck 16")
+        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+        self.record("stuck 300")
+        quality = harness.report(self.trace)["quality"]
+        self.assertFalse(quality["complete"])
+        self.assertIn("the id of one call", " ".join(quality["notes"]))
+
     def test_a_busy_gpu_holds_back_only_a_small_buffer(self):
         self.record("steady 1000 start flushes 2 raise 9", status=-9)
         marks = [mark["time_ns"] for mark in self.find("cutide:watermark")]

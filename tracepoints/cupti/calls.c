@@ -4,12 +4,14 @@
 #include <stdio.h>
 
 #include "tracepoints/cupti/driver.h"
-#include "tracepoints/cupti/wanted.h"
 
 /* CUDA 13.2 numbers fewer than 900 in either API. */
 #define MAX_CALLS 2048
 #define CALL_NAME_BYTES 64
-/* More than all kinds together hold on one call. The count stops at 0. */
+/*
+ * CUPTI counts references to its hook in each call. Enabling the call adds one, and disabling it
+ * drops one, down to 0. This is more than all kinds together hold.
+ */
 #define HOOK_REFERENCES 8
 
 /* Patterns for what follows "cuda" or "cu". A new release's variants match without a change. */
@@ -68,30 +70,20 @@ static const char *const traced[] = {
 	NULL,
 };
 
-/* Frameworks make a dozen of these for each launch, and no kind of record needs them. */
-static const char *const queries[] = {
-	"GetDevice*",		"GetKernel",	     "*LastError",
-	"*CallConfiguration",	"CtxGet*",	     "DeviceGet*",
-	"DevicePrimaryCtxGet*", "StreamGet*",	     "PointerGet*",
-	"StreamIsCapturing",	"Func?etAttribute*", "Kernel?etAttribute",
-	"KernelGetName",	"Occupancy*",	     NULL,
-};
-
-/* The frequent calls that some kind does need. Enabling it hooks them again. */
-static const char *const work[] = {
-	"Launch*",    "Memcpy*",      "Memset*", "EventRecord*",
-	"*WaitEvent", "*Synchronize", "*Query",	 NULL,
-};
-
-enum use {
-	USE_RARE,
-	USE_QUERY,
-	USE_WORK
+/*
+ * Frameworks make a dozen of these for each launch, and no kind of record needs them. Other calls
+ * of the runtime may create a context, which their records must show.
+ */
+static const char *const runtime_queries[] = { "GetDevice", "GetDeviceCount", "*LastError",
+					       "*CallConfiguration", NULL };
+static const char *const driver_queries[] = {
+	"CtxGet*",	 "DeviceGet*", "DevicePrimaryCtxGet*", "StreamGet*", "StreamIsCapturing",
+	"KernelGetName", NULL
 };
 
 static struct api {
 	char names[MAX_CALLS][CALL_NAME_BYTES]; /* by CUPTI's number; "" unless traced */
-	enum use uses[MAX_CALLS];
+	bool queries[MAX_CALLS], pinned[MAX_CALLS];
 	CUpti_CallbackId end;
 	CUpti_ActivityKind kind;
 	bool whole; /* its kind is enabled */
@@ -123,9 +115,8 @@ static void learn(struct api *api, CUpti_CallbackDomain domain)
 		char name[CALL_NAME_BYTES];
 		spelling += strspn(spelling, "_");
 		snprintf(name, sizeof name, "%.*s", (int)strcspn(spelling, "_"), spelling);
-		api->uses[id] = is_among(queries, name) ? USE_QUERY
-				: is_among(work, name)	? USE_WORK
-							: USE_RARE;
+		api->queries[id] =
+			is_among(api == &runtime ? runtime_queries : driver_queries, name);
 		if (is_among(traced, name))
 			memcpy(api->names[id], name, sizeof name);
 		else if (strcmp(name, DRIVER_IDLE_CALL) == 0)
@@ -158,7 +149,7 @@ static bool is_wanted(const struct api *api, CUpti_CallbackId id, enum call_sele
 {
 	return (selection >= CALLS_TRACED && api->names[id][0]) ||
 	       (selection >= CALLS_IDLE && api == &driver && id == idle_call) ||
-	       (selection == CALLS_TRACED_AND_RUNTIME && api == &runtime);
+	       (selection == CALLS_TRACED_AND_RUNTIME && api == &runtime && !api->queries[id]);
 }
 
 /*
@@ -207,25 +198,41 @@ CUptiResult calls_select(enum call_selection selection, bool injecting)
 	return result;
 }
 
-static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set,
-		   bool from_work)
+static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set)
 {
-	for (CUpti_CallbackId id = 1; id < api->end; id++) {
-		if (is_wanted(api, id, selected))
-			continue;
-		if (api->uses[id] == USE_QUERY || (api->uses[id] == USE_WORK && from_work))
+	for (CUpti_CallbackId id = 1; id < api->end; id++)
+		if (api->queries[id] && !is_wanted(api, id, selected))
 			for (int i = 0; i < HOOK_REFERENCES; i++)
 				set(id, false);
-	}
 }
 
-void calls_unhook(unsigned wanted)
+void calls_unhook_queries(void)
 {
 	if (!can_choose())
 		return;
-	/* The kinds of GPU work hook calls of the driver only. */
-	unhook(&runtime, cupti.ActivityEnableRuntimeApi, !(wanted & ~WANT_WORK));
-	unhook(&driver, cupti.ActivityEnableDriverApi, !wanted);
+	unhook(&runtime, cupti.ActivityEnableRuntimeApi);
+	unhook(&driver, cupti.ActivityEnableDriverApi);
+}
+
+static void pin(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set, bool queries_too)
+{
+	for (CUpti_CallbackId id = 1; id < api->end; id++) {
+		if (api->pinned[id] || (api->queries[id] && !queries_too))
+			continue;
+		api->pinned[id] = true;
+		for (int i = 0; i < HOOK_REFERENCES; i++)
+			set(id, true);
+		if (!is_wanted(api, id, selected))
+			set(id, false);
+	}
+}
+
+void calls_pin_hooks(bool queries_too)
+{
+	if (!can_choose())
+		return;
+	pin(&runtime, cupti.ActivityEnableRuntimeApi, queries_too);
+	pin(&driver, cupti.ActivityEnableDriverApi, queries_too);
 }
 
 void calls_forget(void)

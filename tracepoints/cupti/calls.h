@@ -6,7 +6,7 @@
 /* Learns the loaded library's numbers for them. Must come first. */
 void calls_learn(void);
 
-/* Any runtime call may be the one that creates the first context, so all are needed until then. */
+/* Nearly any runtime call may create the first context, so they are needed until then. */
 enum call_selection {
 	CALLS_NONE,
 	CALLS_IDLE, /* only DRIVER_IDLE_CALL, and only if CUPTI can choose */
@@ -18,11 +18,16 @@ enum call_selection {
 CUptiResult calls_select(enum call_selection selection, bool injecting);
 
 /*
- * Takes CUPTI out of the frequent calls that need no record. The kinds for waits, events and calls
- * hook every call of the API, and not all let go when they are disabled. CUPTI counts references to
- * each hook, and disabling a single call drops one. So this must follow any change of the kinds.
+ * The kinds for waits, events and calls hook every call, with or without a record. This takes CUPTI
+ * out of the most frequent queries again. Only during the injection: see below.
  */
-void calls_unhook(unsigned wanted);
+void calls_unhook_queries(void);
+
+/*
+ * Keeps the hooks in place for good, whatever is disabled later. If one goes while a thread is in
+ * its call, CUPTI takes all that thread's later calls as nested in it, and gives their work its id.
+ */
+void calls_pin_hooks(bool queries_too);
 
 /* Another tool has made its own choice. */
 void calls_forget(void);

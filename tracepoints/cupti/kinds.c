@@ -30,6 +30,7 @@ static const struct kind {
 
 static unsigned selected;
 static enum call_selection selected_calls;
+static bool queries_hooked; /* by a kind that was enabled after the injection */
 static enum {
 	UNIFIED_OFF,
 	UNIFIED_WAITING,
@@ -62,6 +63,9 @@ const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 	enum call_selection calls = calls_for(wanted, phase != PHASE_RUNNING);
 	if (wanted == before && calls == selected_calls)
 		return NULL;
+	if (before)
+		calls_pin_hooks(queries_hooked);
+	queries_hooked = queries_hooked || (phase != PHASE_INJECTION && wanted & ~before);
 	selected = wanted;
 	selected_calls = calls;
 	/* Calls go on first and off last, so that all work has its call. */
@@ -75,7 +79,8 @@ const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 		if (wanted & kind->serves && !(before & kind->serves) &&
 		    (*result = enable(kind)) != CUPTI_SUCCESS)
 			return kind->name;
-	calls_unhook(wanted);
+	if (phase == PHASE_INJECTION)
+		calls_unhook_queries();
 
 	if (unified != UNIFIED_ON && (wanted ^ before) & WANT_UNIFIED)
 		unified = wanted & WANT_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;

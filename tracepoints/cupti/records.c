@@ -3,12 +3,16 @@
 #include "tracepoints/cupti/calls.h"
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/layouts.h"
+#include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
+
+/* Outside a graph, no call launches as many. */
+#define IMPLAUSIBLE_KERNELS 100
 
 /* Each table gives 0, which is "unknown", for a value that it lacks. */
 #define LOOK_UP(table, value) ((size_t)(value) < sizeof(table) ? (table)[value] : 0)
@@ -82,9 +86,23 @@ static struct work_payload note_work(uint32_t context, struct work_payload work)
 	return work;
 }
 
+/* See calls_pin_hooks(). Another tool can have caused it too. */
+static void check_correlation(const struct work_payload *kernel)
+{
+	static uint32_t latest, kernels;
+	kernels = kernel->correlation == latest && !kernel->graph ? kernels + 1 : 1;
+	latest = kernel->correlation;
+	if (latest && kernels % IMPLAUSIBLE_KERNELS == 0)
+		notices_add(
+			NOTICE_INCOMPLETE,
+			"CUPTI gave many kernels the id of one call, so their threads and ranges "
+			"and the advice are wrong. Restart the program to trace it again");
+}
+
 static void emit_kernel(const KernelRecord *record)
 {
 	struct work_payload work = WORK_OF(record);
+	check_correlation(&work);
 	struct kernel_payload kernel = {
 		.name_id = definitions_use_name(record->name),
 		.grid = { record->gridX, record->gridY, record->gridZ },

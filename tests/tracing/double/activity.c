@@ -98,6 +98,15 @@ void activity_kernel(const char *name, uint64_t duration_ns)
 	SUBMIT(record);
 }
 
+void activity_stuck(uint64_t kernels)
+{
+	call(DOUBLE_LAUNCH);
+	for (; kernels; kernels--) {
+		CUpti_ActivityKernel9 record = kernel("stuck", spend(10), 10);
+		SUBMIT(record);
+	}
+}
+
 void activity_graph(uint64_t kernels)
 {
 	call(DOUBLE_GRAPH_LAUNCH);

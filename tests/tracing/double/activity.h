@@ -16,6 +16,9 @@ void activity_kernel(const char *name, uint64_t duration_ns);
 void activity_copy(bool to_device, uint64_t bytes, uint64_t duration_ns);
 void activity_graph(uint64_t kernels);
 
+/* Kernels that all bear the id of one launch, though they are in no graph. */
+void activity_stuck(uint64_t kernels);
+
 /* A kernel that runs until activity_finish(). */
 void activity_start_kernel(void);
 void activity_finish(void);

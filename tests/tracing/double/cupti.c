@@ -34,8 +34,9 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
-static atomic_int query_hooks; /* references to the hook in the runtime's DOUBLE_GET_DEVICE */
-static uint32_t *_Atomic held; /* the kind of the unfinished record */
+static atomic_int hooks[DOUBLE_CALL_END]; /* references to the hook in each runtime call */
+static atomic_bool torn;		  /* a hook went while a thread could be in its call */
+static uint32_t *_Atomic held;		  /* the kind of the unfinished record */
 static atomic_bool subscribed, touched, shared_buffer;
 static atomic_size_t dropped;
 static atomic_uint flushes;
@@ -166,9 +167,22 @@ static void describe(void)
 	}
 	if (runtime_calls[DOUBLE_LAUNCH] || kinds[CUPTI_ACTIVITY_KIND_RUNTIME])
 		printf("calls ");
-	if (query_hooks)
-		printf("queries ");
+	if (torn)
+		printf("torn ");
 	puts(any ? "on" : touched ? "off" : "untouched");
+}
+
+static void refer_to_hook(CUpti_CallbackId call, int change)
+{
+	if (change < 0 && !hooks[call])
+		return;
+	if ((hooks[call] += change) == 0 && last_stream.kind)
+		torn = true;
+}
+
+static bool hooks_queries(void)
+{
+	return hooks[DOUBLE_GET_DEVICE];
 }
 
 static unsigned count_flushes(void)
@@ -176,8 +190,9 @@ static unsigned count_flushes(void)
 	return flushes;
 }
 
-EXPORT const struct cupti_double cupti_double = { version,    submit,	finish,	      drop,
-						  is_tracing, describe, count_flushes };
+EXPORT const struct cupti_double cupti_double = {
+	version, submit, finish, drop, is_tracing, describe, count_flushes, hooks_queries
+};
 
 /* The declarations fix the parameters, and the double needs few of them. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -249,8 +264,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 #ifndef DOUBLE_WITHOUT_CALL_LISTS
 EXPORT CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable)
 {
-	if (id == DOUBLE_GET_DEVICE && (enable || query_hooks))
-		query_hooks += enable ? 1 : -1;
+	refer_to_hook(id, enable ? 1 : -1);
 	/* Once there is a context, single calls can only be taken away. */
 	runtime_calls[id] = enable && (runtime_calls[id] || !last_stream.kind);
 	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
@@ -266,13 +280,13 @@ EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t ena
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
 	kinds[kind] = on;
-	/* These hook every call, and do not let go when they are disabled. */
-	if (on && (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER ||
-		   kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION))
-		query_hooks += 2;
-	for (int call = 0; call < DOUBLE_CALL_END; call++) {
-		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME)
+	for (int call = 1; call < DOUBLE_CALL_END; call++) {
+		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION)
+			refer_to_hook(call, on ? 1 : -1);
+		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
+			refer_to_hook(call, on ? 2 : -1);
 			runtime_calls[call] = on;
+		}
 		if (kind == CUPTI_ACTIVITY_KIND_DRIVER)
 			driver_calls[call] = on;
 	}

@@ -35,7 +35,9 @@ struct cupti_double {
 	void (*finish)(void);
 	void (*drop)(size_t count);
 	bool (*is_tracing)(void);
-	/* Prints a line: what it records or hooks, and then "on", "off" or "untouched". */
+	/* Prints a line: what it records, "torn" if it lost a hook, and "on", "off" or "untouched".
+	 */
 	void (*describe)(void);
 	unsigned (*flushes)(void);
+	bool (*hooks_queries)(void);
 };

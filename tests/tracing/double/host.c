@@ -5,10 +5,11 @@
  *     cuda-double-host push step h2d 1000 100 kernel add 5000 d2h 1000 200 pop exit 3
  *
  *   kernel NAME NS | h2d BYTES NS | d2h BYTES NS | graph LAUNCHES KERNELS | sampler
+ *   stuck KERNELS        all get the id of one launch
  *   start | finish       a kernel that runs from the one to the other
  *   steady MS            a kernel of 1 ms about every 2 ms, for that long
  *   fail NAME | reset    a kernel that fails; cudaDeviceReset()
- *   kinds                prints what CUPTI records
+ *   kinds | queries      prints what CUPTI records; whether it has a hook in cudaGetDevice()
  *   drop N               CUPTI drops records
  *   push NAME | pop      a range of libcutide's
  *   say TEXT | read      writes a line; waits for one
@@ -173,6 +174,8 @@ static bool do_gpu_word(void)
 		uint64_t launches = number();
 		for (uint64_t kernels = number(); launches; launches--)
 			activity_graph(kernels);
+	} else if (take("stuck")) {
+		activity_stuck(number());
 	} else if (take("steady")) {
 		for (uint64_t end_ns = clock_now_ns() + number() * NS_PER_MS;
 		     clock_now_ns() < end_ns;) {
@@ -207,6 +210,8 @@ static bool do_cupti_word(void)
 		WAIT_UNTIL(double_tracer->is_tracing());
 	} else if (take("until-off")) {
 		WAIT_UNTIL(!double_tracer->is_tracing());
+	} else if (take("queries")) {
+		puts(double_tracer->hooks_queries() ? "hooked" : "free");
 	} else if (take("rival")) {
 		start_rival();
 	} else if (take("rival-leave")) {
