@@ -120,15 +120,16 @@ class DutyCycle(Case):
         self.assertGreater(device["busy_ns"], device["idle_ns"])
 
     def test_switching_often_under_a_flood_of_launches_harms_nothing(self):
-        for events in "cutide*", f"{GPU_LEVEL},cutide:name,cutide:device":
+        for events in "cutide*", f"{GPU_LEVEL},cutide:name,cutide:device,cutide:notice":
             self.trace = Path(tempfile.mkdtemp(dir=self.folder))
             with self.subTest(events), \
                     self.daemon.session(self.trace, events, create=["--snapshot"]) as session:
                 service = self.start({"CUTIDE_DUTY_CYCLE": "20ms/40ms"})
                 self.do(service, "ticks 500000")
                 self.assertEqual(service.end(), (0, ""))
-                self.assertEqual(list(self.kernels(harness.report(self.snapshot(session, "end")))),
-                                 ["tick"])
+                report = harness.report(self.snapshot(session, "end"))
+                self.assertEqual(list(self.kernels(report)), ["tick"])
+                self.assertNotIn("the id of one call", " ".join(report["quality"]["notes"]))
 
     def test_windows_that_open_while_cuda_starts_harm_nothing(self):
         with self.daemon.session(self.trace):
@@ -151,6 +152,8 @@ class Races(Case):
             for stepper in steppers:
                 stepper.tell(5 * "\n")
             self.assertEqual({stepper.end() for stepper in steppers}, {(0, "")})
+        launches = bridge.select(lttng.events(self.trace), "cutide:kernel")
+        self.assertGreaterEqual(len({kernel["process"] for kernel in launches}), 4)
 
 
 class Snapshots(Case):

@@ -67,24 +67,35 @@ static bool is_subscribed(void)
 	return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
 
+/*
+ * With a buffer for each thread, a flush from our thread can take one from under a thread that is
+ * adding a record to it, and that thread then crashes. Only a refusal the first time matters.
+ */
+static CUptiResult share_buffers(void)
+{
+	static bool shared;
+	if (cupti.version < CUPTI_12_3)
+		return CUPTI_SUCCESS;
+	CUptiResult result = cupti.ActivitySetAttribute(
+		(CUpti_ActivityAttribute)CUPTI_ATTRIBUTE_PER_THREAD_BUFFER, &(size_t){ 1 },
+		&(uint8_t){ 0 });
+	shared = shared || result == CUPTI_SUCCESS;
+	return shared ? CUPTI_SUCCESS : result;
+}
+
 /* Each time, since another tool may have had CUPTI meanwhile. */
 static CUptiResult take_cupti(void)
 {
 	buffers_lock();
 	timestamps_init();
 	buffers_unlock();
-	/*
-	 * All threads share a buffer. With one for each, a flush from our thread can take a buffer
-	 * from under a thread that is adding a record to it, and that thread then crashes.
-	 */
-	if (cupti.version >= CUPTI_12_3)
-		cupti.ActivitySetAttribute(
-			(CUpti_ActivityAttribute)CUPTI_ATTRIBUTE_PER_THREAD_BUFFER, &(size_t){ 1 },
-			&(uint8_t){ 0 });
+	CUptiResult result = share_buffers();
+	if (result != CUPTI_SUCCESS)
+		return result;
 	/* Else each turn of a loop that polls an event or a stream would be a record. */
 	if (cupti.ActivityEnableAllSyncRecords)
 		cupti.ActivityEnableAllSyncRecords(0);
-	CUptiResult result = cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+	result = cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
 	return result == CUPTI_SUCCESS ? buffers_register() : result;
 }
 

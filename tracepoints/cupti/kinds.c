@@ -30,6 +30,7 @@ static const struct kind {
 
 static unsigned selected;
 static enum call_selection selected_calls;
+static bool ever_selected;
 static bool queries_hooked; /* by a kind that was enabled after the injection */
 static enum {
 	UNIFIED_OFF,
@@ -63,9 +64,10 @@ const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 	enum call_selection calls = calls_for(wanted, phase != PHASE_RUNNING);
 	if (wanted == before && calls == selected_calls)
 		return NULL;
-	if (before)
+	if (ever_selected)
 		calls_pin_hooks(queries_hooked);
 	queries_hooked = queries_hooked || (phase != PHASE_INJECTION && wanted & ~before);
+	ever_selected = true;
 	selected = wanted;
 	selected_calls = calls;
 	/* Calls go on first and off last, so that all work has its call. */

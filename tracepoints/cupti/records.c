@@ -89,10 +89,17 @@ static struct work_payload note_work(uint32_t context, struct work_payload work)
 /* See calls_pin_hooks(). Another tool can have caused it too. */
 static void check_correlation(const struct work_payload *kernel)
 {
-	static uint32_t latest, kernels;
-	kernels = kernel->correlation == latest && !kernel->graph ? kernels + 1 : 1;
-	latest = kernel->correlation;
-	if (latest && kernels % IMPLAUSIBLE_KERNELS == 0)
+	/* Kernels of other threads may come in between. */
+	static uint32_t latest, suspect, kernels;
+	uint32_t id = kernel->correlation;
+	if (!id || kernel->graph)
+		return;
+	if (id == latest && id != suspect) {
+		suspect = id;
+		kernels = 1;
+	}
+	latest = id;
+	if (id == suspect && ++kernels % IMPLAUSIBLE_KERNELS == 0)
 		notices_add(
 			NOTICE_INCOMPLETE,
 			"CUPTI gave many kernels the id of one call, so their threads and ranges "

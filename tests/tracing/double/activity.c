@@ -101,9 +101,12 @@ void activity_kernel(const char *name, uint64_t duration_ns)
 void activity_stuck(uint64_t kernels)
 {
 	call(DOUBLE_LAUNCH);
-	for (; kernels; kernels--) {
+	for (uint32_t id = correlation; kernels; kernels--) {
 		CUpti_ActivityKernel9 record = kernel("stuck", spend(10), 10);
+		record.correlationId = id;
 		SUBMIT(record);
+		if (kernels % 10 == 0)
+			activity_kernel("sound", 10);
 	}
 }
 

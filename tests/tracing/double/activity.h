@@ -16,7 +16,7 @@ void activity_kernel(const char *name, uint64_t duration_ns);
 void activity_copy(bool to_device, uint64_t bytes, uint64_t duration_ns);
 void activity_graph(uint64_t kernels);
 
-/* Kernels that all bear the id of one launch, though they are in no graph. */
+/* Kernels in no graph that all bear the id of one launch, with a few sound ones between. */
 void activity_stuck(uint64_t kernels);
 
 /* A kernel that runs until activity_finish(). */
