@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "plugin/cli/plugins.h"
+#include "plugin/cli/read/plugins.h"
 
 typedef struct report_options {
 	char *format, *output, *table, *top; /* owned */

@@ -1,4 +1,4 @@
-#include "plugin/cli/buffers.h"
+#include "plugin/cli/record/buffers.h"
 
 #include <string.h>
 

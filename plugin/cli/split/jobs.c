@@ -8,7 +8,7 @@
 
 #include "analysis/error.h"
 #include "analysis/progress.h"
-#include "plugin/cli/graph.h"
+#include "plugin/cli/read/graph.h"
 #include "plugin/cli/report_options.h"
 #include "plugin/cli/say.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plugin/cli/inputs.h"
+#include "plugin/cli/read/inputs.h"
 
 struct lot {
 	guint first;  /* the index of its first trace, which stands for it */

@@ -4,8 +4,8 @@
 #include <sched.h>
 
 #include "analysis/timeline/timeline.h"
+#include "plugin/cli/read/summary_reader.h"
 #include "plugin/cli/split/jobs.h"
-#include "plugin/cli/summary_reader.h"
 
 /* By default there are no more jobs than can each sort in this much. */
 #define JOB_MEMORY_BYTES (6 << 20)

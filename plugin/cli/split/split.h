@@ -3,7 +3,7 @@
 
 #include "analysis/summary/merger.h"
 #include "plugin/babeltrace2/report_settings.h"
-#include "plugin/cli/inputs.h"
+#include "plugin/cli/read/inputs.h"
 #include "plugin/cli/split/tasks.h"
 
 /* All are weak. */

@@ -1,0 +1,268 @@
+/* `cutide diff`: turns each input into a JSON report, and has analysis/diff/ compare them. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/diff/write.h"
+#include "analysis/output.h"
+#include "analysis/units.h"
+#include "plugin/cli/commands.h"
+#include "plugin/cli/options.h"
+#include "plugin/cli/read/graph.h"
+#include "plugin/cli/read/report_reader.h"
+
+#define EXIT_REGRESSION 3
+
+struct request {
+	struct selection selection;
+	double limit_percent;
+	struct render_options render;
+	void (*write)(const struct diff *, const struct render_options *, FILE *);
+	const struct diff *diff; /* weak */
+};
+
+G_GNUC_PRINTF(3, 4)
+static bool fail(GError **error, enum cutide_error code, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, code, format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+static bool parse_time(const char *option, const char *text, int64_t *ns, GError **error)
+{
+	return !text || duration_parse(text, ns) ||
+	       g_ascii_string_to_signed(text, 10, 0, INT64_MAX, ns, NULL) ||
+	       fail(error, CUTIDE_ERROR_USAGE, "%s takes a time such as 1.5ms, not `%s`", option,
+		    text);
+}
+
+static bool parse_limit(const char *text, double *percent, GError **error)
+{
+	if (!text)
+		return true;
+	*percent = g_ascii_strtod(text, NULL);
+	return g_regex_match_simple("^(\\d{1,9}(\\.\\d*)?|\\.\\d+)%?$", text, G_REGEX_RAW, 0) ||
+	       fail(error, CUTIDE_ERROR_USAGE,
+		    "--fail-above takes a percentage such as 5 or 2.5, not `%s`", text);
+}
+
+static bool parse_format(const char *format, const char *top, struct request *request,
+			 GError **error)
+{
+	if (g_strcmp0(format, "json") == 0)
+		request->write = diff_write_json;
+	else if (format && !g_str_equal(format, "text"))
+		return fail(error, CUTIDE_ERROR_USAGE, "--format takes text or json, not `%s`",
+			    format);
+	return !top ||
+	       g_ascii_string_to_signed(top, 10, 0, INT32_MAX, &request->render.top, NULL) ||
+	       fail(error, CUTIDE_ERROR_USAGE,
+		    "--top takes a number of rows, or 0 for all, not `%s`", top);
+}
+
+static struct run *analyse(const struct inputs *inputs, const char *path,
+			   struct selection selection, GError **error)
+{
+	/* A file with no name leaves nothing behind, however the process ends. */
+	int file = memfd_create("cutide-report", MFD_CLOEXEC);
+	if (file < 0) {
+		fail(error, CUTIDE_ERROR_FAILED, "no room for a report: %s", g_strerror(errno));
+		return NULL;
+	}
+	g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", file);
+	g_autoptr(bt_value) params = bt_value_map_create();
+	bt_value_map_insert_string_entry(params, "format", "json");
+	bt_value_map_insert_string_entry(params, "output", output);
+	if (selection.range)
+		bt_value_map_insert_string_entry(params, "range", selection.range);
+	if (selection.from_ns != NO_VALUE)
+		bt_value_map_insert_signed_integer_entry(params, "from", selection.from_ns);
+	if (selection.to_ns != NO_VALUE)
+		bt_value_map_insert_signed_integer_entry(params, "to", selection.to_ns);
+
+	const struct stage sink = { "cutide", "report", params };
+	struct run *run = NULL;
+	if (graph_run(inputs, &sink, 1, error))
+		run = report_read(output, path, error);
+	else if ((*error)->code == CUTIDE_ERROR_FAILED && !strstr((*error)->message, path))
+		g_prefix_error(error, "%s: ", path);
+	close(file);
+	if (!run && !*error)
+		fail(error, CUTIDE_ERROR_FAILED, "cannot read back the report of %s", path);
+	return run;
+}
+
+static struct run *load(const char *path, struct selection selection, GError **error)
+{
+	g_autoptr(Run) saved = report_read(path, path, error);
+	if (*error)
+		return NULL;
+	if (!saved) {
+		g_autoptr(Inputs) inputs = inputs_find((const char *const[]){ path, NULL }, error);
+		if (inputs)
+			return analyse(inputs, path, selection, error);
+		g_autoptr(GError) cause = g_steal_pointer(error);
+		fail(error, CUTIDE_ERROR_FAILED, "%s%s", cause->message,
+		     access(path, R_OK) != 0
+			     ? ""
+			     : "\nA report from `cutide report --format json` can be compared too; "
+			       "name each such file.");
+		return NULL;
+	}
+	if (selection_equal(selection, (struct selection){ NULL, NO_VALUE, NO_VALUE }) ||
+	    selection_equal(selection, saved->selection))
+		return g_steal_pointer(&saved);
+	fail(error, CUTIDE_ERROR_USAGE,
+	     "%s is a report saved without this --range, --from and --to. Name its trace instead, "
+	     "or save it again with them",
+	     path);
+	return NULL;
+}
+
+static void free_run(void *run)
+{
+	run_free(run);
+}
+
+static bool load_side(char **paths, guint count, struct selection selection, GPtrArray *runs,
+		      GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (guint i = 0; i < count; i++) {
+		struct stat status;
+		if (stat(paths[i], &status) == 0 &&
+		    !g_hash_table_add(seen, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
+							    (uintmax_t)status.st_ino)))
+			return fail(error, CUTIDE_ERROR_USAGE,
+				    "%s is named twice on one side, which would hide the noise",
+				    paths[i]);
+		struct run *run = load(paths[i], selection, error);
+		if (!run)
+			return false;
+		g_ptr_array_add(runs, run);
+	}
+	return true;
+}
+
+static void render(void *data, FILE *file)
+{
+	const struct request *request = data;
+	request->write(request->diff, &request->render, file);
+}
+
+static int compare(char **paths, guint before_count, struct request *request, bool allow_incomplete,
+		   GError **error)
+{
+	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(free_run);
+	char **after = paths + before_count;
+	if (!load_side(paths, before_count, request->selection, runs, error) ||
+	    !load_side(after, g_strv_length(after), request->selection, runs, error))
+		return EXIT_FAILURE;
+	g_autoptr(Diff) diff = diff_new(runs, before_count, request->limit_percent, error);
+	request->diff = diff;
+	if (!diff || !output_write_stream(stdout, "standard output", render, request, error))
+		return EXIT_FAILURE;
+
+	if (isnan(request->limit_percent))
+		return EXIT_SUCCESS;
+	if (!diff->complete && !allow_incomplete)
+		fail(error, CUTIDE_ERROR_FAILED,
+		     "an input is incomplete, so --fail-above cannot be trusted. Record it again, "
+		     "or add --allow-incomplete");
+	else if (diff->gate == GATE_NONE)
+		fail(error, CUTIDE_ERROR_FAILED,
+		     "--fail-above has nothing to judge: no GPU did work on both sides. `cutide "
+		     "report` on each tells why");
+	return diff->gate == GATE_REGRESSION ? EXIT_REGRESSION : EXIT_SUCCESS;
+}
+
+/* Parses the words on each side of --vs by themselves, to learn which operands came before it. */
+static GStrv parse_sides(const GOptionEntry *entries, int argc, char **argv, guint *before_count,
+			 GError **error)
+{
+	int split = 1;
+	while (split < argc && !g_str_equal(argv[split], "--vs"))
+		split++;
+	g_auto(GStrv) before =
+		options_parse(&command_diff, entries, OPTIONS_ANYWHERE, split, argv, error);
+	if (!before)
+		return NULL;
+	*before_count = split == argc ? 1 : g_strv_length(before);
+	if (split == argc && g_strv_length(before) == 2)
+		return g_steal_pointer(&before);
+
+	g_auto(GStrv) after = split == argc
+				      ? NULL
+				      : options_parse(&command_diff, entries, OPTIONS_ANYWHERE,
+						      argc - split, argv + split, error);
+	if (after && after[0] && before[0]) {
+		g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+		g_strv_builder_addv(all, (const char **)before);
+		g_strv_builder_addv(all, (const char **)after);
+		return g_strv_builder_end(all);
+	}
+	if (!*error)
+		fail(error, CUTIDE_ERROR_USAGE,
+		     "name two runs, BEFORE AFTER, or several as BEFORE... --vs AFTER...; the "
+		     "ranks "
+		     "of one run go in one folder");
+	return NULL;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	g_autofree char *format = NULL, *range = NULL, *from = NULL, *to = NULL, *top = NULL,
+			*limit = NULL;
+	gboolean allow_incomplete = FALSE, second_vs = FALSE;
+	const GOptionEntry entries[] = {
+		{ "vs", 0, 0, G_OPTION_ARG_NONE, &second_vs,
+		  "Stands between several runs before and several after", NULL },
+		{ "fail-above", 0, 0, G_OPTION_ARG_FILENAME, &limit,
+		  "Exit with status 3 if the program got slower by more than this", "PERCENT" },
+		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &allow_incomplete,
+		  "Apply --fail-above even if a run lost events or was cut short", NULL },
+		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json",
+		  "FORMAT" },
+		{ "range", 0, 0, G_OPTION_ARG_FILENAME, &range,
+		  "Only the work launched inside ranges of this name", "NAME" },
+		{ "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+		  "Start this long after each run's first activity", "TIME" },
+		{ "to", 0, 0, G_OPTION_ARG_FILENAME, &to,
+		  "End this long after each run's first activity", "TIME" },
+		{ "top", 0, 0, G_OPTION_ARG_FILENAME, &top,
+		  "With text: rows of each table; 0 shows all", "N" },
+		G_OPTION_ENTRY_NULL,
+	};
+	guint before_count = 0;
+	g_auto(GStrv) paths = parse_sides(entries, argc, argv, &before_count, error);
+	if (paths && second_vs)
+		fail(error, CUTIDE_ERROR_USAGE, "--vs can stand only once");
+	struct request request = {
+		.selection = { range, NO_VALUE, NO_VALUE },
+		.limit_percent = NAN,
+		.render = { .top = DEFAULT_TOP, .width = text_width(stdout) },
+		.write = diff_write_text,
+	};
+	if (!paths || *error || !parse_time("--from", from, &request.selection.from_ns, error) ||
+	    !parse_time("--to", to, &request.selection.to_ns, error) ||
+	    !parse_limit(limit, &request.limit_percent, error) ||
+	    !parse_format(format, top, &request, error))
+		return EXIT_USAGE;
+	return compare(paths, before_count, &request, allow_incomplete, error);
+}
+
+const struct command command_diff = {
+	.name = "diff",
+	.operands = "BEFORE AFTER | BEFORE... --vs AFTER...",
+	.summary = "Compare runs, given as traces or JSON reports, and tell changes from noise",
+	.examples = "  cutide diff old-trace new-trace\n"
+		    "  cutide diff baseline.json new-trace --fail-above 5\n"
+		    "  cutide diff old-ranks/ new-ranks/ --range step\n"
+		    "  cutide diff old-*.json --vs new-*.json --fail-above 5\n",
+	.run = run,
+};

@@ -1,0 +1,258 @@
+/* `cutide doctor`: checks each link of the chain, then traces a real copy and kernel through it. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "plugin/cli/commands.h"
+#include "plugin/cli/folders.h"
+#include "plugin/cli/options.h"
+#include "plugin/cli/parts.h"
+#include "plugin/cli/read/plugins.h"
+#include "plugin/cli/record/buffers.h"
+#include "plugin/cli/record/daemon.h"
+#include "plugin/cli/record/gpu_setup.h"
+#include "plugin/cli/record/launch.h"
+#include "plugin/cli/record/saved_report.h"
+#include "plugin/cli/say.h"
+
+#define OLDEST_CUDA 12000
+#define INDENT "                   "
+
+enum step {
+	STEP_PLUGINS,
+	STEP_BUFFERS,
+	STEP_DAEMON,
+	STEP_DRIVER,
+	STEP_PERMISSIONS,
+	STEP_BRIDGE,
+	STEP_GPU,
+	STEP_CUPTI,
+	STEP_LOSSES,
+	STEP_CLOCKS,
+};
+#define NEEDS(step) (1U << (step))
+
+struct visit {
+	struct findings *findings; /* owned; of the traced probe, from STEP_CUPTI on */
+};
+
+/* Sets `error` and returns NULL, as a check does when it fails. */
+static G_GNUC_PRINTF(2, 3) char *fault(GError **error, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	*error = g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_FAILED, format, arguments);
+	va_end(arguments);
+	return NULL;
+}
+
+static char *check_plugins(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	g_autoptr(GPtrArray) plugins = plugins_load(error);
+	if (!plugins || !plugins_find(plugins, "cutide", error) ||
+	    !plugins_find(plugins, "ctf", error))
+		return NULL;
+	return g_strdup_printf("cutide " CUTIDE_VERSION " on Babeltrace %u.%u.%u",
+			       bt_version_get_major(), bt_version_get_minor(),
+			       bt_version_get_patch());
+}
+
+static char *check_buffers(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	struct buffer_room room;
+	struct buffer_plan plan;
+	if (!buffers_measure_room(&room, error) || !buffers_plan(room, 0, &plan, error))
+		return NULL;
+	uint64_t bytes = buffers_bytes_per_cpu(plan);
+	g_autofree char *each = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+	g_autofree char *left = g_format_size_full(room.shm_free_bytes, G_FORMAT_SIZE_IEC_UNITS);
+	return g_strdup_printf(
+		"%s for each of %" PRIu64 " CPUs, of %s free in /dev/shm%s", each, room.cpus, left,
+		bytes < BUFFERS_AMPLE_BYTES ? "\nbusy programs will lose events; " BUFFERS_FIX
+					    : "");
+}
+
+static char *check_daemon(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	bool started = false;
+	if (!daemon_reach(HOME_USUAL, &started, error))
+		return NULL;
+	return g_strdup(started ? "started lttng-sessiond" : "lttng-sessiond is running");
+}
+
+static char *check_driver(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	int version = 0;
+	if (!gpu_check_driver(&version, error))
+		return NULL;
+	g_autofree char *text =
+		g_strdup_printf("supports CUDA %d.%d", version / 1000, version % 1000 / 10);
+	if (version < OLDEST_CUDA)
+		return fault(error, "%s, and cutide needs 12 or later; install a newer driver",
+			     text);
+	return g_steal_pointer(&text);
+}
+
+static char *check_permissions(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	return gpu_check_permissions(error) ? g_strdup("no device file is closed to you") : NULL;
+}
+
+static char *check_bridge(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	return gpu_check_bridge(error) ? part_path(PART_BRIDGE) : NULL;
+}
+
+static char *check_gpu(G_GNUC_UNUSED struct visit *visit, GError **error)
+{
+	g_autofree char *probe = part_path(PART_PROBE);
+	if (!g_file_test(probe, G_FILE_TEST_IS_EXECUTABLE))
+		return fault(
+			error,
+			"%s is missing, as cutide was built without nvcc. Put nvcc on the PATH, "
+			"then run in cutide's source:\n  ./run build",
+			probe);
+	g_autofree char *complaint = NULL;
+	int status = 0;
+	if (!g_spawn_sync(NULL, (char *[]){ probe, NULL }, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
+			  NULL, NULL, &complaint, &status, error))
+		return NULL;
+	if (status != 0)
+		return fault(
+			error,
+			"a copy and a kernel fail even untraced: %s\nCheck CUDA_VISIBLE_DEVICES, "
+			"and that this lists a GPU:\n  nvidia-smi",
+			g_strstrip(complaint));
+	return g_strdup("ran a copy and a kernel, untraced");
+}
+
+static struct findings *trace_probe(const char *folder, GError **error)
+{
+	g_autofree char *probe = part_path(PART_PROBE);
+	int status = 0;
+	if (!launch_run(&(struct recording_options){ .folder = folder }, (char *[]){ probe, NULL },
+			NULL, &status, error))
+		return NULL;
+	if (!g_spawn_check_wait_status(status, error)) {
+		g_prefix_error(error, "the probe fails only when traced: ");
+		return NULL;
+	}
+	return saved_report_json(folder, folder, error);
+}
+
+static char *check_cupti(struct visit *visit, GError **error)
+{
+	g_autofree char *folder = g_dir_make_tmp("cutide-doctor-XXXXXX", error);
+	if (!folder)
+		return NULL;
+	const struct findings *found = visit->findings = trace_probe(folder, error);
+	folder_remove(folder);
+	if (!found)
+		return NULL;
+
+	if (found->kernels == 0 || found->copies == 0)
+		return fault(
+			error,
+			"the probe's work is not in its trace.%s%s\nIf libcupti was not found, "
+			"install the toolkit's CUPTI or name its folder:\n"
+			"  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
+			"If another profiler holds CUPTI, stop it. On Tegra, run as root.",
+			*found->notes ? "\n" : "", found->notes);
+	return g_strdup_printf("traced kernels: %" PRId64 ", copies: %" PRId64 ", on %s",
+			       found->kernels, found->copies,
+			       found->device ? found->device : "an unidentified device");
+}
+
+static char *check_losses(struct visit *visit, GError **error)
+{
+	const struct findings *found = visit->findings;
+	if (found->complete && found->lost_events == 0 && found->without_call == 0)
+		return g_strdup("nothing lost, and all GPU work is tied to its call");
+	return fault(
+		error,
+		"the trace is incomplete (events lost: %" PRId64 ", work without its call: %" PRId64
+		").%s%s\nStop any other profiler, and against lost events use:\n"
+		"  cutide record --blocking",
+		found->lost_events, found->without_call, *found->notes ? "\n" : "", found->notes);
+}
+
+static char *check_clocks(struct visit *visit, GError **error)
+{
+	const struct findings *found = visit->findings;
+	if (found->untimed == 0 && found->before_call == 0)
+		return g_strdup("all GPU work is timed, and none starts before its call");
+	return fault(error,
+		     "GPU and host times disagree (untimed: %" PRId64 ", before its call: %" PRId64
+		     "). Use CUPTI 13.1 or later, and LTTng's own clock:\n"
+		     "  unset LTTNG_UST_CLOCK_PLUGIN",
+		     found->untimed, found->before_call);
+}
+
+/* A check returns what it found, which the caller owns, or NULL with what is wrong and the fix. */
+static const struct {
+	const char *name;
+	char *(*check)(struct visit *visit, GError **error);
+	unsigned needs;
+} steps[] = {
+	[STEP_PLUGINS] = { "plugins", check_plugins, 0 },
+	[STEP_BUFFERS] = { "buffers", check_buffers, 0 },
+	[STEP_DAEMON] = { "daemon", check_daemon, 0 },
+	[STEP_DRIVER] = { "driver", check_driver, 0 },
+	[STEP_PERMISSIONS] = { "permissions", check_permissions, NEEDS(STEP_DRIVER) },
+	[STEP_BRIDGE] = { "bridge", check_bridge, 0 },
+	[STEP_GPU] = { "gpu", check_gpu, NEEDS(STEP_PERMISSIONS) },
+	[STEP_CUPTI] = { "cupti", check_cupti, NEEDS(STEP_CUPTI) - 1 },
+	[STEP_LOSSES] = { "losses", check_losses, NEEDS(STEP_CUPTI) },
+	[STEP_CLOCKS] = { "clocks", check_clocks, NEEDS(STEP_CUPTI) },
+};
+
+static void print_line(const char *verdict, const char *name, const char *detail)
+{
+	g_autofree char *shown = printable_lines(detail);
+	g_autoptr(GString) text = g_string_new(shown);
+	g_string_replace(text, "\n", "\n" INDENT, 0);
+	printf("%-5s %-12s %s\n", verdict, name, text->str);
+	fflush(stdout);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	const GOptionEntry entries[] = { G_OPTION_ENTRY_NULL };
+	g_auto(GStrv) operands =
+		options_parse(&command_doctor, entries, OPTIONS_ANYWHERE, argc, argv, error);
+	if (!operands)
+		return EXIT_USAGE;
+	if (operands[0]) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "doctor takes no arguments");
+		return EXIT_USAGE;
+	}
+
+	struct visit visit = { 0 };
+	unsigned not_passed = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+		g_autoptr(GError) problem = NULL;
+		g_autofree char *detail =
+			steps[i].needs & not_passed ? NULL : steps[i].check(&visit, &problem);
+		if (detail)
+			print_line("ok", steps[i].name, detail);
+		else if (problem)
+			print_line("FAIL", steps[i].name, problem->message);
+		else
+			print_line("skip", steps[i].name, "needs a check above to pass");
+		if (!detail)
+			not_passed |= NEEDS(i);
+	}
+	g_clear_pointer(&visit.findings, findings_free);
+	puts(not_passed ? "\ncutide cannot be trusted to record GPU work here until that is fixed."
+			: "\ncutide can record on this host.");
+	return not_passed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "Check that this host can record, and say how to fix what is wrong",
+	.examples = "  cutide doctor\n",
+	.run = run,
+};

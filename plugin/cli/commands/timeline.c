@@ -1,0 +1,140 @@
+/* `cutide timeline`: the short form of filter.cutide.retime and of sink.cutide.perfetto. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "plugin/cli/commands.h"
+#include "plugin/cli/draft.h"
+#include "plugin/cli/folders.h"
+#include "plugin/cli/options.h"
+#include "plugin/cli/parts.h"
+#include "plugin/cli/read/graph.h"
+#include "plugin/cli/say.h"
+
+/* The stream that filter.cutide.retime draws in. */
+#define DRAWING_FILE "cutide_timeline"
+
+static bool check_unused(const char *output, bool is_folder, GError **error)
+{
+	struct stat status;
+	if (lstat(output, &status) != 0)
+		return true;
+	if (is_folder && S_ISDIR(status.st_mode)) {
+		g_autoptr(GDir) folder = g_dir_open(output, 0, NULL);
+		if (folder && !g_dir_read_name(folder))
+			return true;
+	}
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "%s exists already; remove it, or give -o another path", output);
+	return false;
+}
+
+static void explain_ctf(const char *output)
+{
+	g_autofree char *xml = part_data_path("cutide.xml");
+	g_autoptr(GPtrArray) drawn = folders_with(output, DRAWING_FILE);
+	if (drawn->len == 0) {
+		say("wrote %s, but the trace holds nothing to draw", output);
+		return;
+	}
+	g_autofree char *metadata = g_build_filename(drawn->pdata[0], "metadata", NULL);
+	say("wrote %s. To see it in Trace Compass:\n"
+	    "  1. Once: right-click Traces > Manage XML Analyses > Import, and choose %s\n"
+	    "  2. File > Open Trace, and choose %s\n"
+	    "  3. Under the trace, open Views > cutide: timeline > Streams and threads",
+	    output, xml, metadata);
+}
+
+struct retiming {
+	const struct inputs *inputs;
+	const bt_value *params;
+};
+
+static bool retime_into(const char *folder, const void *data, GError **error)
+{
+	const struct retiming *retiming = data;
+	g_autoptr(bt_value) sink = bt_value_map_create();
+	bt_value_map_insert_string_entry(sink, "path", folder);
+	bt_value_map_insert_bool_entry(sink, "quiet", true);
+	/* Babeltrace 2.1 would write CTF 2, which Trace Compass reads only in part. */
+	if (bt_get_maximal_mip_version() > 0)
+		bt_value_map_insert_string_entry(sink, "ctf-version", "1");
+	const struct stage stages[] = { STAGE_MUXER,
+					{ "cutide", "retime", retiming->params },
+					{ "ctf", "fs", sink } };
+	return graph_run(retiming->inputs, stages, G_N_ELEMENTS(stages), error);
+}
+
+static bool write_ctf(const struct inputs *inputs, const char *output, bt_value *params,
+		      GError **error)
+{
+	if (!draft_write(output, retime_into, &(struct retiming){ inputs, params }, error))
+		return false;
+	explain_ctf(output);
+	return true;
+}
+
+static bool write_perfetto(const struct inputs *inputs, const char *output, bt_value *params,
+			   GError **error)
+{
+	bt_value_map_insert_string_entry(params, "output", output);
+	const struct stage stages[] = { STAGE_MUXER, { "cutide", "perfetto", params } };
+	if (!graph_run(inputs, stages, G_N_ELEMENTS(stages), error))
+		return false;
+	say("wrote %s. To see it, go to https://ui.perfetto.dev and choose Open trace file",
+	    output);
+	return true;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	g_autofree char *format = NULL, *output = NULL, *memory = NULL;
+	const GOptionEntry entries[] = {
+		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
+		  "ctf (the default), for Trace Compass, or perfetto", "FORMAT" },
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+		  "The new folder or, for Perfetto, file; required", "OUT" },
+		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
+		  "Memory for sorting, such as 256M; the rest goes to disk", "SIZE" },
+		G_OPTION_ENTRY_NULL,
+	};
+	g_auto(GStrv) paths =
+		options_parse(&command_timeline, entries, OPTIONS_ANYWHERE, argc, argv, error);
+	if (!paths)
+		return EXIT_USAGE;
+	bool ctf = !format || g_str_equal(format, "ctf");
+	if (!ctf && !g_str_equal(format, "perfetto")) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "--format takes ctf or perfetto, not `%s`", format);
+		return EXIT_USAGE;
+	}
+	if (!output || !*output || g_str_equal(output, "-")) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "name the %s to write, with -o", ctf ? "folder" : "file");
+		return EXIT_USAGE;
+	}
+	g_autoptr(bt_value) params = bt_value_map_create();
+	uint64_t memory_bytes = 0;
+	if (memory && !options_size("--memory", memory, &memory_bytes, error))
+		return EXIT_USAGE;
+	if (memory)
+		bt_value_map_insert_unsigned_integer_entry(params, "memory", memory_bytes);
+
+	/* The draft must lie beside the folder, not in it. */
+	for (size_t end = strlen(output); ctf && end > 1 && output[end - 1] == '/'; end--)
+		output[end - 1] = '\0';
+	g_autoptr(Inputs) inputs = inputs_find((const char *const *)paths, error);
+	bool done = inputs && inputs_check_output(inputs, output, error) &&
+		    check_unused(output, ctf, error) &&
+		    (ctf ? write_ctf : write_perfetto)(inputs, output, params, error);
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command command_timeline = {
+	.name = "timeline",
+	.operands = "TRACE... -o OUT",
+	.summary = "Write traces at their true times, for Trace Compass or Perfetto",
+	.examples = "  cutide timeline my-trace -o my-timeline\n"
+		    "  cutide timeline my-trace --format perfetto -o my-trace.pftrace\n",
+	.run = run,
+};

@@ -1,0 +1,190 @@
+#include "plugin/cli/live/watch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "plugin/cli/folders.h"
+#include "plugin/cli/live/relay.h"
+#include "plugin/cli/live/view_session.h"
+#include "plugin/cli/live/viewer.h"
+#include "plugin/cli/record/child.h"
+#include "plugin/cli/record/daemon.h"
+#include "plugin/cli/record/environment.h"
+#include "plugin/cli/record/guard.h"
+#include "plugin/cli/record/processes.h"
+#include "plugin/cli/record/session.h"
+#include "plugin/cli/say.h"
+
+#define POLL_US 20000
+#define DRAIN_PATIENCE_S 30
+#define SURVEY_PERIOD_US 500000
+
+struct watch {
+	const struct watch_options *options;
+	uint64_t run;
+	char session[48];
+	char *folder; /* the relay's */
+	struct relay relay;
+	struct guard guard;
+	struct viewer viewer;
+	struct held_signals held;
+	GHashTable *admitted; /* pids */
+	bool has_program, program_runs;
+	struct child program;
+};
+
+static void remove_relay(struct watch *watch)
+{
+	relay_stop(&watch->relay);
+	if (watch->folder)
+		folder_remove(watch->folder);
+}
+
+static void clean_up_as_guard(void *data)
+{
+	struct watch *watch = data;
+	session_destroy(watch->session, NULL);
+	remove_relay(watch);
+}
+
+static bool start_relay(struct watch *watch, GError **error)
+{
+	g_autofree char *folder = g_dir_make_tmp("cutide-top-XXXXXX", error);
+	if (!folder) {
+		g_prefix_error(error, "set TMPDIR to a folder for the relay daemon: ");
+		return false;
+	}
+	watch->folder = g_canonicalize_filename(folder, NULL);
+	return relay_start(&watch->relay, watch->folder, error) &&
+	       guard_post(&watch->guard, clean_up_as_guard, watch, -1, error);
+}
+
+static bool start_view(struct watch *watch, GError **error)
+{
+	const struct watch_options *options = watch->options;
+	struct channel_options channel = { options->channel,
+					   .run = watch->has_program ? watch->run : 0 };
+	if (!channel_plan(&channel, 1, error) || !start_relay(watch, error) ||
+	    !view_session_create(watch->session, watch->relay.url, &channel, options->pid != 0,
+				 error))
+		return false;
+	g_autofree char *url =
+		g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", watch->relay.live_port,
+				g_get_host_name(), watch->session);
+	return viewer_attach(&watch->viewer, url, error);
+}
+
+static bool start_program(struct watch *watch, char *const *argv)
+{
+	g_auto(GStrv) settings = environment_settings(watch->options->duty_cycle);
+	for (char **setting = settings; *setting; setting++) {
+		g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+		g_setenv(parts[0], parts[1], TRUE);
+	}
+	g_autofree char *run = g_strdup_printf("%" PRIu64, watch->run);
+	g_setenv("CUTIDE_RUN", run, TRUE);
+	/* A loaded host misses the 3 s for which a process would wait for the daemon. */
+	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "30000", FALSE);
+	g_auto(GStrv) environment = g_get_environ();
+	return child_start(&watch->program, argv, environment, &watch->held);
+}
+
+/* The pid of one that has ended may go to a stranger. */
+static gboolean dismiss_if_ended(void *pid, G_GNUC_UNUSED void *value, void *session)
+{
+	bool ended = !process_runs(GPOINTER_TO_INT(pid));
+	if (ended)
+		session_dismiss(session, GPOINTER_TO_INT(pid));
+	return ended;
+}
+
+static void admit_family(struct watch *watch)
+{
+	g_hash_table_foreach_remove(watch->admitted, dismiss_if_ended, watch->session);
+	g_autoptr(GHashTable) family = processes_below(watch->options->pid);
+	g_autoptr(GList) pids = g_hash_table_get_keys(family);
+	for (const GList *pid = pids; pid; pid = pid->next)
+		if (g_hash_table_add(watch->admitted, pid->data))
+			session_admit(watch->session, GPOINTER_TO_INT(pid->data), NULL);
+}
+
+/* Waits a moment. False once there is nothing more to watch. */
+static bool goes_on(struct watch *watch)
+{
+	if (watch->has_program) {
+		watch->program_runs =
+			!child_wait(&watch->program, g_get_monotonic_time() + POLL_US);
+		return watch->program_runs;
+	}
+	g_usleep(POLL_US);
+	pid_t pid = watch->options->pid;
+	return !child_request_to_end(&watch->held) && (!pid || process_runs(pid));
+}
+
+static void follow(struct watch *watch, char *const *program)
+{
+	const struct watch_options *options = watch->options;
+	if (watch->has_program && !start_program(watch, program))
+		return;
+	if (!watch->has_program && !options->pid)
+		say("watching your processes that were started under `cutide env`");
+	gint64 now_us = g_get_monotonic_time(), survey_us = now_us;
+	gint64 end_us = options->duration_ns ? now_us + options->duration_ns / 1000 : G_MAXINT64;
+	do {
+		if (options->pid && now_us >= survey_us) {
+			admit_family(watch);
+			survey_us = now_us + SURVEY_PERIOD_US;
+		}
+		now_us = g_get_monotonic_time();
+	} while (goes_on(watch) && now_us < end_us && !viewer_has_ended(&watch->viewer));
+}
+
+/* It reads what is left. Should it be stuck, it fails once its relay has gone. */
+static bool await_viewer(struct watch *watch)
+{
+	viewer_hang_up(&watch->viewer);
+	gint64 deadline_us = g_get_monotonic_time() + (gint64)DRAIN_PATIENCE_S * G_USEC_PER_SEC;
+	while (!viewer_has_ended(&watch->viewer) && g_get_monotonic_time() < deadline_us)
+		g_usleep(POLL_US);
+	remove_relay(watch);
+	return viewer_await(&watch->viewer);
+}
+
+bool watch_run(const struct watch_options *options, char *const *program, const bt_value *params,
+	       int *wait_status, GError **error)
+{
+	bool started = false;
+	if (!daemon_reach(options->pid ? HOME_AS_SET : HOME_USUAL, &started, error))
+		return false;
+	if (started)
+		say("started LTTng's session daemon, which stays for later recordings");
+	g_autoptr(GHashTable) admitted = g_hash_table_new(NULL, NULL);
+	struct watch watch = { options,
+			       (uint64_t)g_random_int_range(1, INT32_MAX) << 32 | g_random_int(),
+			       .admitted = admitted, .has_program = program[0] != NULL };
+	g_snprintf(watch.session, sizeof(watch.session), "cutide-top-%" PRIu64, watch.run);
+
+	child_hold_signals(&watch.held);
+	bool forked = viewer_fork(&watch.viewer, params, error);
+	bool ok = forked && start_view(&watch, error);
+	if (ok)
+		follow(&watch, program);
+	bool cut_off = ok && !session_exists(watch.session);
+	session_destroy(watch.session, NULL);
+	if (cut_off)
+		say("LTTng's session daemon died, or the session was destroyed");
+	bool shown = forked && await_viewer(&watch);
+	guard_dismiss(&watch.guard);
+	g_free(watch.folder);
+
+	if (watch.program_runs) {
+		say("the program runs on untraced");
+		child_wait(&watch.program, G_MAXINT64);
+	}
+	child_release_signals(&watch.held);
+	*wait_status = watch.has_program
+			       ? watch.program.wait_status
+			       : W_EXITCODE(shown && !cut_off ? EXIT_SUCCESS : EXIT_FAILURE, 0);
+	return ok;
+}

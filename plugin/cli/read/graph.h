@@ -1,0 +1,23 @@
+/* Runs a Babeltrace2 graph: the sources of some inputs, then any filters, then a sink. */
+#pragma once
+
+#include "plugin/cli/read/inputs.h"
+
+struct stage {
+	const char *plugin, *name; /* "utils" and "muxer" for filter.utils.muxer */
+	const bt_value *params;	   /* weak; may be NULL */
+};
+
+#define STAGE_MUXER ((struct stage){ "utils", "muxer", NULL })
+
+/*
+ * The last stage is a sink and the others are filters. Each output port is connected to the next
+ * free input port of the following stage, so a sink with one port needs STAGE_MUXER before it.
+ *
+ * The traces are read as mend() makes them.
+ *
+ * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On one of the
+ * ENDING_SIGNALS the components are finalised, and then the process dies of that signal.
+ */
+bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t stage_count,
+	       GError **error);

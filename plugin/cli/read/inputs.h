@@ -1,0 +1,40 @@
+/* From the paths that a user names to the source components that can read them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "plugin/cli/read/plugins.h"
+
+/* One component: a file to import, or the folders of one CTF trace. */
+struct source {
+	const bt_component_class_source *reader; /* weak: the plugins own it */
+	char *group;				 /* owned; NULL if no other path can join */
+	GPtrArray *paths;			 /* owned, as are the strings */
+	char *unread;	  /* owned; NULL, or the path of a file that seems to belong with it */
+	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
+};
+
+/* An empty list of sources, which the caller owns; and a new one at its end, without paths. */
+GPtrArray *sources_new(void);
+struct source *source_add(GPtrArray *sources, const bt_component_class_source *reader,
+			  const char *group);
+
+/* The parameters of its component. The caller owns them. */
+bt_value *source_params(const struct source *source);
+
+typedef struct inputs {
+	GPtrArray *plugins; /* owned; see plugins_load() */
+	GPtrArray *sources; /* owned `struct source *`; never empty */
+} Inputs;
+
+/*
+ * Finds the traces at and below `paths` (NULL-terminated), each once however often it is named.
+ * Fails if a path leads to none. The caller owns the result.
+ */
+struct inputs *inputs_find(const char *const *paths, GError **error);
+
+void inputs_free(struct inputs *inputs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
+
+/* Refuses, as wrong usage, an output path that is one of the traces or lies inside one. */
+bool inputs_check_output(const struct inputs *inputs, const char *output, GError **error);

@@ -1,0 +1,20 @@
+/* A quick look at the events of a CTF trace, for the few facts that the command line needs. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "plugin/cli/read/inputs.h"
+
+struct sighting {
+	uint64_t environment; /* a hash of its trace's; 0 if that is empty */
+	uint64_t process;     /* 0 for an event of another provider */
+	pid_t pid;	      /* 0 unless the event defines its process */
+	int64_t time_ns;      /* from the epoch */
+	char host[72];	      /* of the trace; set with `process` */
+};
+
+/* Returns whether to go on with this event's stream. */
+typedef bool peek_visitor(void *data, const struct sighting *sighting);
+
+/* Visits the events of all streams in no order. False if damage stopped it. */
+bool peek(const struct source *source, peek_visitor *visit, void *data);

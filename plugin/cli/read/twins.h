@@ -1,0 +1,7 @@
+/* A timeline holds all events of its trace, so the two together would count each twice. */
+#pragma once
+
+#include "plugin/cli/read/inputs.h"
+
+/* Refuses inputs that hold both. */
+bool twins_check(const struct inputs *inputs, GError **error);

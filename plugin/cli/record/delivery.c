@@ -1,0 +1,126 @@
+#include "plugin/cli/record/delivery.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "plugin/cli/record/control.h"
+#include "plugin/cli/record/processes.h"
+#include "plugin/cli/say.h"
+
+#define PATIENCE_S 3
+/* Between the windows of a duty cycle a watermark stands still, so this much is all it gets. */
+#define DUTY_CYCLE_PATIENCE_US 500000
+#define POLL_US 10000
+
+typedef struct lttng_notification_channel Notifications;
+typedef struct lttng_trigger Trigger;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notifications, lttng_notification_channel_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trigger, lttng_trigger_destroy)
+
+/* Tells of each process whose watermark passes that time, by the pid that it knows itself by. */
+static Trigger *watermark_trigger(int64_t time_ns)
+{
+	g_autofree char *filter = g_strdup_printf("time_ns >= %" PRId64, time_ns);
+	struct lttng_event_rule *rule = lttng_event_rule_user_tracepoint_create();
+	lttng_event_rule_user_tracepoint_set_name_pattern(rule, "cutide:watermark");
+	lttng_event_rule_user_tracepoint_set_filter(rule, filter);
+	struct lttng_condition *condition = lttng_condition_event_rule_matches_create(rule);
+	lttng_condition_event_rule_matches_append_capture_descriptor(
+		condition, lttng_event_expr_channel_context_field_create("vpid"));
+	struct lttng_action *action = lttng_action_notify_create();
+
+	Trigger *trigger = lttng_trigger_create(condition, action);
+	lttng_action_destroy(action);
+	lttng_condition_destroy(condition);
+	lttng_event_rule_destroy(rule);
+	return trigger;
+}
+
+/* 0 if there is no news. */
+static int64_t next_pid(Notifications *channel)
+{
+	bool pending = false;
+	struct lttng_notification *news = NULL;
+	lttng_notification_channel_has_pending_notification(channel, &pending);
+	if (pending)
+		lttng_notification_channel_get_next_notification(channel, &news);
+	if (!news)
+		return 0;
+
+	const struct lttng_event_field_value *values = NULL, *value = NULL;
+	lttng_evaluation_event_rule_matches_get_captured_values(
+		lttng_notification_get_evaluation(news), &values);
+	lttng_event_field_value_array_get_element_at_index(values, 0, &value);
+	int64_t pid = 0;
+	uint64_t unsigned_pid = 0;
+	lttng_event_field_value_signed_int_get_value(value, &pid);
+	lttng_event_field_value_unsigned_int_get_value(value, &unsigned_pid);
+	lttng_notification_destroy(news);
+	return pid ? pid : (int64_t)unsigned_pid;
+}
+
+/* From the pid in a process's own namespace to that in ours. */
+static GHashTable *with_bridge(GHashTable *pids)
+{
+	GHashTable *found = g_hash_table_new(NULL, NULL);
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, pids);
+	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
+		if (!process_has_bridge(GPOINTER_TO_INT(pid)))
+			continue;
+		g_autofree char *own = process_status(GPOINTER_TO_INT(pid), "NSpid", true);
+		g_hash_table_insert(found, own ? GINT_TO_POINTER(strtol(own, NULL, 10)) : pid, pid);
+	}
+	return found;
+}
+
+static gboolean is_excused(G_GNUC_UNUSED void *own, void *pid, void *since_us)
+{
+	g_auto(GStrv) environment = process_environment(GPOINTER_TO_INT(pid));
+	const char *cycle = g_environ_getenv(environment, "CUTIDE_DUTY_CYCLE");
+	return !process_runs(GPOINTER_TO_INT(pid)) ||
+	       (cycle && *cycle &&
+		g_get_monotonic_time() - *(gint64 *)since_us > DUTY_CYCLE_PATIENCE_US);
+}
+
+static void note_delay(void *own, void *pid, void *notes)
+{
+	say("process %d had not delivered its latest records after %d s, as when CUPTI holds them "
+	    "behind a running kernel, so the end of the trace is missing",
+	    GPOINTER_TO_INT(pid), PATIENCE_S);
+	notes_add(notes, NOTICE_INCOMPLETE, GPOINTER_TO_INT(own),
+		  "Its latest records had not come when the recording ended, as happens "
+		  "behind a running kernel or while the process is stopped.");
+}
+
+void delivery_await(struct recording *recording, GHashTable *pids)
+{
+	/* GLib's monotonic clock is LTTng's. */
+	gint64 now_us = g_get_monotonic_time();
+	g_autoptr(GHashTable) awaited = with_bridge(pids);
+	if (g_hash_table_size(awaited) == 0 || !session_exists(recording_name(recording)))
+		return;
+
+	g_autoptr(Trigger) trigger = watermark_trigger(now_us * 1000);
+	g_autoptr(Notifications) channel =
+		lttng_notification_channel_create(lttng_session_daemon_notification_endpoint);
+	bool listening = channel && trigger &&
+			 lttng_notification_channel_subscribe(
+				 channel, lttng_trigger_get_const_condition(trigger)) ==
+				 LTTNG_NOTIFICATION_CHANNEL_STATUS_OK &&
+			 lttng_register_trigger_with_automatic_name(trigger) == LTTNG_OK;
+
+	gint64 deadline_us = g_get_monotonic_time() + (gint64)PATIENCE_S * G_USEC_PER_SEC;
+	while (g_hash_table_size(awaited) > 0 && g_get_monotonic_time() < deadline_us) {
+		int64_t pid = listening ? next_pid(channel) : 0;
+		g_hash_table_remove(awaited, GINT_TO_POINTER(pid));
+		if (!pid) {
+			g_hash_table_foreach_remove(awaited, is_excused, &now_us);
+			g_usleep(POLL_US);
+		}
+	}
+	if (listening) {
+		lttng_unregister_trigger(trigger);
+		g_hash_table_foreach(awaited, note_delay, recording_notes(recording));
+	}
+}

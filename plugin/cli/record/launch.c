@@ -1,0 +1,96 @@
+#include "plugin/cli/record/launch.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/units.h"
+#include "plugin/cli/record/child.h"
+#include "plugin/cli/record/delivery.h"
+#include "plugin/cli/record/environment.h"
+#include "plugin/cli/record/processes.h"
+#include "plugin/cli/say.h"
+
+/* A process waits so long for the daemon, then runs untraced. A loaded host misses LTTng's 3 s. */
+#define REGISTER_TIMEOUT_MS "30000"
+
+static GStrv traced_environment(const struct recording_options *options, uint64_t run)
+{
+	g_autofree char *number = g_strdup_printf("%" PRIu64, run);
+	GStrv environment = g_environ_setenv(g_get_environ(), "CUTIDE_RUN", number, TRUE);
+	g_auto(GStrv) settings = environment_settings(options->duty_cycle);
+	for (char **setting = settings; *setting; setting++) {
+		g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+		environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+	}
+	if (options->channel.blocking)
+		environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
+	return environment;
+}
+
+/* False if the recording's time is up first. */
+static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns)
+{
+	gint64 now_us = g_get_monotonic_time();
+	gint64 end_us = duration_ns ? now_us + duration_ns / 1000 : G_MAXINT64;
+	for (; now_us < end_us; now_us = g_get_monotonic_time()) {
+		if (child_wait(child, MIN(end_us, now_us + G_USEC_PER_SEC)))
+			return true;
+		recording_watch(recording);
+	}
+	g_autoptr(GHashTable) family = processes_below(child->pid);
+	delivery_await(recording, family);
+	return child_wait(child, 0);
+}
+
+/* So that signals still reach the program meanwhile. */
+static pid_t conclude_aside(launch_conclusion *conclude, const struct recording_options *options,
+			    const struct outcome *outcome, const struct held_signals *held)
+{
+	pid_t pid = conclude ? fork() : -1;
+	if (pid != 0)
+		return pid;
+	child_release_signals(held);
+	conclude(options, outcome);
+	_exit(0);
+}
+
+bool launch_run(const struct recording_options *options, char *const *argv,
+		launch_conclusion *conclude, int *wait_status, GError **error)
+{
+	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS, FALSE);
+	struct held_signals held;
+	child_hold_signals(&held);
+	struct recording *recording = recording_start(options, error);
+	if (!recording) {
+		child_release_signals(&held);
+		return false;
+	}
+	outcome_announce(options, recording);
+
+	g_auto(GStrv) environment = traced_environment(options, recording_run(recording));
+	struct child child;
+	struct outcome outcome = { .program = argv[0] };
+	outcome.ended = !child_start(&child, argv, environment, &held) ||
+			await_program(&child, recording, options->duration_ns);
+	outcome.pid = child.pid;
+	outcome.wait_status = child.wait_status;
+	outcome_note(options, &outcome, recording_notes(recording));
+	recording_end(recording);
+
+	pid_t aside = -1;
+	if (!outcome.ended) {
+		if (!options->rank)
+			say("recorded for %s; the program runs on untraced",
+			    duration_text(options->duration_ns).text);
+		aside = conclude_aside(conclude, options, &outcome, &held);
+		child_wait(&child, G_MAXINT64);
+	}
+	child_release_signals(&held);
+	if (aside > 0)
+		waitpid(aside, NULL, 0);
+	else if (conclude)
+		conclude(options, &outcome);
+	*wait_status = child.wait_status;
+	return true;
+}

@@ -1,0 +1,265 @@
+#include "plugin/cli/record/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "analysis/error.h"
+#include "plugin/cli/live/relay.h"
+#include "plugin/cli/record/guard.h"
+#include "plugin/cli/record/share.h"
+#include "plugin/cli/record/trace_folder.h"
+#include "plugin/cli/say.h"
+#include "tracepoints/events/names.h"
+
+/* Held back while the trace grows, so that a full disk still takes the notes and the reports. */
+#define RESERVE_BYTES (512 << 10)
+#define FULL_BYTES (64 << 10)
+
+struct recording {
+	const struct recording_options *options;
+	uint64_t run;
+	char *name;
+	char *folder; /* absolute; for a rank, its host's; NULL with a URL */
+	GArray *notes;
+	struct guard guard;
+	struct relay relay;
+	struct share share;
+	int reserve;
+	bool disk_was_full;
+};
+
+/* Not 0, which stands for no run, and within the signed integers of LTTng's filters. */
+static uint64_t choose_run(const struct rank *rank, const char *output)
+{
+	g_autofree char *job = rank ? g_strdup_printf("%" PRIu64 " %s", rank->job, output) : NULL;
+	uint64_t bits =
+		job ? name_hash(job, strlen(job)) : (uint64_t)g_random_int() << 32 | g_random_int();
+	return bits >> 1 | 1;
+}
+
+static bool reserve_room(struct recording *recording, GError **error)
+{
+	g_autofree char *path = g_build_filename(recording->folder, ".reserve-XXXXXX", NULL);
+	recording->reserve = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+	int cause = errno;
+	if (recording->reserve >= 0) {
+		unlink(path);
+		cause = posix_fallocate(recording->reserve, 0, RESERVE_BYTES);
+	}
+	if (cause != ENOSPC && cause != EDQUOT)
+		return true;
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "cannot record in %s: %s; give -o a path with more room",
+		    recording->options->folder, g_strerror(cause));
+	return false;
+}
+
+/* LTTng reports no error when it cannot write a trace, and counts no loss. */
+void recording_watch(struct recording *recording)
+{
+	struct statvfs disk;
+	if (recording->disk_was_full || !recording->folder ||
+	    statvfs(recording->folder, &disk) != 0 || disk.f_blocks == 0 ||
+	    (getuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= FULL_BYTES)
+		return;
+	recording->disk_was_full = true;
+	say("the disk that holds %s is full, so later events are missing from the trace; next time "
+	    "give -o a path with more room",
+	    recording->options->folder);
+	notes_add(recording->notes, NOTICE_INCOMPLETE, 0,
+		  "The disk filled up during the recording. Later events are missing, and LTTng "
+		  "does not count them.");
+}
+
+static void store_notes(const struct recording *recording)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *trace = trace_folder_newest(recording->folder);
+	if (!notes_store(recording->notes, trace, &error))
+		say("the trace does not say how the recording ended: %s", error->message);
+}
+
+enum finish {
+	FINISH_UNSTARTED,
+	FINISH_USUAL,
+	FINISH_ORPHANED, /* by the guard, perhaps after some of this was done */
+};
+
+static void end_session(struct recording *recording, enum finish how)
+{
+	g_autoptr(GError) trouble = NULL;
+	bool ended = session_destroy(recording->name, &trouble);
+	if (!ended && how == FINISH_USUAL) {
+		say("the trace may be incomplete: %s", trouble->message);
+		notes_add(recording->notes, NOTICE_INCOMPLETE, 0, "%s. Later events are missing.",
+			  trouble->message);
+	}
+	if (ended && how == FINISH_ORPHANED)
+		notes_add(recording->notes, NOTICE_REMARK, 0,
+			  "`cutide record` was killed, which ended the recording.");
+	relay_stop(&recording->relay);
+	if (how != FINISH_UNSTARTED)
+		recording_watch(recording);
+}
+
+static void finish(struct recording *recording, enum finish how)
+{
+	/* A rank that leaves a note has failed or run out of time, and the ring will soon have
+	 * moved on. */
+	bool failed = recording->notes->len > 0;
+	bool shared = recording->share.path != NULL;
+	bool last = !shared || share_leave(&recording->share, recording->notes);
+	g_autoptr(GError) trouble = NULL;
+	if (recording->options->kind == SESSION_SNAPSHOT && how != FINISH_UNSTARTED &&
+	    (last || failed) && !session_snapshot(recording->name, &trouble))
+		say("%s", trouble->message);
+	if (last)
+		end_session(recording, how);
+	if (shared)
+		share_pass_turn(&recording->share);
+	if (recording->reserve >= 0)
+		close(recording->reserve);
+	if (last && recording->folder)
+		store_notes(recording);
+}
+
+static void finish_as_guard(void *data)
+{
+	struct recording *recording = data;
+	recording->reserve = recording->share.turn = -1;
+	finish(recording, FINISH_ORPHANED);
+}
+
+static void release(struct recording *recording)
+{
+	guard_dismiss(&recording->guard);
+	g_array_unref(recording->notes);
+	g_free(recording->folder);
+	g_free(recording->name);
+	g_free(recording);
+}
+
+static bool open_session(struct recording *recording, struct channel_options channel,
+			 GError **error)
+{
+	const struct recording_options *options = recording->options;
+	if (!channel_plan(&channel, options->events ? 2 : 1, error))
+		return false;
+	/* Ranks that come after the others have gone need a session and a folder of their own. */
+	g_autofree char *own = NULL;
+	if (options->rank && recording->folder &&
+	    !(own = trace_folder_add(recording->folder, "session", error)))
+		return false;
+	const struct session_options session = {
+		.kind = options->kind,
+		.url = recording->relay.pid ? recording->relay.url : options->url,
+		.folder = own ? own : recording->folder,
+		.channel = channel,
+		.events = options->events,
+		.admits = options->pid != 0,
+	};
+	/* The ranks that made it have been killed, and their guards too. */
+	if (options->rank && session_exists(recording->name))
+		session_destroy(recording->name, NULL);
+	/* A ring reaches its relay only for a snapshot, and the last one is too late to fail. */
+	bool try_relay = options->url && options->kind == SESSION_SNAPSHOT;
+	if (session_create(recording->name, &session, error) &&
+	    session_start(recording->name, error) &&
+	    (!try_relay || session_snapshot(recording->name, error)))
+		return true;
+	if (options->url)
+		g_prefix_error(error,
+			       "cannot stream to %s; check that lttng-relayd runs there and that "
+			       "its ports are open. ",
+			       options->url);
+	return false;
+}
+
+static bool set_up(struct recording *recording, GError **error)
+{
+	const struct recording_options *options = recording->options;
+	if (recording->folder && !reserve_room(recording, error))
+		return false;
+	if (options->rank && recording->folder) {
+		g_autofree char *job = recording->folder;
+		recording->folder = g_build_filename(job, g_get_host_name(), NULL);
+	}
+	if (options->kind == SESSION_LIVE && !options->url &&
+	    !relay_start(&recording->relay, recording->folder, error))
+		return false;
+
+	bool first = true;
+	if (options->rank && !share_join(&recording->share, recording->name, &first, error))
+		return false;
+	struct channel_options channel = { options->channel,
+					   .run = options->pid ? 0 : recording->run };
+	bool ok = guard_post(&recording->guard, finish_as_guard, recording,
+			     options->rank ? recording->share.members : -1, error) &&
+		  (!first || open_session(recording, channel, error));
+	/* After a failure the turn is kept, or a rank could join a session that does not run. */
+	if (ok && options->rank)
+		share_pass_turn(&recording->share);
+	return ok;
+}
+
+struct recording *recording_start(const struct recording_options *options, GError **error)
+{
+	bool started = false;
+	enum daemon_home home = options->rank ? HOME_OF_NODE : HOME_USUAL;
+	if (!daemon_reach(options->pid ? HOME_AS_SET : home, &started, error))
+		return NULL;
+	if (started && !options->rank)
+		say("started LTTng's session daemon, which stays for later recordings");
+
+	struct recording *recording = g_new(struct recording, 1);
+	*recording = (struct recording){ options, .notes = notes_new(), .reserve = -1 };
+	if (options->folder) {
+		g_autofree char *real = realpath(options->folder, NULL);
+		recording->folder = g_canonicalize_filename(real ? real : options->folder, NULL);
+	}
+	recording->run = choose_run(options->rank, options->url ? options->url : recording->folder);
+	recording->name = g_strdup_printf("cutide-%" PRIu64, recording->run);
+	if (set_up(recording, error))
+		return recording;
+	if (!options->rank || recording->share.path)
+		finish(recording, FINISH_UNSTARTED);
+	release(recording);
+	return NULL;
+}
+
+const char *recording_name(const struct recording *recording)
+{
+	return recording->name;
+}
+
+uint64_t recording_run(const struct recording *recording)
+{
+	return recording->run;
+}
+
+char *recording_live_url(const struct recording *recording)
+{
+	/* A session's URL names the relay's other two ports, so readers try its usual one. */
+	const char *url = recording->options->url;
+	const char *host = url ? strstr(url, "://") + strlen("://") : NULL;
+	g_autofree char *address =
+		host ? g_strndup(host, *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/"))
+		     : g_strdup_printf("127.0.0.1:%u", recording->relay.live_port);
+	return g_strdup_printf("net://%s/host/%s/%s", address, g_get_host_name(), recording->name);
+}
+
+GArray *recording_notes(struct recording *recording)
+{
+	return recording->notes;
+}
+
+void recording_end(struct recording *recording)
+{
+	finish(recording, FINISH_USUAL);
+	release(recording);
+}

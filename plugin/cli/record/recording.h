@@ -1,0 +1,44 @@
+/* A session of ours from its creation to its end, with all that it needs around it. */
+#pragma once
+
+#include "plugin/cli/rank.h"
+#include "plugin/cli/record/daemon.h"
+#include "plugin/cli/record/notes.h"
+#include "plugin/cli/record/session.h"
+
+/* All zero, with a folder, is an ordinary recording. Nothing is owned. */
+struct recording_options {
+	const char *folder; /* exists; NULL with a URL */
+	const char *url;    /* of a relay daemon; a live recording without one starts its own */
+	enum session_kind kind;
+	struct channel_choice channel;
+	char *const *events;	 /* patterns for other providers; may be NULL */
+	const struct rank *rank; /* to share the session with the job's other ranks on this host */
+	pid_t pid;		 /* to record the processes admitted, and not those of a run */
+	const char *duty_cycle;	 /* for the program's environment; may be NULL */
+	int64_t duration_ns;	 /* 0 for no limit */
+};
+
+struct recording;
+
+/*
+ * Should this process die before recording_end(), even of SIGKILL, a guard process does that. Call
+ * it before any thread exists. `options` must outlast the result.
+ */
+struct recording *recording_start(const struct recording_options *options, GError **error);
+
+/* The session's name, and the CUTIDE_RUN that it records. */
+const char *recording_name(const struct recording *recording);
+uint64_t recording_run(const struct recording *recording);
+
+/* Where src.ctf.lttng-live reads a live recording. The caller owns the result. */
+char *recording_live_url(const struct recording *recording);
+
+/* To be stored with the trace: see notes_add(). */
+GArray *recording_notes(struct recording *recording);
+
+/* Call this every second or so, to notice a disk that is full only for a while. */
+void recording_watch(struct recording *recording);
+
+/* Writes everything out and frees it. What went wrong is printed, and stored as a note. */
+void recording_end(struct recording *recording);

@@ -1,0 +1,23 @@
+/*
+ * Lets the ranks on one host share a session: the first creates it and the last ends it. With one
+ * each, every process would hold a descriptor for each CPU of each rank.
+ *
+ * Membership is a lock on a file, so it ends with the last process that holds `members`.
+ */
+#pragma once
+
+#include "plugin/cli/record/notes.h"
+
+struct share {
+	char *path; /* owned */
+	int members;
+	int turn;
+};
+
+/* Both take or keep the turn, and no other rank comes or goes until share_pass_turn(). */
+bool share_join(struct share *share, const char *session, bool *first, GError **error);
+
+/* Leaves `notes` to the last member, for whom it returns true and adds those of all the others. */
+bool share_leave(struct share *share, GArray *notes);
+
+void share_pass_turn(struct share *share);

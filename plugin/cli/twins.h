@@ -1,7 +1,0 @@
-/* A timeline holds all events of its trace, so the two together would count each twice. */
-#pragma once
-
-#include "plugin/cli/inputs.h"
-
-/* Refuses inputs that hold both. */
-bool twins_check(const struct inputs *inputs, GError **error);
