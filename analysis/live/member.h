@@ -25,7 +25,7 @@ struct member {
 	int64_t blind_until_ns; /* it does not know of all that ran before this */
 	int64_t ended_ns;
 	uint64_t batch, batch_records;
-	int64_t first_work_ns; /* of the records since its last watermark */
+	int64_t first_work_ns;	  /* of the records since its last watermark */
 	uint64_t unfinished_said; /* the correlation id */
 	/* Pieces wait here until it has named its devices, and it is NULL from then on. */
 	GArray *inbox;
