@@ -38,7 +38,9 @@ static size_t next_size(void)
 	for (; life_ns > BUFFER_LIFE_NS; life_ns /= 2)
 		bytes /= 2;
 	bytes = bytes < LEAST_BUFFER_BYTES ? LEAST_BUFFER_BYTES : bytes;
-	return latest_bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
+	bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
+	latest_bytes = bytes;
+	return bytes;
 }
 
 static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_records)

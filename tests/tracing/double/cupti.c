@@ -176,7 +176,8 @@ static void refer_to_hook(CUpti_CallbackId call, int change)
 {
 	if (change < 0 && !hooks[call])
 		return;
-	if ((hooks[call] += change) == 0 && last_stream.kind)
+	hooks[call] += change;
+	if (!hooks[call] && last_stream.kind)
 		torn = true;
 }
 
