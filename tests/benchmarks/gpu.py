@@ -19,7 +19,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from overhead import turns
-from overhead.contests import CONTESTS, CUDA_LOOPS
+from overhead.contests import CONTESTS, CUDA_LOOPS, TRAINING
 
 
 def parse_options():
@@ -48,7 +48,7 @@ def can_run(name, gpu):
     lack = (None if name == "annotations" else
             "a GPU" if not gpu else
             "a build with CUDA 12.6 or later" if not CUDA_LOOPS.exists() else
-            "PyTorch" if name in ("training", "sizes") and not importlib.util.find_spec("torch")
+            "PyTorch" if CONTESTS[name].program is TRAINING and not importlib.util.find_spec("torch")
             else None)
     if lack:
         print(f"not measured: {name}, which needs {lack}")

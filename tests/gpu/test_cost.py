@@ -7,7 +7,7 @@ import time
 from support import bridge, harness, lttng
 
 STEPPER = bridge.PROGRAMS / "stepper"
-LEVELS = {"full": "cutide*", "gpu": ",".join(bridge.WORK)}
+LEVELS = {"full": "cutide*", "gpu": bridge.GPU_LEVEL}
 # For the bridge to notice a change of session and load CUPTI.
 SWITCH_S = 1.5
 

@@ -12,9 +12,9 @@ import unittest
 from pathlib import Path
 
 from support import bridge, harness, lttng
+from support.bridge import GPU_LEVEL
 
 MS = 10**6
-GPU_LEVEL = ",".join(bridge.WORK)
 # For the bridge to notice a change of session and load CUPTI, and for its next flushes.
 ATTACH_S, FLUSH_S = 1.5, 0.4
 

@@ -14,6 +14,7 @@ ENVIRONMENT = {"CUDA_INJECTION64_PATH": BRIDGE, "NVTX_INJECTION64_PATH": NVTX}
 # Words with which it waits until its work is in the trace, says so, and awaits a line.
 FLUSHED = "flushes 2 say flushed read "
 WORK = ("cutide:kernel", "cutide:copy", "cutide:memset")
+GPU_LEVEL = ",".join(WORK)
 
 
 def require_bridge():

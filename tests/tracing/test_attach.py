@@ -3,9 +3,7 @@
 import time
 
 from support import bridge, harness, lttng
-from support.bridge import FLUSHED
-
-GPU_LEVEL = "cutide:kernel,cutide:copy,cutide:memset"
+from support.bridge import FLUSHED, GPU_LEVEL
 
 
 class Attach(bridge.DoubleCase):

@@ -122,7 +122,7 @@ class Flushing(bridge.DoubleCase):
 
     def test_the_watermark_allows_for_a_record_that_is_made_after_its_work(self):
         self.record("flushes 2 kernel a 100 start flushes 3 finish flushes 1",
-                    events=",".join((*bridge.WORK, "cutide:name", "cutide:watermark")))
+                    events=f"{bridge.GPU_LEVEL},cutide:name,cutide:watermark")
         self.assertEqual(self.kernel_names(), ["a", "running"])
         self.assertEqual(bridge.late_work(self.events), [])
 
