@@ -4,6 +4,8 @@
  *   ticks N      N short kernels, and waits for them
  *   busy MS      keeps two kernels of 2 ms in the queue for that long
  *   linger MS    launches a kernel that runs for that long, on a stream of its own
+ *   copy | queue | free | load
+ *                waits for that kernel inside a copy, a launch, cudaFree or a kernel's loading
  *   wait | reset | fail | crash
  */
 #include <cassert>
@@ -11,6 +13,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+
+#define MORE_THAN_A_QUEUE 5000
+
+static __device__ int answer;
 
 static __device__ void spin(unsigned long long duration_ns)
 {
@@ -35,6 +41,11 @@ __global__ void linger(unsigned long long duration_ns)
 	spin(duration_ns);
 }
 
+__global__ void unloaded()
+{
+	answer++;
+}
+
 __global__ void refuse(bool pleased)
 {
 	assert(pleased);
@@ -50,6 +61,8 @@ static void prepare()
 	cudaFuncAttributes attributes;
 	for (void *kernel : { (void *)tick, (void *)work, (void *)linger, (void *)refuse })
 		cudaFuncGetAttributes(&attributes, kernel);
+	void *address;
+	cudaGetSymbolAddress(&address, answer);
 }
 
 static void stay_busy(int duration_ms)
@@ -82,7 +95,19 @@ static cudaError_t obey(const char *word, int number)
 		linger<<<1, 1, 0, aside>>>(number * 1000000ULL);
 		return cudaGetLastError();
 	}
-	if (!strcmp(word, "reset")) {
+	if (!strcmp(word, "copy")) {
+		cudaMemcpyFromSymbolAsync(&number, answer, sizeof number, 0, cudaMemcpyDeviceToHost,
+					  aside);
+	} else if (!strcmp(word, "queue")) {
+		for (int i = 0; i < MORE_THAN_A_QUEUE; i++)
+			tick<<<1, 1, 0, aside>>>();
+	} else if (!strcmp(word, "free")) {
+		void *memory;
+		cudaMalloc(&memory, 1 << 20);
+		cudaFree(memory);
+	} else if (!strcmp(word, "load")) {
+		unloaded<<<1, 1, 0, usual>>>();
+	} else if (!strcmp(word, "reset")) {
 		cudaDeviceReset();
 		prepare();
 	} else if (!strcmp(word, "fail")) {

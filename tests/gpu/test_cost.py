@@ -49,9 +49,11 @@ class Cost(harness.TestCase):
         for level, events in LEVELS.items():
             program = self.start()
             with self.daemon.session(self.folder / level, events):
-                traced, _ = self.count(program, f"{level}, attached")
-            stopped, _ = self.count(program, "  after it")
+                traced, during = self.count(program, f"{level}, attached")
+            stopped, after = self.count(program, "  after it")
             self.assertLess(stopped[1], traced[1])
+            if level == "gpu":
+                self.assertEqual((during[1], after[1]), (0, 0))
 
 
 if __name__ == "__main__":

@@ -29,10 +29,14 @@ class Case(harness.TestCase):
         if "CUTIDE_TEST_KEEP" in os.environ:
             shutil.copytree(self.folder, Path(os.environ["CUTIDE_TEST_KEEP"], self.id()))
 
+    def start_many(self, count, env=None):
+        services = [bridge.Program(self, self.daemon, bridge.PROGRAMS / "service", env=env)
+                    for _ in range(count)]
+        self.assertEqual({service.listen() for service in services}, {"cudaSuccess"})
+        return services
+
     def start(self, env=None):
-        service = bridge.Program(self, self.daemon, bridge.PROGRAMS / "service", env=env)
-        self.assertEqual(service.listen(), "cudaSuccess")
-        return service
+        return self.start_many(1, env)[0]
 
     def do(self, service, *commands):
         for command in commands:
@@ -72,22 +76,39 @@ class Attach(Case):
             self.assertEqual([s["kind"] for s in report["devices"][0]["streams"]], ["non_blocking"])
         self.assertEqual(service.end(), (0, ""))
 
-    def test_launches_keep_their_own_ids_after_sessions_that_ended_inside_a_call(self):
+    def end_a_session_inside_calls(self, events, from_the_start):
+        """Returns services that were each inside another kind of call as it ended."""
+        scripts = [["busy 1600"], *(["linger 1600", call] for call in
+                                    ("copy", "queue", "free", "load"))]
+        services = [] if from_the_start else self.start_many(len(scripts))
+        with self.daemon.session(tempfile.mkdtemp(dir=self.folder), events):
+            services = services or self.start_many(len(scripts))
+            time.sleep(FLUSH_S if from_the_start else ATTACH_S)
+            for service, script in zip(services, scripts):
+                service.tell("\n".join(script))
+            time.sleep(FLUSH_S)
+        for service, script in zip(services, scripts):
+            self.assertEqual({service.listen() for _ in script}, {"cudaSuccess"})
+        return services
+
+    def test_all_is_traced_after_a_session_that_ended_inside_a_call(self):
         for first, from_the_start in itertools.product(("cutide*", GPU_LEVEL), (True, False)):
             with self.subTest(first=first, from_the_start=from_the_start):
-                folder = Path(tempfile.mkdtemp(dir=self.folder))
-                service = None if from_the_start else self.start()
-                with self.daemon.session(folder / "first", first):
-                    service = service or self.start()
-                    service.tell(f"busy {1000 * (ATTACH_S + 2 * FLUSH_S):.0f}")
-                    time.sleep(ATTACH_S)
-                self.assertEqual(service.listen(), "cudaSuccess")
-                with self.daemon.session(folder / "second"):
-                    time.sleep(FLUSH_S)
-                    self.do(service, "ticks 50")
-                    self.assertEqual(service.end(), (0, ""))
-                launches = bridge.select(lttng.events(folder / "second"), "cutide:kernel")
-                self.assertEqual(len({kernel["correlation"] for kernel in launches}), 50)
+                services = self.end_a_session_inside_calls(first, from_the_start)
+                trace = tempfile.mkdtemp(dir=self.folder)
+                with self.daemon.session(trace):
+                    time.sleep(2 * FLUSH_S)
+                    began_ns = time.monotonic_ns()
+                    for service in services:
+                        service.tell("ticks 50\nfree")
+                    self.assertEqual({service.end() for service in services}, {(0, "")})
+                events = lttng.events(trace)
+                for name, each in ("kernel", 50), ("allocation", 2), ("sync", 2):
+                    # What a lingering kernel held back may arrive as well.
+                    ids = {(event["process"], event["correlation"])
+                           for event in bridge.select(events, f"cutide:{name}")
+                           if (event.get("time_ns") or event["start_ns"]) > began_ns}
+                    self.assertEqual(len(ids), each * len(services), name)
 
     def test_stop_and_start_while_it_launches(self):
         service = self.start()
@@ -286,6 +307,14 @@ class Profiler(Case):
             self.assertEqual(program.ask("profile"), self.ALL)
             status, errors = program.end()
         self.assertEqual((status, errors.count("cutide: warning")), (0, 1), errors)
+        self.assertIn("another tool", " ".join(self.report(complete=False)["quality"]["notes"]))
+
+    def test_it_wins_during_a_late_session_without_calls(self):
+        program = self.start_pytorch()
+        with self.daemon.session(self.trace, f"{GPU_LEVEL},cutide:notice"):
+            time.sleep(ATTACH_S)
+            self.assertEqual(program.ask("profile"), self.ALL)
+            self.assertEqual(program.end()[0], 0)
         self.assertIn("another tool", " ".join(self.report(complete=False)["quality"]["notes"]))
 
 

@@ -77,6 +77,18 @@ class Attach(bridge.DoubleCase):
         self.assertEqual(self.done.stdout, "copies memsets kernels overheads unified events waits "
                                            "allocations calls on\nfree\n")
 
+    def test_cupti_stays_out_of_queries_at_the_gpu_level_however_it_starts(self):
+        script = "say cold " + 2 * "until-on flushes 1 queries until-off sleep 50 queries "
+        for name, env in ("attached", {}), ("cycled", {"CUTIDE_DUTY_CYCLE": "300ms/600ms"}):
+            with self.subTest(name):
+                program = self.start(script + "kinds", env=env)
+                program.listen()
+                for number in range(2):
+                    with self.daemon.session(self.folder / f"{name}{number}", events=GPU_LEVEL):
+                        self.assertEqual(program.listen(), "free")
+                    self.assertEqual(program.listen(), "free")
+                self.assertEqual(program.listen(), "off")
+
     def test_no_hook_is_taken_from_under_a_running_program(self):
         with self.daemon.session(self.trace):
             program = self.start("flushes 3 say on until-off sleep 50 kinds queries")

@@ -74,6 +74,14 @@ class Rivals(bridge.DoubleCase):
                 self.assertEqual(self.kernel_names(), ["ours"])
                 self.check_one_warning("another tool", "incomplete")
 
+    def test_a_tool_that_takes_cupti_from_a_late_session_without_calls_is_noticed(self):
+        program = self.start("say cold until-on kernel ours 100 flushes 2 rival kernel a 100 "
+                             "sleep 600 rival-count read")
+        program.listen()
+        with self.daemon.session(self.trace, events=f"{bridge.GPU_LEVEL},cutide:notice"):
+            self.assertEqual(program.listen(), "1")
+        self.assertIn("another tool", " ".join(harness.report(self.trace)["quality"]["notes"]))
+
     def test_a_tool_and_sessions_take_turns(self):
         program = self.start(f"until-on kernel first 100 {FLUSHED} until-off sleep 200 "
                              "rival kernel a 100 say rival read sleep 300 kernel b 100 rival-count "

@@ -198,6 +198,11 @@ CUptiResult calls_select(enum call_selection selection, bool injecting)
 	return result;
 }
 
+enum call_selection calls_selected(void)
+{
+	return selected;
+}
+
 static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set)
 {
 	for (CUpti_CallbackId id = 1; id < api->end; id++)
@@ -227,12 +232,14 @@ static void pin(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set, 
 	}
 }
 
-void calls_pin_hooks(bool queries_too)
+void calls_pin_hooks(enum call_hooks hooks)
 {
 	if (!can_choose())
 		return;
-	pin(&runtime, cupti.ActivityEnableRuntimeApi, queries_too);
-	pin(&driver, cupti.ActivityEnableDriverApi, queries_too);
+	if (hooks >= HOOKS_BUT_QUERIES)
+		pin(&runtime, cupti.ActivityEnableRuntimeApi, hooks == HOOKS_ALL);
+	if (hooks >= HOOKS_DRIVER)
+		pin(&driver, cupti.ActivityEnableDriverApi, hooks == HOOKS_ALL);
 }
 
 void calls_forget(void)

@@ -141,10 +141,13 @@ static void start(unsigned wanted, uint64_t born_ns)
 
 /*
  * CUPTI does not tell a tool that it has been replaced. But records of our own must soon make it
- * ask for a buffer, even while a long kernel holds every other one back.
+ * ask for a buffer, even while a long kernel holds every other one back. Asking so spares most tries
+ * of the subscription, each of which could refuse it to a tool that starts at that very moment.
  */
 static bool answers_us(void)
 {
+	if (!calls_include_idle())
+		return false;
 	uint64_t before = buffers_traffic();
 	for (size_t left = buffers_latest_bytes() / sizeof(CUpti_ActivityAPI) + 2; left; left--)
 		if (!driver_major() || buffers_traffic() != before)
@@ -155,8 +158,7 @@ static bool answers_us(void)
 /* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */
 static void look_for_rival(void)
 {
-	if (state == ON && !kinds_are_waiting() && calls_include_idle() && !answers_us() &&
-	    is_subscribed())
+	if (state == ON && !kinds_are_waiting() && !answers_us() && is_subscribed())
 		yield();
 	/* No session misses what is still out, and our flushes would disturb the other tool. */
 	if (state == DRAINING && is_subscribed()) {

@@ -13,12 +13,13 @@ static const struct kind {
 	unsigned serves;
 	bool essential;
 	bool lasting; /* describes objects, which a late start must have listed */
+	bool pins;    /* see pin_work_hooks() */
 } kinds[] = {
 	/* The plain kernel kind would run kernels one at a time. */
 	{ CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels", WANT_KERNELS, .essential = true },
 	{ CUPTI_ACTIVITY_KIND_MEMCPY, "copies", WANT_COPIES, .essential = true },
-	{ CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies", WANT_COPIES },
-	{ CUPTI_ACTIVITY_KIND_MEMSET, "memsets", WANT_MEMSETS },
+	{ CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies", WANT_COPIES, .pins = true },
+	{ CUPTI_ACTIVITY_KIND_MEMSET, "memsets", WANT_MEMSETS, .pins = true },
 	/* CUDA 12 refuses events as a kind of their own, and records them with the waits. */
 	{ CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "waits", WANT_WAITS | WANT_EVENT_RECORDS },
 	{ CUPTI_ACTIVITY_KIND_CUDA_EVENT, "CUDA events", WANT_EVENT_RECORDS },
@@ -29,9 +30,7 @@ static const struct kind {
 };
 
 static unsigned selected;
-static enum call_selection selected_calls;
-static bool ever_selected;
-static bool queries_hooked; /* by a kind that was enabled after the injection */
+static enum call_hooks hooks; /* the most that any selection has set */
 static enum {
 	UNIFIED_OFF,
 	UNIFIED_WAITING,
@@ -51,25 +50,53 @@ static CUptiResult enable(const struct kind *kind)
 	return CUPTI_SUCCESS;
 }
 
-static enum call_selection calls_for(unsigned wanted, bool starting)
+/*
+ * CUPTI has hooks deeper in the driver too, around each launch, copy and memset. If they go while a
+ * thread is between them, its later kernels get no records. A kind that is enabled beside a context
+ * keeps its hooks for good, and two kinds have all of these. They are switched and switched back
+ * while the others still hold the hooks of a launch.
+ */
+static void pin_work_hooks(void)
 {
-	if (!(wanted & WANT_CALLS))
-		return wanted ? CALLS_IDLE : CALLS_NONE;
-	return starting ? CALLS_TRACED_AND_RUNTIME : CALLS_TRACED;
+	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
+		if (kind->pins && selected & kind->serves) {
+			cupti.ActivityDisable(kind->kind);
+			enable(kind);
+		} else if (kind->pins) {
+			cupti.ActivityEnable(kind->kind);
+			cupti.ActivityDisable(kind->kind);
+		}
+	}
+}
+
+static enum call_selection calls_for(unsigned wanted, enum phase phase)
+{
+	if (wanted & WANT_CALLS)
+		return phase == PHASE_RUNNING ? CALLS_TRACED : CALLS_TRACED_AND_RUNTIME;
+	/* To enable even one call late would hook them all, for good. */
+	bool cheap = phase == PHASE_INJECTION || calls_selected() != CALLS_NONE;
+	return wanted && cheap ? CALLS_IDLE : CALLS_NONE;
+}
+
+static enum call_hooks hooks_of(unsigned added, enum phase phase)
+{
+	if (!(added & ~WANT_WORK))
+		return HOOKS_DRIVER;
+	return phase == PHASE_INJECTION ? HOOKS_BUT_QUERIES : HOOKS_ALL;
 }
 
 const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 {
 	unsigned before = selected;
-	enum call_selection calls = calls_for(wanted, phase != PHASE_RUNNING);
-	if (wanted == before && calls == selected_calls)
+	enum call_selection calls = calls_for(wanted, phase);
+	if (wanted == before && calls == calls_selected())
 		return NULL;
-	if (ever_selected)
-		calls_pin_hooks(queries_hooked);
-	queries_hooked = queries_hooked || (phase != PHASE_INJECTION && wanted & ~before);
-	ever_selected = true;
+	calls_pin_hooks(hooks);
+	if (before & ~wanted && WANT_WORK & ~wanted)
+		pin_work_hooks();
+	enum call_hooks added = hooks_of(wanted & ~before, phase);
+	hooks = added > hooks ? added : hooks;
 	selected = wanted;
-	selected_calls = calls;
 	/* Calls go on first and off last, so that all work has its call. */
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
 		if (before & kind->serves && !(wanted & kind->serves))
@@ -92,7 +119,6 @@ const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
 void kinds_forget(void)
 {
 	selected = 0;
-	selected_calls = CALLS_NONE;
 	unified = UNIFIED_OFF;
 	calls_forget();
 }

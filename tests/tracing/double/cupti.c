@@ -35,6 +35,7 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
 static atomic_int hooks[DOUBLE_CALL_END]; /* references to the hook in each runtime call */
+static atomic_int launch_hook;		  /* and to the driver's, inside each launch */
 static atomic_bool torn;		  /* a hook went while a thread could be in its call */
 static uint32_t *_Atomic held;		  /* the kind of the unfinished record */
 static atomic_bool subscribed, touched, shared_buffer;
@@ -172,12 +173,12 @@ static void describe(void)
 	puts(any ? "on" : touched ? "off" : "untouched");
 }
 
-static void refer_to_hook(CUpti_CallbackId call, int change)
+static void refer_to_hook(atomic_int *hook, int change)
 {
-	if (change < 0 && !hooks[call])
+	if (change < 0 && !*hook)
 		return;
-	hooks[call] += change;
-	if (!hooks[call] && last_stream.kind)
+	*hook += change;
+	if (!*hook && last_stream.kind)
 		torn = true;
 }
 
@@ -265,7 +266,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 #ifndef DOUBLE_WITHOUT_CALL_LISTS
 EXPORT CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable)
 {
-	refer_to_hook(id, enable ? 1 : -1);
+	refer_to_hook(&hooks[id], enable ? 1 : -1);
 	/* Once there is a context, single calls can only be taken away. */
 	runtime_calls[id] = enable && (runtime_calls[id] || !last_stream.kind);
 	return id == DOUBLE_REMOVED ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
@@ -280,12 +281,18 @@ EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t ena
 
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
+	bool work = kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+		    kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMCPY2 ||
+		    kind == CUPTI_ACTIVITY_KIND_MEMSET;
+	/* A context takes a reference of its own, and never gives it back. */
+	if (work && kinds[kind] != on)
+		refer_to_hook(&launch_hook, !on ? -1 : last_stream.kind ? 2 : 1);
 	kinds[kind] = on;
 	for (int call = 1; call < DOUBLE_CALL_END; call++) {
-		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION)
-			refer_to_hook(call, on ? 1 : -1);
+		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION || kind == CUPTI_ACTIVITY_KIND_DRIVER)
+			refer_to_hook(&hooks[call], on ? 1 : -1);
 		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
-			refer_to_hook(call, on ? 2 : -1);
+			refer_to_hook(&hooks[call], on ? 2 : -1);
 			runtime_calls[call] = on;
 		}
 		if (kind == CUPTI_ACTIVITY_KIND_DRIVER)
