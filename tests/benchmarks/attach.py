@@ -2,11 +2,12 @@
 """What a loaded bridge costs with no session, after a session, and on a duty cycle. Needs a GPU.
 
 No two processes run at quite the same speed. So a session's after-effect is how a process's speed
-changes across it, against the change in processes that had none.
+changes across it, against the change in untraced processes.
 """
 
 import argparse
 import contextlib
+import itertools
 import statistics
 import sys
 import tempfile
@@ -19,7 +20,8 @@ from overhead import turns
 from overhead.contests import Launches, Training
 from support import bridge, harness, lttng
 
-UNTRACED, LOADED, STOPPED, CYCLED = "untraced", "no session", "after a session", "duty cycle"
+UNTRACED, STOPPED, CYCLED = "Untraced", "After a session", "Between windows"
+LEVELS = {"full": "cutide*", "gpu": f"{bridge.GPU_LEVEL},cutide:name,cutide:device"}
 WINDOW_MS, PERIOD_MS, USUAL_PERIOD_MS = 100, 1000, 10000
 ATTACH_S = 1.0
 
@@ -70,54 +72,67 @@ def window_costs_ms(runner, count, periods):
     return costs
 
 
+def start(contenders, processes, folder, cleanup):
+    """Returns each contender's daemon, by name."""
+    cycle = {**bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{PERIOD_MS}ms"}
+    settings = {UNTRACED: {}, STOPPED: bridge.ENVIRONMENT, CYCLED: cycle}
+    daemons = {}
+    for number, contender in enumerate(contenders):
+        daemon = daemons[contender.name] = cleanup.enter_context(lttng.Daemon())
+        for copy in range(processes):
+            place = folder / f"{number}-{copy}"
+            place.mkdir()
+            contender.runners.append(turns.Runner(
+                place, daemon.command(*contender.program, env=settings[contender.name[0]])))
+            cleanup.callback(contender.runners[-1].stop)
+    for contender in contenders:
+        contender.attempt(turns.Runner.wait_until_ready)
+    return daemons
+
+
 def main():
     options = parse_options()
     contest = {"training": Training, "launches": Launches}[options.program]
     count = contest.count // 2
-    contenders = [turns.Contender(name, None, contest.program, count)
-                  for name in (UNTRACED, LOADED, STOPPED, CYCLED)]
-    settings = {UNTRACED: {}, LOADED: bridge.ENVIRONMENT, STOPPED: bridge.ENVIRONMENT, CYCLED: {
-        **bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{PERIOD_MS}ms"}}
+    names = [(UNTRACED, None), *itertools.product((STOPPED, CYCLED), LEVELS)]
+    contenders = {name: turns.Contender(name, None, contest.program, count) for name in names}
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
-        folder, daemons = Path(folder), {}
-        for number, contender in enumerate(contenders):
-            daemon = daemons[contender.name] = cleanup.enter_context(lttng.Daemon())
-            for copy in range(1 if contender.name == CYCLED else options.processes):
-                place = folder / f"{number}-{copy}"
-                place.mkdir()
-                contender.runners.append(turns.Runner(
-                    place, daemon.command(*contest.program, env=settings[contender.name])))
-                cleanup.callback(contender.runners[-1].stop)
-        for contender in contenders:
-            contender.attempt(turns.Runner.wait_until_ready)
-        *steady, cycled = contenders
+        folder = Path(folder)
+        daemons = start(contenders.values(), options.processes, folder, cleanup)
 
-        before = race(steady, options.rounds)
+        def session(kind, level):
+            return daemons[kind, level].session(folder / f"{kind}, {level}", LEVELS[level])
+
+        before = race(contenders.values(), options.rounds)
+        untraced, *loaded = before.values()
         print(f"A pass of `{options.program}`, untraced, in µs: "
-              + ", ".join(f"{time_ns / 1e3:.2f}" for time_ns in before[UNTRACED]))
-        print_change("With no session", before[LOADED] + before[STOPPED], before[UNTRACED])
+              + ", ".join(f"{time_ns / 1e3:.2f}" for time_ns in untraced))
+        print_change("With no session", list(itertools.chain(*loaded)), untraced)
 
-        with daemons[STOPPED].session(folder / "stopped"):
-            time.sleep(ATTACH_S)
-            for runner in steady[-1].runners:
-                runner.turn(count)
-            time.sleep(0.3)
-        check_traced(folder / "stopped")
-        after = race(steady, options.rounds)
+        with contextlib.ExitStack() as cycles:
+            for level in LEVELS:
+                cycles.enter_context(session(CYCLED, level))
+                with session(STOPPED, level):
+                    time.sleep(ATTACH_S)
+                    contenders[STOPPED, level].attempt(turns.Runner.turn, count)
+                    time.sleep(0.3)
+            # A median over turns is that of the time between the windows.
+            after = race(contenders.values(), options.rounds)
+            costs = {level: window_costs_ms(contenders[CYCLED, level].runners[0],
+                                            max(count // 3, 1), options.periods)
+                     for level in LEVELS}
         changes = {name: [late / early for early, late in zip(before[name], after[name])]
-                   for name in after}
-        controls = changes[UNTRACED] + changes[LOADED]
-        print_change("After a session", changes[STOPPED], controls)
-        print_change("  the noise, in processes that had none", controls, controls)
-
-        with daemons[CYCLED].session(folder / "cycled"):
-            time.sleep(PERIOD_MS / 1000)
-            costs = window_costs_ms(*cycled.runners, max(count // 3, 1), options.periods)
-        check_traced(folder / "cycled")
-        print(f"A window of {WINDOW_MS} ms: {statistics.mean(costs):.1f} ms more (each: "
-              f"{', '.join(f'{cost:.0f}' for cost in costs)}), which is "
-              f"{statistics.mean(costs) / USUAL_PERIOD_MS:.2%} of a period of "
-              f"{USUAL_PERIOD_MS // 1000} s, on top of what remains after a session")
+                   for name in names}
+        controls = changes.pop((UNTRACED, None))
+        print_change("The noise, in untraced processes", controls, controls)
+        for (kind, level), ratios in changes.items():
+            check_traced(folder / f"{kind}, {level}")
+            print_change(f"{kind}, level {level}", ratios, controls)
+        for level, each in costs.items():
+            print(f"A window of {WINDOW_MS} ms, level {level}: {statistics.mean(each):.1f} ms more "
+                  f"(each: {', '.join(f'{cost:.0f}' for cost in each)}), which is "
+                  f"{statistics.mean(each) / USUAL_PERIOD_MS:.2%} of a period of "
+                  f"{USUAL_PERIOD_MS // 1000} s")
 
 
 if __name__ == "__main__":
