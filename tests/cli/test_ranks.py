@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import sys
+import time
 import unittest
 
 from support import bridge, harness, lttng
@@ -73,6 +74,19 @@ class Srun(RecordCase):
         step(tasks[2])
         self.assertEqual((tasks[2].wait(), tasks[2].stderr.read()), (0, ""))
         self.assertEqual((ranks(self.trace), kernels(self.trace)), (here(3), {"work": 3}))
+
+    def test_the_last_rank_is_killed_while_it_ends_the_session(self):
+        for delay_ms in range(0, 60, 15):
+            self.trace = self.folder / str(delay_ms)
+            last = self.start(HOST, "say", "ready", "read", "say", "done", options=["--snapshot"],
+                              env=slurm(0, 2))
+            self.record(*WORK, "exit", 3, options=["--snapshot"], env=slurm(1, 2), status=3)
+            step(last)
+            time.sleep(delay_ms / 1000)
+            last.kill()
+            lttng.wait_until(lambda: list(self.trace.rglob("notices")), "the guard to finish")
+            self.assertEqual(self.sessions(), 0)
+            self.assertIn("of rank 1, cuda-double-host, exited with status 3", notes(self.trace))
 
     def test_ranks_that_never_meet_and_the_default_folder(self):
         for rank in range(2):

@@ -113,19 +113,19 @@ static void finish(struct recording *recording, enum finish how)
 	 * moved on. */
 	bool failed = recording->notes->len > 0;
 	bool shared = recording->share.path != NULL;
-	bool last = !shared || share_leave(&recording->share, recording->notes);
+	bool last = !shared || share_hand_in(&recording->share, recording->notes);
 	g_autoptr(GError) trouble = NULL;
 	if (recording->options->kind == SESSION_SNAPSHOT && how != FINISH_UNSTARTED &&
 	    (last || failed) && !session_snapshot(recording->name, &trouble))
 		say("%s", trouble->message);
 	if (last)
 		end_session(recording, how);
-	if (shared)
-		share_pass_turn(&recording->share);
 	if (recording->reserve >= 0)
 		close(recording->reserve);
 	if (last && recording->folder)
 		store_notes(recording);
+	if (shared)
+		share_leave(&recording->share, last);
 }
 
 static void finish_as_guard(void *data)

@@ -49,24 +49,29 @@ bool share_join(struct share *share, const char *session, bool *first, GError **
 	return false;
 }
 
-bool share_leave(struct share *share, GArray *notes)
+bool share_hand_in(struct share *share, GArray *notes)
 {
+	if (write(share->members, notes->data, notes->len * sizeof(struct note)) > 0)
+		g_array_set_size(notes, 0);
 	if (share->turn < 0)
 		take_turn(share);
 	/* Without a link the session has been ended, and its name may be another's by now. */
 	struct stat status;
 	bool last = fstat(share->members, &status) == 0 && status.st_nlink > 0 && is_alone(share);
-	if (last) {
-		struct note note;
-		for (off_t at = 0; pread(share->members, &note, sizeof(note), at) == sizeof(note);
-		     at += (off_t)sizeof(note))
-			g_array_append_val(notes, note);
+	flock(share->members, LOCK_SH);
+	struct note note;
+	for (off_t at = 0; last && pread(share->members, &note, sizeof(note), at) == sizeof(note);
+	     at += (off_t)sizeof(note))
+		g_array_append_val(notes, note);
+	return last;
+}
+
+void share_leave(struct share *share, bool last)
+{
+	if (last)
 		unlink(share->path);
-	} else if (write(share->members, notes->data, notes->len * sizeof(struct note)) > 0) {
-		g_array_set_size(notes, 0);
-	}
 	flock(share->members, LOCK_UN);
 	close(share->members);
 	g_clear_pointer(&share->path, g_free);
-	return last;
+	share_pass_turn(share);
 }

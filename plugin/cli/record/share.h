@@ -17,7 +17,13 @@ struct share {
 /* Both take or keep the turn, and no other rank comes or goes until share_pass_turn(). */
 bool share_join(struct share *share, const char *session, bool *first, GError **error);
 
-/* Leaves `notes` to the last member, for whom it returns true and adds those of all the others. */
-bool share_leave(struct share *share, GArray *notes);
+/*
+ * Hands in `notes`. Returns true to the last member, who gets them all back and must end the
+ * session. If that one is killed before share_leave(), its guard is the last instead.
+ */
+bool share_hand_in(struct share *share, GArray *notes);
+
+/* Passes the turn, too. */
+void share_leave(struct share *share, bool last);
 
 void share_pass_turn(struct share *share);
