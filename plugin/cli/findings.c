@@ -36,10 +36,12 @@ static void read_endings(struct findings *findings, yajl_val processes)
 		yajl_val ending = member(process, "ending", yajl_t_object);
 		yajl_val how = member(ending, "how", yajl_t_string);
 		findings->lacks_end |= how && g_str_equal(how->u.string, "cut-off");
+		pid_t pid = (pid_t)count(process, "pid");
+		if (how && g_str_equal(how->u.string, "excerpt"))
+			g_array_append_val(findings->excerpts, pid);
 		int64_t status = W_EXITCODE(count(ending, "exit_status"), count(ending, "signal"));
 		if (status)
-			g_hash_table_insert(findings->endings,
-					    GINT_TO_POINTER(count(process, "pid")),
+			g_hash_table_insert(findings->endings, GINT_TO_POINTER(pid),
 					    GINT_TO_POINTER(status));
 	}
 }
@@ -61,6 +63,7 @@ struct findings *findings_load(const char *path, GError **error)
 	struct findings *findings = g_new(struct findings, 1);
 	*findings = (struct findings){
 		.endings = g_hash_table_new(NULL, NULL),
+		.excerpts = g_array_new(false, false, sizeof(pid_t)),
 		.complete = member(quality, "complete", yajl_t_true) != NULL,
 		.lost_events = count(quality, "lost_events"),
 		.untimed = count(quality, "untimed"),
@@ -91,6 +94,7 @@ struct findings *findings_of_nothing(void)
 void findings_free(struct findings *findings)
 {
 	g_clear_pointer(&findings->endings, g_hash_table_unref);
+	g_clear_pointer(&findings->excerpts, g_array_unref);
 	g_free(findings->device);
 	g_free(findings->notes);
 	g_free(findings);

@@ -10,6 +10,7 @@ typedef struct findings {
 	bool complete;
 	bool lacks_end;	     /* of some process */
 	GHashTable *endings; /* owned: the wait status, by pid, of those that wrote one but 0 */
+	GArray *excerpts;    /* owned: the pid_t of each whose start and end are not in the trace */
 	int64_t lost_events, untimed, without_call, before_call;
 	int64_t kernels, copies, memsets; /* of all devices */
 	char *device;			  /* owned: the first one's name, or NULL */

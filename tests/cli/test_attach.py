@@ -78,6 +78,11 @@ class Attach(AttachCase):
         self.assertEqual(kernels(self.trace), {"ours": 1})
         self.assertEqual(harness.report(self.trace)["processes"][0]["pid"], 1)
 
+    def test_a_process_that_is_killed_meanwhile(self):
+        service = self.serve(HOST, "say", "ready", "until-on", "flushes", 2, "raise", 9)
+        self.assertIn("INCOMPLETE", self.finish(self.attach(service.pid), None))
+        self.assertIn("it was killed", notes(self.trace))
+
     def test_a_duration(self):
         service = self.serve(HOST, "say", "ready", "until-on", "kernel", "seen", 1000,
                              "until-off", "say", "off", "read")

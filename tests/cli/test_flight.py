@@ -124,6 +124,18 @@ class Endings(RecordCase):
                                status=status)
             self.check(done.stderr, f"cuda-double-host, exited with status {status}")
 
+    def test_a_silent_end_in_a_trace_without_the_start(self):
+        work = [HOST, "until-on", "kernel", "a", 1000, "flushes", 2]
+        for name, program, status, complete in (
+                ("killed", [*work, "raise", 9], -signal.SIGKILL, False),
+                ("below", ["sh", "-c", '"$@"; true', "sh", *work, "_exit", 0], 0, False),
+                ("clean", work, 0, True)):
+            with self.subTest(name):
+                self.trace = self.folder / name
+                self.record(*program, options=["--duty-cycle=3599s/1h"], status=status)
+                self.assertEqual(harness.report(self.trace)["quality"]["complete"], complete)
+                self.assertEqual("without a last flush" in notes(self.trace), not complete)
+
     def test_what_the_process_wrote_itself_needs_no_note(self):
         for words, status in (["exit", 0], 0), (["exit", 3], 3), (["abort"], -signal.SIGABRT):
             self.trace = self.folder / str(status)

@@ -139,9 +139,10 @@ static bool record(const struct recording_options *options, char *const *program
 {
 	if (!options->pid)
 		return launch_run(options, program, outcome_tell, wait_status, error);
-	if (!attach_run(options, error))
+	g_autoptr(GHashTable) survivors = attach_run(options, error);
+	if (!survivors)
 		return false;
-	outcome_tell(options, &(struct outcome){ .pid = options->pid });
+	outcome_tell(options, &(struct outcome){ .pid = options->pid, .survivors = survivors });
 	return true;
 }
 

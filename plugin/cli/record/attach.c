@@ -196,7 +196,7 @@ static void follow(const struct recording_options *options, struct recording *re
 	}
 }
 
-bool attach_run(const struct recording_options *options, GError **error)
+GHashTable *attach_run(const struct recording_options *options, GError **error)
 {
 	struct held_signals held;
 	child_hold_signals(&held);
@@ -204,6 +204,7 @@ bool attach_run(const struct recording_options *options, GError **error)
 	struct recording *recording = recording_start(options, error);
 	bool ok = recording && await_registration(options->pid, &held, error) &&
 		  admit_family(recording_name(recording), options->pid, admitted, error);
+	GHashTable *survivors = NULL;
 	if (ok) {
 		outcome_announce(options, recording);
 		if (options->duration_ns)
@@ -212,10 +213,10 @@ bool attach_run(const struct recording_options *options, GError **error)
 		else
 			say("recording process %d until it ends, or Ctrl-C", options->pid);
 		follow(options, recording, admitted, &held);
-		delivery_await(recording, admitted);
+		survivors = delivery_await(recording, admitted);
 	}
 	if (recording)
 		recording_end(recording);
 	child_release_signals(&held);
-	return ok;
+	return survivors;
 }

@@ -9,5 +9,8 @@
  */
 char *attach_check(pid_t pid, GError **error);
 
-/* Records `options->pid` until the duration is over, it ends, or a signal asks us to end. */
-bool attach_run(const struct recording_options *options, GError **error);
+/*
+ * Records `options->pid` until the duration is over, it ends, or a signal asks us to end. Returns
+ * what delivery_await() did, or NULL on an error.
+ */
+GHashTable *attach_run(const struct recording_options *options, GError **error);

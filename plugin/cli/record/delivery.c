@@ -93,7 +93,7 @@ static void note_delay(void *own, void *pid, void *notes)
 		  "behind a running kernel or while the process is stopped.");
 }
 
-void delivery_await(struct recording *recording, GHashTable *pids)
+static void await_watermarks(struct recording *recording, GHashTable *pids)
 {
 	/* GLib's monotonic clock is LTTng's. */
 	gint64 now_us = g_get_monotonic_time();
@@ -123,4 +123,10 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 		lttng_unregister_trigger(trigger);
 		g_hash_table_foreach(awaited, note_delay, recording_notes(recording));
 	}
+}
+
+GHashTable *delivery_await(struct recording *recording, GHashTable *pids)
+{
+	await_watermarks(recording, pids);
+	return with_bridge(pids);
 }

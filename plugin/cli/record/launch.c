@@ -29,7 +29,8 @@ static GStrv traced_environment(const struct recording_options *options, uint64_
 }
 
 /* False if the recording's time is up first. */
-static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns)
+static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns,
+			  GHashTable **survivors)
 {
 	gint64 now_us = g_get_monotonic_time();
 	gint64 end_us = duration_ns ? now_us + duration_ns / 1000 : G_MAXINT64;
@@ -39,7 +40,7 @@ static bool await_program(struct child *child, struct recording *recording, int6
 		recording_watch(recording);
 	}
 	g_autoptr(GHashTable) family = processes_below(child->pid);
-	delivery_await(recording, family);
+	*survivors = delivery_await(recording, family);
 	return child_wait(child, 0);
 }
 
@@ -71,8 +72,10 @@ bool launch_run(const struct recording_options *options, char *const *argv,
 	g_auto(GStrv) environment = traced_environment(options, recording_run(recording));
 	struct child child;
 	struct outcome outcome = { .program = argv[0] };
+	g_autoptr(GHashTable) survivors = NULL;
 	outcome.ended = !child_start(&child, argv, environment, &held) ||
-			await_program(&child, recording, options->duration_ns);
+			await_program(&child, recording, options->duration_ns, &survivors);
+	outcome.survivors = survivors;
 	outcome.pid = child.pid;
 	outcome.wait_status = child.wait_status;
 	outcome_note(options, &outcome, recording_notes(recording));

@@ -8,6 +8,7 @@
 #include "analysis/units.h"
 #include "plugin/cli/record/child.h"
 #include "plugin/cli/record/gpu_setup.h"
+#include "plugin/cli/record/processes.h"
 #include "plugin/cli/record/saved_report.h"
 #include "plugin/cli/record/trace_folder.h"
 #include "plugin/cli/say.h"
@@ -50,8 +51,11 @@ static void add_note(const struct recording_options *options, const struct outco
 	g_autofree char *end = child_describe_end(outcome->wait_status);
 	g_autofree char *rank =
 		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
-	notes_add(notes, NOTICE_REMARK, outcome->pid, "The recorded program%s, %s, %s.",
-		  rank ? rank : "", name, end);
+	/* No report is made for a rank, so note_silent_ends() cannot tell this. */
+	bool excerpt = options->kind == SESSION_SNAPSHOT || options->duty_cycle;
+	bool cut_off = rank && excerpt && WIFSIGNALED(outcome->wait_status);
+	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, outcome->pid,
+		  "The recorded program%s, %s, %s.", rank ? rank : "", name, end);
 }
 
 /* The bridge writes how a process exits or crashes, and the report will show whether it did. */
@@ -82,6 +86,22 @@ static bool leaves_untold(const struct findings *findings, const struct outcome 
 				    : findings->lacks_end;
 }
 
+/* Without a process's start, the trace alone cannot tell its death from the recording's end. */
+static void note_silent_ends(const struct findings *findings, const struct outcome *outcome,
+			     GArray *notes)
+{
+	for (guint i = 0; i < findings->excerpts->len; i++) {
+		pid_t pid = g_array_index(findings->excerpts, pid_t, i);
+		if (outcome->ended
+			    ? !process_has_bridge(pid)
+			    : !g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
+			notes_add(notes, NOTICE_INCOMPLETE, pid,
+				  "It ended during the recording without a last flush: it was "
+				  "killed, or called _exit() or exec(). Its last GPU work may be "
+				  "missing.");
+	}
+}
+
 static bool changes_identity(const char *program)
 {
 	g_autofree char *path = g_find_program_in_path(program);
@@ -108,6 +128,10 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 	if (!gpu_check_driver(&version, &cause) || !gpu_check_permissions(&cause) ||
 	    !gpu_check_bridge(&cause))
 		return g_strdup(cause->message);
+	if (options->duty_cycle)
+		return g_strdup(
+			"no window of the duty cycle saw any. Windows keep to the clock, so "
+			"the first may open a whole period after the launch");
 	if (!outcome->ended)
 		return g_strdup("the program gave the GPU nothing to do in that time; --duration "
 				"counts from its launch");
@@ -125,11 +149,14 @@ static struct findings *examine(const struct recording_options *options,
 				const struct outcome *outcome, const char *trace, GError **error)
 {
 	g_autoptr(Findings) findings = saved_report_json(trace, options->folder, error);
-	if (!findings || findings->nothing_recorded || !outcome->ended ||
-	    !note_can_wait(options, outcome) || !leaves_untold(findings, outcome))
+	if (!findings || findings->nothing_recorded)
 		return g_steal_pointer(&findings);
 	g_autoptr(GArray) notes = notes_new();
-	add_note(options, outcome, notes);
+	if (outcome->ended && note_can_wait(options, outcome) && leaves_untold(findings, outcome))
+		add_note(options, outcome, notes);
+	note_silent_ends(findings, outcome, notes);
+	if (notes->len == 0)
+		return g_steal_pointer(&findings);
 	notes_store(notes, trace, NULL);
 	return saved_report_json(trace, options->folder, error);
 }
