@@ -17,6 +17,7 @@
 struct member {
 	struct span life;
 	const struct outcome *outcome;
+	uint32_t process;
 };
 
 static int compare_members(const void *a, const void *b)
@@ -229,11 +230,34 @@ static void tell_of_warm_up(const struct report *report, const struct outcome *t
 		g_string_append(text, "`--range` or `--from` can select the steady part.");
 }
 
+static bool shares_a_device(const struct catalog *catalog)
+{
+	g_autofree struct member *members = g_new(struct member, catalog->processes->len + 1);
+	for (guint i = 0; i < catalog->processes->len; i++)
+		members[i] = (struct member){ catalog_process(catalog, i)->life, .process = i };
+	qsort(members, catalog->processes->len, sizeof(*members), compare_members);
+	g_autofree int64_t *used_until_ns = g_new0(int64_t, catalog->devices->len + 1);
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, members[i].process);
+		for (guint n = 0; process->has_work && n < process->devices->len; n++) {
+			const struct device *device = process->devices->pdata[n];
+			if (process->life.start_ns < used_until_ns[device->index])
+				return true;
+			used_until_ns[device->index] = process->life.end_ns;
+		}
+	}
+	return false;
+}
+
 static void list_doubts(const struct report *report, const struct outcome *total, GString *text)
 {
 	const struct quality_row *quality = report_row(report, &quality_table, 0);
 	if (!quality->complete)
 		g_string_append(text, " The trace is incomplete, so the predictions are unsure.");
+	if (shares_a_device(report->catalog))
+		g_string_append(text, " Processes share a GPU, and each is replayed as if alone: "
+				      "another may use the time that it leaves idle, so a fix may "
+				      "save less.");
 	if (percent(total->works_without_call, total->works) > TRUSTED_PERCENT)
 		g_string_append_printf(
 			text,

@@ -138,13 +138,14 @@ class Selections(AdviceCase):
 
     def test_processes_side_by_side_and_in_turn(self):
         for start, saving in (0, 2000 - 1500), (3000, 1800):
-            slow, other = Program(), Program(process=2)
+            slow, other = Program(uuid="same"), Program(process=2, uuid="same")
             slow_upload(slow)
             other.launch((start, start + 10), (start + 10, start + 1500))
             # A process's life runs to its end event.
             other.events = [event for event in other.events if event[0] != "cutide:process_end"]
             report = harness.report(self.trace(slow, other))
             self.assertEqual(report["advice"][0]["saving_ns"], saving * US)
+            self.assertEqual("share a GPU" in (report["replay"]["text"] or ""), start == 0)
 
 
 class Pieces(AdviceCase):
