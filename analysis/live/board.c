@@ -237,6 +237,7 @@ static void write_total(struct board *board, struct gpu *gpu, int64_t end_ns, in
 	struct view_row row = { .time = { board->begin_ns, end_ns },
 				.figures = series_total(gpu->series),
 				.total = true,
+				.flawed = board->view->flawed,
 				.lost_events = lost_events };
 	write_row(board, gpu, row);
 }

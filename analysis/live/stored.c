@@ -8,11 +8,14 @@
 /* Records in hand before they are summed. None is late, so the totals need keep no more. */
 #define MOST_INTERVALS 10000000
 #define BATCH 4096
+/* A longer gap between work outside the windows is taken for tracing having been off. */
+#define LONGEST_DOUBT_NS 100000000
 
 struct stored {
 	const struct catalog *catalog;
-	struct board board;  /* the catalog's devices follow its first */
-	guint *next_windows; /* by process: the first that has had no work yet */
+	struct board board;	  /* the catalog's devices follow its first */
+	guint *next_windows;	  /* by process: the first that has had no work yet */
+	int64_t *worked_until_ns; /* by process */
 	bool lossy;
 };
 
@@ -75,9 +78,24 @@ static void end_blindness(const struct stored *stored, const struct record *reco
 	}
 }
 
+/* No watermark vouches for the gaps there, but without them the device would look always busy. */
+static void doubt_gap_in_pause(const struct stored *stored, const struct record *record)
+{
+	const struct process *process = catalog_process(stored->catalog, record->process);
+	int64_t *until_ns = &stored->worked_until_ns[record->process];
+	struct span gap = { *until_ns, record->time.start_ns };
+	*until_ns = MAX(*until_ns, record->time.end_ns);
+	if (span_ns(gap) > 0 && span_ns(gap) <= LONGEST_DOUBT_NS &&
+	    spans_within_ns(process->pauses, gap) == span_ns(gap) &&
+	    !process_noticed(process, NOTICE_DUTY_CYCLE))
+		board_take(gpu_at(stored, record->device),
+			   (struct piece){ gap, .kind = PIECE_DOUBT });
+}
+
 static void add_work(const struct stored *stored, const struct record *record)
 {
 	end_blindness(stored, record);
+	doubt_gap_in_pause(stored, record);
 	struct piece piece = piece_of(record);
 	int64_t origin_ns = stored->board.view->origin_ns;
 	if (piece.time.start_ns < origin_ns)
@@ -91,6 +109,23 @@ static void write_until(struct stored *stored, int64_t time_ns)
 	board_write(&stored->board, 0);
 }
 
+static void write_flaws(struct view *view, const struct process *process)
+{
+	for (guint i = 0; i < process->notices->len; i++) {
+		struct notice notice = g_array_index(process->notices, struct notice, i);
+		if (notice.kind != NOTICE_INCOMPLETE && notice.kind != NOTICE_NO_GPU)
+			continue;
+		view->flawed = true;
+		view_note(view, view->origin_ns, "%s: %s", process->label, notice.text);
+	}
+	if (process->started && (!process->ended || process->ending == ENDING_SIGNAL)) {
+		view->flawed = true;
+		view_note(view, view->origin_ns,
+			  "%s crashed or has no end in the trace, so its last work may be missing",
+			  process->label);
+	}
+}
+
 static bool write_rows(struct stored *stored, struct ordering *ordering, GError **error)
 {
 	const struct losses *losses = &stored->catalog->losses;
@@ -102,6 +137,8 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 		view_note(view, view->origin_ns,
 			  "events were lost, so any figure may be too low and no time counts as "
 			  "idle");
+	for (guint i = 0; i < stored->catalog->processes->len; i++)
+		write_flaws(view, catalog_process(stored->catalog, i));
 
 	g_autoptr(GError) cause = NULL;
 	size_t taken = 0;
@@ -147,10 +184,12 @@ bool stored_write(struct view *view, struct ordering *ordering, GError **error)
 		return false;
 	struct stored stored = { ordering_catalog(ordering) };
 	stored.next_windows = g_new0(guint, stored.catalog->processes->len);
+	stored.worked_until_ns = g_new0(int64_t, stored.catalog->processes->len);
 	view->origin_ns = stored.catalog->first_activity_ns;
 	board_open(&stored.board, view, view->origin_ns, BATCH);
 	bool written = add_devices(&stored, error) && write_rows(&stored, ordering, error);
 	board_close(&stored.board);
 	g_free(stored.next_windows);
+	g_free(stored.worked_until_ns);
 	return written;
 }

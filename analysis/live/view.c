@@ -9,7 +9,7 @@ enum row_state row_state(const struct view_row *row)
 		return ROW_PENDING;
 	if (figures->traced_ns + figures->kernels + figures->copies + figures->memsets == 0)
 		return ROW_NOT_TRACED;
-	return figures->unknown_ns > 0 ? ROW_INCOMPLETE : ROW_MEASURED;
+	return figures->unknown_ns > 0 || row->flawed ? ROW_INCOMPLETE : ROW_MEASURED;
 }
 
 void view_row(struct view *view, const struct view_row *row)

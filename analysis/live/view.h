@@ -26,7 +26,7 @@ struct view_row {
 	const struct view_device *device; /* NULL while there is none */
 	struct span time;
 	struct figures figures;
-	bool total, pending, was_pending;
+	bool total, pending, was_pending, flawed;
 	int64_t lost_events; /* of a total: over all devices */
 };
 
@@ -39,6 +39,7 @@ struct view {
 	/* Set by the source of the rows. */
 	int64_t origin_ns; /* the start of the first interval */
 	bool time_of_day;  /* text shows that, and not the time since the origin */
+	bool flawed;	   /* a note says that something is missing, so no total is whole */
 	bool unflushed;	   /* set by each line; for the owner of the file to clear */
 	/* Private. */
 	size_t label_width, rows_under_heading;

@@ -91,6 +91,23 @@ class Figures(harness.TestCase):
         self.assertHas(made_up.lines(trace, 'interval="1ms"')[-1], state="incomplete", idle_ns=0,
                        unknown_ns=2 * MS, lost_events=7)
 
+    def test_gaps_that_no_watermark_vouches_for_are_in_doubt(self):
+        process = made_up.Process().start(0).flush(100, 100)
+        for start in range(100, 200, 10):
+            process.deliver(210, made_up.Work("compute", start, start + 5))
+        lines = made_up.lines(made_up.write(self.folder / "trace", process.events), 'interval="1s"')
+        self.assertHas(lines[-1], state="incomplete", busy_ns=50 * MS, unknown_ns=45 * MS)
+        self.assertIn("has no end", " ".join(line.get("text", "") for line in lines))
+
+    def test_a_notice_of_something_missing_is_shown_and_marks_the_total(self):
+        process = made_up.Process().start(0).flush(100, 300, [made_up.Work("compute", 10, 20)])
+        process.say(310, "notice", kind=1, text="a file is cut off").end(400)
+        trace = made_up.write(self.folder / "trace", process.events)
+        for parameters in 'interval="1s"', 'interval="1s",replay=yes':
+            lines = made_up.lines(trace, parameters)
+            self.assertHas(lines[-1], state="incomplete", unknown_ns=0)
+            self.assertIn("a file is cut off", " ".join(line.get("text", "") for line in lines))
+
     def test_top_takes_a_file_or_a_folder_for_a_trace(self):
         (self.folder / "sh").symlink_to(harness.TRACES / "pipeline")
         for trace in "sh", harness.SOURCE / "tests" / "import" / "pytorch-loop.json.gz":
