@@ -4,6 +4,9 @@
 #include "analysis/heap.h"
 #include "analysis/labels.h"
 #include "analysis/metrics/tally.h"
+#include "analysis/units.h"
+
+#define NOTABLE_LEAN_POINTS 1
 
 #define OVERLAP(...) COLUMN(overlap_row, __VA_ARGS__)
 const struct table_def overlap_table = {
@@ -30,6 +33,10 @@ const struct table_def overlap_table = {
 				"The gaps between its work in which tracing was off at some "
 				"moment"),
 			OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
+			OVERLAP(busy_outside_ns, UNIT_NS, NULL,
+				"The part of `busy_ns` outside the windows, where gaps count as "
+				"`untraced_ns`. Take it from `busy_ns` and `span_ns` for a fair "
+				"share"),
 			OVERLAP(compute_ns, UNIT_NS, NULL,
 				"A kernel ran that is not for communication"),
 			OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel (NCCL, RCCL) ran"),
@@ -93,7 +100,7 @@ struct device_overlap {
 	bool has_span;
 	struct span span;
 	const GArray *pauses;
-	int64_t untraced_ns;
+	int64_t untraced_ns, busy_outside_ns;
 	struct cover compute, either_way, concurrent;
 	struct beside_compute comm, copy, directions[DIRECTION_COUNT];
 	struct heap kernel_ends;
@@ -159,6 +166,8 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	struct device_overlap *device = &((struct overlap *)state)->devices[record->device];
+	device->busy_outside_ns +=
+		spans_within_added_ns(device->pauses, device->all.busy, sample->time);
 	tally_add(&device->all, sample);
 	if (!record->untimed) {
 		if (!device->has_span)
@@ -223,6 +232,7 @@ static void finish(void *state, struct report *report)
 			.span_ns = span_ns(device->span) - device->untraced_ns,
 			.untraced_ns = device->untraced_ns,
 			.busy_ns = device->all.busy.total_ns,
+			.busy_outside_ns = device->busy_outside_ns,
 			.compute_ns = device->compute.total_ns,
 			.comm_ns = device->comm.alone.busy.total_ns,
 			.copy_ns = device->copy.alone.busy.total_ns,
@@ -245,6 +255,36 @@ static void finish(void *state, struct report *report)
 	}
 }
 
+char *overlap_tell_of_lean(const struct overlap_row *row)
+{
+	if (row->busy_outside_ns <= 0 || row->untraced_ns <= 0)
+		return NULL;
+	int64_t inside_ns = row->span_ns - row->busy_outside_ns;
+	if (inside_ns <= 0)
+		return g_strdup(
+			"All of its work ran where the trace is not whole, so its idle time "
+			"is unknown, and its shares are of its busy time alone.");
+	double busy = percent(row->busy_ns - row->busy_outside_ns, inside_ns);
+	if (percent(row->busy_ns, row->span_ns) - busy < NOTABLE_LEAN_POINTS)
+		return NULL;
+	return g_strdup_printf(
+		"Where the trace is whole it was busy for %s of the time. Its shares "
+		"are higher, since they take in %s of work from elsewhere, without "
+		"the gaps.",
+		percent_text(busy).text, duration_text(row->busy_outside_ns).text);
+}
+
+static void conclude(struct report *report)
+{
+	for (guint i = 0; i < report->catalog->devices->len; i++) {
+		g_autofree char *lean = overlap_tell_of_lean(report_row(report, &overlap_table, i));
+		if (lean)
+			report_note(report,
+				    report_text(report, "%s: %s",
+						catalog_device(report->catalog, i)->label, lean));
+	}
+}
+
 const struct metric overlap_metric = {
 	.tables = TABLES(&overlap_table, &direction_table),
 	.types = RECORD_WORK,
@@ -252,4 +292,5 @@ const struct metric overlap_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
+	.conclude = conclude,
 };

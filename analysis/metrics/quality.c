@@ -125,10 +125,15 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 		fall_short(verdict,
 			   counted_text(row->untimed, "record untimed", "records untimed").text);
 
-	if (losses->discarded_events || losses->discarded_packets || losses->uncounted_gaps)
+	if (losses->discarded_events || losses->uncounted_gaps)
 		report_note(report, "Events did not fit the trace's buffers, so counts and busy "
-				    "times are too low and idle times too high. Record again with "
+				    "times are too low, and idle times unsure. Record again with "
 				    "`--blocking` or a larger `--buffer-size`.");
+	if (losses->discarded_packets)
+		report_note(report,
+			    "A stretch of the trace is missing, so counts and busy times are "
+			    "too low: a ring overwrote it, or a chunk was removed. A larger "
+			    "`--buffer-size` makes a ring reach further back.");
 	note_count(report, losses->dropped_records, "record was", "records were",
 		   "dropped by the tracer before reaching the trace.");
 	note_count(report, row->untimed, "record has", "records have",

@@ -282,6 +282,9 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	if (row->untraced_ns)
 		g_string_append_printf(text, ", without %s that was not traced",
 				       duration_text(row->untraced_ns).text);
+	g_autofree char *lean = overlap_tell_of_lean(row);
+	if (lean)
+		g_string_append(text, ". That makes it look busier than it was: see the notes");
 	write_heading(&drawing, lead, text->str);
 	write_breakdown(&drawing, row);
 

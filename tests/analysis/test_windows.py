@@ -71,7 +71,8 @@ class Windows(ReportCase):
         gaps = runs(extent(kernels) - busy)
         idle = sorted((len(gap) for gap in gaps if not gap & off), reverse=True)
         self.assertHas(gpu, busy_ns=len(busy), idle_ns=sum(idle), span_ns=len(busy) + sum(idle),
-                       untraced_ns=sum(len(gap) for gap in gaps if gap & off))
+                       untraced_ns=sum(len(gap) for gap in gaps if gap & off),
+                       busy_outside_ns=len(busy & off))
         self.assertEqual(sum(row["time_ns"] for row in gpu["idle_causes"]), sum(idle))
         self.assertEqual([row["duration_ns"] for row in gpu["longest_gaps"]], idle[:5])
 
@@ -91,6 +92,15 @@ class Windows(ReportCase):
         self.assertHas(self.gpu(marks + kernels), idle_ns=160, untraced_ns=0)
         del kernels[3]
         self.assertHas(self.gpu(marks + kernels), idle_ns=30, untraced_ns=140)
+
+    def test_work_outside_the_windows_is_said_to_raise_the_shares(self):
+        kernels = [ctf.kernel(start, start + 50) for start in range(1000, 3000, 100)]
+        for marks, sentence in (([watermark(1000, 2000)], "it was busy for 50% of the time"),
+                                ([watermark(100, 900)], "its idle time is unknown")):
+            text = " ".join(self.text([*traced(), *marks, *kernels]).split())
+            self.assertIn(sentence, text)
+            self.assertIn("look busier", text)
+        self.assertNotIn("busier", self.text([*traced(), watermark(1000, 3000), *kernels]))
 
     PAUSED = [*traced(), watermark(1000, 2000), watermark(9000, 10000),
               *(event for number, start in enumerate((1100, 1300, 1500, 9100, 9300), 1) for event in (
