@@ -141,8 +141,9 @@ static void start(unsigned wanted, uint64_t born_ns)
 
 /*
  * CUPTI does not tell a tool that it has been replaced. But records of our own must soon make it
- * ask for a buffer, even while a long kernel holds every other one back. Asking so spares most tries
- * of the subscription, each of which could refuse it to a tool that starts at that very moment.
+ * ask for a buffer, even while a long kernel holds every other one back. Asking so spares most
+ * tries of the subscription, each of which could refuse it to a tool that starts at that very
+ * moment.
  */
 static bool answers_us(void)
 {

@@ -289,7 +289,8 @@ static void switch_kind(CUpti_ActivityKind kind, bool on)
 		refer_to_hook(&launch_hook, !on ? -1 : last_stream.kind ? 2 : 1);
 	kinds[kind] = on;
 	for (int call = 1; call < DOUBLE_CALL_END; call++) {
-		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION || kind == CUPTI_ACTIVITY_KIND_DRIVER)
+		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION ||
+		    kind == CUPTI_ACTIVITY_KIND_DRIVER)
 			refer_to_hook(&hooks[call], on ? 1 : -1);
 		if (kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
 			refer_to_hook(&hooks[call], on ? 2 : -1);
