@@ -136,6 +136,14 @@ class Endings(RecordCase):
                 self.assertEqual(harness.report(self.trace)["quality"]["complete"], complete)
                 self.assertEqual("without a last flush" in notes(self.trace), not complete)
 
+    def test_a_process_that_outlives_its_parent_is_not_taken_for_dead(self):
+        script = ('("$0" flushes 2 say up sleep 60000 >up 2>&1 & echo $! >pid); '
+                  'until [ -s up ]; do sleep .1; done')
+        self.record("sh", "-c", script, HOST, options=["--duty-cycle=3599s/1h"], cwd=self.folder)
+        os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)
+        self.assertEqual(bridge.ending(harness.report(self.trace))["how"], "excerpt")
+        self.assertNotIn("without a last flush", notes(self.trace))
+
     def test_what_the_process_wrote_itself_needs_no_note(self):
         for words, status in (["exit", 0], 0), (["exit", 3], 3), (["abort"], -signal.SIGABRT):
             self.trace = self.folder / str(status)

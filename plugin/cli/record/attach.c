@@ -213,7 +213,8 @@ GHashTable *attach_run(const struct recording_options *options, GError **error)
 		else
 			say("recording process %d until it ends, or Ctrl-C", options->pid);
 		follow(options, recording, admitted, &held);
-		survivors = delivery_await(recording, admitted);
+		delivery_await(recording, admitted);
+		survivors = processes_with_bridge(admitted);
 	}
 	if (recording)
 		recording_end(recording);

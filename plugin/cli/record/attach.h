@@ -11,6 +11,6 @@ char *attach_check(pid_t pid, GError **error);
 
 /*
  * Records `options->pid` until the duration is over, it ends, or a signal asks us to end. Returns
- * what delivery_await() did, or NULL on an error.
+ * those that ran on, as processes_with_bridge() does, or NULL on an error.
  */
 GHashTable *attach_run(const struct recording_options *options, GError **error);

@@ -1,7 +1,6 @@
 #include "plugin/cli/record/delivery.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "plugin/cli/record/control.h"
 #include "plugin/cli/record/processes.h"
@@ -59,21 +58,6 @@ static int64_t next_pid(Notifications *channel)
 	return pid ? pid : (int64_t)unsigned_pid;
 }
 
-/* From the pid in a process's own namespace to that in ours. */
-static GHashTable *with_bridge(GHashTable *pids)
-{
-	GHashTable *found = g_hash_table_new(NULL, NULL);
-	GHashTableIter each;
-	g_hash_table_iter_init(&each, pids);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
-		if (!process_has_bridge(GPOINTER_TO_INT(pid)))
-			continue;
-		g_autofree char *own = process_status(GPOINTER_TO_INT(pid), "NSpid", true);
-		g_hash_table_insert(found, own ? GINT_TO_POINTER(strtol(own, NULL, 10)) : pid, pid);
-	}
-	return found;
-}
-
 static gboolean is_excused(G_GNUC_UNUSED void *own, void *pid, void *since_us)
 {
 	g_auto(GStrv) environment = process_environment(GPOINTER_TO_INT(pid));
@@ -93,11 +77,11 @@ static void note_delay(void *own, void *pid, void *notes)
 		  "behind a running kernel or while the process is stopped.");
 }
 
-static void await_watermarks(struct recording *recording, GHashTable *pids)
+void delivery_await(struct recording *recording, GHashTable *pids)
 {
 	/* GLib's monotonic clock is LTTng's. */
 	gint64 now_us = g_get_monotonic_time();
-	g_autoptr(GHashTable) awaited = with_bridge(pids);
+	g_autoptr(GHashTable) awaited = processes_with_bridge(pids);
 	if (g_hash_table_size(awaited) == 0 || !session_exists(recording_name(recording)))
 		return;
 
@@ -123,10 +107,4 @@ static void await_watermarks(struct recording *recording, GHashTable *pids)
 		lttng_unregister_trigger(trigger);
 		g_hash_table_foreach(awaited, note_delay, recording_notes(recording));
 	}
-}
-
-GHashTable *delivery_await(struct recording *recording, GHashTable *pids)
-{
-	await_watermarks(recording, pids);
-	return with_bridge(pids);
 }

@@ -9,6 +9,5 @@
 /*
  * Returns when each of `pids` (see processes_below()) that has the bridge has written all GPU work
  * that has ended by now. Gives up on one after some seconds, which is printed and noted.
- * Returns those that ran on, keyed by the pids that the trace knows them by. The caller owns that.
  */
-GHashTable *delivery_await(struct recording *recording, GHashTable *pids);
+void delivery_await(struct recording *recording, GHashTable *pids);

@@ -29,8 +29,7 @@ static GStrv traced_environment(const struct recording_options *options, uint64_
 }
 
 /* False if the recording's time is up first. */
-static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns,
-			  GHashTable **survivors)
+static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns)
 {
 	gint64 now_us = g_get_monotonic_time();
 	gint64 end_us = duration_ns ? now_us + duration_ns / 1000 : G_MAXINT64;
@@ -40,8 +39,18 @@ static bool await_program(struct child *child, struct recording *recording, int6
 		recording_watch(recording);
 	}
 	g_autoptr(GHashTable) family = processes_below(child->pid);
-	*survivors = delivery_await(recording, family);
+	delivery_await(recording, family);
 	return child_wait(child, 0);
+}
+
+/* NULL unless the trace may lack their starts. A traced process need not be below the program. */
+static GHashTable *find_survivors(const struct recording_options *options, GStrv environment)
+{
+	if (options->kind != SESSION_SNAPSHOT &&
+	    !g_environ_getenv(environment, "CUTIDE_DUTY_CYCLE"))
+		return NULL;
+	g_autoptr(GHashTable) all = processes_below(0);
+	return processes_with_bridge(all);
 }
 
 /* So that signals still reach the program meanwhile. */
@@ -72,9 +81,10 @@ bool launch_run(const struct recording_options *options, char *const *argv,
 	g_auto(GStrv) environment = traced_environment(options, recording_run(recording));
 	struct child child;
 	struct outcome outcome = { .program = argv[0] };
-	g_autoptr(GHashTable) survivors = NULL;
 	outcome.ended = !child_start(&child, argv, environment, &held) ||
-			await_program(&child, recording, options->duration_ns, &survivors);
+			await_program(&child, recording, options->duration_ns);
+	g_autoptr(GHashTable) survivors =
+		options->rank ? NULL : find_survivors(options, environment);
 	outcome.survivors = survivors;
 	outcome.pid = child.pid;
 	outcome.wait_status = child.wait_status;

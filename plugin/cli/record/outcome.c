@@ -8,7 +8,6 @@
 #include "analysis/units.h"
 #include "plugin/cli/record/child.h"
 #include "plugin/cli/record/gpu_setup.h"
-#include "plugin/cli/record/processes.h"
 #include "plugin/cli/record/saved_report.h"
 #include "plugin/cli/record/trace_folder.h"
 #include "plugin/cli/say.h"
@@ -90,11 +89,9 @@ static bool leaves_untold(const struct findings *findings, const struct outcome 
 static void note_silent_ends(const struct findings *findings, const struct outcome *outcome,
 			     GArray *notes)
 {
-	for (guint i = 0; i < findings->excerpts->len; i++) {
+	for (guint i = 0; outcome->survivors && i < findings->excerpts->len; i++) {
 		pid_t pid = g_array_index(findings->excerpts, pid_t, i);
-		if (outcome->ended
-			    ? !process_has_bridge(pid)
-			    : !g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
+		if (!g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
 			notes_add(notes, NOTICE_INCOMPLETE, pid,
 				  "It ended during the recording without a last flush: it was "
 				  "killed, or called _exit() or exec(). Its last GPU work may be "

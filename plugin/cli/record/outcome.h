@@ -8,7 +8,7 @@ struct outcome {
 	pid_t pid;
 	bool ended; /* we started it, and saw it end while recording */
 	int wait_status;
-	GHashTable *survivors; /* unless it ended: what delivery_await() returned */
+	GHashTable *survivors; /* processes_with_bridge() at the recording's end, or NULL */
 };
 
 /* Says how to take a snapshot or watch live, where that applies. */

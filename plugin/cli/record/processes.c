@@ -72,6 +72,20 @@ bool process_has_bridge(pid_t pid)
 	return false;
 }
 
+GHashTable *processes_with_bridge(GHashTable *pids)
+{
+	GHashTable *found = g_hash_table_new(NULL, NULL);
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, pids);
+	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
+		if (!process_has_bridge(GPOINTER_TO_INT(pid)))
+			continue;
+		g_autofree char *own = process_status(GPOINTER_TO_INT(pid), "NSpid", true);
+		g_hash_table_insert(found, own ? GINT_TO_POINTER(strtol(own, NULL, 10)) : pid, pid);
+	}
+	return found;
+}
+
 bool process_maps(pid_t pid, const char *name)
 {
 	g_autofree char *maps = read_file(pid, "maps", NULL);

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* A set of pids, as GINT_TO_POINTER(): `root` and all below it. The caller owns it. */
+/* A set of pids, as GINT_TO_POINTER(): `root` and all below it, or all for 0. The caller owns it.
+ */
 GHashTable *processes_below(pid_t root);
 
 /* False for a zombie too. */
@@ -13,6 +14,12 @@ bool process_runs(pid_t pid);
 
 /* CUDA has loaded the bridge in this very process, and not only in one that it was forked from. */
 bool process_has_bridge(pid_t pid);
+
+/*
+ * Those of `pids` that have it: from the pid in a process's own namespace, which is the one in a
+ * trace, to that in ours. The caller owns the result.
+ */
+GHashTable *processes_with_bridge(GHashTable *pids);
 
 /* One of its mapped files has `name` in its path. */
 bool process_maps(pid_t pid, const char *name);
