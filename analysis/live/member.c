@@ -270,7 +270,8 @@ static void take_notice(struct member *member, const struct event *event, int64_
 	g_autofree char *text = board_text(event->name);
 	if (event->kind == NOTICE_NO_GPU)
 		member->state = MEMBER_OFF;
-	member->board->view->flawed |= event->kind == NOTICE_INCOMPLETE;
+	member->board->view->flawed |=
+		event->kind == NOTICE_INCOMPLETE || event->kind == NOTICE_NO_GPU;
 	member->has_duty_cycle |= event->kind == NOTICE_DUTY_CYCLE;
 	if (text && (event->kind == NOTICE_NO_GPU || event->kind == NOTICE_INCOMPLETE) &&
 	    g_hash_table_size(member->notices) < MAX_NOTICES &&

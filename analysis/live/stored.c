@@ -95,7 +95,9 @@ static void doubt_gap_in_pause(const struct stored *stored, const struct record 
 static void add_work(const struct stored *stored, const struct record *record)
 {
 	end_blindness(stored, record);
-	doubt_gap_in_pause(stored, record);
+	/* A whole trace has such work only in the last moment of a session. */
+	if (stored->lossy || stored->board.view->flawed)
+		doubt_gap_in_pause(stored, record);
 	struct piece piece = piece_of(record);
 	int64_t origin_ns = stored->board.view->origin_ns;
 	if (piece.time.start_ns < origin_ns)
@@ -118,10 +120,12 @@ static void write_flaws(struct view *view, const struct process *process)
 		view->flawed = true;
 		view_note(view, view->origin_ns, "%s: %s", process->label, notice.text);
 	}
-	if (process->started && (!process->ended || process->ending == ENDING_SIGNAL)) {
+	if (process->ending == ENDING_SIGNAL || process->starts > 1 ||
+	    (process->started && !process->ended)) {
 		view->flawed = true;
 		view_note(view, view->origin_ns,
-			  "%s crashed or has no end in the trace, so its last work may be missing",
+			  "%s crashed, called exec() or has no end, so some of its work may be "
+			  "missing",
 			  process->label);
 	}
 }
