@@ -270,10 +270,9 @@ static void take_notice(struct member *member, const struct event *event, int64_
 	g_autofree char *text = board_text(event->name);
 	if (event->kind == NOTICE_NO_GPU)
 		member->state = MEMBER_OFF;
-	member->board->view->flawed |=
-		event->kind == NOTICE_INCOMPLETE || event->kind == NOTICE_NO_GPU;
+	member->board->view->flawed |= notice_is_flaw(event->kind);
 	member->has_duty_cycle |= event->kind == NOTICE_DUTY_CYCLE;
-	if (text && (event->kind == NOTICE_NO_GPU || event->kind == NOTICE_INCOMPLETE) &&
+	if (text && notice_is_flaw(event->kind) &&
 	    g_hash_table_size(member->notices) < MAX_NOTICES &&
 	    g_hash_table_add(member->notices, g_strdup(text)))
 		say(member, now_ns, text);

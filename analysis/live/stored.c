@@ -115,7 +115,7 @@ static void write_flaws(struct view *view, const struct process *process)
 {
 	for (guint i = 0; i < process->notices->len; i++) {
 		struct notice notice = g_array_index(process->notices, struct notice, i);
-		if (notice.kind != NOTICE_INCOMPLETE && notice.kind != NOTICE_NO_GPU)
+		if (!notice_is_flaw(notice.kind))
 			continue;
 		view->flawed = true;
 		view_note(view, view->origin_ns, "%s: %s", process->label, notice.text);

@@ -30,6 +30,12 @@ struct view_row {
 	int64_t lost_events; /* of a total: over all devices */
 };
 
+/* A notice of this kind is shown, and makes the view flawed. */
+static inline bool notice_is_flaw(uint64_t kind)
+{
+	return kind == NOTICE_INCOMPLETE || kind == NOTICE_NO_GPU;
+}
+
 struct view {
 	FILE *file;
 	bool json;
