@@ -1,7 +1,5 @@
 #include "analysis/advice/outcome.h"
 
-#include <stdlib.h>
-
 #include "analysis/advice/tables.h"
 #include "analysis/capped.h"
 #include "analysis/compare.h"
@@ -17,13 +15,21 @@
 struct member {
 	struct span life;
 	const struct outcome *outcome;
-	uint32_t process;
 };
 
-static int compare_members(const void *a, const void *b)
+static int compare_starts(const void *a, const void *b)
 {
-	return ORDER(((const struct member *)a)->life.start_ns,
-		     ((const struct member *)b)->life.start_ns);
+	return ORDER((*(struct process *const *)a)->life.start_ns,
+		     (*(struct process *const *)b)->life.start_ns);
+}
+
+/* The caller owns the array, and the catalog the processes. */
+static GPtrArray *processes_by_start(const struct catalog *catalog)
+{
+	GPtrArray *processes = g_ptr_array_new();
+	g_ptr_array_extend(processes, catalog->processes, NULL, NULL);
+	g_ptr_array_sort(processes, compare_starts);
+	return processes;
 }
 
 /* What the job gains when each of some processes that run side by side gains its own saving. */
@@ -73,12 +79,14 @@ static void add_processes(struct outcome *total, const struct catalog *catalog,
 			  struct outcome *const *outcomes)
 {
 	g_autofree struct member *members = g_new(struct member, catalog->processes->len + 1);
+	g_autoptr(GPtrArray) processes = processes_by_start(catalog);
 	size_t count = 0;
-	for (guint i = 0; i < catalog->processes->len; i++)
-		if (outcomes[i] && outcomes[i]->works > 0)
-			members[count++] =
-				(struct member){ catalog_process(catalog, i)->life, outcomes[i] };
-	qsort(members, count, sizeof(*members), compare_members);
+	for (guint i = 0; i < processes->len; i++) {
+		const struct process *process = processes->pdata[i];
+		const struct outcome *outcome = outcomes[process->index];
+		if (outcome && outcome->works > 0)
+			members[count++] = (struct member){ process->life, outcome };
+	}
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		int64_t until_ns = members[first].life.end_ns;
 		for (end = first + 1; end < count && members[end].life.start_ns < until_ns; end++)
@@ -232,13 +240,10 @@ static void tell_of_warm_up(const struct report *report, const struct outcome *t
 
 static bool shares_a_device(const struct catalog *catalog)
 {
-	g_autofree struct member *members = g_new(struct member, catalog->processes->len + 1);
-	for (guint i = 0; i < catalog->processes->len; i++)
-		members[i] = (struct member){ catalog_process(catalog, i)->life, .process = i };
-	qsort(members, catalog->processes->len, sizeof(*members), compare_members);
+	g_autoptr(GPtrArray) processes = processes_by_start(catalog);
 	g_autofree int64_t *used_until_ns = g_new0(int64_t, catalog->devices->len + 1);
-	for (guint i = 0; i < catalog->processes->len; i++) {
-		const struct process *process = catalog_process(catalog, members[i].process);
+	for (guint i = 0; i < processes->len; i++) {
+		const struct process *process = processes->pdata[i];
 		for (guint n = 0; process->has_work && n < process->devices->len; n++) {
 			const struct device *device = process->devices->pdata[n];
 			if (process->life.start_ns < used_until_ns[device->index])
