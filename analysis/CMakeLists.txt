@@ -1,3 +1,4 @@
+find_package(ZLIB REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -7,4 +8,4 @@ add_custom_command(OUTPUT page.c DEPENDS ${page_files} VERBATIM
 add_library(cutide-analysis STATIC ${sources} page.c)
 cutide_optimize(cutide-analysis)
 target_link_libraries(cutide-analysis PUBLIC PkgConfig::GLIB PkgConfig::YAJL m
-	PRIVATE ${IBERTY_LIBRARY})
+	PRIVATE ${IBERTY_LIBRARY} ZLIB::ZLIB)

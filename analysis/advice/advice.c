@@ -3,7 +3,7 @@
 #include "analysis/advice/outcome.h"
 #include "analysis/advice/outcome_tables.h"
 #include "analysis/advice/tables.h"
-#include "analysis/capped.h"
+#include "analysis/base/capped.h"
 
 #define RULE_ADDRESS(name) &name##_rule,
 const struct rule *const all_rules[RULE_COUNT] = { RULES(RULE_ADDRESS) };
@@ -17,8 +17,9 @@ struct advisor {
 	struct plan plan;
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct advisor *advisor = g_new(struct advisor, 1);
 	*advisor = (struct advisor){
 		.catalog = catalog,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/advice/model.h"
-#include "analysis/heap.h"
+#include "analysis/base/heap.h"
 
 /* How far the GPU's clock may be from the host's. */
 #define SKEW_NS 10000
@@ -21,7 +21,7 @@ struct lane_state {
 struct device_state {
 	uint32_t engines[ENGINE_COUNT], legacy_tail; /* works */
 	VECTOR(uint32_t) unbarred; /* blocking streams with work since the legacy stream's last */
-	struct cover engine_busy[ENGINE_COUNT];
+	struct interval_union engine_busy[ENGINE_COUNT];
 };
 
 struct builder {
@@ -36,7 +36,7 @@ struct builder {
 	uint32_t last_ended;		      /* work */
 	uint32_t last_step, latest, in_a_row; /* `latest` is the step that ends last so far */
 	int64_t queued, active_until_ns;
-	struct cover waiting;
+	struct interval_union waiting;
 	bool has_rivals;
 	uint64_t rivals[THREAD_SLOTS];	     /* bits: threads that were in CUDA at the same time */
 	uint32_t legacy_works[THREAD_SLOTS]; /* each thread's last in a legacy stream */

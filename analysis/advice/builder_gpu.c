@@ -84,7 +84,7 @@ static void follow_engine(struct builder *builder, struct device_state *device, 
 		uint64_t engines = copy_engines(piece, work_device(piece, work));
 		engine = (unsigned)MIN(engine, engines);
 	}
-	cover_add(&device->engine_busy[engine], work->time);
+	union_add(&device->engine_busy[engine], work->time);
 	uint32_t before = device->engines[engine];
 	if (before != NONE) {
 		/* Work that ran wholly beside the other needs no turn of its own. */

@@ -190,7 +190,7 @@ void builder_add_return(struct builder *builder, uint32_t index)
 		call->seen.end_ns =
 			MIN(MIN(call->seen.end_ns, done_ns), call->seen.start_ns + model->issue_ns);
 		model->cost_ns.at[nodes->call] = span_ns(call->seen);
-		cover_add(&builder->waiting,
+		union_add(&builder->waiting,
 			  (struct span){ call->seen.end_ns, MIN(done_ns, step->time.end_ns) });
 	}
 	struct span seen = { step->time.end_ns, step->time.end_ns };

@@ -1,5 +1,5 @@
 #include "analysis/advice/collector_state.h"
-#include "analysis/pair_table.h"
+#include "analysis/base/pair_table.h"
 
 /* Records in a piece, and in those of all processes on a device unless there are very many. */
 #define PIECE_CAP 131072U

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/advice/collector_state.h"
-#include "analysis/pair_table.h"
+#include "analysis/base/pair_table.h"
 
 /* Keeps sums over a piece from overflowing, whatever a damaged trace says. */
 #define MAX_AMOUNT (INT64_C(1) << 43)

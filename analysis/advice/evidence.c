@@ -1,6 +1,6 @@
 #include "analysis/advice/evidence.h"
 
-#include "analysis/capped.h"
+#include "analysis/base/capped.h"
 
 static int lightest_slot(const struct leader *leader)
 {

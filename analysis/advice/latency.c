@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
 
 #define ISSUE_SAMPLES 63
 /* A longer delay has a cause that the model lacks. It is left out, so the replay falls short. */

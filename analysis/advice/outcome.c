@@ -1,12 +1,12 @@
 #include "analysis/advice/outcome.h"
 
 #include "analysis/advice/tables.h"
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/short_name.h"
+#include "analysis/base/units.h"
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/quality.h"
-#include "analysis/metrics/short_name.h"
-#include "analysis/units.h"
 
 /* A replay further than this from the measured time has missed something that matters. */
 #define TRUSTED_PERCENT 5
@@ -110,7 +110,8 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 	const char *const names[] = { row->range, row->buffer, kernel };
 	const char *lead = " (chiefly ";
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		if (!names[i] || (i == 0 && g_strcmp0(names[i], report->selection.range) == 0))
+		if (!names[i] ||
+		    (i == 0 && g_strcmp0(names[i], report->options.selection.range) == 0))
 			continue;
 		g_string_append_printf(text, "%s%s \"%s\"", lead, nouns[i], names[i]);
 		lead = ", ";
@@ -120,8 +121,8 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 
 static bool is_whole_run(const struct report *report)
 {
-	return !report->selection.range && report->selection.from_ns == NO_VALUE &&
-	       report->selection.to_ns == NO_VALUE;
+	return !report->options.selection.range && report->options.selection.from_ns == NO_VALUE &&
+	       report->options.selection.to_ns == NO_VALUE;
 }
 
 static const char *describe_basis(struct report *report, const struct rule *rule,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/advice/rules.h"
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 /* Advice that saves less than this share of the time is left out. */
 #define WORTHWHILE_PERCENT 2

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/order/catalog.h"
-#include "analysis/record.h"
+#include "analysis/order/record.h"
 
 #define NONE UINT32_MAX
 /* In place of a step: the call was made in an earlier piece. */

@@ -1,7 +1,7 @@
 /* use-graphs: launches that repeat, and cost more than the GPU takes to run them. */
 #include "analysis/advice/rules.h"
-#include "analysis/capped.h"
-#include "analysis/units.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/units.h"
 
 #define LEAST_NODES 8
 /* A kernel that a piece launches this often is in a loop. */

@@ -1,7 +1,7 @@
 /* pipeline-copies: uploads, kernels and downloads that take turns in one stream. */
 #include "analysis/advice/pipeline.h"
 #include "analysis/advice/rules.h"
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 #define MOST_STREAMS 16
 /* Twice the streams must take this much off the time to be worth having. */

@@ -1,6 +1,6 @@
 /* Rules that make copies faster: pin-host-memory and batch-small-copies. */
 #include "analysis/advice/rules.h"
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 /* Over PCIe a copy of this size takes about as long to start as to run. */
 #define SMALL_COPY_BYTES (256 << 10)

@@ -1,7 +1,7 @@
 /* Rules about how memory is managed: prefetch-managed and reuse-allocations. */
 #include "analysis/advice/rules.h"
-#include "analysis/capped.h"
-#include "analysis/units.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/units.h"
 
 #define LEAST_REUSES 2
 #define LONG_CALL_NS 50000000
@@ -32,7 +32,7 @@ struct stall {
 static struct stall stall_in(const struct piece *piece, struct span time, bool for_host,
 			     uint32_t *next)
 {
-	struct cover cover = { 0 };
+	struct interval_union cover = { 0 };
 	int64_t bytes = 0;
 	for (*next = MAX(*next, first_paging_from(piece, time.start_ns));
 	     *next < piece->paging_count && piece->pagings[*next].time.start_ns < time.end_ns;
@@ -44,7 +44,7 @@ static struct stall stall_in(const struct piece *piece, struct span time, bool f
 			paging.time.start_ns = MIN(paging.time.start_ns, cover.until_ns);
 		paging.time.end_ns =
 			MIN(MAX(paging.time.end_ns, paging.time.start_ns + 1), time.end_ns);
-		cover_add(&cover, paging.time);
+		union_add(&cover, paging.time);
 		bytes += paging.bytes;
 	}
 	return (struct stall){ cover.total_ns, bytes };

@@ -3,7 +3,7 @@
  * feed-the-gpu. The last three share out the waits and the host's time by what comes next.
  */
 #include "analysis/advice/rules.h"
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 /* A download of at most this is a value that the host looks at, such as a loss. */
 #define SCALAR_BYTES 64

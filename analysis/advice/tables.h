@@ -1,7 +1,7 @@
 /* The report's tables of advice, and of the replay that it rests on. */
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 struct advice_row {
 	struct row row;

@@ -1,8 +1,8 @@
 #include "analysis/diff/diff.h"
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/error.h"
 #include "analysis/diff/match.h"
-#include "analysis/error.h"
 
 /* The chance that noise passes for a change in any gated figure; and again in any other. */
 #define RISK 0.01
@@ -18,15 +18,15 @@ static guint first_run(const struct diff *diff, enum side side)
 }
 
 /* Fills in one side, and sets the time of each of its runs. A run without the figure has 0. */
-static void measure_side(const struct diff *diff, const struct lineage *lineage,
-			 const struct series *series, enum side side, struct change *change,
-			 double *times_ns)
+static void measure_side(const struct diff *diff, const struct matched_subject *subject_match,
+			 const struct matched_figure *matched, enum side side,
+			 struct change *change, double *times_ns)
 {
 	double runs = diff->run_count[side], loose_ns = 0, details = 0;
 	for (guint i = 0; i < diff->run_count[side]; i++) {
-		const struct figure *figure = series->in[first_run(diff, side) + i];
+		const struct figure *figure = matched->in[first_run(diff, side) + i];
 		if (!change->in[side])
-			change->in[side] = lineage->in[first_run(diff, side) + i];
+			change->in[side] = subject_match->in[first_run(diff, side) + i];
 		times_ns[i] = figure ? figure->time_ns : 0;
 		change->repeated &= figure && figure->repeated;
 		if (!figure)
@@ -39,23 +39,23 @@ static void measure_side(const struct diff *diff, const struct lineage *lineage,
 		loose_ns += figure->loose_ns / runs;
 		change->spread = spread_join(
 			change->spread, (struct spread){ figure->spread.variance / pow(runs, 2),
-							 figure->spread.doubt / pow(runs, 4) });
+							 figure->spread.welch_sum / pow(runs, 4) });
 	}
 	change->time_ns[side] = mean_of(times_ns, diff->run_count[side]);
 	change->detail[side] = details > 0 ? change->detail[side] / details : NAN;
-	if (isnan(series->any->count))
+	if (isnan(matched->any->count))
 		change->count[side] = NAN;
 	change->loose_ns = side == BEFORE ? loose_ns : MIN(change->loose_ns, loose_ns);
 }
 
-static struct change measure(const struct diff *diff, const struct lineage *lineage,
-			     const struct series *series)
+static struct change measure(const struct diff *diff, const struct matched_subject *subject_match,
+			     const struct matched_figure *matched)
 {
-	struct change change = { .figure = series->any, .repeated = true };
+	struct change change = { .figure = matched->any, .repeated = true };
 	g_autofree double *before = g_new(double, diff->runs->len);
 	double *after = before + diff->run_count[BEFORE];
-	measure_side(diff, lineage, series, BEFORE, &change, before);
-	measure_side(diff, lineage, series, AFTER, &change, after);
+	measure_side(diff, subject_match, matched, BEFORE, &change, before);
+	measure_side(diff, subject_match, matched, AFTER, &change, after);
 	if (isnan(change_ns(&change)) || !change.present[BEFORE] || !change.present[AFTER])
 		return change;
 	/* Three runs leave one degree of freedom, with which nothing could be shown. */
@@ -70,26 +70,27 @@ static struct change measure(const struct diff *diff, const struct lineage *line
 	return change;
 }
 
-static bool may_be_gated(const struct diff *diff, const struct lineage *lineage,
+static bool may_be_gated(const struct diff *diff, const struct matched_subject *subject_match,
 			 const struct change *change)
 {
 	if (!(change->time_ns[BEFORE] > 0 && change->time_ns[AFTER] > 0))
 		return false;
 	/* A process that leaves the GPU to others is a launcher or a helper, or it failed. */
-	return lineage->kind == SUBJECT_DEVICE || diff->subject_count[SUBJECT_DEVICE] == 0 ||
+	return subject_match->kind == SUBJECT_DEVICE || diff->subject_count[SUBJECT_DEVICE] == 0 ||
 	       (change->in[BEFORE]->gpu_ns > 0 && change->in[AFTER]->gpu_ns > 0);
 }
 
-static void add_changes(struct diff *diff, const struct lineage *lineage)
+static void add_changes(struct diff *diff, const struct matched_subject *subject_match)
 {
 	guint main_range = G_MAXUINT;
 	double main_range_ns = 0;
-	for (guint i = 0; i < lineage->series->len; i++) {
-		struct change change = measure(diff, lineage, lineage->series->pdata[i]);
+	for (guint i = 0; i < subject_match->figures->len; i++) {
+		struct change change =
+			measure(diff, subject_match, subject_match->figures->pdata[i]);
 		if (!(change.time_ns[BEFORE] > 0 || change.time_ns[AFTER] > 0 ||
 		      change.count[BEFORE] > 0 || change.count[AFTER] > 0))
 			continue;
-		bool eligible = may_be_gated(diff, lineage, &change);
+		bool eligible = may_be_gated(diff, subject_match, &change);
 		change.gated = eligible && change.figure->role != ROLE_NONE;
 		if (eligible)
 			change.base_ns = MAX(change.time_ns[BEFORE], change.in[BEFORE]->gpu_ns);
@@ -201,11 +202,11 @@ struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent,
 		.limit_percent = limit_percent,
 		.complete = complete,
 	};
-	g_autoptr(GPtrArray) lineages = match_runs(runs);
-	for (guint i = 0; i < lineages->len; i++) {
-		const struct lineage *lineage = lineages->pdata[i];
-		diff->subject_count[lineage->kind]++;
-		add_changes(diff, lineage);
+	g_autoptr(GPtrArray) subject_matches = match_runs(runs);
+	for (guint i = 0; i < subject_matches->len; i++) {
+		const struct matched_subject *subject_match = subject_matches->pdata[i];
+		diff->subject_count[subject_match->kind]++;
+		add_changes(diff, subject_match);
 	}
 	judge(diff);
 	g_array_sort(diff->changes, compare_changes);

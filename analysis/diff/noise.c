@@ -11,12 +11,12 @@
 void spread_add(struct spread *spread, double variance, double freedom)
 {
 	spread->variance += variance;
-	spread->doubt += variance * variance / freedom;
+	spread->welch_sum += variance * variance / freedom;
 }
 
 struct spread spread_join(struct spread a, struct spread b)
 {
-	return (struct spread){ a.variance + b.variance, a.doubt + b.doubt };
+	return (struct spread){ a.variance + b.variance, a.welch_sum + b.welch_sum };
 }
 
 double mean_of(const double *values, size_t count)
@@ -60,13 +60,13 @@ static double probability_within(double angle, int freedom)
 
 double spread_margin(struct spread spread, double risk)
 {
-	if (spread.doubt <= 0)
+	if (spread.welch_sum <= 0)
 		return 0;
 	/* Welch and Satterthwaite's degrees of freedom. Rounding them down widens the margin. */
-	double exact = spread.variance * spread.variance / spread.doubt + 1e-6;
+	double exact = spread.variance * spread.variance / spread.welch_sum + 1e-6;
 	int freedom = (int)CLAMP(exact, 1, MAX_FREEDOM);
 	double low = 0, high = G_PI_2;
-	for (int step = 0; step < 44; step++) {
+	for (int round = 0; round < 44; round++) {
 		double middle = (low + high) / 2;
 		if (1 - probability_within(middle, freedom) > MAX(risk, MIN_RISK))
 			low = middle;

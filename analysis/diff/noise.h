@@ -6,7 +6,7 @@
 /* The uncertainty of an estimate, which may be a sum of independent ones. All zero is none. */
 struct spread {
 	double variance;
-	double doubt; /* the sum of each part's variance² ÷ its degrees of freedom */
+	double welch_sum; /* the sum of each part's variance² ÷ its degrees of freedom */
 };
 
 /* Adds a part whose variance was estimated with `freedom` > 0 degrees of freedom. */

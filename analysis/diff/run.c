@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "analysis/metrics/distribution.h"
 
 #define SCHEMA 1

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "analysis/diff/noise.h"
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 /* The fewest repeats inside a run that say anything about noise. */
 #define MIN_REPEATS 3

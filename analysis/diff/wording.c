@@ -1,6 +1,6 @@
 #include "analysis/diff/wording.h"
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 static struct quantity duration(double ns)
 {

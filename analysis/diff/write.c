@@ -1,9 +1,9 @@
 #include "analysis/diff/write.h"
 
+#include "analysis/base/units.h"
 #include "analysis/diff/wording.h"
 #include "analysis/render/paragraph.h"
 #include "analysis/render/text_table.h"
-#include "analysis/units.h"
 
 #define INDENT 8
 
@@ -155,8 +155,8 @@ static void add_change(struct report *report, const struct diff *diff, const str
 
 static struct report *tabulate(const struct diff *diff)
 {
-	struct report *report =
-		report_new_bare(((const struct run *)diff->runs->pdata[0])->selection);
+	struct report *report = report_new();
+	report->options.selection = ((const struct run *)diff->runs->pdata[0])->selection;
 	report_add_table(report, &summary_table);
 	for (int section = 0; section < SECTION_COUNT; section++)
 		report_add_table(report, &section_tables[section]);
@@ -186,10 +186,10 @@ void diff_write_json(const struct diff *diff, const struct render_options *optio
 		.complete = diff->complete,
 		.gate = gate_labels[diff->gate],
 		.headline = word_headline(report, diff),
-		.range = report->selection.range,
+		.range = report->options.selection.range,
 		.fail_above_percent = diff->limit_percent,
-		.from_ns = report->selection.from_ns,
-		.to_ns = report->selection.to_ns,
+		.from_ns = report->options.selection.from_ns,
+		.to_ns = report->options.selection.to_ns,
 		.before = before,
 		.after = after,
 		.notes = report->notes,

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/live/member.h"
-#include "analysis/metrics/metric.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/base/units.h"
+#include "analysis/live/live_process.h"
 #include "analysis/order/classify.h"
 #include "analysis/order/intake.h"
-#include "analysis/pair_table.h"
-#include "analysis/units.h"
 
 #define NS_PER_MS INT64_C(1000000)
 #define TICK_NS (20 * NS_PER_MS)
@@ -19,16 +18,16 @@
 #define LOSS_NOTE_PERIOD_NS (1000 * NS_PER_MS)
 #define FORGET_NS (3600000 * NS_PER_MS)
 /* An array may be half empty, and sorting takes a copy. */
-#define BYTES_PER_HELD_PIECE (4 * sizeof(struct piece))
+#define BYTES_PER_HELD_ITEM (4 * sizeof(struct series_item))
 /* Each device keeps this part of that many pieces again, for its total. */
 #define RECENT_DIVISOR 3
 
 struct live {
 	struct view *view; /* weak */
 	size_t most_held;
-	struct board board;	  /* open once there is a time */
-	GHashTable *members;	  /* process id -> struct member * */
-	GHashTable *comm_kernels; /* the ids of their names */
+	struct device_table devices; /* open once there is a time */
+	GHashTable *processes;	     /* process id -> struct live_process * */
+	GHashTable *comm_kernels;    /* the ids of their names */
 	int64_t now_ns, ticked_ns;
 	int64_t lost_events, lost_unsaid, loss_said_ns, loss_until_ns;
 	bool loss_unsaid, loss_uncounted;
@@ -38,8 +37,8 @@ struct live *live_new(struct view *view, size_t memory_bytes)
 {
 	struct live *live = g_new0(struct live, 1);
 	live->view = view;
-	live->most_held = memory_bytes / BYTES_PER_HELD_PIECE;
-	live->members = pair_table_new(member_free);
+	live->most_held = memory_bytes / BYTES_PER_HELD_ITEM;
+	live->processes = pair_table_new(live_process_free);
 	live->comm_kernels = pair_table_new(NULL);
 	view->time_of_day = true;
 	return live;
@@ -47,9 +46,9 @@ struct live *live_new(struct view *view, size_t memory_bytes)
 
 void live_free(struct live *live)
 {
-	g_hash_table_unref(live->members);
+	g_hash_table_unref(live->processes);
 	g_hash_table_unref(live->comm_kernels);
-	board_close(&live->board);
+	device_table_close(&live->devices);
 	g_free(live);
 }
 
@@ -78,45 +77,46 @@ static void count_loss(struct live *live, int64_t count)
 static void give_up_waiting(struct live *live, int64_t until_ns)
 {
 	size_t held = 0;
-	for (guint i = 0; i < live->board.gpus->len; i++) {
-		const struct gpu *gpu = board_gpu(&live->board, i);
+	for (guint i = 0; i < live->devices.gpus->len; i++) {
+		const struct gpu *gpu = device_table_at(&live->devices, i);
 		held += gpu->known_ns < until_ns ? series_held(gpu->series) : 0;
 	}
 	if (held <= live->most_held)
 		return;
 	view_note(live->view, live->now_ns,
 		  "too many records wait for pending ones, whose intervals are left incomplete");
-	for (guint i = 1; i < live->board.gpus->len; i++) {
-		struct gpu *gpu = board_gpu(&live->board, i);
-		struct piece doubt = { { gpu->known_ns, until_ns }, .kind = PIECE_DOUBT };
-		if (span_ns(doubt.time) <= 0)
+	for (guint i = 1; i < live->devices.gpus->len; i++) {
+		struct gpu *gpu = device_table_at(&live->devices, i);
+		struct series_item incomplete = { { gpu->known_ns, until_ns },
+						  .kind = PIECE_INCOMPLETE };
+		if (span_ns(incomplete.time) <= 0)
 			continue;
-		series_add(gpu->series, doubt);
+		series_add(gpu->series, incomplete);
 		gpu->known_ns = until_ns;
 	}
-	board_write(&live->board, 0);
+	device_table_write(&live->devices, 0);
 }
 
 /* True if it is to be forgotten. */
-static gboolean tick_member(void *id, void *value, void *data)
+static gboolean tick_process(void *id, void *value, void *data)
 {
 	(void)id;
-	struct member *member = value;
+	struct live_process *process = value;
 	const struct live *live = data;
-	member_tick(member, live->now_ns);
-	return member->state != MEMBER_TRACING && live->now_ns - member->heard_ns > FORGET_NS;
+	live_process_tick(process, live->now_ns);
+	return process->state != PROCESS_TRACING && live->now_ns - process->alive_ns > FORGET_NS;
 }
 
 static void tick(struct live *live)
 {
 	live->ticked_ns = live->now_ns;
-	g_hash_table_foreach_remove(live->members, tick_member, live);
-	board_reset(&live->board, live->now_ns - MARGIN_NS);
+	g_hash_table_foreach_remove(live->processes, tick_process, live);
+	device_table_reset(&live->devices, live->now_ns - MARGIN_NS);
 	void *id;
-	struct member *member;
-	FOR_EACH_ENTRY(live->members, id, member)
-		member_hold(member);
-	board_write(&live->board, live->now_ns - PATIENCE_NS);
+	struct live_process *process;
+	FOR_EACH_ENTRY(live->processes, id, process)
+		live_process_hold(process);
+	device_table_write(&live->devices, live->now_ns - PATIENCE_NS);
 	give_up_waiting(live, live->now_ns - PATIENCE_NS);
 	if (live->now_ns - live->loss_said_ns >= LOSS_NOTE_PERIOD_NS)
 		say_losses(live);
@@ -125,10 +125,10 @@ static void tick(struct live *live)
 void live_advance(struct live *live, int64_t now_ns)
 {
 	live->now_ns = CLAMP(now_ns, live->now_ns, TIME_LIMIT_NS - 1);
-	if (!live->board.gpus) {
+	if (!live->devices.gpus) {
 		live->view->origin_ns = live->now_ns - live->now_ns % live->view->interval_ns;
-		board_open(&live->board, live->view, live->now_ns,
-			   live->most_held / RECENT_DIVISOR);
+		device_table_open(&live->devices, live->view, live->now_ns,
+				  live->most_held / RECENT_DIVISOR);
 	}
 	if (live->now_ns - live->ticked_ns >= TICK_NS)
 		tick(live);
@@ -140,7 +140,7 @@ static void take_name(struct live *live, const struct event *event)
 	if (!event->name || !strstr(event->name, "ccl") ||
 	    g_hash_table_contains(live->comm_kernels, (void *)event->name_id))
 		return;
-	g_autofree char *name = board_kernel_name(event->name);
+	g_autofree char *name = live_kernel_name(event->name);
 	if (classify_name(name).communication)
 		g_hash_table_add(live->comm_kernels, (void *)event->name_id);
 }
@@ -151,16 +151,16 @@ bool live_add(struct live *live, const struct event *event, GError **error)
 		take_name(live, event);
 	if (event->type == EVENT_LOST)
 		count_loss(live, capped(event->count));
-	if (!member_wants(event))
+	if (!live_process_wants(event))
 		return true;
-	struct member *member = g_hash_table_lookup(live->members, (void *)event->process);
-	if (!member) {
-		member = member_new(&live->board, live->comm_kernels, live->now_ns);
-		member_doubt(member, live->loss_until_ns);
-		g_hash_table_insert(live->members, (void *)event->process, member);
+	struct live_process *process = g_hash_table_lookup(live->processes, (void *)event->process);
+	if (!process) {
+		process = live_process_new(&live->devices, live->comm_kernels, live->now_ns);
+		live_process_mark_incomplete(process, live->loss_until_ns);
+		g_hash_table_insert(live->processes, (void *)event->process, process);
 	}
-	member_take(member, event, live->now_ns);
-	return !member->too_many_gpus || board_refuse(error);
+	live_process_take(process, event, live->now_ns);
+	return !process->too_many_gpus || device_table_refuse(error);
 }
 
 void live_lose(struct live *live, int64_t count, int64_t until_ns)
@@ -168,20 +168,20 @@ void live_lose(struct live *live, int64_t count, int64_t until_ns)
 	count_loss(live, count);
 	live->loss_until_ns = MAX(live->loss_until_ns, MAX(until_ns, live->now_ns));
 	void *id;
-	struct member *member;
-	FOR_EACH_ENTRY(live->members, id, member)
-		member_doubt(member, live->loss_until_ns);
+	struct live_process *process;
+	FOR_EACH_ENTRY(live->processes, id, process)
+		live_process_mark_incomplete(process, live->loss_until_ns);
 }
 
 void live_finish(struct live *live)
 {
-	if (!live->board.gpus)
+	if (!live->devices.gpus)
 		live_advance(live, g_get_real_time() * 1000);
 	tick(live);
 	void *id;
-	struct member *member;
-	FOR_EACH_ENTRY(live->members, id, member)
-		member_finish(member);
+	struct live_process *process;
+	FOR_EACH_ENTRY(live->processes, id, process)
+		live_process_finish(process);
 	say_losses(live);
-	board_finish(&live->board, live->now_ns, live->lost_events);
+	device_table_finish(&live->devices, live->now_ns, live->lost_events);
 }

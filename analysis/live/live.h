@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analysis/event.h"
 #include "analysis/live/view.h"
+#include "analysis/order/event.h"
 
 struct live;
 

@@ -1,8 +1,8 @@
 #include "analysis/live/series.h"
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
-#include "analysis/report/table.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/table/table.h"
 
 #define BIT(kind) (1U << (kind))
 #define WORK (BIT(PIECE_COMPUTE) | BIT(PIECE_COMM) | BIT(PIECE_COPY) | BIT(PIECE_MEMSET))
@@ -26,18 +26,18 @@ static const unsigned layer_kinds[LAYER_COUNT] = {
 	[COMPUTE_OR_COMM] = BIT(PIECE_COMPUTE) | BIT(PIECE_COMM),
 	[COMPUTE_OR_COPY] = BIT(PIECE_COMPUTE) | BIT(PIECE_COPY),
 	[BUSY] = WORK,
-	[BUSY_OR_DOUBT] = WORK | BIT(PIECE_DOUBT),
-	[TRACED] = WORK | BIT(PIECE_DOUBT) | BIT(PIECE_TRACED),
+	[BUSY_OR_DOUBT] = WORK | BIT(PIECE_INCOMPLETE),
+	[TRACED] = WORK | BIT(PIECE_INCOMPLETE) | BIT(PIECE_TRACED),
 };
 
 struct rate {
 	int64_t bytes;
-	struct cover time;
+	struct interval_union time;
 };
 
 /* Of pieces taken in order of their start. */
 struct sums {
-	struct cover layers[LAYER_COUNT], directions[DIRECTION_COUNT];
+	struct interval_union layers[LAYER_COUNT], directions[DIRECTION_COUNT];
 	struct rate rates[DIRECTION_COUNT];
 	struct figures counts;
 };
@@ -57,53 +57,53 @@ struct series {
 	struct sums total;
 };
 
-struct piece piece_of(const struct record *record)
+struct series_item series_item_of(const struct record *record)
 {
-	struct piece piece = { record->time, .count = 1, .kind = PIECE_MEMSET };
+	struct series_item item = { record->time, .count = 1, .kind = PIECE_MEMSET };
 	if (record->type == RECORD_KERNEL) {
-		piece.kind = record->communication ? PIECE_COMM : PIECE_COMPUTE;
+		item.kind = record->communication ? PIECE_COMM : PIECE_COMPUTE;
 	} else if (record->type == RECORD_COPY) {
-		piece.kind = PIECE_COPY;
-		piece.bytes = record->data.bytes;
-		piece.count = record->data.count;
-		piece.direction = record->data.direction;
+		item.kind = PIECE_COPY;
+		item.bytes = record->data.bytes;
+		item.count = record->data.count;
+		item.direction = record->data.direction;
 	}
-	return piece;
+	return item;
 }
 
-static void count_piece(struct figures *counts, const struct piece *piece)
+static void count_item(struct figures *counts, const struct series_item *item)
 {
-	if (piece->kind == PIECE_COPY) {
-		counts->copies += piece->count;
-		counts->directions[piece->direction].count += piece->count;
-		add_capped(&counts->directions[piece->direction].bytes, piece->bytes);
-	} else if (piece->kind == PIECE_MEMSET) {
-		counts->memsets += piece->count;
+	if (item->kind == PIECE_COPY) {
+		counts->copies += item->count;
+		counts->directions[item->direction].count += item->count;
+		add_capped(&counts->directions[item->direction].bytes, item->bytes);
+	} else if (item->kind == PIECE_MEMSET) {
+		counts->memsets += item->count;
 	} else {
-		counts->kernels += piece->count;
+		counts->kernels += item->count;
 	}
 }
 
-static void sum_piece(struct sums *sums, const struct piece *piece)
+static void sum_item(struct sums *sums, const struct series_item *item)
 {
-	count_piece(&sums->counts, piece);
+	count_item(&sums->counts, item);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		if (layer_kinds[layer] & BIT(piece->kind))
-			cover_add(&sums->layers[layer], piece->time);
-	if (piece->kind != PIECE_COPY)
+		if (layer_kinds[layer] & BIT(item->kind))
+			union_add(&sums->layers[layer], item->time);
+	if (item->kind != PIECE_COPY)
 		return;
-	cover_add(&sums->directions[piece->direction], piece->time);
-	if (piece->bytes > 0 && span_ns(piece->time) > 0) {
-		add_capped(&sums->rates[piece->direction].bytes, piece->bytes);
-		cover_add(&sums->rates[piece->direction].time, piece->time);
+	union_add(&sums->directions[item->direction], item->time);
+	if (item->bytes > 0 && span_ns(item->time) > 0) {
+		add_capped(&sums->rates[item->direction].bytes, item->bytes);
+		union_add(&sums->rates[item->direction].time, item->time);
 	}
 }
 
 /* Leaves in the union what lies after the time. */
-static int64_t cut_before_ns(struct cover *cover, int64_t time_ns)
+static int64_t cut_before_ns(struct interval_union *covered, int64_t time_ns)
 {
-	int64_t before_ns = cover_before_ns(*cover, time_ns);
-	cover->total_ns -= before_ns;
+	int64_t before_ns = union_before_ns(*covered, time_ns);
+	covered->total_ns -= before_ns;
 	return before_ns;
 }
 
@@ -133,12 +133,12 @@ static struct figures cut_figures(struct sums *sums, int64_t end_ns)
 	return figures;
 }
 
-struct series *series_new(int64_t start_ns, size_t memory_pieces)
+struct series *series_new(int64_t start_ns, size_t memory_items)
 {
 	struct series *series = g_new0(struct series, 1);
-	series->held = g_array_new(false, false, sizeof(struct piece));
-	series->recent = g_array_new(false, false, sizeof(struct piece));
-	series->most_recent = MAX(memory_pieces, 2);
+	series->held = g_array_new(false, false, sizeof(struct series_item));
+	series->recent = g_array_new(false, false, sizeof(struct series_item));
+	series->most_recent = MAX(memory_items, 2);
 	series->open_ns = series->released_ns = start_ns;
 	return series;
 }
@@ -152,56 +152,57 @@ void series_free(struct series *series)
 
 static int compare_starts(const void *a, const void *b)
 {
-	return ORDER(((const struct piece *)a)->time.start_ns,
-		     ((const struct piece *)b)->time.start_ns);
+	return ORDER(((const struct series_item *)a)->time.start_ns,
+		     ((const struct series_item *)b)->time.start_ns);
 }
 
 static void sum_oldest(struct series *series, guint count)
 {
 	g_array_sort(series->recent, compare_starts);
 	for (guint i = 0; i < count; i++) {
-		const struct piece *piece = &g_array_index(series->recent, struct piece, i);
-		sum_piece(&series->total, piece);
-		series->summed_ns = piece->time.start_ns;
+		const struct series_item *item =
+			&g_array_index(series->recent, struct series_item, i);
+		sum_item(&series->total, item);
+		series->summed_ns = item->time.start_ns;
 	}
 	if (count > 0)
 		g_array_remove_range(series->recent, 0, count);
 }
 
-struct piece piece_rest(struct piece piece, int64_t start_ns)
+struct series_item series_item_rest(struct series_item item, int64_t start_ns)
 {
-	return (struct piece){ { start_ns, MAX(piece.time.end_ns, start_ns) },
-			       .kind = piece.kind,
-			       .direction = piece.direction };
+	return (struct series_item){ { start_ns, MAX(item.time.end_ns, start_ns) },
+				     .kind = item.kind,
+				     .direction = item.direction };
 }
 
-static void add_to_total(struct series *series, struct piece piece)
+static void add_to_total(struct series *series, struct series_item item)
 {
-	if (piece.time.start_ns < series->summed_ns) {
-		struct piece rest = piece_rest(piece, series->summed_ns);
-		count_piece(&series->total.counts, &piece);
-		if (piece.kind != PIECE_TRACED)
-			add_capped(&series->unplaced_ns, span_ns(piece.time) - span_ns(rest.time));
-		piece = rest;
+	if (item.time.start_ns < series->summed_ns) {
+		struct series_item rest = series_item_rest(item, series->summed_ns);
+		count_item(&series->total.counts, &item);
+		if (item.kind != PIECE_TRACED)
+			add_capped(&series->unplaced_ns, span_ns(item.time) - span_ns(rest.time));
+		item = rest;
 	}
-	g_array_append_val(series->recent, piece);
+	g_array_append_val(series->recent, item);
 	if (series->recent->len >= series->most_recent)
 		sum_oldest(series, series->recent->len / 2);
 }
 
-void series_add(struct series *series, struct piece piece)
+void series_add(struct series *series, struct series_item item)
 {
-	series->end_ns = MAX(series->end_ns, piece.time.end_ns);
-	if (piece.time.start_ns >= series->released_ns) {
-		g_array_append_val(series->held, piece);
+	series->end_ns = MAX(series->end_ns, item.time.end_ns);
+	if (item.time.start_ns >= series->released_ns) {
+		g_array_append_val(series->held, item);
 		series->sorted = false;
 		return;
 	}
-	series->interval.counts.late += piece.count;
-	series->total.counts.late += piece.count;
-	add_to_total(series, piece);
-	struct piece rest = piece_rest(piece, series->released_ns);
-	sum_piece(&series->interval, &rest);
+	series->interval.counts.late += item.count;
+	series->total.counts.late += item.count;
+	add_to_total(series, item);
+	struct series_item rest = series_item_rest(item, series->released_ns);
+	sum_item(&series->interval, &rest);
 }
 
 size_t series_held(const struct series *series)
@@ -210,7 +211,7 @@ size_t series_held(const struct series *series)
 }
 
 /* NULL if none is held. */
-static const struct piece *first_held(struct series *series)
+static const struct series_item *first_held(struct series *series)
 {
 	if (series->first_held > 0 && (!series->sorted || series_held(series) == 0)) {
 		g_array_remove_range(series->held, 0, series->first_held);
@@ -219,8 +220,9 @@ static const struct piece *first_held(struct series *series)
 	if (!series->sorted)
 		g_array_sort(series->held, compare_starts);
 	series->sorted = true;
-	return series_held(series) ? &g_array_index(series->held, struct piece, series->first_held)
-				   : NULL;
+	return series_held(series)
+		       ? &g_array_index(series->held, struct series_item, series->first_held)
+		       : NULL;
 }
 
 void series_release(struct series *series, int64_t until_ns)
@@ -228,11 +230,10 @@ void series_release(struct series *series, int64_t until_ns)
 	if (until_ns <= series->released_ns)
 		return;
 	series->released_ns = until_ns;
-	for (const struct piece *piece;
-	     (piece = first_held(series)) && piece->time.start_ns < until_ns;
-	     series->first_held++) {
-		sum_piece(&series->interval, piece);
-		add_to_total(series, *piece);
+	for (const struct series_item *item;
+	     (item = first_held(series)) && item->time.start_ns < until_ns; series->first_held++) {
+		sum_item(&series->interval, item);
+		add_to_total(series, *item);
 	}
 }
 
@@ -242,8 +243,8 @@ int64_t series_empty_until_ns(struct series *series)
 	if (series->interval.layers[TRACED].total_ns || counts->kernels || counts->copies ||
 	    counts->memsets)
 		return series->open_ns;
-	const struct piece *piece = first_held(series);
-	return piece ? piece->time.start_ns : INT64_MAX;
+	const struct series_item *item = first_held(series);
+	return item ? item->time.start_ns : INT64_MAX;
 }
 
 int64_t series_end_ns(const struct series *series)
@@ -262,8 +263,8 @@ struct figures series_total(struct series *series)
 {
 	sum_oldest(series, series->recent->len);
 	struct figures total = cut_figures(&series->total, INT64_MAX);
-	int64_t doubted_ns = MIN(total.idle_ns, series->unplaced_ns);
-	total.idle_ns -= doubted_ns;
-	total.unknown_ns += doubted_ns;
+	int64_t unknown_ns = MIN(total.idle_ns, series->unplaced_ns);
+	total.idle_ns -= unknown_ns;
+	total.unknown_ns += unknown_ns;
 	return total;
 }

@@ -7,18 +7,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/record.h"
+#include "analysis/order/record.h"
 
 enum piece_kind {
 	PIECE_COMPUTE,
 	PIECE_COMM,
 	PIECE_COPY,
 	PIECE_MEMSET,
-	PIECE_TRACED, /* work in this time would have been recorded */
-	PIECE_DOUBT,  /* work in this time may be missing */
+	PIECE_TRACED,	  /* work in this time would have been recorded */
+	PIECE_INCOMPLETE, /* work in this time may be missing */
 };
 
-struct piece {
+struct series_item {
 	struct span time;
 	union {
 		int64_t bytes;	  /* of a copy */
@@ -30,10 +30,10 @@ struct piece {
 };
 
 /* The piece for a kernel, a copy or a memset. */
-struct piece piece_of(const struct record *record);
+struct series_item series_item_of(const struct record *record);
 
 /* Its time from `start_ns` on, if any, as a piece that counts for nothing. */
-struct piece piece_rest(struct piece piece, int64_t start_ns);
+struct series_item series_item_rest(struct series_item item, int64_t start_ns);
 
 struct direction_figures {
 	int64_t count, bytes, time_ns;
@@ -54,13 +54,13 @@ struct series;
 
 /*
  * The first interval starts at `start_ns`. The total can place a late piece exactly among at least
- * the last `memory_pieces` / 2.
+ * the last `memory_items` / 2.
  */
-struct series *series_new(int64_t start_ns, size_t memory_pieces);
+struct series *series_new(int64_t start_ns, size_t memory_items);
 void series_free(struct series *series);
 
 /* A late piece enters the total whole, and the intervals with what is left of its time. */
-void series_add(struct series *series, struct piece piece);
+void series_add(struct series *series, struct series_item item);
 
 /* How many pieces wait to be released. */
 size_t series_held(const struct series *series);

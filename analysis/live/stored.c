@@ -1,27 +1,27 @@
 #include "analysis/live/stored.h"
 
-#include "analysis/capped.h"
-#include "analysis/error.h"
-#include "analysis/live/board.h"
-#include "analysis/units.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
+#include "analysis/live/device_table.h"
 
 /* Records in hand before they are summed. None is late, so the totals need keep no more. */
 #define MOST_INTERVALS 10000000
 #define BATCH 4096
 /* A longer gap between work outside the windows is taken for tracing having been off. */
-#define LONGEST_DOUBT_NS 100000000
+#define LONGEST_UNKNOWN_GAP_NS 100000000
 
 struct stored {
 	const struct catalog *catalog;
-	struct board board;	  /* the catalog's devices follow its first */
-	guint *next_windows;	  /* by process: the first that has had no work yet */
-	int64_t *worked_until_ns; /* by process */
+	struct device_table devices; /* the catalog's devices follow its first */
+	guint *next_windows;	     /* by process: the first that has had no work yet */
+	int64_t *worked_until_ns;    /* by process */
 	bool lossy;
 };
 
 static struct gpu *gpu_at(const struct stored *stored, uint32_t device)
 {
-	return board_gpu(&stored->board, device + 1);
+	return device_table_at(&stored->devices, device + 1);
 }
 
 static bool add_devices(struct stored *stored, GError **error)
@@ -30,12 +30,12 @@ static bool add_devices(struct stored *stored, GError **error)
 		const struct device *device = catalog_device(stored->catalog, i);
 		struct view_device info = { device->ordinal, NULL, device->name, device->uuid,
 					    device->first_process->host };
-		struct gpu *gpu = board_add(&stored->board, info, 0, 0);
+		struct gpu *gpu = device_table_add(&stored->devices, info, 0, 0);
 		if (!gpu)
-			return board_refuse(error);
+			return device_table_refuse(error);
 		gpu->info.label = g_strdup(device->label);
 		gpu->used = true;
-		view_introduce(stored->board.view, gpu->first_ns, &gpu->info);
+		view_introduce(stored->devices.view, gpu->first_ns, &gpu->info);
 	}
 	return true;
 }
@@ -43,10 +43,10 @@ static bool add_devices(struct stored *stored, GError **error)
 static void add_traced(const struct stored *stored, const struct process *process, struct span time)
 {
 	/* The trace does not say when the lost work ran. */
-	struct piece piece = { time, .kind = stored->lossy ? PIECE_DOUBT : PIECE_TRACED };
+	struct series_item item = { time, .kind = stored->lossy ? PIECE_INCOMPLETE : PIECE_TRACED };
 	for (guint i = 0; span_ns(time) > 0 && i < process->devices->len; i++) {
 		const struct device *device = process->devices->pdata[i];
-		board_take(gpu_at(stored, device->index), piece);
+		device_table_take(gpu_at(stored, device->index), item);
 	}
 }
 
@@ -79,36 +79,36 @@ static void end_blindness(const struct stored *stored, const struct record *reco
 }
 
 /* No watermark vouches for the gaps there, but without them the device would look always busy. */
-static void doubt_gap_in_pause(const struct stored *stored, const struct record *record)
+static void add_unknown_gap(const struct stored *stored, const struct record *record)
 {
 	const struct process *process = catalog_process(stored->catalog, record->process);
 	int64_t *until_ns = &stored->worked_until_ns[record->process];
 	struct span gap = { *until_ns, record->time.start_ns };
 	*until_ns = MAX(*until_ns, record->time.end_ns);
-	if (span_ns(gap) > 0 && span_ns(gap) <= LONGEST_DOUBT_NS &&
+	if (span_ns(gap) > 0 && span_ns(gap) <= LONGEST_UNKNOWN_GAP_NS &&
 	    spans_within_ns(process->pauses, gap) == span_ns(gap) &&
 	    !process_noticed(process, NOTICE_DUTY_CYCLE))
-		board_take(gpu_at(stored, record->device),
-			   (struct piece){ gap, .kind = PIECE_DOUBT });
+		device_table_take(gpu_at(stored, record->device),
+				  (struct series_item){ gap, .kind = PIECE_INCOMPLETE });
 }
 
 static void add_work(const struct stored *stored, const struct record *record)
 {
 	end_blindness(stored, record);
 	/* A whole trace has such work only in the last moment of a session. */
-	if (stored->lossy || stored->board.view->flawed)
-		doubt_gap_in_pause(stored, record);
-	struct piece piece = piece_of(record);
-	int64_t origin_ns = stored->board.view->origin_ns;
-	if (piece.time.start_ns < origin_ns)
-		piece.time = (struct span){ origin_ns, origin_ns };
-	series_add(gpu_at(stored, record->device)->series, piece);
+	if (stored->lossy || stored->devices.view->flawed)
+		add_unknown_gap(stored, record);
+	struct series_item item = series_item_of(record);
+	int64_t origin_ns = stored->devices.view->origin_ns;
+	if (item.time.start_ns < origin_ns)
+		item.time = (struct span){ origin_ns, origin_ns };
+	series_add(gpu_at(stored, record->device)->series, item);
 }
 
 static void write_until(struct stored *stored, int64_t time_ns)
 {
-	board_reset(&stored->board, time_ns);
-	board_write(&stored->board, 0);
+	device_table_reset(&stored->devices, time_ns);
+	device_table_write(&stored->devices, 0);
 }
 
 static void write_flaws(struct view *view, const struct process *process)
@@ -136,7 +136,7 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 	int64_t lost_events = losses->discarded_events;
 	add_capped(&lost_events, losses->dropped_records);
 	stored->lossy = lost_events || losses->discarded_packets || losses->uncounted_gaps;
-	struct view *view = stored->board.view;
+	struct view *view = stored->devices.view;
 	if (stored->lossy)
 		view_note(view, view->origin_ns,
 			  "events were lost, so any figure may be too low and no time counts as "
@@ -159,7 +159,7 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return false;
 	}
-	board_finish(&stored->board, view->origin_ns, lost_events);
+	device_table_finish(&stored->devices, view->origin_ns, lost_events);
 	return true;
 }
 
@@ -190,9 +190,9 @@ bool stored_write(struct view *view, struct ordering *ordering, GError **error)
 	stored.next_windows = g_new0(guint, stored.catalog->processes->len);
 	stored.worked_until_ns = g_new0(int64_t, stored.catalog->processes->len);
 	view->origin_ns = stored.catalog->first_activity_ns;
-	board_open(&stored.board, view, view->origin_ns, BATCH);
+	device_table_open(&stored.devices, view, view->origin_ns, BATCH);
 	bool written = add_devices(&stored, error) && write_rows(&stored, ordering, error);
-	board_close(&stored.board);
+	device_table_close(&stored.devices);
 	g_free(stored.next_windows);
 	g_free(stored.worked_until_ns);
 	return written;

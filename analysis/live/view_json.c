@@ -3,7 +3,7 @@
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
-#include "analysis/labels.h"
+#include "analysis/base/labels.h"
 #include "analysis/live/view.h"
 
 #define SCHEMA 1

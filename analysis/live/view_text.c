@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/base/printable.h"
+#include "analysis/base/units.h"
 #include "analysis/live/view.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
-#include "analysis/render/printable.h"
-#include "analysis/units.h"
 
 #define NS_PER_S INT64_C(1000000000)
 #define ROWS_PER_HEADING 20

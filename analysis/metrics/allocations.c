@@ -1,9 +1,9 @@
 /* What allocating cost, how much was held at once, and what was never freed. */
-#include "analysis/capped.h"
-#include "analysis/compare.h"
-#include "analysis/labels.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/metric.h"
-#include "analysis/pair_table.h"
 
 struct allocation_row {
 	struct row row;
@@ -57,9 +57,9 @@ static void arena_free(void *data)
 }
 
 /* The state is a table: process, kind of memory -> struct arena *. */
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(arena_free);
 }
 
@@ -84,7 +84,7 @@ static void add(void *state, const struct sample *sample)
 	if (!sample->counted)
 		return;
 	struct arena *arena =
-		pair_table_meet(state, record->process, record->data.dst, sizeof(*arena));
+		pair_table_get_or_add(state, record->process, record->data.dst, sizeof(*arena));
 	if (!arena->held)
 		arena->held = pair_table_new(NULL);
 

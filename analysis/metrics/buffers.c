@@ -1,8 +1,8 @@
 /* Bytes by the buffers that the program labelled. */
-#include "analysis/compare.h"
-#include "analysis/labels.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/pair_table.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/metrics/work_totals.h"
 
 struct buffer_row {
 	struct row row;
@@ -39,14 +39,14 @@ static const struct table_def buffer_table = {
 };
 
 struct buffer {
-	struct tally tally;
+	struct work_totals totals;
 	int64_t set_bytes, h2d_bytes, d2h_bytes, declared_bytes;
 };
 
 /* The state is a table: process and kind of memory, name -> struct buffer *. */
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(g_free);
 }
 
@@ -55,11 +55,11 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (!record->buffer)
 		return;
-	struct buffer *buffer = pair_cache_meet(
+	struct buffer *buffer = pair_cache_get_or_add(
 		sample->cache, state, record->process * MEMORY_KIND_COUNT + record->buffer_memory,
 		record->buffer, sizeof(*buffer));
 	if (record->type != RECORD_TRAFFIC)
-		tally_add(&buffer->tally, sample);
+		work_totals_add(&buffer->totals, sample);
 	if (!sample->counted)
 		return;
 	if (record->type == RECORD_TRAFFIC && record->kind == record->buffer_memory)
@@ -87,14 +87,14 @@ static void finish(void *state, struct report *report)
 			.row = { pair_first(key) / MEMORY_KIND_COUNT },
 			.name = names_text(report->catalog->names, pair_second(key)),
 			.memory = memory_labels[pair_first(key) % MEMORY_KIND_COUNT],
-			.copies = buffer->tally.copies,
-			.memsets = buffer->tally.memsets,
-			.kernels = buffer->tally.kernels,
-			.bytes = buffer->tally.copied_bytes,
+			.copies = buffer->totals.copies,
+			.memsets = buffer->totals.memsets,
+			.kernels = buffer->totals.kernels,
+			.bytes = buffer->totals.copied_bytes,
 			.h2d_bytes = buffer->h2d_bytes,
 			.d2h_bytes = buffer->d2h_bytes,
 			.declared_bytes = buffer->declared_bytes ?: NO_VALUE,
-			.time_ns = buffer->tally.busy.total_ns,
+			.time_ns = buffer->totals.busy.total_ns,
 		};
 		add_capped(&row.bytes, buffer->set_bytes);
 		report_add_row(report, &buffer_table, &row);

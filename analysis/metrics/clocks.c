@@ -13,8 +13,9 @@ static void conclude(struct report *report)
 			    "takes to run side by side are only as right as those clocks agree. "
 			    "No other figure compares them.",
 			    hosts,
-			    selection_has_window(report->selection) ? "The window, start times"
-								    : "Start times"));
+			    selection_has_window(report->options.selection)
+				    ? "The window, start times"
+				    : "Start times"));
 }
 
 const struct metric clocks_metric = {

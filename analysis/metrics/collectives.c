@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
 #include "analysis/metrics/metric.h"
 
 /* clang-format off */
@@ -50,13 +50,13 @@ uint32_t collective_kind(const struct collective_row *row)
 
 struct collective {
 	int64_t count, timed, sum_ns, max_ns;
-	struct cover alone, with_compute;
+	struct interval_union alone, with_compute;
 };
 
 struct device_collectives {
 	bool communicates;
 	uint32_t process;
-	struct cover compute;
+	struct interval_union compute;
 	struct collective by_kind[COLLECTIVE_COUNT];
 };
 
@@ -65,11 +65,12 @@ struct collectives {
 	struct device_collectives devices[];
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	struct collectives *collectives = g_malloc0(
-		sizeof(*collectives) + catalog->devices->len * sizeof(struct device_collectives));
-	collectives->catalog = catalog;
+	struct collectives *collectives =
+		g_malloc0(sizeof(*collectives) +
+			  report->catalog->devices->len * sizeof(struct device_collectives));
+	collectives->catalog = report->catalog;
 	return collectives;
 }
 
@@ -117,9 +118,9 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	struct device_collectives *device = &collectives->devices[record->device];
 	if (!record->communication) {
-		cover_add(&device->compute, sample->time);
+		union_add(&device->compute, sample->time);
 		for (int kind = 0; device->communicates && kind < COLLECTIVE_COUNT; kind++)
-			cover_add(&device->by_kind[kind].with_compute, sample->time);
+			union_add(&device->by_kind[kind].with_compute, sample->time);
 		return;
 	}
 
@@ -129,8 +130,8 @@ static void add(void *state, const struct sample *sample)
 		device->process = record->process;
 	device->communicates = true;
 	struct collective *collective = &device->by_kind[kind_of(collectives->catalog, record)];
-	cover_add(&collective->alone, sample->time);
-	cover_add(&collective->with_compute, sample->time);
+	union_add(&collective->alone, sample->time);
+	union_add(&collective->with_compute, sample->time);
 	collective->count += sample->counted;
 	if (sample->counted && !record->untimed) {
 		collective->timed++;
@@ -158,7 +159,7 @@ static void finish(void *state, struct report *report)
 				.collective = kinds[kind],
 				.count = collective->count,
 				.time_ns = collective->alone.total_ns,
-				.hidden_ns = cover_shared_ns(collective->alone, device->compute,
+				.hidden_ns = union_shared_ns(collective->alone, device->compute,
 							     collective->with_compute),
 				.mean_ns = collective->timed
 						   ? collective->sum_ns / collective->timed

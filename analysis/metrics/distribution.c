@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/pair_table.h"
-#include "analysis/report/table.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/table/table.h"
 
 /* Values that agree in this many leading bits share a bucket. */
 #define PRECISION_BITS 8
@@ -22,7 +22,7 @@ static int64_t middle_of(int64_t value)
 	return dropped <= 0 ? value : value >> dropped << dropped | INT64_C(1) << (dropped - 1);
 }
 
-static struct bucket *meet_bucket(struct distribution *distribution, int64_t middle)
+static struct bucket *get_or_add_bucket(struct distribution *distribution, int64_t middle)
 {
 	uint32_t count = distribution->bucket_count, low = 0, high = count;
 	while (low < high) {
@@ -49,12 +49,12 @@ static inline struct bucket *bucket_for(struct distribution *distribution, int64
 {
 	int64_t middle = middle_of(value);
 	if (distribution->count < VALUES_WORTH_HINTS)
-		return meet_bucket(distribution, middle);
+		return get_or_add_bucket(distribution, middle);
 	if (!distribution->hints)
 		distribution->hints = g_new0(uint16_t, 1 << HINT_BITS);
 	uint16_t *hint = &distribution->hints[pair_hash((void *)middle) >> (32 - HINT_BITS)];
 	if (distribution->buckets[*hint].middle != middle)
-		*hint = (uint16_t)(meet_bucket(distribution, middle) - distribution->buckets);
+		*hint = (uint16_t)(get_or_add_bucket(distribution, middle) - distribution->buckets);
 	return &distribution->buckets[*hint];
 }
 
@@ -63,7 +63,8 @@ void distribution_add(struct distribution *distribution, int64_t value)
 	if (distribution->count == 0)
 		distribution->least = distribution->most = value;
 	if (distribution->bucket_count == 0 && value != distribution->least) {
-		struct bucket *bucket = meet_bucket(distribution, middle_of(distribution->least));
+		struct bucket *bucket =
+			get_or_add_bucket(distribution, middle_of(distribution->least));
 		bucket->count = distribution->count;
 		bucket->sum = distribution->sum;
 	}

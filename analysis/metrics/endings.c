@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "analysis/base/short_name.h"
+#include "analysis/base/units.h"
 #include "analysis/metrics/metric.h"
-#include "analysis/metrics/short_name.h"
-#include "analysis/units.h"
 
 /* Of each sort. The tables have the rest. */
 #define MAX_NOTES 8
@@ -94,8 +94,8 @@ struct suspects {
 struct watch {
 	struct record failure; /* its name is 0 until there is one */
 	struct suspects suspects;
-	uint32_t good_wait;	    /* the correlation id of the last wait that returned no error */
-	uint64_t untimed_sightings; /* a bit for each of the process's unfinished kernels */
+	uint32_t good_wait; /* the correlation id of the last wait that returned no error */
+	uint64_t untimed_unfinished; /* a bit for each of the process's unfinished kernels */
 	int64_t resets;
 };
 
@@ -105,8 +105,9 @@ struct endings {
 	struct watch processes[];
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct endings *endings =
 		g_malloc0(sizeof(*endings) + catalog->processes->len * sizeof(struct watch));
 	endings->catalog = catalog;
@@ -142,10 +143,10 @@ static bool clears(const struct record *sync, const struct suspects *suspects)
 static uint32_t sole_suspect(const struct watch *watch)
 {
 	const struct suspects *suspects = &watch->suspects;
-	bool doubt = suspects->last.correlation == watch->failure.correlation
-			     ? suspects->several_in_last_call
-			     : suspects->several_names;
-	return watch->failure.name && !doubt ? suspects->last.name : 0;
+	bool ambiguous = suspects->last.correlation == watch->failure.correlation
+				 ? suspects->several_in_last_call
+				 : suspects->several_names;
+	return watch->failure.name && !ambiguous ? suspects->last.name : 0;
 }
 
 static void add(void *state, const struct sample *sample)
@@ -169,7 +170,7 @@ static void add(void *state, const struct sample *sample)
 		for (guint i = 0; seen && i < seen->len; i++)
 			if (g_array_index(seen, struct unfinished, i).correlation ==
 			    record->correlation)
-				watch->untimed_sightings |= UINT64_C(1) << i;
+				watch->untimed_unfinished |= UINT64_C(1) << i;
 		if (!watch->failure.name || record->correlation <= watch->failure.correlation)
 			add_suspect(&watch->suspects, record);
 	}
@@ -233,7 +234,7 @@ static void finish(void *state, struct report *report)
 		};
 		if (process->source)
 			report_add_row(report, &ending_table, &row);
-		add_unfinished(report, process, watch->untimed_sightings);
+		add_unfinished(report, process, watch->untimed_unfinished);
 	}
 }
 

@@ -1,10 +1,10 @@
 /* Conclusions, in plain words, from the other tables. */
 #include "analysis/metrics/findings.h"
 
+#include "analysis/base/units.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/wall.h"
-#include "analysis/units.h"
 
 /* The work is too small if getting it to the GPU and back takes this many times as long. */
 #define TOO_SMALL_FACTOR 10
@@ -100,7 +100,8 @@ static void conclude(struct report *report)
 {
 	if (!has_gpu_activity(report))
 		explain_no_activity(report);
-	else if (report->selection.from_ns == NO_VALUE && report->selection.to_ns == NO_VALUE)
+	else if (report->options.selection.from_ns == NO_VALUE &&
+		 report->options.selection.to_ns == NO_VALUE)
 		weigh_work(report);
 }
 

@@ -1,7 +1,7 @@
 /* The gaps in which a device idled, and what the host was doing in them. */
 #include <string.h>
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
 #include "analysis/metrics/metric.h"
 
 #define LONGEST_GAPS 5
@@ -86,7 +86,7 @@ struct named_span {
 struct device_gaps {
 	bool started, host_traced;
 	int64_t busy_until_ns;
-	struct cover layers[LAYER_COUNT];
+	struct interval_union layers[LAYER_COUNT];
 	/* Each layer's time before busy_until_ns, taken when the sweep passes that point. */
 	bool marked;
 	int64_t mark_ns[LAYER_COUNT];
@@ -101,8 +101,9 @@ struct gaps {
 	struct device_gaps *devices;
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct gaps *gaps = g_new(struct gaps, 1);
 	*gaps = (struct gaps){ catalog, g_new0(struct device_gaps, catalog->devices->len) };
 	for (guint i = 0; i < catalog->devices->len; i++)
@@ -129,7 +130,7 @@ static void mark(struct device_gaps *device)
 {
 	for (int layer = 0; layer < LAYER_COUNT && !device->marked; layer++)
 		device->mark_ns[layer] =
-			cover_before_ns(device->layers[layer], device->busy_until_ns);
+			union_before_ns(device->layers[layer], device->busy_until_ns);
 	device->marked = true;
 }
 
@@ -180,7 +181,7 @@ static void close_gap(struct device_gaps *device, struct span gap)
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
 		int64_t through_ns = cause == OUTSIDE
 					     ? span_ns(gap)
-					     : cover_before_ns(device->layers[cause], gap.end_ns) -
+					     : union_before_ns(device->layers[cause], gap.end_ns) -
 						       device->mark_ns[cause];
 		device->cause_ns[cause] += through_ns - covered_ns;
 		if (through_ns - covered_ns > most_ns) {

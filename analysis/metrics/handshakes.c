@@ -1,10 +1,10 @@
 /* Flags between the host and a running kernel, and the spinning that a tracer takes for compute. */
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/distribution.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/overlap.h"
-#include "analysis/pair_table.h"
 
 struct handshake_row {
 	struct row row;
@@ -71,7 +71,7 @@ static const struct table_def spin_table = {
 
 struct handshake {
 	int64_t waits, signals;
-	struct cover waiting;
+	struct interval_union waiting;
 	/* The ends of the latest two waits that no signal has answered, or 0. */
 	int64_t latest_end_ns, earlier_end_ns;
 	struct distribution answers, spins;
@@ -90,18 +90,18 @@ static void handshake_free(void *data)
 	g_free(handshake);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
 	struct handshakes *all = g_new(struct handshakes, 1);
 	*all = (struct handshakes){ pair_table_new(handshake_free),
-				    g_new0(int64_t, catalog->devices->len) };
+				    g_new0(int64_t, report->catalog->devices->len) };
 	return all;
 }
 
 static void add_wait(struct handshake *handshake, const struct sample *sample)
 {
 	handshake->waits += sample->counted;
-	cover_add(&handshake->waiting, sample->time);
+	union_add(&handshake->waiting, sample->time);
 	handshake->earlier_end_ns = handshake->latest_end_ns;
 	handshake->latest_end_ns = sample->record->untimed ? 0 : sample->record->time.end_ns;
 }
@@ -125,8 +125,8 @@ static void add(void *state, const struct sample *sample)
 	if ((record->type == RECORD_RANGE && record->kind != RANGE_WAIT) ||
 	    (record->type == RECORD_MARK && record->kind != MARK_SIGNAL))
 		return;
-	struct handshake *handshake =
-		pair_table_meet(all->by_name, record->process, record->name, sizeof(*handshake));
+	struct handshake *handshake = pair_table_get_or_add(all->by_name, record->process,
+							    record->name, sizeof(*handshake));
 	if (record->type == RECORD_RANGE) {
 		add_wait(handshake, sample);
 	} else if (sample->counted && record->type == RECORD_MARK) {

@@ -37,13 +37,14 @@ enum layer {
 };
 
 struct host {
-	struct cover gpu, layers[LAYER_COUNT], layers_or_gpu[LAYER_COUNT];
+	struct interval_union gpu, layers[LAYER_COUNT], layers_or_gpu[LAYER_COUNT];
 	const GArray *pauses;
 	int64_t untraced_work_ns; /* CPU work in them, and not beside GPU work */
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct host *hosts = g_new0(struct host, catalog->processes->len);
 	for (guint i = 0; i < catalog->processes->len; i++)
 		hosts[i].pauses = catalog_process(catalog, i)->pauses;
@@ -61,7 +62,7 @@ static void add(void *state, const struct sample *sample)
 	if (record_is(record, RECORD_WORK)) {
 		host->untraced_work_ns -=
 			spans_within_added_ns(host->pauses, host->gpu, sample->time);
-		cover_add(&host->gpu, sample->time);
+		union_add(&host->gpu, sample->time);
 		layers_add(host->layers_or_gpu, LAYER_COUNT, 0, sample->time);
 	} else if (range ? record->kind == RANGE_CPU_WORK || record->kind == RANGE_WAIT
 			 : record_blocks(record)) {
@@ -81,7 +82,7 @@ static void finish(void *state, struct report *report)
 			continue;
 		int64_t beside_ns[LAYER_COUNT];
 		for (int layer = 0; layer < LAYER_COUNT; layer++)
-			beside_ns[layer] = cover_shared_ns(host->layers[layer], host->gpu,
+			beside_ns[layer] = union_shared_ns(host->layers[layer], host->gpu,
 							   host->layers_or_gpu[layer]);
 		int64_t waiting_ns = beside_ns[LAYER_WAITING] - beside_ns[LAYER_CPU_WORK];
 		int64_t cpu_work_ns =

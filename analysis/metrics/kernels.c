@@ -1,12 +1,12 @@
 /* Kernels by name. */
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/base/short_name.h"
 #include "analysis/metrics/distribution.h"
 #include "analysis/metrics/metric.h"
-#include "analysis/metrics/short_name.h"
-#include "analysis/pair_table.h"
 
 struct kernel_row {
 	struct row row;
@@ -73,17 +73,17 @@ static void kernel_free(void *kernel)
 }
 
 /* The state is a table: device, name -> struct kernel *. */
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(kernel_free);
 }
 
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
-	struct kernel *kernel = pair_cache_meet(sample->cache, state, record->device, record->name,
-						sizeof(*kernel));
+	struct kernel *kernel = pair_cache_get_or_add(sample->cache, state, record->device,
+						      record->name, sizeof(*kernel));
 	if (kernel->longest.type != RECORD_KERNEL)
 		kernel->longest = *record;
 	kernel->shape_varies |= memcmp(record->kernel.grid, kernel->longest.kernel.grid,

@@ -45,11 +45,11 @@ static void delays_clear(void *data)
 	distribution_clear(&delays->idle);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
 	GArray *devices = g_array_new(false, true, sizeof(struct delays));
 	g_array_set_clear_func(devices, delays_clear);
-	return g_array_set_size(devices, catalog->devices->len);
+	return g_array_set_size(devices, report->catalog->devices->len);
 }
 
 static void destroy(void *state)

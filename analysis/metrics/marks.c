@@ -1,7 +1,7 @@
 /* The instants that the program marked. */
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/metric.h"
-#include "analysis/pair_table.h"
 
 struct mark_row {
 	struct row row;
@@ -30,9 +30,9 @@ static const struct table_def mark_table = {
 };
 
 /* The state is a table: process, name -> struct mark_row *, with times since the epoch. */
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(g_free);
 }
 
@@ -42,7 +42,7 @@ static void add(void *state, const struct sample *sample)
 	if (record->kind != MARK_PLAIN || !sample->counted || record->untimed)
 		return;
 	struct mark_row *mark =
-		pair_table_meet(state, record->process, record->name, sizeof(*mark));
+		pair_table_get_or_add(state, record->process, record->name, sizeof(*mark));
 	if (mark->count++ == 0)
 		mark->first_ns = record->time.start_ns;
 	mark->last_ns = record->time.start_ns;

@@ -1,9 +1,9 @@
 /* Every kind of memory in one table: what the tracer measured beside what the program declared. */
-#include "analysis/compare.h"
-#include "analysis/labels.h"
-#include "analysis/metrics/flow.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/pair_table.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/metrics/throughput.h"
+#include "analysis/metrics/work_totals.h"
 
 struct type_row {
 	struct row row;
@@ -54,7 +54,7 @@ enum declared {
 	DECLARED_BYTES,
 };
 
-/* The state is a table: device, key -> struct flow *. */
+/* The state is a table: device, key -> struct throughput *. */
 static uint32_t key_of(enum memory_kind memory, unsigned use, enum declared declared)
 {
 	return memory << 16 | use << 8 | declared;
@@ -80,17 +80,17 @@ static uint32_t classify(const struct record *record)
 		      DECLARED_NOTHING);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(g_free);
 }
 
 static void add(void *state, const struct sample *sample)
 {
-	flow_add(pair_cache_meet(sample->cache, state, sample->record->device,
-				 classify(sample->record), sizeof(struct flow)),
-		 sample);
+	throughput_add(pair_cache_get_or_add(sample->cache, state, sample->record->device,
+					     classify(sample->record), sizeof(struct throughput)),
+		       sample);
 }
 
 static int compare(const void *a, const void *b)
@@ -103,8 +103,8 @@ static void finish(void *state, struct report *report)
 	static const char *const declared_labels[] = { NULL, "kind", "bytes" };
 	bool only_copies = true;
 	void *entry;
-	const struct flow *flow;
-	FOR_EACH_ENTRY(state, entry, flow) {
+	const struct throughput *moved;
+	FOR_EACH_ENTRY(state, entry, moved) {
 		uint32_t key = pair_second(entry);
 		uint8_t use = (uint8_t)(key >> 8), declared = (uint8_t)key;
 		struct type_row row = {
@@ -115,12 +115,12 @@ static void finish(void *state, struct report *report)
 			       : use == USE_MEMSET ? "memset"
 						   : direction_labels[use],
 			.declared = declared_labels[declared],
-			.count = flow->count,
+			.count = moved->count,
 			.bytes = declared == DECLARED_BYTES
-					 ? flow->bytes
-					 : traced_bytes(flow->bytes, flow->count),
-			.time_ns = flow->time.total_ns,
-			.gb_per_s = flow_gb_per_s(flow),
+					 ? moved->bytes
+					 : traced_bytes(moved->bytes, moved->count),
+			.time_ns = moved->time.total_ns,
+			.gb_per_s = throughput_gb_per_s(moved),
 		};
 		report_add_row(report, &type_table, &row);
 		only_copies &= !declared && use != USE_MEMSET;

@@ -8,10 +8,10 @@
  */
 #pragma once
 
+#include "analysis/base/pair_cache.h"
 #include "analysis/order/catalog.h"
-#include "analysis/pair_cache.h"
-#include "analysis/record.h"
-#include "analysis/report/report.h"
+#include "analysis/order/record.h"
+#include "analysis/table/report.h"
 
 /* A record that the report's range and window let through. */
 struct sample {
@@ -30,7 +30,8 @@ struct metric {
 	const struct table_def *const *tables; /* ended by NULL */
 	unsigned types;			       /* RECORD_BIT()s of the records that it takes */
 	unsigned needs; /* if not 0, it takes none from a trace that has none of these types */
-	void *(*create)(const struct catalog *catalog);
+	/* The report has the catalog and the options, and no rows yet. */
+	void *(*create)(const struct report *report);
 	void (*add)(void *state, const struct sample *sample);
 	/*
 	 * Adds rows of devices and processes, and to its private tables. It may read such rows of
@@ -46,17 +47,4 @@ struct metric {
 	const struct table_def *const *private_tables;
 };
 
-#define METRIC(name) extern const struct metric name##_metric;
-#include "analysis/metrics/list.h"
-#undef METRIC
-
-/* In the order of list.h, ended by NULL. */
-extern const struct metric *const all_metrics[];
-
 #define TABLES(...) ((const struct table_def *const[]){ __VA_ARGS__, NULL })
-
-/* Loops over a hash table's values; `key` is a void *. */
-#define FOR_EACH_ENTRY(table, key, value)                                   \
-	for (GHashTableIter iterator,                                       \
-	     *once = (g_hash_table_iter_init(&iterator, table), &iterator); \
-	     g_hash_table_iter_next(once, &(key), (void **)&(value));)

@@ -1,12 +1,12 @@
 /* What ran together on each device. Every intersection is worked out from unions. */
 #include "analysis/metrics/overlap.h"
 
-#include "analysis/heap.h"
-#include "analysis/labels.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/units.h"
+#include "analysis/base/heap.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/units.h"
+#include "analysis/metrics/work_totals.h"
 
-#define NOTABLE_LEAN_POINTS 1
+#define NOTABLE_BIAS_POINTS 1
 
 #define OVERLAP(...) COLUMN(overlap_row, __VA_ARGS__)
 const struct table_def overlap_table = {
@@ -91,17 +91,17 @@ static const struct table_def direction_table = {
 
 /* Some work, by itself and together with compute. */
 struct beside_compute {
-	struct tally alone;
-	struct cover either;
+	struct work_totals alone;
+	struct interval_union either;
 };
 
 struct device_overlap {
-	struct tally all;
+	struct work_totals all;
 	bool has_span;
 	struct span span;
 	const GArray *pauses;
 	int64_t untraced_ns, busy_outside_ns;
-	struct cover compute, either_way, concurrent;
+	struct interval_union compute, either_way, concurrent;
 	struct beside_compute comm, copy, directions[DIRECTION_COUNT];
 	struct heap kernel_ends;
 	int64_t last_kernel_end_ns, peak_kernels, kernel_sum_ns;
@@ -112,8 +112,9 @@ struct overlap {
 	struct device_overlap devices[];
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct overlap *overlap =
 		g_malloc0(sizeof(*overlap) + catalog->devices->len * sizeof(struct device_overlap));
 	overlap->count = catalog->devices->len;
@@ -132,8 +133,8 @@ static void destroy(void *state)
 
 static void add_beside(struct beside_compute *work, const struct sample *sample)
 {
-	tally_add(&work->alone, sample);
-	cover_add(&work->either, sample->time);
+	work_totals_add(&work->alone, sample);
+	union_add(&work->either, sample->time);
 }
 
 static void add_concurrency(struct device_overlap *device, struct span time)
@@ -142,7 +143,7 @@ static void add_concurrency(struct device_overlap *device, struct span time)
 		return;
 	add_capped(&device->kernel_sum_ns, span_ns(time));
 	if (time.start_ns < device->last_kernel_end_ns)
-		cover_add(&device->concurrent,
+		union_add(&device->concurrent,
 			  (struct span){ time.start_ns,
 					 MIN(time.end_ns, device->last_kernel_end_ns) });
 	device->last_kernel_end_ns = MAX(device->last_kernel_end_ns, time.end_ns);
@@ -155,11 +156,11 @@ static void add_concurrency(struct device_overlap *device, struct span time)
 
 static void add_compute(struct device_overlap *device, struct span time)
 {
-	cover_add(&device->compute, time);
-	cover_add(&device->comm.either, time);
-	cover_add(&device->copy.either, time);
+	union_add(&device->compute, time);
+	union_add(&device->comm.either, time);
+	union_add(&device->copy.either, time);
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-		cover_add(&device->directions[direction].either, time);
+		union_add(&device->directions[direction].either, time);
 }
 
 static void add(void *state, const struct sample *sample)
@@ -168,7 +169,7 @@ static void add(void *state, const struct sample *sample)
 	struct device_overlap *device = &((struct overlap *)state)->devices[record->device];
 	device->busy_outside_ns +=
 		spans_within_added_ns(device->pauses, device->all.busy, sample->time);
-	tally_add(&device->all, sample);
+	work_totals_add(&device->all, sample);
 	if (!record->untimed) {
 		if (!device->has_span)
 			device->span = sample->time;
@@ -189,13 +190,13 @@ static void add(void *state, const struct sample *sample)
 		add_beside(&device->directions[record->data.direction], sample);
 		if (record->data.direction == DIRECTION_H2D ||
 		    record->data.direction == DIRECTION_D2H)
-			cover_add(&device->either_way, sample->time);
+			union_add(&device->either_way, sample->time);
 	}
 }
 
 static int64_t hidden_ns(const struct device_overlap *device, const struct beside_compute *work)
 {
-	return cover_shared_ns(work->alone.busy, device->compute, work->either);
+	return union_shared_ns(work->alone.busy, device->compute, work->either);
 }
 
 static void add_directions(struct report *report, const struct device_overlap *device,
@@ -239,7 +240,7 @@ static void finish(void *state, struct report *report)
 			.copy_hidden_ns = hidden_ns(device, &device->copy),
 			.comm_hidden_ns = hidden_ns(device, &device->comm),
 			.other_ns = device->all.busy.total_ns - device->copy.either.total_ns,
-			.bidirectional_ns = cover_shared_ns(
+			.bidirectional_ns = union_shared_ns(
 				device->directions[DIRECTION_H2D].alone.busy,
 				device->directions[DIRECTION_D2H].alone.busy, device->either_way),
 			.concurrent_kernels_ns = device->concurrent.total_ns,
@@ -255,7 +256,7 @@ static void finish(void *state, struct report *report)
 	}
 }
 
-char *overlap_tell_of_lean(const struct overlap_row *row)
+char *overlap_describe_bias(const struct overlap_row *row)
 {
 	if (row->busy_outside_ns <= 0 || row->untraced_ns <= 0)
 		return NULL;
@@ -265,7 +266,7 @@ char *overlap_tell_of_lean(const struct overlap_row *row)
 			"All of its work ran where the trace is not whole, so its idle time "
 			"is unknown, and its shares are of its busy time alone.");
 	double busy = percent(row->busy_ns - row->busy_outside_ns, inside_ns);
-	if (percent(row->busy_ns, row->span_ns) - busy < NOTABLE_LEAN_POINTS)
+	if (percent(row->busy_ns, row->span_ns) - busy < NOTABLE_BIAS_POINTS)
 		return NULL;
 	return g_strdup_printf(
 		"Where the trace is whole it was busy for %s of the time. Its shares "
@@ -277,11 +278,12 @@ char *overlap_tell_of_lean(const struct overlap_row *row)
 static void conclude(struct report *report)
 {
 	for (guint i = 0; i < report->catalog->devices->len; i++) {
-		g_autofree char *lean = overlap_tell_of_lean(report_row(report, &overlap_table, i));
-		if (lean)
+		g_autofree char *bias =
+			overlap_describe_bias(report_row(report, &overlap_table, i));
+		if (bias)
 			report_note(report,
 				    report_text(report, "%s: %s",
-						catalog_device(report->catalog, i)->label, lean));
+						catalog_device(report->catalog, i)->label, bias));
 	}
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 struct overlap_row {
 	struct row row;
@@ -16,6 +16,6 @@ struct overlap_row {
  * NULL unless work outside the windows makes the device look busier than it was. Else a sentence
  * that says so, which the caller owns.
  */
-char *overlap_tell_of_lean(const struct overlap_row *row);
+char *overlap_describe_bias(const struct overlap_row *row);
 
 extern const struct table_def overlap_table;

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "analysis/capped.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/units.h"
 #include "analysis/metrics/endings.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/order/patterns.h"
 #include "analysis/order/range_stack.h"
-#include "analysis/units.h"
 
 /* Beyond this many, notes about single processes are only counted. */
 #define MAX_PROCESS_NOTES 20
@@ -63,9 +63,9 @@ static const struct table_def count_table = {
 			   PRIVATE_COLUMN(quality, most_early_ns, UNIT_NS)),
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return g_new0(struct quality, 1);
 }
 

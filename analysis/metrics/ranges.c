@@ -1,11 +1,11 @@
 /* Ranges by name, with the GPU work that they launched. */
 #include <string.h>
 
-#include "analysis/compare.h"
-#include "analysis/labels.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/distribution.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/pair_table.h"
+#include "analysis/metrics/work_totals.h"
 
 struct range_row {
 	struct row row;
@@ -58,9 +58,9 @@ static const struct table_def operator_table = {
 };
 
 struct range {
-	struct cover open;
+	struct interval_union open;
 	struct distribution durations;
-	struct tally work;
+	struct work_totals work;
 };
 
 struct ranges {
@@ -74,10 +74,10 @@ static void range_free(void *range)
 	g_free(range);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
 	struct ranges *ranges = g_new(struct ranges, 1);
-	ranges->scopes = catalog->scopes;
+	ranges->scopes = report->catalog->scopes;
 	for (int kind = 0; kind < RANGE_KIND_COUNT; kind++)
 		ranges->by_kind[kind] = pair_table_new(range_free);
 	return ranges;
@@ -97,18 +97,19 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (record->type == RECORD_RANGE) {
 		struct range *range =
-			pair_cache_meet(sample->cache, ranges->by_kind[record->kind],
-					record->process, record->name, sizeof(*range));
-		cover_add(&range->open, sample->time);
+			pair_cache_get_or_add(sample->cache, ranges->by_kind[record->kind],
+					      record->process, record->name, sizeof(*range));
+		union_add(&range->open, sample->time);
 		if (sample->counted && !record->untimed)
 			distribution_add(&range->durations, span_ns(record->time));
 		return;
 	}
 	for (uint32_t index = record->scope; index;) {
 		struct scope scope = scopes_get(ranges->scopes, index);
-		struct range *range = pair_cache_meet(sample->cache, ranges->by_kind[scope.kind],
-						      record->process, scope.name, sizeof(*range));
-		tally_add(&range->work, sample);
+		struct range *range =
+			pair_cache_get_or_add(sample->cache, ranges->by_kind[scope.kind],
+					      record->process, scope.name, sizeof(*range));
+		work_totals_add(&range->work, sample);
 		index = scope.parent;
 	}
 }

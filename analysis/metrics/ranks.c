@@ -4,12 +4,12 @@
  * needs only durations, never the clocks of two hosts. NCCL gives each rank a GPU of its own, so a
  * rank is a device.
  */
+#include "analysis/base/units.h"
 #include "analysis/metrics/collectives.h"
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/steps.h"
-#include "analysis/units.h"
 
 /* The traces of a job do not begin and end at the very same collective. */
 #define COUNT_TOLERANCE_PERCENT 5

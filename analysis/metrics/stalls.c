@@ -2,12 +2,12 @@
  * The time that kernels stalled on unified memory. A kernel's stall is the paging before its end
  * less the paging before its start, so only the ends of running kernels need keeping.
  */
-#include "analysis/capped.h"
-#include "analysis/compare.h"
-#include "analysis/heap.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/heap.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/base/short_name.h"
 #include "analysis/metrics/metric.h"
-#include "analysis/metrics/short_name.h"
-#include "analysis/pair_table.h"
 
 struct stall_row {
 	struct row row;
@@ -45,7 +45,7 @@ struct kernel {
 
 /* One process on one device. */
 struct context {
-	struct cover paging;
+	struct interval_union paging;
 	/* The keys are a kernel's end and the paging before its start; the index is its name. */
 	struct heap running;
 };
@@ -61,9 +61,9 @@ static void context_free(void *data)
 	g_free(data);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	struct stalls *stalls = g_new(struct stalls, 1);
 	*stalls = (struct stalls){ pair_table_new(context_free), pair_table_new(g_free) };
 	return stalls;
@@ -76,7 +76,7 @@ static void end_kernels(struct stalls *stalls, uint32_t device, struct context *
 	while (running->count > 0 && (int64_t)running->entries[0].key.major <= until_ns) {
 		struct heap_entry ended = running->entries[0];
 		heap_pop(running);
-		int64_t stalled_ns = cover_before_ns(context->paging, (int64_t)ended.key.major) -
+		int64_t stalled_ns = union_before_ns(context->paging, (int64_t)ended.key.major) -
 				     (int64_t)ended.key.minor;
 		if (stalled_ns > 0) {
 			struct kernel *kernel = g_hash_table_lookup(
@@ -93,17 +93,17 @@ static void add(void *state, const struct sample *sample)
 	struct span time = sample->time;
 	if (span_ns(time) <= 0 || (record->type == RECORD_FAULT && record->kind != FAULT_GPU))
 		return;
-	struct context *context = pair_cache_meet(sample->cache, stalls->contexts, record->device,
-						  record->process, sizeof(*context));
+	struct context *context = pair_cache_get_or_add(
+		sample->cache, stalls->contexts, record->device, record->process, sizeof(*context));
 	end_kernels(stalls, record->device, context, time.start_ns);
 	if (record->type != RECORD_KERNEL) {
-		cover_add(&context->paging, time);
+		union_add(&context->paging, time);
 		return;
 	}
-	struct kernel *kernel = pair_cache_meet(sample->cache, stalls->kernels, record->device,
-						record->name, sizeof(*kernel));
+	struct kernel *kernel = pair_cache_get_or_add(
+		sample->cache, stalls->kernels, record->device, record->name, sizeof(*kernel));
 	add_capped(&kernel->total_ns, span_ns(time));
-	struct sort_key key = { time.end_ns, cover_before_ns(context->paging, time.start_ns) };
+	struct sort_key key = { time.end_ns, union_before_ns(context->paging, time.start_ns) };
 	heap_push(&context->running, (struct heap_entry){ key, record->name });
 }
 

@@ -1,10 +1,10 @@
 /* Figures for each step of a process, and the steps that stand out. */
 #include "analysis/metrics/steps.h"
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/units.h"
 #include "analysis/metrics/findings.h"
-#include "analysis/metrics/step_series.h"
-#include "analysis/units.h"
+#include "analysis/metrics/step_finder.h"
 
 #define OUTLIER_LEAST_STEPS 3
 #define OUTLIER_PERCENT 25
@@ -89,12 +89,12 @@ static double outlier_above_ns(const struct distribution *values)
 	return median_ns + MAX(median_ns * OUTLIER_PERCENT / 100, spread_ns * OUTLIER_SPREADS);
 }
 
-static double gpu_outlier_above_ns(const struct series *series)
+static double gpu_outlier_above_ns(const struct step_loop *loop)
 {
 	struct distribution times = { 0 };
-	for (guint i = 0; i < series->first; i++)
+	for (guint i = 0; i < loop->first; i++)
 		distribution_add(&times,
-				 g_array_index(series->steps, struct step, i).work.busy.total_ns);
+				 g_array_index(loop->steps, struct step, i).work.busy.total_ns);
 	double above_ns = outlier_above_ns(&times);
 	distribution_clear(&times);
 	return above_ns;
@@ -123,25 +123,25 @@ static struct step_row row_of(const struct catalog *catalog, const struct proces
 	return row;
 }
 
-static void add_series(struct report *report, const struct process *process,
-		       const struct series *series)
+static void add_loop(struct report *report, const struct process *process,
+		     const struct step_loop *loop)
 {
-	const struct distribution *durations = &series->durations;
+	const struct distribution *durations = &loop->durations;
 	struct step_summary_row summary = {
 		.row = { process->index },
-		.name = report_text(report, "%s", series->name),
+		.name = report_text(report, "%s", loop->name),
 		.count = durations->count,
-		.listed = series->steps->len,
+		.listed = loop->steps->len,
 		.min_ns = durations->least,
 		.median_ns = distribution_percentile(durations, 50),
 		.p95_ns = distribution_percentile(durations, 95),
 		.max_ns = durations->most,
 	};
-	double slow_ns = outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(series);
-	for (guint i = 0; i < series->steps->len; i++) {
+	double slow_ns = outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(loop);
+	for (guint i = 0; i < loop->steps->len; i++) {
 		static const char *const outliers[2][2] = { { NULL, "gpu" }, { "time", "both" } };
 		struct step_row row = row_of(report->catalog, process,
-					     &g_array_index(series->steps, struct step, i));
+					     &g_array_index(loop->steps, struct step, i));
 		row.outlier =
 			outliers[(double)row.time_ns > slow_ns][(double)row.gpu_ns > gpu_slow_ns];
 		summary.outliers += row.outlier != NULL;
@@ -188,9 +188,9 @@ static void tell_of_outliers(struct report *report)
 			    step->name, how));
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	return step_finder_new(catalog);
+	return step_finder_new(report->catalog);
 }
 
 static void add(void *state, const struct sample *sample)
@@ -203,9 +203,10 @@ static void add(void *state, const struct sample *sample)
 static void finish(void *state, struct report *report)
 {
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
-		const struct series *series = step_finder_choose(state, i, report->selection.range);
-		if (series)
-			add_series(report, catalog_process(report->catalog, i), series);
+		const struct step_loop *loop =
+			step_finder_choose(state, i, report->options.selection.range);
+		if (loop)
+			add_loop(report, catalog_process(report->catalog, i), loop);
 	}
 	report_sort(report, &step_table, compare_steps);
 }

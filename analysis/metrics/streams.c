@@ -1,9 +1,9 @@
 /* Each stream's share of its device. */
-#include "analysis/compare.h"
-#include "analysis/labels.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/overlap.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/pair_table.h"
+#include "analysis/metrics/work_totals.h"
 
 struct stream_row {
 	struct row row;
@@ -42,11 +42,11 @@ static const struct table_def stream_table = {
 		COLUMNS(PRIVATE_COLUMN(stream_row, process_index, UNIT_ID, ROLE_PROCESS)),
 };
 
-/* The state is an array by device of tables: process, stream -> struct tally *. */
-static void *create(const struct catalog *catalog)
+/* The state is an array by device of tables: process, stream -> struct work_totals *. */
+static void *create(const struct report *report)
 {
 	GPtrArray *devices = g_ptr_array_new_with_free_func(pair_table_free);
-	while (devices->len < catalog->devices->len)
+	while (devices->len < report->catalog->devices->len)
 		g_ptr_array_add(devices, pair_table_new(g_free));
 	return devices;
 }
@@ -60,9 +60,10 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	GPtrArray *devices = state;
-	tally_add(pair_cache_meet(sample->cache, devices->pdata[record->device], record->process,
-				  record->stream, sizeof(struct tally)),
-		  sample);
+	work_totals_add(pair_cache_get_or_add(sample->cache, devices->pdata[record->device],
+					      record->process, record->stream,
+					      sizeof(struct work_totals)),
+			sample);
 }
 
 static int compare(const void *left, const void *right)
@@ -79,8 +80,8 @@ static void finish(void *state, struct report *report)
 	for (guint i = 0; i < devices->len; i++) {
 		const struct overlap_row *device = report_row(report, &overlap_table, i);
 		void *key;
-		const struct tally *tally;
-		FOR_EACH_ENTRY(devices->pdata[i], key, tally) {
+		const struct work_totals *totals;
+		FOR_EACH_ENTRY(devices->pdata[i], key, totals) {
 			const struct process *process =
 				catalog_process(report->catalog, pair_first(key));
 			const struct stream *stream = g_hash_table_lookup(
@@ -92,12 +93,12 @@ static void finish(void *state, struct report *report)
 				.stream = pair_second(key),
 				.kind = known ? stream_labels[stream->kind] : NULL,
 				.priority = known ? stream->priority : NOT_TRACED,
-				.kernels = tally->kernels,
-				.copies = tally->copies,
-				.memsets = tally->memsets,
-				.bytes = traced_bytes(tally->copied_bytes, tally->copies),
-				.busy_ns = tally->busy.total_ns,
-				.busy_percent = percent(tally->busy.total_ns, device->busy_ns),
+				.kernels = totals->kernels,
+				.copies = totals->copies,
+				.memsets = totals->memsets,
+				.bytes = traced_bytes(totals->copied_bytes, totals->copies),
+				.busy_ns = totals->busy.total_ns,
+				.busy_percent = percent(totals->busy.total_ns, device->busy_ns),
 			};
 			report_add_row(report, &stream_table, &row);
 		}

@@ -99,7 +99,7 @@ static double rate(uint64_t bytes_per_s)
 static void conclude(struct report *report)
 {
 	const struct catalog *catalog = report->catalog;
-	struct selection selection = report->selection;
+	struct selection selection = report->options.selection;
 	report_add_row(report, &selection_table,
 		       &(struct selection_row){ { 0 },
 						selection.range,

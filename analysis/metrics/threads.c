@@ -1,12 +1,12 @@
 /* How long each thread was blocked in CUDA, and in which calls. */
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/distribution.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/wall.h"
-#include "analysis/pair_table.h"
 
 struct thread_row {
 	struct row row;
@@ -83,7 +83,7 @@ struct call {
 };
 
 struct thread {
-	struct cover layers[LAYER_COUNT];
+	struct interval_union layers[LAYER_COUNT];
 	GHashTable *calls;    /* name -> struct call *; NULL before the first */
 	struct call *current; /* weak: the latest */
 };
@@ -101,9 +101,9 @@ static void thread_free(void *thread)
 }
 
 /* The state is a table: process, thread -> struct thread *. */
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(thread_free);
 }
 
@@ -111,8 +111,8 @@ static void add_call(struct thread *thread, const struct sample *sample)
 {
 	if (!thread->calls)
 		thread->calls = pair_table_new(call_free);
-	struct call *call = pair_cache_meet(sample->cache, thread->calls, 0, sample->record->name,
-					    sizeof(*call));
+	struct call *call = pair_cache_get_or_add(sample->cache, thread->calls, 0,
+						  sample->record->name, sizeof(*call));
 	call->count += sample->counted;
 	add_capped(&call->total_ns, span_ns(sample->time));
 	if (sample->counted && !sample->record->untimed)
@@ -128,8 +128,8 @@ static void add(void *state, const struct sample *sample)
 						     : LAYER_OTHER;
 	if (record->type == RECORD_OVERHEAD && layer == LAYER_OTHER)
 		return;
-	struct thread *thread = pair_cache_meet(sample->cache, state, record->process,
-						record->thread, sizeof(*thread));
+	struct thread *thread = pair_cache_get_or_add(sample->cache, state, record->process,
+						      record->thread, sizeof(*thread));
 	if (record->type == RECORD_CALL && !record->nested)
 		add_call(thread, sample);
 	/* Start-up inside a blocking call takes its time back from that call. */

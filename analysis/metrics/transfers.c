@@ -1,10 +1,10 @@
 /* Bandwidth of copies, from which memory to which, and by size. */
-#include "analysis/compare.h"
-#include "analysis/labels.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/metrics/distribution.h"
-#include "analysis/metrics/flow.h"
-#include "analysis/metrics/tally.h"
-#include "analysis/pair_table.h"
+#include "analysis/metrics/throughput.h"
+#include "analysis/metrics/work_totals.h"
 
 /* A rate this far over the link's shows that the copies took another way. */
 #define MAX_LINK_PERCENT 105
@@ -80,7 +80,7 @@ static const struct table_def size_table = {
 };
 
 struct group {
-	struct flow flow;
+	struct throughput moved;
 	int64_t min_bytes, max_bytes;
 	struct distribution durations, bytes_per_s;
 };
@@ -101,9 +101,9 @@ static void group_free(void *data)
 	g_free(group);
 }
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
-	(void)catalog;
+	(void)report;
 	return pair_table_new(group_free);
 }
 
@@ -112,10 +112,10 @@ static void add_to(GHashTable *groups, uint32_t key, const struct sample *sample
 {
 	const struct record *record = sample->record;
 	struct group *group =
-		pair_cache_meet(sample->cache, groups, record->device, key, sizeof(*group));
+		pair_cache_get_or_add(sample->cache, groups, record->device, key, sizeof(*group));
 	group->min_bytes = group->min_bytes ? MIN(group->min_bytes, each_bytes) : each_bytes;
 	group->max_bytes = MAX(group->max_bytes, each_bytes);
-	if (flow_add(&group->flow, sample))
+	if (throughput_add(&group->moved, sample))
 		distribution_add(&group->bytes_per_s,
 				 (int64_t)MIN(1e9 * (double)record->data.bytes /
 						      (double)span_ns(record->time),
@@ -175,10 +175,10 @@ static void finish(void *state, struct report *report)
 			.dst = memory_labels[(uint8_t)(key >> SHIFT_DST)],
 			.min_bytes = group->min_bytes,
 			.max_bytes = group->max_bytes,
-			.count = group->flow.count,
-			.bytes = traced_bytes(group->flow.bytes, group->flow.count),
-			.time_ns = group->flow.time.total_ns,
-			.gb_per_s = flow_gb_per_s(&group->flow),
+			.count = group->moved.count,
+			.bytes = traced_bytes(group->moved.bytes, group->moved.count),
+			.time_ns = group->moved.time.total_ns,
+			.gb_per_s = throughput_gb_per_s(&group->moved),
 			.median_ns = distribution_percentile(&group->durations, 50),
 			.p99_ns = distribution_percentile(&group->durations, 99),
 			.max_ns = distribution_percentile(&group->durations, 100),

@@ -1,8 +1,8 @@
 /* Unified memory: page faults, and migrations by direction and cause. */
-#include "analysis/compare.h"
-#include "analysis/labels.h"
-#include "analysis/metrics/flow.h"
-#include "analysis/pair_table.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/pair_table.h"
+#include "analysis/metrics/throughput.h"
 
 struct unified_row {
 	struct row row;
@@ -67,19 +67,19 @@ static const struct table_def migration_table = {
 
 struct paging {
 	struct unified_row row;
-	struct cover gpu_faults;
+	struct interval_union gpu_faults;
 	bool paged, has_managed;
 };
 
 struct unified {
 	struct paging *processes;
-	GHashTable *migrations; /* device, direction and cause -> struct flow * */
+	GHashTable *migrations; /* device, direction and cause -> struct throughput * */
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
 	struct unified *unified = g_new(struct unified, 1);
-	*unified = (struct unified){ g_new0(struct paging, catalog->processes->len),
+	*unified = (struct unified){ g_new0(struct paging, report->catalog->processes->len),
 				     pair_table_new(g_free) };
 	return unified;
 }
@@ -88,7 +88,7 @@ static void add_fault(struct paging *paging, const struct sample *sample)
 {
 	bool on_gpu = sample->record->kind == FAULT_GPU;
 	if (on_gpu)
-		cover_add(&paging->gpu_faults, sample->time);
+		union_add(&paging->gpu_faults, sample->time);
 	if (sample->counted)
 		add_capped(on_gpu ? &paging->row.gpu_faults : &paging->row.cpu_faults,
 			   sample->record->data.count);
@@ -107,10 +107,10 @@ static void add(void *state, const struct sample *sample)
 		add_fault(paging, sample);
 	} else if (record->type == RECORD_MIGRATION || record_is_prefetch(record)) {
 		paging->paged = true;
-		flow_add(pair_table_meet(unified->migrations, record->device,
-					 record->data.direction << 8 | record->kind,
-					 sizeof(struct flow)),
-			 sample);
+		throughput_add(pair_table_get_or_add(unified->migrations, record->device,
+						     record->data.direction << 8 | record->kind,
+						     sizeof(struct throughput)),
+			       sample);
 		if (sample->counted)
 			add_capped(record_is_prefetch(record) ? &paging->row.prefetched_bytes
 							      : &paging->row.on_demand_bytes,
@@ -151,18 +151,18 @@ static void finish(void *state, struct report *report)
 	report_table(report, unified_table.key)->quiet = !used;
 
 	void *entry;
-	const struct flow *flow;
-	FOR_EACH_ENTRY(unified->migrations, entry, flow) {
+	const struct throughput *moved;
+	FOR_EACH_ENTRY(unified->migrations, entry, moved) {
 		uint32_t key = pair_second(entry);
 		struct migration_row row = {
 			.row = { pair_first(entry) },
 			.order = key,
 			.direction = direction_labels[key >> 8],
 			.cause = migration_labels[(uint8_t)key],
-			.count = flow->count,
-			.bytes = flow->bytes,
-			.time_ns = flow->time.total_ns,
-			.gb_per_s = flow_gb_per_s(flow),
+			.count = moved->count,
+			.bytes = moved->bytes,
+			.time_ns = moved->time.total_ns,
+			.gb_per_s = throughput_gb_per_s(moved),
 		};
 		report_add_row(report, &migration_table, &row);
 	}

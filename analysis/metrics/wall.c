@@ -42,13 +42,14 @@ enum layer {
 };
 
 struct wall {
-	struct cover layers[LAYER_COUNT];
+	struct interval_union layers[LAYER_COUNT];
 	const GArray *pauses;
 	int64_t untraced_ns; /* the part of LAYER_OTHER that lies in them */
 };
 
-static void *create(const struct catalog *catalog)
+static void *create(const struct report *report)
 {
+	const struct catalog *catalog = report->catalog;
 	struct wall *walls = g_new0(struct wall, catalog->processes->len);
 	for (guint i = 0; i < catalog->processes->len; i++)
 		walls[i].pauses = catalog_process(catalog, i)->pauses;
@@ -85,7 +86,7 @@ static void finish(void *state, struct report *report)
 {
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
-		const struct cover *layers = ((struct wall *)state)[i].layers;
+		const struct interval_union *layers = ((struct wall *)state)[i].layers;
 		int64_t untraced_ns = ((struct wall *)state)[i].untraced_ns;
 		bool gpu_traced = process->has_work ||
 				  (process->source && !process_noticed(process, NOTICE_NO_GPU));

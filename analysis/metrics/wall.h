@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 struct wall_row {
 	struct row row;

@@ -1,9 +1,9 @@
 #include "analysis/order/catalog.h"
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 #include "analysis/order/intake.h"
-#include "analysis/pair_table.h"
 #include "tracepoints/events/names.h"
 
 /* A process repeats its notices, and a damaged trace could hold any number. */
@@ -53,7 +53,7 @@ void catalog_free(struct catalog *catalog)
 	g_free(catalog);
 }
 
-struct process *catalog_meet_process(struct catalog *catalog, uint64_t id)
+struct process *catalog_get_or_add_process(struct catalog *catalog, uint64_t id)
 {
 	if (catalog->last_process && catalog->last_process->id == id)
 		return catalog->last_process;
@@ -76,8 +76,8 @@ struct process *catalog_meet_process(struct catalog *catalog, uint64_t id)
 	return catalog->last_process = process;
 }
 
-struct device *catalog_meet_device(struct catalog *catalog, struct process *process,
-				   uint32_t ordinal)
+struct device *catalog_get_or_add_device(struct catalog *catalog, struct process *process,
+					 uint32_t ordinal)
 {
 	if (process->last_device && process->last_ordinal == ordinal)
 		return process->last_device;
@@ -132,7 +132,8 @@ static void define_thread(struct catalog *catalog, struct process *process,
 static void define_device(struct catalog *catalog, struct process *process,
 			  const struct event *event)
 {
-	struct device *device = catalog_meet_device(catalog, process, (uint32_t)event->device);
+	struct device *device =
+		catalog_get_or_add_device(catalog, process, (uint32_t)event->device);
 	take_text(catalog, &device->name, event->name);
 	take_text(catalog, &device->uuid, event->device_info.uuid);
 	take_text(catalog, &device->link, event->device_info.link);
@@ -149,7 +150,8 @@ static void define_device(struct catalog *catalog, struct process *process,
 static void define_calibration(struct catalog *catalog, struct process *process,
 			       const struct event *event)
 {
-	struct device *device = catalog_meet_device(catalog, process, (uint32_t)event->device);
+	struct device *device =
+		catalog_get_or_add_device(catalog, process, (uint32_t)event->device);
 	if (event->kind < CALIBRATION_COUNT)
 		take_number(&device->calibration[event->kind], event->calibration.value);
 }

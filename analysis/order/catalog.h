@@ -8,11 +8,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/event.h"
+#include "analysis/base/span.h"
 #include "analysis/order/coverage.h"
+#include "analysis/order/event.h"
 #include "analysis/order/names.h"
 #include "analysis/order/scopes.h"
-#include "analysis/span.h"
 
 /* A physical device, by host and UUID. Without a UUID it belongs to one process. */
 struct device {
@@ -109,14 +109,14 @@ struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 
 /* The process with that id, which is added if it is new. */
-struct process *catalog_meet_process(struct catalog *catalog, uint64_t id);
+struct process *catalog_get_or_add_process(struct catalog *catalog, uint64_t id);
 
 /* Sees every event, and takes those that say who and how. False if it is a record too. */
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
 
 /* The device that the process knows by that number, which is added if it is new. */
-struct device *catalog_meet_device(struct catalog *catalog, struct process *process,
-				   uint32_t ordinal);
+struct device *catalog_get_or_add_device(struct catalog *catalog, struct process *process,
+					 uint32_t ordinal);
 
 /*
  * Sorts and labels processes and devices, and merges the devices that are the same. Returns, to be

@@ -1,7 +1,7 @@
 /* Settles who is who in the catalog, in an order and under labels that arrival cannot change. */
 #include <inttypes.h>
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
 #include "analysis/order/catalog.h"
 
 static int compare_processes(const void *left, const void *right)

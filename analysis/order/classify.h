@@ -1,7 +1,7 @@
 /* What the name of a call or a kernel says about it. */
 #pragma once
 
-#include "analysis/record.h"
+#include "analysis/order/record.h"
 
 struct name_class {
 	enum call_kind call_kind;

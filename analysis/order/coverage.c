@@ -1,7 +1,7 @@
 #include "analysis/order/coverage.h"
 
-#include "analysis/capped.h"
-#include "analysis/compare.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/compare.h"
 #include "analysis/order/intake.h"
 
 #define SPAN_AT(spans, index) g_array_index(spans, struct span, index)
@@ -48,7 +48,7 @@ static void add_window(struct coverage *coverage, struct span stretch)
 	coverage->tidy_at = 2 * coverage->windows->len + 16;
 }
 
-static struct batch *meet_batch(struct coverage *coverage, uint64_t number)
+static struct batch *get_or_add_batch(struct coverage *coverage, uint64_t number)
 {
 	if (coverage->last_batch && coverage->last_batch->number == number)
 		return coverage->last_batch;
@@ -79,7 +79,7 @@ static void add_watermark(struct coverage *coverage, const struct event *event)
 	coverage->watermark_ns = MAX(coverage->watermark_ns, stretch.end_ns);
 	if (span_ns(stretch) <= 0)
 		return;
-	struct batch *batch = meet_batch(coverage, event->batch);
+	struct batch *batch = get_or_add_batch(coverage, event->batch);
 	batch->stretch = stretch;
 	batch->count = event->count;
 	end_if_whole(coverage, batch);
@@ -90,7 +90,7 @@ void coverage_add(struct coverage *coverage, const struct event *event)
 	if (event->type == EVENT_WATERMARK) {
 		add_watermark(coverage, event);
 	} else if (event->batch) {
-		struct batch *batch = meet_batch(coverage, event->batch);
+		struct batch *batch = get_or_add_batch(coverage, event->batch);
 		batch->seen++;
 		end_if_whole(coverage, batch);
 	}

@@ -9,8 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/event.h"
-#include "analysis/span.h"
+#include "analysis/base/span.h"
+#include "analysis/order/event.h"
 
 /* Arrays of spans are sorted, disjoint and without empty ones, or NULL for none. */
 struct coverage {
@@ -37,11 +37,11 @@ void spans_unite(GArray **spans, const GArray *more);
 /* The time that they share with `time`. */
 int64_t spans_within_ns(const GArray *spans, struct span time);
 
-/* The time that they share with what cover_add() would add to a union. */
-static inline int64_t spans_within_added_ns(const GArray *spans, struct cover cover,
+/* The time that they share with what union_add() would add to a union. */
+static inline int64_t spans_within_added_ns(const GArray *spans, struct interval_union covered,
 					    struct span time)
 {
-	time.start_ns = MAX(time.start_ns, cover.until_ns);
+	time.start_ns = MAX(time.start_ns, covered.until_ns);
 	return spans ? spans_within_ns(spans, time) : 0;
 }
 

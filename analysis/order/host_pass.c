@@ -1,9 +1,9 @@
 #include "analysis/order/host_pass.h"
 
-#include "analysis/capped.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/pair_cache.h"
 #include "analysis/order/range_stack.h"
 #include "analysis/order/time_key.h"
-#include "analysis/pair_cache.h"
 
 struct label {
 	uint32_t buffer;
@@ -12,8 +12,9 @@ struct label {
 
 struct thread {
 	struct range_stack ranges;
-	struct thread *master; /* weak: the one whose ranges own this one's work too, if any */
-	bool met;
+	struct thread
+		*served_thread; /* weak: the one whose ranges own this one's work too, if any */
+	bool initialized;
 	struct record outer_call; /* the latest call that was not inside another */
 	struct label next_label;
 	int64_t next_traffic_bytes[MEMORY_KIND_COUNT];
@@ -100,15 +101,16 @@ static bool serves_main_thread(const struct process *process, uint32_t thread)
 
 static struct thread *thread_of(struct host_pass *pass, const struct record *record)
 {
-	struct thread *thread = pair_cache_meet(&pass->cache, pass->threads, record->process,
-						record->thread, sizeof(*thread));
-	if (thread->met)
+	struct thread *thread = pair_cache_get_or_add(&pass->cache, pass->threads, record->process,
+						      record->thread, sizeof(*thread));
+	if (thread->initialized)
 		return thread;
-	thread->met = true;
+	thread->initialized = true;
 	const struct process *process = catalog_process(pass->catalog, record->process);
 	if (serves_main_thread(process, record->thread))
-		thread->master = pair_cache_meet(&pass->cache, pass->threads, record->process,
-						 (uint32_t)process->pid, sizeof(*thread));
+		thread->served_thread =
+			pair_cache_get_or_add(&pass->cache, pass->threads, record->process,
+					      (uint32_t)process->pid, sizeof(*thread));
 	return thread;
 }
 
@@ -130,7 +132,8 @@ static uint32_t base_scope(struct host_pass *pass, const struct thread *thread, 
 			   int64_t now_ns)
 {
 	uint32_t base = step_scope(pass, process, now_ns);
-	return thread->master ? scope_inside(pass, thread->master, base, now_ns) : base;
+	return thread->served_thread ? scope_inside(pass, thread->served_thread, base, now_ns)
+				     : base;
 }
 
 static uint32_t scope_at(struct host_pass *pass, struct thread *thread, const struct record *record)

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "analysis/heap.h"
+#include "analysis/base/heap.h"
 #include "analysis/order/catalog.h"
-#include "analysis/record.h"
+#include "analysis/order/record.h"
 
 typedef void record_consumer(void *data, struct record *record);
 

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "analysis/capped.h"
+#include "analysis/base/capped.h"
 
 bool span_shift(struct span *span, int64_t offset_ns, int64_t least_ns)
 {
@@ -154,11 +154,11 @@ void intake(const struct event *event, struct names *names, struct record *recor
 	record->graph = (uint32_t)event->graph;
 	record->graph_node = event->graph_node;
 	if (event->type == EVENT_RANGE)
-		record->name = names_refer_made_up(names, event->name_id);
+		record->name = names_refer_user_defined(names, event->name_id);
 	else if (shapes[event->type].naming == NAMED_BY_ID)
 		record->name = names_refer(names, event->name_id);
 	else if (shapes[event->type].naming == NAMED_BY_TEXT)
-		record->name = names_add_made_up(names, event->name);
+		record->name = names_add_user_defined(names, event->name);
 	/* A fault on the CPU has no end. */
 	bool instant =
 		shapes[event->type].instant || (event->type == EVENT_FAULT && event->end_ns == 0);

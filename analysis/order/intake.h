@@ -1,9 +1,9 @@
 /* Turns an event into a record, keeping every value within its range. */
 #pragma once
 
-#include "analysis/event.h"
+#include "analysis/order/event.h"
 #include "analysis/order/names.h"
-#include "analysis/record.h"
+#include "analysis/order/record.h"
 
 /* Times lie below this, so that adding or subtracting two of them cannot overflow. */
 #define TIME_LIMIT_NS (INT64_C(1) << 62)

@@ -32,7 +32,7 @@ struct sort_key join_key(const struct record *record)
 
 static struct record *take(struct join *join, struct sorter *sorter)
 {
-	join->interrupted |= !progress_step(join->progress);
+	join->interrupted |= !progress_advance(join->progress);
 	return join->interrupted ? NULL : sorter_next(sorter);
 }
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "analysis/base/progress.h"
 #include "analysis/order/host_pass.h"
-#include "analysis/order/sorter.h"
-#include "analysis/progress.h"
+#include "analysis/sort/sorter.h"
 
 /* The order of both sorters. */
 struct sort_key join_key(const struct record *record);

@@ -7,14 +7,14 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "analysis/base/pair_cache.h"
 #include "analysis/order/patterns.h"
-#include "analysis/pair_cache.h"
 #include "tracepoints/events/names.h"
 
 struct name {
 	const char *text;  /* in the chunk; NULL for an id that is not defined yet */
 	uint32_t resolved; /* 0 until it is worked out */
-	bool made_up;	   /* and so counted against the limit */
+	bool user_defined; /* and so counted against the limit */
 	bool apart;	   /* it joins no group */
 };
 
@@ -116,10 +116,10 @@ void names_keep_apart(struct names *names, const char *text)
 
 static bool is_admitted(const struct names *names, uint32_t index)
 {
-	return name_at(names, index)->made_up || name_at(names, index)->apart;
+	return name_at(names, index)->user_defined || name_at(names, index)->apart;
 }
 
-uint32_t names_add_made_up(struct names *names, const char *text)
+uint32_t names_add_user_defined(struct names *names, const char *text)
 {
 	text = text && *text ? text : NAME_UNNAMED;
 	uint32_t index = look_up(names, text);
@@ -131,7 +131,7 @@ uint32_t names_add_made_up(struct names *names, const char *text)
 		return index;
 	const char *group = patterns_admit(names->patterns, cleaned, names->limit);
 	index = names_add(names, group ? group : cleaned);
-	name_at(names, index)->made_up |= !group;
+	name_at(names, index)->user_defined |= !group;
 	return index;
 }
 
@@ -147,10 +147,10 @@ uint32_t names_refer(struct names *names, uint64_t name_id)
 	return index;
 }
 
-uint32_t names_refer_made_up(struct names *names, uint64_t name_id)
+uint32_t names_refer_user_defined(struct names *names, uint64_t name_id)
 {
 	uint32_t index = names_refer(names, name_id);
-	name_at(names, index)->made_up = true;
+	name_at(names, index)->user_defined = true;
 	return index;
 }
 
@@ -169,10 +169,10 @@ struct demangling {
 };
 
 /* A short symbol can expand exponentially, and the demangler has no other way to stop. */
-static void take_demangled(const char *piece, size_t length, void *data)
+static void take_demangled(const char *part, size_t length, void *data)
 {
 	struct demangling *demangling = data;
-	g_string_append_len(demangling->text, piece, (gssize)length);
+	g_string_append_len(demangling->text, part, (gssize)length);
 	if (demangling->text->len > NAME_MAX_BYTES)
 		longjmp(demangling->long_enough, 1);
 }
@@ -187,20 +187,20 @@ static bool demangle(const char *symbol, GString *text)
 					  take_demangled, &demangling);
 }
 
-static uint32_t add_demangled(struct names *names, const char *symbol, bool made_up)
+static uint32_t add_demangled(struct names *names, const char *symbol, bool user_defined)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	if (g_str_has_prefix(symbol, "_Z") && demangle(symbol, text))
 		symbol = text->str;
-	return made_up ? names_add_made_up(names, symbol) : names_add(names, symbol);
+	return user_defined ? names_add_user_defined(names, symbol) : names_add(names, symbol);
 }
 
 /* A name that was kept before its group grew large joins it now. */
-static void review_made_up(struct names *names)
+static void regroup_user_defined(struct names *names)
 {
 	for (uint32_t i = 1, count = names->all->len; i < count; i++) {
 		struct name name = *name_at(names, i);
-		if (!name.made_up || name_at(names, name.resolved)->apart)
+		if (!name.user_defined || name_at(names, name.resolved)->apart)
 			continue;
 		const char *group =
 			patterns_review(names->patterns, names_text(names, name.resolved));
@@ -225,11 +225,12 @@ int64_t names_complete(struct names *names)
 				g_strdup_printf("(name %016" PRIx64 " not traced)", (uint64_t)id);
 			undefined++;
 		}
-		uint32_t resolved = add_demangled(names, text ? text : "",
-						  name_at(names, GPOINTER_TO_UINT(value))->made_up);
+		uint32_t resolved =
+			add_demangled(names, text ? text : "",
+				      name_at(names, GPOINTER_TO_UINT(value))->user_defined);
 		name_at(names, GPOINTER_TO_UINT(value))->resolved = resolved;
 	}
-	review_made_up(names);
+	regroup_user_defined(names);
 	return undefined;
 }
 

@@ -23,7 +23,7 @@ uint32_t names_add(struct names *names, const char *text);
  * A provisional index for the name of a range, a mark or the like. A program can make up any number
  * of those, so past a limit they are grouped as patterns.h says.
  */
-uint32_t names_add_made_up(struct names *names, const char *text);
+uint32_t names_add_user_defined(struct names *names, const char *text);
 
 /* Both come before any such name. The limit starts as NAMES_IN_REPORT. */
 void names_set_limit(struct names *names, size_t limit);
@@ -31,7 +31,7 @@ void names_keep_apart(struct names *names, const char *text);
 
 /* A provisional index for a name id, whose definition may come later. */
 uint32_t names_refer(struct names *names, uint64_t name_id);
-uint32_t names_refer_made_up(struct names *names, uint64_t name_id);
+uint32_t names_refer_user_defined(struct names *names, uint64_t name_id);
 void names_define(struct names *names, uint64_t name_id, const char *text);
 
 /* Ends defining, and demangles C++ symbols. Returns how many ids were never defined. */

@@ -7,7 +7,7 @@
  */
 #include "analysis/order/ordering.h"
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "analysis/order/classify.h"
 #include "analysis/order/intake.h"
 #include "analysis/order/join.h"
@@ -80,7 +80,7 @@ struct progress *ordering_progress(struct ordering *ordering)
 bool ordering_add(struct ordering *ordering, const struct event *event, GError **error)
 {
 	struct catalog *catalog = ordering->catalog;
-	struct process *process = catalog_meet_process(catalog, event->process);
+	struct process *process = catalog_get_or_add_process(catalog, event->process);
 	catalog->events++;
 	if (catalog_define(catalog, process, event))
 		return true;
@@ -96,7 +96,7 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	process->has_steps |= (record.type == RECORD_RANGE || record.type == RECORD_RANGE_BEGIN) &&
 			      record.kind == RANGE_STEP && !record.untimed;
 	if (record_has_device(&record) && !record_is(&record, ANNOTATIONS)) {
-		catalog_meet_device(catalog, process, record.ordinal)->used = true;
+		catalog_get_or_add_device(catalog, process, record.ordinal)->used = true;
 		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS) {
 			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 				    "a process in the trace has more than %d devices, so the trace "
@@ -163,7 +163,8 @@ static void settle(void *data, struct record *record)
 		resolve_name(ordering, record);
 	if (record_has_device(record))
 		record->device =
-			catalog_meet_device(ordering->catalog, process, record->ordinal)->index;
+			catalog_get_or_add_device(ordering->catalog, process, record->ordinal)
+				->index;
 	if (record->has_call && !span_shift(&record->call, process->base_ns, 0))
 		record->has_call = false;
 	if (record->untimed || !span_shift(&record->time, process->base_ns, 0)) {
@@ -199,7 +200,7 @@ static bool run_host_pass(struct ordering *ordering)
 {
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
 	struct record *record;
-	while ((record = sorter_next(ordering->host)) && progress_step(&ordering->progress)) {
+	while ((record = sorter_next(ordering->host)) && progress_advance(&ordering->progress)) {
 		resolve_name(ordering, record);
 		if (!record->untimed)
 			host_pass_add(pass, record);
@@ -279,7 +280,7 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 
 const struct record *ordering_next(struct ordering *ordering, GError **error)
 {
-	if (!progress_step(&ordering->progress)) {
+	if (!progress_advance(&ordering->progress)) {
 		progress_fail(error);
 		return NULL;
 	}

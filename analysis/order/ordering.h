@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "analysis/event.h"
+#include "analysis/base/progress.h"
 #include "analysis/order/catalog.h"
-#include "analysis/progress.h"
-#include "analysis/record.h"
+#include "analysis/order/event.h"
+#include "analysis/order/record.h"
 
 #define ORDERING_DEFAULT_MEMORY_BYTES (48 << 20)
 

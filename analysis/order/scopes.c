@@ -1,10 +1,10 @@
 #include "analysis/order/scopes.h"
 
-#include "analysis/pair_table.h"
+#include "analysis/base/pair_table.h"
 
 struct scopes {
 	GArray *all;
-	GHashTable *by_step[RANGE_KIND_COUNT]; /* parent << 32 | name -> index */
+	GHashTable *children[RANGE_KIND_COUNT]; /* parent << 32 | name -> index */
 };
 
 struct scopes *scopes_new(void)
@@ -13,7 +13,7 @@ struct scopes *scopes_new(void)
 	scopes->all = g_array_new(false, true, sizeof(struct scope));
 	g_array_set_size(scopes->all, 1);
 	for (int kind = 0; kind < RANGE_KIND_COUNT; kind++)
-		scopes->by_step[kind] = pair_table_new(NULL);
+		scopes->children[kind] = pair_table_new(NULL);
 	return scopes;
 }
 
@@ -21,7 +21,7 @@ void scopes_free(struct scopes *scopes)
 {
 	g_array_unref(scopes->all);
 	for (int kind = 0; kind < RANGE_KIND_COUNT; kind++)
-		g_hash_table_unref(scopes->by_step[kind]);
+		g_hash_table_unref(scopes->children[kind]);
 	g_free(scopes);
 }
 
@@ -47,7 +47,7 @@ static bool holds(const struct scopes *scopes, uint32_t index, uint32_t name, en
 uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enum range_kind kind)
 {
 	uint32_t index =
-		GPOINTER_TO_UINT(g_hash_table_lookup(scopes->by_step[kind], pair(parent, name)));
+		GPOINTER_TO_UINT(g_hash_table_lookup(scopes->children[kind], pair(parent, name)));
 	if (index)
 		return index;
 	if (scopes->all->len == MAX_SCOPES || holds(scopes, parent, name, kind))
@@ -55,7 +55,7 @@ uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enu
 	index = scopes->all->len;
 	struct scope scope = { parent, name, kind };
 	g_array_append_val(scopes->all, scope);
-	g_hash_table_insert(scopes->by_step[kind], pair(parent, name), GUINT_TO_POINTER(index));
+	g_hash_table_insert(scopes->children[kind], pair(parent, name), GUINT_TO_POINTER(index));
 	return index;
 }
 

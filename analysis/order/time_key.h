@@ -1,8 +1,8 @@
 /* Sort keys for records by time. */
 #pragma once
 
-#include "analysis/heap.h"
-#include "analysis/span.h"
+#include "analysis/base/heap.h"
+#include "analysis/base/span.h"
 
 static inline uint64_t time_order(int64_t time_ns)
 {

@@ -1,7 +1,7 @@
 /* The report as CSV (RFC 4180): one table with a column a field, or all with a line a figure. */
 #include <string.h>
 
-#include "analysis/render/printable.h"
+#include "analysis/base/printable.h"
 #include "analysis/render/render.h"
 
 static void put_text(FILE *file, const char *text)

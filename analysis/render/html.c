@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/metrics/quality.h"
-#include "analysis/render/html_timeline.h"
+#include "analysis/render/html_overview.h"
 #include "analysis/render/page/page.h"
 #include "analysis/render/render.h"
 #include "analysis/render/subject.h"
@@ -152,7 +152,7 @@ void write_html(const struct report *report, const struct render_options *option
 	put_subjects(&data, report);
 	put_tables(&data, report);
 	page_data_word(&data, "timeline");
-	put_timeline(&data, report);
+	put_overview(&data, report);
 	page_data_close(&data);
 	fputs(page_after_data, file);
 }

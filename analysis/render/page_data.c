@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "analysis/render/printable.h"
+#include "analysis/base/printable.h"
 
 #define MAX_FIELD_WIDTH 4000
 

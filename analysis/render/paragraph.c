@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "analysis/render/printable.h"
+#include "analysis/base/printable.h"
 
 void write_paragraph(FILE *file, size_t width, const char *lead, size_t indent, const char *text)
 {

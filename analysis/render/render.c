@@ -3,55 +3,8 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 
-#include "analysis/error.h"
-#include "analysis/metrics/metric.h"
-#include "analysis/render/printable.h"
-#include "analysis/summary/write.h"
-#include "analysis/timeline/timeline.h"
-
 #define DEFAULT_WIDTH 100
 #define MIN_WIDTH 40
-
-static const struct format formats[] = {
-	{ "text", write_text, &timeline_sketch_metric },
-	{ "json", write_json },
-	{ "csv", write_csv },
-	{ "html", write_html, &timeline_metric },
-	{ "summary", write_summary, &timeline_sketch_metric, true },
-};
-
-static void refuse(const char *what, const char *name, const GString *choices, GError **error)
-{
-	g_autofree char *shown = printable(name, 60);
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "there is no %s `%s`; choose from:%s",
-		    what, shown, choices->str);
-}
-
-const struct format *format_named(const char *name, GError **error)
-{
-	g_autoptr(GString) choices = g_string_new(NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (g_str_equal(formats[i].name, name))
-			return &formats[i];
-		g_string_append_printf(choices, " %s", formats[i].name);
-	}
-	refuse("format", name, choices, error);
-	return NULL;
-}
-
-const struct table_def *table_named(const char *key, GError **error)
-{
-	g_autoptr(GString) choices = g_string_new(NULL);
-	for (const struct metric *const *metric = all_metrics; *metric; metric++) {
-		for (const struct table_def *const *def = (*metric)->tables; *def; def++) {
-			if (g_str_equal((*def)->key, key))
-				return *def;
-			g_string_append_printf(choices, " %s", (*def)->key);
-		}
-	}
-	refuse("table", key, choices, error);
-	return NULL;
-}
 
 bool cell_traced(const void *row, const struct column *column)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 #define DEFAULT_TOP 10
 /* Fields are only ever added, so this changes only if a promise has to be broken. */
@@ -18,18 +18,6 @@ struct render_options {
 
 /* From $COLUMNS or the terminal. A default if neither tells, or if the stream is NULL. */
 size_t text_width(FILE *stream);
-
-struct format {
-	const char *name;
-	void (*write)(const struct report *report, const struct render_options *options,
-		      FILE *file);
-	const struct metric *view; /* what it needs from the sweep beside the tables; may be NULL */
-	bool partial; /* it holds the rows without the conclusions, to be merged with others */
-};
-
-/* NULL, with an error that lists the choices, if there is no such format or table. */
-const struct format *format_named(const char *name, GError **error);
-const struct table_def *table_named(const char *key, GError **error);
 
 void write_text(const struct report *report, const struct render_options *options, FILE *file);
 void write_json(const struct report *report, const struct render_options *options, FILE *file);

@@ -1,6 +1,6 @@
 #include "analysis/render/subject.h"
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 static void describe_devices(const struct catalog *catalog, GString *line)
 {
@@ -26,7 +26,7 @@ char *report_subject(const struct report *report)
 			? catalog_process(catalog, 0)->program
 			: counted_text(catalog->processes->len, "process", "processes").text);
 	describe_devices(catalog, line);
-	struct selection selection = report->selection;
+	struct selection selection = report->options.selection;
 	if (selection.range)
 		g_string_append_printf(line, ", only range \"%s\"", selection.range);
 	if (selection.from_ns != NO_VALUE)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 /* What a report is about: its program, its devices and its selection. The caller frees it. */
 char *report_subject(const struct report *report);

@@ -1,7 +1,8 @@
 /* The report as text: a first screen that answers the question, and then the tables. */
 #include <stdlib.h>
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/units.h"
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/host.h"
 #include "analysis/metrics/quality.h"
@@ -10,9 +11,8 @@
 #include "analysis/render/paragraph.h"
 #include "analysis/render/subject.h"
 #include "analysis/render/text_advice.h"
+#include "analysis/render/text_overview.h"
 #include "analysis/render/text_table.h"
-#include "analysis/render/text_timeline.h"
-#include "analysis/units.h"
 
 /* With more processes, only the wall time of the longest is shown. */
 #define MAX_WALLS 2
@@ -136,7 +136,7 @@ void write_text(const struct report *report, const struct render_options *option
 {
 	write_headline(report, options, file);
 	write_walls(report, options, file);
-	write_text_timeline(report, options, file);
+	write_text_overview(report, options, file);
 	write_text_advice(report, options, file);
 	write_findings(report, options->width, file);
 	write_notes(report, options->width, file);

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "analysis/advice/tables.h"
+#include "analysis/base/units.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
-#include "analysis/render/text_timeline.h"
-#include "analysis/units.h"
+#include "analysis/render/text_overview.h"
 
 static void write_fix(const struct advice_row *row, guint place,
 		      const struct render_options *options, FILE *file)

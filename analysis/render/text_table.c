@@ -1,9 +1,9 @@
 #include "analysis/render/text_table.h"
 
+#include "analysis/base/printable.h"
+#include "analysis/base/units.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
-#include "analysis/render/printable.h"
-#include "analysis/units.h"
 
 #define GAP 2
 /* Names are cut to fit the width, but no shorter than this; then columns move to a next block. */

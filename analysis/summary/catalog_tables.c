@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/compare.h"
-#include "analysis/metrics/metric.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 
 #define MEMBER(row, key, member, unit)                  \
 	{                                               \
@@ -138,7 +138,8 @@ static void store_process(struct report *store, const struct process *process)
 
 void catalog_tables_fill(struct report *store, const struct catalog *catalog)
 {
-	report_add_row(store, &head_table, &(struct head_row){ { 0 }, store->selection, *catalog });
+	report_add_row(store, &head_table,
+		       &(struct head_row){ { 0 }, store->options.selection, *catalog });
 	for (guint i = 0; i < catalog->processes->len; i++)
 		store_process(store, catalog_process(catalog, i));
 	for (guint i = 0; i < catalog->devices->len; i++)
@@ -192,7 +193,7 @@ static void restore_processes(const struct report *store, struct catalog *catalo
 			   *notices = report_table(store, notice_table.key);
 	for (guint i = 0; i < processes->rows->len; i++) {
 		const struct stored_process *row = table_row(processes, i);
-		struct process *process = catalog_meet_process(catalog, row->process.id);
+		struct process *process = catalog_get_or_add_process(catalog, row->process.id);
 		copy_columns(process, processes, i, offsetof(struct stored_process, process));
 		process->notice_kinds = (unsigned)row->notice_kinds;
 	}
@@ -214,7 +215,7 @@ struct new_indexes catalog_tables_restore(const struct report *store, struct cat
 			   *uses = report_table(store, use_table.key);
 	for (guint i = 0; i < uses->rows->len; i++) {
 		const struct use_row *use = table_row(uses, i);
-		struct device *device = catalog_meet_device(
+		struct device *device = catalog_get_or_add_device(
 			catalog, catalog_process(catalog, (uint32_t)use->process),
 			(uint32_t)use->ordinal);
 		copy_columns(device, devices, use->row.owner,
@@ -231,7 +232,7 @@ struct new_indexes catalog_tables_restore(const struct report *store, struct cat
 		const struct use_row *use = table_row(uses, i);
 		struct process *process = catalog_process(catalog, indexes.processes[use->process]);
 		indexes.devices[use->row.owner] =
-			catalog_meet_device(catalog, process, (uint32_t)use->ordinal)->index;
+			catalog_get_or_add_device(catalog, process, (uint32_t)use->ordinal)->index;
 	}
 	return indexes;
 }

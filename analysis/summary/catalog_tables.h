@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 /* One for each summary. */
 struct head_row {

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
-#include "analysis/compare.h"
-#include "analysis/error.h"
-#include "analysis/render/printable.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/error.h"
+#include "analysis/base/printable.h"
+#include "analysis/base/units.h"
+#include "analysis/overview/overview.h"
 #include "analysis/summary/catalog_tables.h"
 #include "analysis/summary/sketch_tables.h"
-#include "analysis/units.h"
+#include "analysis/sweep/sweep.h"
 
 #define NAME_WIDTH 100
 
@@ -18,7 +20,7 @@ struct merger {
 	guint *first_rows;	       /* by table: of the summary that is being added */
 	GPtrArray *names;	       /* of the summaries; in the store's texts */
 	GHashTable *holders;	       /* a process's or a device's identity -> its summary */
-	GArray *clashes;
+	GArray *conflicts;
 	const char *release_note;
 };
 
@@ -26,8 +28,8 @@ struct merger *merger_new(void)
 {
 	struct merger *merger = g_new0(struct merger, 1);
 	merger->catalog = catalog_new();
-	merger->report = report_new(merger->catalog, (struct selection){ 0 });
-	merger->store = report_new_bare((struct selection){ 0 });
+	merger->report = sweep_report_new(merger->catalog, (struct analysis_options){ 0 });
+	merger->store = report_new();
 	catalog_tables_add(merger->store);
 	sketch_tables_add(merger->store);
 	merger->tables = report_summary_tables(merger->store);
@@ -37,7 +39,7 @@ struct merger *merger_new(void)
 	merger->first_rows = g_new0(guint, merger->tables->len);
 	merger->names = g_ptr_array_new();
 	merger->holders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	merger->clashes = g_array_new(false, false, sizeof(struct clash));
+	merger->conflicts = g_array_new(false, false, sizeof(struct conflict));
 	return merger;
 }
 
@@ -50,7 +52,7 @@ void merger_free(struct merger *merger)
 	g_free(merger->first_rows);
 	g_ptr_array_unref(merger->names);
 	g_hash_table_unref(merger->holders);
-	g_array_unref(merger->clashes);
+	g_array_unref(merger->conflicts);
 	g_free(merger);
 }
 
@@ -59,9 +61,9 @@ const GPtrArray *merger_tables(const struct merger *merger)
 	return merger->tables;
 }
 
-const GArray *merger_clashes(const struct merger *merger)
+const GArray *merger_conflicts(const struct merger *merger)
 {
-	return merger->clashes;
+	return merger->conflicts;
 }
 
 const char *merger_text(struct merger *merger, const char *text, size_t length)
@@ -150,13 +152,13 @@ static void hold(struct merger *merger, char *identity, const char *kind, const 
 	g_free(identity);
 	g_autofree char *what = g_strconcat(kind, " ", name, host ? " on " : "", host, NULL);
 	g_autofree char *shown = printable(what, NAME_WIDTH);
-	struct clash clash = { GPOINTER_TO_UINT(holder), self,
-			       report_text(merger->store, "%s", shown) };
-	g_array_append_val(merger->clashes, clash);
+	struct conflict conflict = { GPOINTER_TO_UINT(holder), self,
+				     report_text(merger->store, "%s", shown) };
+	g_array_append_val(merger->conflicts, conflict);
 }
 
 /* False if some device has no process. Uses are in the order of their devices. */
-static bool find_clashes(struct merger *merger, struct added processes, struct added devices)
+static bool find_conflicts(struct merger *merger, struct added processes, struct added devices)
 {
 	for (guint i = processes.first; i < processes.first + processes.count; i++) {
 		const struct process *process =
@@ -191,7 +193,7 @@ bool merger_end(struct merger *merger, GError **error)
 	bool sound = added_to(merger, &head_table).count == 1;
 	for (guint i = 0; sound && i < merger->tables->len; i++)
 		sound = move_rows(merger->tables->pdata[i], merger->first_rows[i], how, 0);
-	if (sound && find_clashes(merger, processes, devices))
+	if (sound && find_conflicts(merger, processes, devices))
 		return true;
 	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "its tables do not fit each other. Summarise the traces again");
@@ -255,13 +257,13 @@ static bool check_selection(const struct merger *merger, guint index, GError **e
 
 static bool check(const struct merger *merger, GError **error)
 {
-	if (merger->clashes->len > 0) {
-		struct clash clash = g_array_index(merger->clashes, struct clash, 0);
+	if (merger->conflicts->len > 0) {
+		struct conflict conflict = g_array_index(merger->conflicts, struct conflict, 0);
 		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "%s and %s both have %s, and times that may overlap cannot be added. "
 			    "Leave one out, or make one summary of the traces of both",
-			    (const char *)merger->names->pdata[clash.first],
-			    (const char *)merger->names->pdata[clash.second], clash.what);
+			    (const char *)merger->names->pdata[conflict.first],
+			    (const char *)merger->names->pdata[conflict.second], conflict.what);
 		return false;
 	}
 	for (guint i = 0; i < merger->names->len; i++)
@@ -293,8 +295,9 @@ static void put_together(struct merger *merger)
 	}
 	g_free(indexes.processes);
 	g_free(indexes.devices);
-	merger->report->selection = head_at(merger, 0)->selection;
-	merger->report->timeline = sketch_tables_restore(merger->store, catalog);
+	merger->report->options.selection = head_at(merger, 0)->selection;
+	merger->report->sketch = sketch_tables_restore(merger->store, catalog);
+	merger->report->free_overview = overview_free;
 }
 
 const struct report *merger_finish(struct merger *merger, bool conclude, GError **error)
@@ -312,7 +315,7 @@ const struct report *merger_finish(struct merger *merger, bool conclude, GError 
 			"load the bridge");
 		return NULL;
 	}
-	if (!report_conclude(merger->report, error))
+	if (!sweep_conclude(merger->report, error))
 		return NULL;
 	if (merger->release_note)
 		report_note(merger->report, merger->release_note);

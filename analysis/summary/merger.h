@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 typedef struct merger Merger;
 
@@ -29,13 +29,13 @@ const char *merger_text(struct merger *merger, const char *text, size_t length);
 void merger_note_release(struct merger *merger, const char *release);
 
 /* Two summaries, by the order of adding, that share a device or a process. */
-struct clash {
+struct conflict {
 	guint first, second;
 	const char *what;
 };
 
-/* All of them, as struct clash. The merger owns the array. */
-const GArray *merger_clashes(const struct merger *merger);
+/* All of them, as struct conflict. The merger owns the array. */
+const GArray *merger_conflicts(const struct merger *merger);
 
 /* Whether one summary lacks a name that another may define, or counts it a second time. */
 bool merger_lacks_names(const struct merger *merger);

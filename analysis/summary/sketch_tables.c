@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/timeline/timeline.h"
+#include "analysis/overview/overview.h"
 
 /* One for each summary. */
 struct sketch_row {
@@ -84,13 +84,13 @@ static int64_t *unpack(char *text, size_t count)
 
 void sketch_tables_fill(struct report *store, const struct report *report)
 {
-	const struct timeline *timeline = report->timeline;
+	const struct overview *overview = report->sketch;
 	report_add_row(
 		store, &sketch_table,
 		&(struct sketch_row){
-			{ 0 }, timeline->gpu.start_ns, timeline->gpu.end_ns, timeline->records });
-	for (guint i = 0; i < timeline->bands->len; i++) {
-		const struct band *band = timeline->bands->pdata[i];
+			{ 0 }, overview->gpu.start_ns, overview->gpu.end_ns, overview->records });
+	for (guint i = 0; i < overview->bands->len; i++) {
+		const struct band *band = overview->bands->pdata[i];
 		const struct bins *bins = &band->bins;
 		struct band_row row = { { band->owner }, band->kind == BAND_STREAM,
 					band->shared,	 band->process,
@@ -127,7 +127,7 @@ static struct band band_of(const struct band_row *row)
 	return band;
 }
 
-struct timeline *sketch_tables_restore(const struct report *store, const struct catalog *catalog)
+struct overview *sketch_tables_restore(const struct report *store, const struct catalog *catalog)
 {
 	const struct table *sketches = report_table(store, sketch_table.key),
 			   *rows = report_table(store, band_table.key);
@@ -137,16 +137,16 @@ struct timeline *sketch_tables_restore(const struct report *store, const struct 
 		if (is_drawn(catalog, row->is_stream))
 			g_array_append_vals(bands, (struct band[]){ band_of(row) }, 1);
 	}
-	struct timeline *timeline = timeline_sketch_of(catalog, bands);
-	timeline->records = table_sum(sketches, "records");
+	struct overview *overview = overview_sketch_of(catalog, bands);
+	overview->records = table_sum(sketches, "records");
 	for (guint i = 0; i < sketches->rows->len; i++) {
 		const struct sketch_row *row = table_row(sketches, i);
 		if (row->records == 0)
 			continue;
-		if (timeline->gpu.end_ns == 0 || row->start_ns < timeline->gpu.start_ns)
-			timeline->gpu.start_ns = row->start_ns;
-		timeline->gpu.end_ns = MAX(timeline->gpu.end_ns, row->end_ns);
+		if (overview->gpu.end_ns == 0 || row->start_ns < overview->gpu.start_ns)
+			overview->gpu.start_ns = row->start_ns;
+		overview->gpu.end_ns = MAX(overview->gpu.end_ns, row->end_ns);
 	}
-	timeline->all = timeline->gpu;
-	return timeline;
+	overview->all = overview->gpu;
+	return overview;
 }

@@ -1,10 +1,10 @@
 /* The sketch of the timeline, which the text report draws, as tables of a summary and back. */
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 void sketch_tables_add(struct report *store);
 void sketch_tables_fill(struct report *store, const struct report *report);
 
 /* The store's rows must have the catalog's indexes already. The caller owns the result. */
-struct timeline *sketch_tables_restore(const struct report *store, const struct catalog *catalog);
+struct overview *sketch_tables_restore(const struct report *store, const struct catalog *catalog);

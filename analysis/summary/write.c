@@ -106,7 +106,8 @@ static void put_tables(struct writer *writer, const struct report *report)
 void write_summary(const struct report *report, const struct render_options *options, FILE *file)
 {
 	(void)options;
-	struct report *own = report_new_bare(report->selection);
+	struct report *own = report_new();
+	own->options = report->options;
 	catalog_tables_add(own);
 	catalog_tables_fill(own, report->catalog);
 	sketch_tables_add(own);

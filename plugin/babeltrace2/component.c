@@ -1,7 +1,7 @@
 #include "plugin/babeltrace2/component.h"
 
-#include "analysis/error.h"
-#include "analysis/units.h"
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
 
 void component_fail(bt_self_component *self, const GError *error)
 {

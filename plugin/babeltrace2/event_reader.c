@@ -1,7 +1,7 @@
 #include "plugin/babeltrace2/event_reader.h"
 
-#include "analysis/error.h"
-#include "analysis/pair_cache.h"
+#include "analysis/base/error.h"
+#include "analysis/base/pair_cache.h"
 #include "plugin/babeltrace2/event_schema.h"
 
 #define NS_PER_S INT64_C(1000000000)
@@ -13,7 +13,7 @@ enum access {
 	ACCESS_COUNT
 };
 
-struct step {
+struct field_read {
 	uint64_t member;
 	size_t offset;
 };
@@ -23,7 +23,7 @@ struct plan {
 	const bt_event_class *class; /* owned, so that its address is not used again */
 	bool ours, timestamp_is_start;
 	struct event blank; /* with its type and its clock's offset */
-	GArray *steps[ACCESS_COUNT];
+	GArray *reads[ACCESS_COUNT];
 };
 
 struct event_reader {
@@ -36,7 +36,7 @@ static void plan_free(void *data)
 	struct plan *plan = data;
 	bt_event_class_put_ref(plan->class);
 	for (int access = 0; access < ACCESS_COUNT; access++)
-		g_array_unref(plan->steps[access]);
+		g_array_unref(plan->reads[access]);
 	g_free(plan);
 }
 
@@ -78,7 +78,7 @@ static bool plan_clock(struct plan *plan, GError **error)
 static bool plan_field(struct plan *plan, uint64_t member, const struct field_schema *field,
 		       bt_field_class_type type, GError **error)
 {
-	struct step step = { member, field->offset };
+	struct field_read read = { member, field->offset };
 	bool text = field->type == FIELD_TEXT;
 	if (text ? type != BT_FIELD_CLASS_TYPE_STRING
 		 : !bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
@@ -95,7 +95,7 @@ static bool plan_field(struct plan *plan, uint64_t member, const struct field_sc
 		access = ACCESS_STRING;
 	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
 		access = ACCESS_SIGNED;
-	g_array_append_val(plan->steps[access], step);
+	g_array_append_val(plan->reads[access], read);
 	return true;
 }
 
@@ -131,7 +131,7 @@ static struct plan *plan_new(const bt_event_class *class, GError **error)
 	plan->class = class;
 	bt_event_class_get_ref(class);
 	for (int access = 0; access < ACCESS_COUNT; access++)
-		plan->steps[access] = g_array_new(false, false, sizeof(struct step));
+		plan->reads[access] = g_array_new(false, false, sizeof(struct field_read));
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT && !plan->ours; type++) {
 		plan->ours =
 			g_strcmp0(event_schemas[type].name, bt_event_class_get_name(class)) == 0;
@@ -143,29 +143,29 @@ static struct plan *plan_new(const bt_event_class *class, GError **error)
 	return plan;
 }
 
-#define FOR_EACH_STEP(steps, step)                                       \
-	for (const struct step *step = (void *)(steps)->data,            \
-			       *end = step ? step + (steps)->len : NULL; \
-	     step != end; step++)
+#define FOR_EACH_READ(reads, read)                                             \
+	for (const struct field_read *read = (void *)(reads)->data,            \
+				     *end = read ? read + (reads)->len : NULL; \
+	     read != end; read++)
 
-static const bt_field *field_at(const bt_field *payload, const struct step *step)
+static const bt_field *field_at(const bt_field *payload, const struct field_read *read)
 {
-	return bt_field_structure_borrow_member_field_by_index_const(payload, step->member);
+	return bt_field_structure_borrow_member_field_by_index_const(payload, read->member);
 }
 
 static void read_fields(const struct plan *plan, const bt_field *payload, struct event *event)
 {
-	FOR_EACH_STEP(plan->steps[ACCESS_UNSIGNED], step)
-		G_STRUCT_MEMBER(uint64_t, event, step->offset) =
-			bt_field_integer_unsigned_get_value(field_at(payload, step));
-	FOR_EACH_STEP(plan->steps[ACCESS_SIGNED], step)
-		G_STRUCT_MEMBER(int64_t, event, step->offset) =
-			bt_field_integer_signed_get_value(field_at(payload, step));
-	FOR_EACH_STEP(plan->steps[ACCESS_STRING], step) {
-		const bt_field *field = field_at(payload, step);
+	FOR_EACH_READ(plan->reads[ACCESS_UNSIGNED], read)
+		G_STRUCT_MEMBER(uint64_t, event, read->offset) =
+			bt_field_integer_unsigned_get_value(field_at(payload, read));
+	FOR_EACH_READ(plan->reads[ACCESS_SIGNED], read)
+		G_STRUCT_MEMBER(int64_t, event, read->offset) =
+			bt_field_integer_signed_get_value(field_at(payload, read));
+	FOR_EACH_READ(plan->reads[ACCESS_STRING], read) {
+		const bt_field *field = field_at(payload, read);
 		/* Babeltrace 2.0 gives an empty string the text of an earlier event. */
 		if (bt_field_string_get_length(field) > 0)
-			G_STRUCT_MEMBER(const char *, event, step->offset) =
+			G_STRUCT_MEMBER(const char *, event, read->offset) =
 				bt_field_string_get_value(field);
 	}
 }

@@ -4,7 +4,7 @@
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
 
-#include "analysis/event.h"
+#include "analysis/order/event.h"
 
 struct event_reader;
 

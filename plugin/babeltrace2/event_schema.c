@@ -1,6 +1,6 @@
 #include "plugin/babeltrace2/event_schema.h"
 
-#include "analysis/labels.h"
+#include "analysis/base/labels.h"
 
 /* clang-format off */
 #define NUMBER(field) { #field, FIELD_UNSIGNED, offsetof(struct event, field), NULL }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "analysis/event.h"
+#include "analysis/order/event.h"
 
 enum field_type {
 	FIELD_UNSIGNED, /* uint64_t */

@@ -1,8 +1,8 @@
 #include "plugin/babeltrace2/feed.h"
 
-#include "analysis/capped.h"
-#include "analysis/error.h"
-#include "analysis/units.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
 
 void feed_open(struct feed *feed, size_t memory_bytes)
 {
@@ -27,7 +27,7 @@ void feed_watch(struct feed *feed, bool (*interrupted)(void *data), void *data)
 static bool feed_event(struct feed *feed, const bt_message *message, GError **error)
 {
 	/* Between messages it is Babeltrace2 that stops. */
-	progress_step(ordering_progress(feed->ordering));
+	progress_advance(ordering_progress(feed->ordering));
 	struct event event;
 	enum read_result result = event_reader_read(feed->reader, message, &event, error);
 	feed->foreign_events += result == READ_FOREIGN;

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "analysis/capped.h"
-#include "analysis/error.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/error.h"
+#include "analysis/base/output.h"
 #include "analysis/live/live.h"
 #include "analysis/live/stored.h"
-#include "analysis/output.h"
 
 struct intervals {
 	const struct report_settings *settings; /* weak */

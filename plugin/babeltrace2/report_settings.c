@@ -2,11 +2,55 @@
 
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
+#include "analysis/base/output.h"
+#include "analysis/base/printable.h"
 #include "analysis/live/view.h"
 #include "analysis/order/ordering.h"
-#include "analysis/output.h"
+#include "analysis/summary/write.h"
 #include "plugin/babeltrace2/component.h"
+
+static const struct format formats[] = {
+	{ "text", write_text, DRAW_SKETCH },
+	{ "json", write_json },
+	{ "csv", write_csv },
+	{ "html", write_html, DRAW_OVERVIEW },
+	{ "summary", write_summary, DRAW_SKETCH, true },
+};
+
+static void refuse_choice(const char *what, const char *name, const GString *choices,
+			  GError **error)
+{
+	g_autofree char *shown = printable(name, 60);
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "there is no %s `%s`; choose from:%s",
+		    what, shown, choices->str);
+}
+
+static const struct format *format_named(const char *name, GError **error)
+{
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (g_str_equal(formats[i].name, name))
+			return &formats[i];
+		g_string_append_printf(choices, " %s", formats[i].name);
+	}
+	refuse_choice("format", name, choices, error);
+	return NULL;
+}
+
+static const struct table_def *table_named(const char *key, GError **error)
+{
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (const struct metric *const *metric = all_metrics; *metric; metric++) {
+		for (const struct table_def *const *def = (*metric)->tables; *def; def++) {
+			if (g_str_equal((*def)->key, key))
+				return *def;
+			g_string_append_printf(choices, " %s", (*def)->key);
+		}
+	}
+	refuse_choice("table", key, choices, error);
+	return NULL;
+}
 
 static bool refuse(const char *why, GError **error)
 {
@@ -23,7 +67,7 @@ static bool wants_colour(const struct report_settings *settings)
 
 static bool suits_intervals(const struct report_settings *settings)
 {
-	const struct selection *selection = &settings->selection;
+	const struct selection *selection = &settings->options.selection;
 	return (settings->format->write == write_text || settings->format->write == write_json) &&
 	       !selection->range && selection->from_ns == NO_VALUE && selection->to_ns == NO_VALUE;
 }
@@ -58,7 +102,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 			  GError **error)
 {
 	*settings = (struct report_settings){
-		.selection = { NULL, NO_VALUE, NO_VALUE },
+		.options.selection = { NULL, NO_VALUE, NO_VALUE },
 		.render.top = DEFAULT_TOP,
 		.memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES,
 		.interval_ns = NO_VALUE,
@@ -68,10 +112,10 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "format", PARAMETER_TEXT, &format },
 		{ "output", PARAMETER_TEXT, &settings->output },
 		{ "stream", PARAMETER_TEXT, &stream },
-		{ "range", PARAMETER_TEXT, &settings->selection.range },
-		{ "from", PARAMETER_DURATION, &settings->selection.from_ns },
-		{ "to", PARAMETER_DURATION, &settings->selection.to_ns },
-		{ "origin", PARAMETER_COUNT, &settings->selection.origin_ns },
+		{ "range", PARAMETER_TEXT, &settings->options.selection.range },
+		{ "from", PARAMETER_DURATION, &settings->options.selection.from_ns },
+		{ "to", PARAMETER_DURATION, &settings->options.selection.to_ns },
+		{ "origin", PARAMETER_COUNT, &settings->options.selection.origin_ns },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
@@ -87,8 +131,8 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		return false;
 	if (settings->render.table && settings->format->write != write_csv)
 		return refuse("`table` goes with the format csv", error);
-	if (settings->selection.to_ns != NO_VALUE &&
-	    settings->selection.to_ns <= MAX(settings->selection.from_ns, 0))
+	if (settings->options.selection.to_ns != NO_VALUE &&
+	    settings->options.selection.to_ns <= MAX(settings->options.selection.from_ns, 0))
 		return refuse("the window is empty: `to` must be later than `from`", error);
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
 		return refuse("`stream` must be stdout or stderr", error);

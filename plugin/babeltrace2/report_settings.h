@@ -4,6 +4,7 @@
 #include <babeltrace2/babeltrace.h>
 
 #include "analysis/render/render.h"
+#include "analysis/sweep/sweep.h"
 
 #define REPORT_HELP                                                                          \
 	"Parameters:\n"                                                                      \
@@ -21,12 +22,20 @@
 	"  replay  true: show a stored trace's intervals as they would have come live\n"     \
 	"  memory  bytes to sort in before using TMPDIR (default 48 MiB)"
 
+struct format {
+	const char *name;
+	void (*write)(const struct report *report, const struct render_options *options,
+		      FILE *file);
+	enum drawings drawings;
+	bool partial; /* it holds the rows without the conclusions, to be merged with others */
+};
+
 /* Its texts are borrowed from the parameters. */
 struct report_settings {
 	const struct format *format;
 	const char *output; /* NULL to write to the stream */
 	FILE *stream;
-	struct selection selection;
+	struct analysis_options options;
 	struct render_options render;
 	int64_t memory_bytes;
 	int64_t interval_ns; /* 0 for the whole report; NO_VALUE until the source is known */

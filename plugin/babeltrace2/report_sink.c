@@ -1,8 +1,8 @@
 #include "plugin/babeltrace2/report_sink.h"
 
-#include "analysis/error.h"
-#include "analysis/output.h"
-#include "analysis/sweep.h"
+#include "analysis/base/error.h"
+#include "analysis/base/output.h"
+#include "analysis/sweep/sweep.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/intervals.h"
@@ -67,9 +67,9 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	*sink = (struct report_sink){ parameters, settings };
 	bt_value_get_ref(parameters);
 	feed_open(&sink->feed, settings.memory_bytes);
-	if (settings.selection.range)
+	if (settings.options.selection.range)
 		names_keep_apart(ordering_catalog(sink->feed.ordering)->names,
-				 settings.selection.range);
+				 settings.options.selection.range);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -146,8 +146,8 @@ static bool write_report(struct report_sink *sink, GError **error)
 	sink->feed.may_be_empty = format->partial;
 	if (!feed_finish(&sink->feed, error))
 		return false;
-	sink->report = sweep_part(sink->feed.ordering, settings->selection, format->view, error);
-	return sink->report && (format->partial || report_conclude(sink->report, error)) &&
+	sink->report = sweep(sink->feed.ordering, settings->options, format->drawings, error);
+	return sink->report && (format->partial || sweep_conclude(sink->report, error)) &&
 	       report_settings_write(settings, sink->report, error);
 }
 

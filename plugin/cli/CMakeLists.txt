@@ -12,10 +12,6 @@ add_executable(cutide-cli
 	report_options.c
 	say.c
 	scratch.c
-	../babeltrace2/component.c
-	../babeltrace2/event_schema.c
-	../babeltrace2/import/json_stream.c
-	../babeltrace2/report_settings.c
 	commands/calibrate.c
 	commands/diff.c
 	commands/doctor.c
@@ -68,7 +64,7 @@ add_executable(cutide-cli
 	split/split.c
 	split/tasks.c)
 set_target_properties(cutide-cli PROPERTIES OUTPUT_NAME cutide)
-target_link_libraries(cutide-cli PRIVATE cutide-analysis
+target_link_libraries(cutide-cli PRIVATE cutide-components
 	PkgConfig::GLIB PkgConfig::YAJL PkgConfig::BABELTRACE PkgConfig::LTTNG_CTL ZLIB::ZLIB)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,7 +1,7 @@
 /* The commands of `cutide`. Each is defined in command_NAME.c and listed in main.c. */
 #pragma once
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 enum {
 	EXIT_USAGE = 2

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/folders.h"
 #include "plugin/cli/say.h"
 #include "plugin/cli/scratch.h"

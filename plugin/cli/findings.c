@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <yajl/yajl_tree.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_val, yajl_tree_free, NULL)
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 
 GStrv options_parse(const struct command *command, const GOptionEntry *entries,
 		    enum options_order order, int argc, char **argv, GError **error)

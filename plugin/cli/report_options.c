@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/say.h"
 
 void report_options_clear(struct report_options *options)

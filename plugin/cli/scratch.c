@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/endings.h"
 #include "plugin/cli/folders.h"
 

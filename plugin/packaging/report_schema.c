@@ -3,8 +3,8 @@
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
-#include "analysis/metrics/metric.h"
 #include "analysis/render/render.h"
+#include "analysis/sweep/sweep.h"
 
 /* An object schema that is being written. Each of its properties is required. */
 struct object {

@@ -1,7 +1,7 @@
 /* Prints docs/columns.md from the definitions of the tables. */
 #include <stdio.h>
 
-#include "analysis/metrics/metric.h"
+#include "analysis/sweep/sweep.h"
 
 static void print_place(const struct table_def *def)
 {

@@ -4,7 +4,7 @@
  */
 #include <unistd.h>
 
-#include "analysis/sweep.h"
+#include "analysis/sweep/sweep.h"
 #include "plugin/babeltrace2/import/files.h"
 
 #define SORT_MEMORY_BYTES (1 << 20)
@@ -25,10 +25,10 @@ static void import(const struct reader_class *reader, const char *path)
 	files_free(files);
 	if (error || !ordering_finish(ordering, &error))
 		return;
-	struct report *report =
-		sweep(ordering, (struct selection){ NULL, NO_VALUE, NO_VALUE }, &error);
+	struct analysis_options options = { { NULL, NO_VALUE, NO_VALUE } };
+	g_autoptr(Report) report = sweep(ordering, options, 0, &error);
 	if (report)
-		report_free(report);
+		sweep_conclude(report, &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/event.h"
+#include "analysis/order/event.h"
 
 struct batch {
 	GArray *events; /* struct event */

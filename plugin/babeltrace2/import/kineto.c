@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/babeltrace2/import/kineto_entry.h"
 #include "plugin/babeltrace2/import/reader.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plugin/babeltrace2/import/json_stream.h"
+#include "analysis/base/json_stream.h"
 
 /* The objects and arrays that we enter. */
 enum place {

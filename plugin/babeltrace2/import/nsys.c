@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/babeltrace2/import/nsys_tables.h"
 #include "plugin/babeltrace2/import/reader.h"
 

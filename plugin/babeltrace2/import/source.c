@@ -1,6 +1,6 @@
 #include "plugin/babeltrace2/import/source.h"
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/event_writer.h"
 #include "plugin/babeltrace2/import/files.h"

@@ -1,6 +1,6 @@
 #include "plugin/babeltrace2/import/sqlite_rows.h"
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/babeltrace2/import/reader.h"
 
 static bool fail(sqlite3 *database, GError **error)

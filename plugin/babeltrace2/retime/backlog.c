@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/capped.h"
-#include "analysis/order/sorter.h"
+#include "analysis/base/capped.h"
+#include "analysis/sort/sorter.h"
 #include "tracepoints/events/names.h"
 
 /* More of a text than any analysis reads. */
@@ -15,8 +15,8 @@ struct backlog {
 	struct sorter *sorter;
 	GHashTable *texts; /* an owned set, so that an event on disk can keep its pointers */
 	size_t text_bytes;
-	struct tape *tape;
-	GError *tape_error;
+	struct spill_file *spill;
+	GError *spill_file_error;
 	char name[KEPT_BYTES + sizeof(NAME_CUT_MARK)]; /* the latest from the tape */
 	bool has_bases;
 	struct span span;
@@ -39,7 +39,7 @@ struct backlog *backlog_new(size_t memory_bytes)
 	struct backlog *backlog = g_new0(struct backlog, 1);
 	backlog->sorter = sorter_new(sizeof(struct held_event), memory_bytes);
 	backlog->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	backlog->tape = tape_new(sorter_store(backlog->sorter), &backlog->tape_error);
+	backlog->spill = spill_file_new(sorter_store(backlog->sorter), &backlog->spill_file_error);
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
 		backlog->schemas[type] = event_schemas[type];
 		if (event_schemas[type].instant)
@@ -55,8 +55,8 @@ void backlog_free(struct backlog *backlog)
 			g_free((void *)backlog->schemas[type].fields);
 	sorter_free(backlog->sorter);
 	g_hash_table_unref(backlog->texts);
-	tape_free(backlog->tape);
-	g_clear_error(&backlog->tape_error);
+	spill_file_free(backlog->spill);
+	g_clear_error(&backlog->spill_file_error);
 	g_free(backlog);
 }
 
@@ -85,9 +85,9 @@ static void keep(struct backlog *backlog, struct held_event *held, const char **
 		*text = cut = g_strdup_printf("%.*s" NAME_CUT_MARK, KEPT_BYTES, *text);
 	char *kept = g_hash_table_lookup(backlog->texts, *text);
 	if (!kept && text == &held->event.name && backlog->text_bytes > TEXTS_IN_MEMORY_BYTES) {
-		held->name.start = tape_length(backlog->tape);
-		tape_write(backlog->tape, *text, strlen(*text) + 1);
-		held->name.end = tape_length(backlog->tape);
+		held->name.start = spill_file_length(backlog->spill);
+		spill_file_write(backlog->spill, *text, strlen(*text) + 1);
+		held->name.end = spill_file_length(backlog->spill);
 		kept = backlog->name;
 	} else if (!kept) {
 		kept = g_strdup(*text);
@@ -99,9 +99,9 @@ static void keep(struct backlog *backlog, struct held_event *held, const char **
 
 static bool check(const struct backlog *backlog, GError **error)
 {
-	if (backlog->tape_error)
-		g_propagate_error(error, g_error_copy(backlog->tape_error));
-	return !backlog->tape_error && sorter_check(backlog->sorter, error);
+	if (backlog->spill_file_error)
+		g_propagate_error(error, g_error_copy(backlog->spill_file_error));
+	return !backlog->spill_file_error && sorter_check(backlog->sorter, error);
 }
 
 bool backlog_add(struct backlog *backlog, const struct event *event, int64_t delivered_ns,
@@ -130,7 +130,7 @@ bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct spa
 		    GError **error)
 {
 	backlog->span = span.end_ns > 0 ? span : (struct span){ INT64_MIN, INT64_MAX };
-	tape_finish(backlog->tape);
+	spill_file_finish(backlog->spill);
 	if (!backlog->has_bases)
 		return true;
 	g_autoptr(Sorter) unshifted = backlog->sorter;
@@ -139,7 +139,7 @@ bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct spa
 		if (held->timed)
 			held->time_ns = shifted(
 				held->time_ns,
-				catalog_meet_process(catalog, held->event.process)->base_ns);
+				catalog_get_or_add_process(catalog, held->event.process)->base_ns);
 		hold(backlog->sorter, held);
 	}
 	return sorter_check(unshifted, error);
@@ -148,7 +148,7 @@ bool backlog_finish(struct backlog *backlog, struct catalog *catalog, struct spa
 const struct held_event *backlog_next(struct backlog *backlog, GError **error)
 {
 	struct held_event *held = sorter_next(backlog->sorter);
-	if (!held || !tape_take(backlog->tape, held->name, backlog->name)) {
+	if (!held || !spill_file_take(backlog->spill, held->name, backlog->name)) {
 		check(backlog, error);
 		return NULL;
 	}

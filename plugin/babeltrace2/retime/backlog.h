@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/order/catalog.h"
-#include "analysis/order/tape.h"
+#include "analysis/sort/spill_file.h"
 #include "plugin/babeltrace2/event_schema.h"
 
 struct held_event {

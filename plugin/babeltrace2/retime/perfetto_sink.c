@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
-#include "analysis/tracks/perfetto.h"
+#include "analysis/base/error.h"
+#include "analysis/viewer/perfetto.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/retime/components.h"

@@ -1,5 +1,5 @@
 /* filter.cutide.retime: takes its input twice through a retimer. */
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "analysis/order/ordering.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/retime/components.h"

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/retime/backlog.h"

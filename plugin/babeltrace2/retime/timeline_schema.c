@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/labels.h"
+#include "analysis/base/labels.h"
 #include "tracepoints/events/names.h"
 
 /* clang-format off */

@@ -1,7 +1,7 @@
 /* The events that a re-timed trace has for viewers alone. Offsets are into struct track_event. */
 #pragma once
 
-#include "analysis/tracks/tracks.h"
+#include "analysis/viewer/tracks.h"
 #include "plugin/babeltrace2/event_schema.h"
 
 #define TIMELINE_PROVIDER "cutide_timeline:"

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/base/output.h"
+#include "analysis/base/units.h"
 #include "analysis/diff/write.h"
-#include "analysis/output.h"
-#include "analysis/units.h"
 #include "plugin/cli/commands.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/read/graph.h"

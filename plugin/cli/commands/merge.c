@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "analysis/output.h"
+#include "analysis/base/output.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/read/summary_reader.h"
 #include "plugin/cli/report_options.h"

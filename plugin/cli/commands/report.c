@@ -1,7 +1,7 @@
 /* `cutide report`: the short form of sink.cutide.report, in several jobs for many hosts. */
 #include <stdlib.h>
 
-#include "analysis/output.h"
+#include "analysis/base/output.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/report_options.h"

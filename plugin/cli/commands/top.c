@@ -1,8 +1,8 @@
 /* `cutide top`: overlap and bandwidth, second by second, while programs run. */
 #include <stdlib.h>
 
+#include "analysis/base/output.h"
 #include "analysis/live/view.h"
-#include "analysis/output.h"
 #include "plugin/cli/live/viewer.h"
 #include "plugin/cli/live/watch.h"
 #include "plugin/cli/options.h"

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 /*
  * Moves this thread's Babeltrace2 error into `error`, as its root cause. If `component` is not

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/read/foreign.h"
 #include "plugin/cli/read/graph_error.h"
 #include "plugin/cli/read/summary_reader.h"

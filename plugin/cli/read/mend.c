@@ -6,8 +6,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
-#include "analysis/units.h"
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
 #include "plugin/cli/folders.h"
 #include "plugin/cli/read/packets.h"
 #include "plugin/cli/read/peek.h"

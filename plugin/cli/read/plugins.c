@@ -1,6 +1,6 @@
 #include "plugin/cli/read/plugins.h"
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/parts.h"
 #include "plugin/cli/read/graph_error.h"
 

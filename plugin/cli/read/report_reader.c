@@ -1,7 +1,7 @@
 #include "plugin/cli/read/report_reader.h"
 
-#include "analysis/error.h"
-#include "plugin/babeltrace2/import/json_stream.h"
+#include "analysis/base/error.h"
+#include "analysis/base/json_stream.h"
 
 /* The report, its devices, a device, its kernels, a kernel. Nothing deeper is needed. */
 #define MAX_DEPTH 5

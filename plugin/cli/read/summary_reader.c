@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
+#include "analysis/base/json_stream.h"
 #include "analysis/summary/format.h"
-#include "plugin/babeltrace2/import/json_stream.h"
 
 #define RELEASE_BYTES 32
 #define REMEDY "Copy it again, or summarise the traces again"

@@ -1,6 +1,6 @@
 #include "plugin/cli/read/twins.h"
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/read/peek.h"
 
 static const char *path_of(const struct source *source)

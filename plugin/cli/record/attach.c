@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 #include "plugin/cli/parts.h"
 #include "plugin/cli/record/child.h"
 #include "plugin/cli/record/control.h"

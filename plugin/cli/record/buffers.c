@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "tracepoints/events/names.h"
 
 #define SHM "/dev/shm"

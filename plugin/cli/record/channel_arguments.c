@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 #include "plugin/cli/options.h"
 
 #define NS_PER_MS 1000000

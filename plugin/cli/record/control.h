@@ -4,7 +4,7 @@
 #include <lttng/lttng.h>
 #include <stdbool.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 typedef struct lttng_handle Handle;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)

@@ -14,7 +14,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/say.h"
 
 #define ROOT_RUN_FOLDER "/var/run/lttng"

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 void guard_detach(int first, int second)
 {

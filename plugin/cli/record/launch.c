@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 #include "plugin/cli/record/child.h"
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/record/environment.h"

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/units.h"
+#include "analysis/base/units.h"
 #include "plugin/cli/record/child.h"
 #include "plugin/cli/record/gpu_setup.h"
 #include "plugin/cli/record/saved_report.h"

@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 #include "plugin/cli/live/relay.h"
 #include "plugin/cli/record/guard.h"
 #include "plugin/cli/record/share.h"

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
+#include "analysis/base/error.h"
 
 /* LTTng writes user-space traces here. Making it is the step that only one process can take. */
 #define CLAIM "ust"

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
-#include "analysis/progress.h"
+#include "analysis/base/error.h"
+#include "analysis/base/progress.h"
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/report_options.h"
 #include "plugin/cli/say.h"
@@ -22,7 +22,7 @@ static void set_number(bt_value *params, const char *name, int64_t number)
 
 static bool summarise(const struct jobs *jobs, struct lot lot, guint running, GError **error)
 {
-	struct selection selection = jobs->settings->selection;
+	struct selection selection = jobs->settings->options.selection;
 	g_autofree char *path = lot_path(lot, jobs->scratch->path);
 	g_autoptr(bt_value) params = bt_value_map_create();
 	params_set_text(params, "format", "summary");

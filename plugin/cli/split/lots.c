@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/compare.h"
+#include "analysis/base/compare.h"
 
 /* A trace this many times smaller than its host's largest is not worth a guess that may be wrong.
  */

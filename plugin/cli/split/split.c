@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include "analysis/timeline/timeline.h"
 #include "plugin/cli/read/summary_reader.h"
 #include "plugin/cli/split/jobs.h"
 
@@ -22,8 +21,9 @@ static unsigned default_jobs(const struct report_settings *settings)
 /* A summary has no single records to draw, and no job knows the first activity of the others. */
 static bool can_split(const struct report_settings *settings)
 {
-	return settings->format->view != &timeline_metric &&
-	       (!selection_has_window(settings->selection) || settings->selection.origin_ns);
+	return settings->format->drawings != DRAW_OVERVIEW &&
+	       (!selection_has_window(settings->options.selection) ||
+		settings->options.selection.origin_ns);
 }
 
 static struct merger *read_all(const GArray *list, const char *folder, GError **error)
@@ -50,7 +50,7 @@ static enum split_result gather(const struct jobs *jobs, struct lots *lots, stru
 						   : NULL;
 		if (!merger)
 			return SPLIT_FAILED;
-		const GArray *clashes = merger_clashes(merger);
+		const GArray *clashes = merger_conflicts(merger);
 		if (clashes->len == 0) {
 			if (merger_lacks_names(merger))
 				return SPLIT_DECLINED;
@@ -58,7 +58,7 @@ static enum split_result gather(const struct jobs *jobs, struct lots *lots, stru
 			return SPLIT_DONE;
 		}
 		for (guint i = 0; i < clashes->len; i++) {
-			struct clash clash = g_array_index(clashes, struct clash, i);
+			struct conflict clash = g_array_index(clashes, struct conflict, i);
 			lots_join(lots, g_array_index(list, struct lot, clash.first).first,
 				  g_array_index(list, struct lot, clash.second).first);
 		}
@@ -68,7 +68,7 @@ static enum split_result gather(const struct jobs *jobs, struct lots *lots, stru
 /* Tasks that would not make the same lots, or the same summaries of them, must not meet. */
 static char *describe_work(const struct split *split, const GArray *list)
 {
-	struct selection selection = split->settings->selection;
+	struct selection selection = split->settings->options.selection;
 	GString *text = g_string_new(selection.range);
 	g_string_append_printf(text, " %s %" PRId64 " %" PRId64 " %" PRId64,
 			       split->settings->format->name, selection.from_ns, selection.to_ns,

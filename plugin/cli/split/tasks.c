@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/error.h"
-#include "analysis/units.h"
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
 #include "tracepoints/events/names.h"
 
 #define BEAT_US 200000

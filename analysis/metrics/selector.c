@@ -1,0 +1,167 @@
+#include "analysis/metrics/selector.h"
+
+#include "analysis/base/capped.h"
+#include "analysis/base/error.h"
+#include "analysis/base/printable.h"
+#include "analysis/base/units.h"
+
+#define NAMES_TO_SUGGEST 12
+#define NO_RANGES "it has no ranges at all; add them with NVTX or cutide_range_push()"
+
+/* Until when a process is inside the selected range, and running kernels launched there. */
+struct selected_until {
+	int64_t range_ns, kernel_ns;
+};
+
+struct selector {
+	const struct scopes *scopes;
+	uint32_t range; /* its name; 0 for all */
+	bool windowed;
+	struct span window;
+	struct selected_until *processes;
+	int64_t foreign_launches;
+	char *missing; /* owned: says that the trace has no such range; else NULL */
+};
+
+/* One for each sweep. */
+struct left_out_row {
+	struct row row;
+	int64_t foreign_launches;
+	const char *missing;
+};
+
+static const struct table_def left_out_table = {
+	.key = "left_out",
+	.row_bytes = sizeof(struct left_out_row),
+	.columns = COLUMNS(PRIVATE_COLUMN(left_out_row, foreign_launches, UNIT_COUNT),
+			   PRIVATE_COLUMN(left_out_row, missing, UNIT_TEXT)),
+};
+
+/* NULL if the trace has the range. The caller owns the result. */
+static char *tell_if_missing(const struct catalog *catalog, const char *wanted, uint32_t range)
+{
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+	for (uint32_t i = 1; i < scopes_count(catalog->scopes); i++) {
+		struct scope scope = scopes_get(catalog->scopes, i);
+		const char *name = names_text(catalog->names, scope.name);
+		if (scope.name == range)
+			return NULL;
+		if (others->len <= NAMES_TO_SUGGEST && scope.kind != RANGE_OPERATOR &&
+		    !g_ptr_array_find(others, name, NULL))
+			g_ptr_array_add(others, (void *)name);
+	}
+	g_autoptr(GString) hint = g_string_new(others->len ? "it has " : NO_RANGES);
+	for (guint i = 0; i < MIN(others->len, NAMES_TO_SUGGEST); i++) {
+		g_autofree char *name = printable(others->pdata[i], 60);
+		g_string_append_printf(hint, "%s`%s`", i ? ", " : "", name);
+	}
+	g_autofree char *name = printable(wanted, 200);
+	return g_strdup_printf("the trace has no range named `%s`: %s%s", name, hint->str,
+			       others->len > NAMES_TO_SUGGEST ? " and more" : "");
+}
+
+static int64_t bound(const struct catalog *catalog, int64_t after_first_ns, int64_t otherwise_ns)
+{
+	if (after_first_ns == NO_VALUE)
+		return otherwise_ns;
+	add_capped(&after_first_ns, catalog->first_activity_ns);
+	return after_first_ns;
+}
+
+struct selector *selector_new(const struct catalog *catalog, struct selection selection)
+{
+	uint32_t range = selection.range ? names_find(catalog->names, selection.range) : 0;
+	struct selector *selector = g_new(struct selector, 1);
+	*selector = (struct selector){
+		.scopes = catalog->scopes,
+		.range = range,
+		.windowed = selection_has_window(selection),
+		.window = { bound(catalog, selection.from_ns, catalog->first_activity_ns),
+			    bound(catalog, selection.to_ns, INT64_MAX) },
+		.processes = g_new0(struct selected_until, catalog->processes->len),
+		.missing =
+			selection.range ? tell_if_missing(catalog, selection.range, range) : NULL,
+	};
+	return selector;
+}
+
+static bool in_range(struct selector *selector, const struct record *record)
+{
+	struct selected_until *until = &selector->processes[record->process];
+	/* Paging has no call, so it goes with what was selected when it began. */
+	if (record->type == RECORD_MIGRATION || record->type == RECORD_FAULT)
+		return record->time.start_ns < MAX(until->range_ns, until->kernel_ns);
+	if (!scopes_contain(selector->scopes, record->scope, selector->range)) {
+		selector->foreign_launches += record->type == RECORD_CALL &&
+					      record->kind == CALL_LAUNCH && !record->nested &&
+					      record->time.start_ns < until->range_ns;
+		return false;
+	}
+	if (record->type == RECORD_RANGE)
+		until->range_ns = MAX(until->range_ns, record->time.end_ns);
+	if (record->type == RECORD_KERNEL)
+		until->kernel_ns = MAX(until->kernel_ns, record->time.end_ns);
+	return true;
+}
+
+bool selector_take(struct selector *selector, const struct record *record, struct sample *sample)
+{
+	if (selector->missing || (selector->range && !in_range(selector, record)))
+		return false;
+	*sample = (struct sample){ record, record->time, true, selector->range != 0 };
+	if (!selector->windowed)
+		return true;
+	struct span window = selector->window;
+	if (record->untimed && !record->has_call)
+		return false;
+	sample->counted =
+		record->time.start_ns >= window.start_ns && record->time.start_ns < window.end_ns;
+	sample->time = (struct span){ MAX(record->time.start_ns, window.start_ns),
+				      MIN(record->time.end_ns, window.end_ns) };
+	return sample->counted || sample->time.start_ns < sample->time.end_ns;
+}
+
+void selector_finish(struct selector *selector, struct report *report)
+{
+	const char *missing =
+		selector->missing ? report_text(report, "%s", selector->missing) : NULL;
+	report_add_row(report, &left_out_table,
+		       &(struct left_out_row){ { 0 }, selector->foreign_launches, missing });
+	g_free(selector->missing);
+	g_free(selector->processes);
+	g_free(selector);
+}
+
+bool selector_check(const struct report *report, GError **error)
+{
+	const struct table *table = report_table(report, left_out_table.key);
+	const char *missing = NULL;
+	for (guint i = 0; i < table->rows->len; i++) {
+		const struct left_out_row *row = table_row(table, i);
+		if (!row->missing)
+			return true;
+		if (!missing || g_str_has_suffix(missing, NO_RANGES))
+			missing = row->missing;
+	}
+	if (missing)
+		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, missing);
+	return !missing;
+}
+
+static void conclude(struct report *report)
+{
+	const struct table *table = report_table(report, left_out_table.key);
+	int64_t launches = table_sum(table, "foreign_launches");
+	if (launches > 0)
+		report_note(report, report_text(report,
+						"Other threads made %s while the range was open. A "
+						"range owns only its own thread's work, so those "
+						"are left out; a time window takes in all threads.",
+						counted_text(launches, "launch", "launches").text));
+}
+
+const struct metric selector_metric = {
+	.tables = (const struct table_def *const[]){ NULL },
+	.conclude = conclude,
+	.private_tables = TABLES(&left_out_table),
+};

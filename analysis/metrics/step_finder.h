@@ -1,0 +1,47 @@
+/*
+ * The ranges of a process that could be its steps, each with the GPU work that it launched. A
+ * series is the ranges whose names differ only in a final number. Memory is bounded: a series keeps
+ * its first steps and the slowest of the rest, and the figures of those are exact.
+ */
+#pragma once
+
+#include "analysis/metrics/distribution.h"
+#include "analysis/metrics/work_totals.h"
+
+#define FIRST_STEPS 1000
+#define SLOWEST_STEPS 100
+
+struct step {
+	struct span time;
+	int64_t number; /* in its series, from 1 */
+	uint32_t name, thread;
+	struct work_totals work;
+	struct interval_union compute, comm, either;
+};
+
+struct step_loop {
+	const char *name;
+	bool concurrent;  /* it is on several threads, so a step owns only the work of its own */
+	int64_t until_ns; /* the latest end */
+	bool launches;	  /* some GPU work */
+	struct distribution durations;
+	GArray *steps;	       /* struct step, by start */
+	guint first;	       /* so many of them are its first ones */
+	int64_t least_slow_ns; /* none of the others is shorter */
+};
+
+struct step_finder;
+
+struct step_finder *step_finder_new(const struct catalog *catalog);
+void step_finder_free(struct step_finder *finder);
+
+/* Takes a range, a kernel, a copy or a memset. */
+void step_finder_add(struct step_finder *finder, const struct sample *sample);
+
+/*
+ * The series that is a process's steps, or NULL: the range that the report is limited to, if that
+ * repeats; else, of those that fill most of their loop, the most frequent that takes nearly as long
+ * in all as the longest does.
+ */
+const struct step_loop *step_finder_choose(const struct step_finder *finder, uint32_t process,
+					   const char *selected_range);

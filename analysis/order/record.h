@@ -1,0 +1,143 @@
+/*
+ * One thing that happened, as the ordering stage hands it out: on the epoch clock, tied to its
+ * call and its ranges, with names, processes and devices as indexes into the catalog.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/base/span.h"
+#include "tracepoints/events/enums.h"
+
+enum record_type {
+	RECORD_PROCESS, /* from a process's start to its end, as far as the trace shows them */
+	RECORD_RANGE,
+	RECORD_CALL,
+	RECORD_OVERHEAD,
+	RECORD_KERNEL,
+	RECORD_COPY, /* prefetches too */
+	RECORD_MEMSET,
+	RECORD_MIGRATION,
+	RECORD_FAULT,
+	RECORD_SYNC,
+	RECORD_EVENT_RECORD, /* an instant at the start of its call */
+	RECORD_ALLOCATION,
+	RECORD_MARK,
+	RECORD_TRAFFIC, /* declared bytes, with the time and the name of their launch's kernels */
+	RECORD_SPIN,	/* declared waiting, with the time of its launch's kernels */
+	/* These do not leave the ordering stage. */
+	RECORD_RANGE_BEGIN,
+	RECORD_RANGE_END,
+	RECORD_LABEL,
+};
+
+#define RECORD_BIT(type) (1U << (type))
+#define RECORD_WORK \
+	(RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET))
+
+/* What a call does, going by its name. */
+enum call_kind {
+	CALL_OTHER,
+	CALL_LAUNCH, /* of a kernel or a graph */
+	CALL_COPY,
+	CALL_MEMSET,
+	CALL_PREFETCH,
+	CALL_ALLOCATE,
+	CALL_FREE,
+	CALL_WAIT,
+	CALL_STARTUP,
+	CALL_KIND_COUNT
+};
+
+struct record {
+	/* Empty if untimed: then it lies at its call's start, or else before all timed records. */
+	struct span time;
+	struct span call; /* of the call that issued it, if has_call */
+	uint32_t process;
+	uint32_t thread; /* system id; for GPU work, of its call */
+	uint32_t correlation;
+	uint32_t device;  /* the catalog's; record_has_device() says which types have one */
+	uint32_t ordinal; /* the process's own number for that device */
+	uint32_t stream;  /* the process's own id */
+	uint32_t name;
+	uint32_t scope;	 /* the ranges around it or its call, a range's own included; 0 for none */
+	uint32_t buffer; /* the name that the program gave its buffer; 0 for none */
+	uint8_t buffer_memory; /* the enum memory_kind that the program declared for it */
+	uint8_t type;	       /* enum record_type */
+	/*
+	 * By type: enum range_kind, call_kind, overhead_kind, migration_cause (of a copy too, if it
+	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind or, of traffic,
+	 * memory_kind.
+	 */
+	uint8_t kind;
+	bool untimed : 1;
+	bool has_call : 1;
+	bool communication : 1; /* a kernel of NCCL or RCCL */
+	bool blocking : 1;	/* a call that returns only when the GPU or the driver is done */
+	bool nested : 1;	/* a call made inside another call */
+	bool echo : 1;		/* a nested call with the correlation id of the outer one */
+	bool paused : 1;	/* a range during some of which GPU work was not traced */
+	uint32_t graph;		/* 0 outside a graph */
+	uint64_t graph_node;
+	union {
+		struct {
+			uint32_t grid[3];
+			uint16_t block[3], registers;
+			uint32_t shared_bytes, local_bytes;
+		} kernel;
+		/* Copies, memsets, migrations, faults, allocations and traffic. */
+		struct {
+			int64_t bytes; /* 0 when unknown */
+			uint64_t address;
+			uint32_t count; /* of copies in a batch, or of faults; at least 1 */
+			uint32_t peer_ordinal;
+			uint8_t direction, src, dst; /* memsets and allocations have only dst */
+			bool async;
+		} data;
+		struct {
+			uint64_t cuda_event, recording;
+		} sync;
+		struct {
+			uint64_t id;
+			bool lost; /* of an end: it came at some earlier time, while tracing was off
+				    */
+		} range;
+		int64_t spin_ns;
+		uint32_t result;
+	};
+};
+
+static inline bool record_is(const struct record *record, unsigned types)
+{
+	return (RECORD_BIT(record->type) & types) != 0;
+}
+
+static inline bool record_is_prefetch(const struct record *record)
+{
+	return record->type == RECORD_COPY && record->kind == MIGRATION_PREFETCH;
+}
+
+static inline bool record_has_device(const struct record *record)
+{
+	return record_is(record, RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) |
+					 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_TRAFFIC) |
+					 RECORD_BIT(RECORD_SPIN));
+}
+
+/* Loading the driver, a context or code: time that a process pays once. */
+static inline bool record_is_startup(const struct record *record)
+{
+	if (record->type == RECORD_CALL)
+		return record->kind == CALL_STARTUP;
+	return record->type == RECORD_OVERHEAD &&
+	       (record->kind == OVERHEAD_STARTUP || record->kind == OVERHEAD_MODULE_LOAD ||
+		record->kind == OVERHEAD_COMPILE);
+}
+
+/* Its thread can do nothing else until the GPU or the driver is done. */
+static inline bool record_blocks(const struct record *record)
+{
+	return (record->type == RECORD_CALL && record->blocking) ||
+	       (record->type == RECORD_OVERHEAD && record->kind == OVERHEAD_QUEUE_FULL);
+}

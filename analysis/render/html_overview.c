@@ -1,0 +1,181 @@
+#include "analysis/render/html_overview.h"
+
+#include "analysis/base/short_name.h"
+#include "analysis/overview/overview.h"
+
+/* The most that each takes of the page. */
+#define BINS_BYTES 1500000
+#define NAMES_BYTES 1200000
+
+#define MAX_NAME_WIDTH 1000
+#define MAX_LABEL_WIDTH 100
+/* A bin is one character: this one if it is empty, and one of the next LEVELS if it is not. */
+#define EMPTY_BIN '^'
+#define LEVELS 32
+
+static const char *const kind_words[] = {
+	[BAND_DEVICE] = "device", [BAND_STREAM] = "stream", [BAND_PAGING] = "paging",
+	[BAND_RANGES] = "ranges", [BAND_CALLS] = "calls",   [BAND_UNTRACED] = "untraced",
+};
+
+struct writer {
+	struct page_data *data;
+	const struct catalog *catalog;
+	size_t joined;	     /* neighbouring bins that the page has as one */
+	GHashTable *indexes; /* first bar with a name, a buffer and a category -> its index */
+	GPtrArray *looks;    /* those bars, by index; weak */
+};
+
+static guint hash_look(const void *key)
+{
+	const struct bar *bar = key;
+	return g_direct_hash(bar->name) * 31 + bar->buffer * 17 + bar->category;
+}
+
+static gboolean same_look(const void *left, const void *right)
+{
+	const struct bar *a = left, *b = right;
+	return a->name == b->name && a->buffer == b->buffer && a->category == b->category;
+}
+
+static guint look_of(struct writer *writer, struct bar *bar)
+{
+	void *index;
+	if (g_hash_table_lookup_extended(writer->indexes, bar, NULL, &index))
+		return GPOINTER_TO_UINT(index);
+	g_hash_table_insert(writer->indexes, bar, GUINT_TO_POINTER(writer->looks->len));
+	g_ptr_array_add(writer->looks, bar);
+	return writer->looks->len - 1;
+}
+
+static void put_bars(struct writer *writer, const GArray *bars)
+{
+	yajl_gen json = writer->data->json;
+	int64_t last_ns = writer->catalog->first_activity_ns;
+	page_data_list_field(writer->data, "bars");
+	for (guint i = 0; i < bars->len; i++) {
+		struct bar *bar = &g_array_index(bars, struct bar, i);
+		yajl_gen_integer(json, bar->time.start_ns - last_ns);
+		yajl_gen_integer(json, span_ns(bar->time));
+		yajl_gen_integer(json, look_of(writer, bar));
+		yajl_gen_integer(json, bar->bytes);
+		yajl_gen_integer(json, bar->delay_ns < 0 ? -1 : bar->delay_ns);
+		last_ns = bar->time.start_ns;
+	}
+	yajl_gen_array_close(json);
+}
+
+static void put_strip(struct writer *writer, const struct bins *bins, const int64_t *covered_ns)
+{
+	g_autoptr(GString) levels = g_string_new(NULL);
+	double width_ns = ldexp((double)writer->joined, bins->shift);
+	for (size_t first = 0; covered_ns && first < bins->count; first += writer->joined) {
+		double sum_ns = 0;
+		for (size_t bin = first; bin < MIN(first + writer->joined, bins->count); bin++)
+			sum_ns += (double)covered_ns[bin];
+		int level = MAX((int)lround(LEVELS * sum_ns / width_ns), sum_ns > 0);
+		g_string_append_c(levels, (char)(EMPTY_BIN + level));
+	}
+	page_data_word(writer->data, levels->str);
+}
+
+static void put_bins(struct writer *writer, const struct bins *bins)
+{
+	page_data_word(writer->data, "bins");
+	yajl_gen_map_open(writer->data->json);
+	page_data_integer_field(writer->data, "start",
+				bins->origin_ns - writer->catalog->first_activity_ns);
+	page_data_integer_field(writer->data, "width",
+				(int64_t)MIN(ldexp((double)writer->joined, bins->shift), 9e18));
+	page_data_list_field(writer->data, "strips");
+	for (int category = 0; category < CATEGORY_COUNT; category++)
+		put_strip(writer, bins, bins->strips[category].covered_ns);
+	yajl_gen_array_close(writer->data->json);
+	yajl_gen_map_close(writer->data->json);
+}
+
+static size_t bins_to_join(const struct overview *overview)
+{
+	size_t total = 0;
+	for (guint i = 0; i < overview->bands->len; i++) {
+		const struct band *band = overview->bands->pdata[i];
+		for (int category = 0; category < CATEGORY_COUNT; category++)
+			total += band->bins.strips[category].covered_ns ? band->bins.count : 0;
+	}
+	return total / BINS_BYTES + 1;
+}
+
+/* The more names there are, the shorter the long ones are cut. */
+static void put_looks(struct writer *writer)
+{
+	struct page_data *data = writer->data;
+	size_t end_bytes = data->bytes + NAMES_BYTES;
+	page_data_list_field(data, "looks");
+	for (guint i = 0; i < writer->looks->len; i++) {
+		const struct bar *bar = writer->looks->pdata[i];
+		bool kernel = bar->category == CATEGORY_KERNEL || bar->category == CATEGORY_COMM;
+		g_autofree char *brief = kernel ? short_name(bar->name) : g_strdup(bar->name);
+		const char *more = g_str_equal(brief, bar->name) ? NULL : bar->name;
+		if (bar->buffer && !kernel)
+			more = names_text(writer->catalog->names, bar->buffer);
+		size_t share = page_data_share(data, end_bytes, writer->looks->len - i);
+		size_t width = CLAMP(share / (more ? 2 : 1), 1, MAX_NAME_WIDTH);
+		yajl_gen_array_open(data->json);
+		yajl_gen_integer(data->json, bar->category);
+		page_data_text(data, brief, width);
+		if (more && width > 1)
+			page_data_text(data, more, width);
+		yajl_gen_array_close(data->json);
+	}
+	yajl_gen_array_close(data->json);
+}
+
+static void put_span(struct writer *writer, const char *key, struct span span)
+{
+	page_data_list_field(writer->data, key);
+	if (span.end_ns > 0) {
+		int64_t origin_ns = writer->catalog->first_activity_ns;
+		yajl_gen_integer(writer->data->json, span.start_ns - origin_ns);
+		yajl_gen_integer(writer->data->json, span.end_ns - origin_ns);
+	}
+	yajl_gen_array_close(writer->data->json);
+}
+
+void put_overview(struct page_data *data, const struct report *report)
+{
+	const struct overview *overview = report->overview;
+	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_look, same_look);
+	g_autoptr(GPtrArray) looks = g_ptr_array_new();
+	struct writer writer = { data, report->catalog, bins_to_join(overview), indexes, looks };
+	yajl_gen_map_open(data->json);
+	put_span(&writer, "all", overview->all);
+	put_span(&writer, "gpu", overview->gpu);
+	page_data_integer_field(data, "records", overview->records);
+	page_data_integer_field(data, "kept", overview->bars);
+	page_data_integer_field(data, "limit", OVERVIEW_MAX_RECORDS);
+	page_data_integer_field(data, "least", overview->least_ns);
+	page_data_list_field(data, "categories");
+	for (int category = 0; category < CATEGORY_COUNT; category++) {
+		yajl_gen_map_open(data->json);
+		page_data_text_field(data, "key", category_keys[category]);
+		page_data_text_field(data, "label", category_labels[category]);
+		yajl_gen_map_close(data->json);
+	}
+	yajl_gen_array_close(data->json);
+	page_data_list_field(data, "bands");
+	for (guint i = 0; i < overview->bands->len; i++) {
+		const struct band *band = overview->bands->pdata[i];
+		yajl_gen_map_open(data->json);
+		page_data_text_field(data, "kind", kind_words[band->kind]);
+		page_data_integer_field(data, "owner", band->owner);
+		page_data_word(data, "label");
+		page_data_text(data, band->label, MAX_LABEL_WIDTH);
+		put_bars(&writer, band->bars);
+		if (overview->least_ns > 0)
+			put_bins(&writer, &band->bins);
+		yajl_gen_map_close(data->json);
+	}
+	yajl_gen_array_close(data->json);
+	put_looks(&writer);
+	yajl_gen_map_close(data->json);
+}

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "analysis/render/page_data.h"
-#include "analysis/report/report.h"
-
-/* Writes the report's timeline as the TimelineData of page/types.js. */
-void put_timeline(struct page_data *data, const struct report *report);

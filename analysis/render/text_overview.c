@@ -1,0 +1,356 @@
+#include "analysis/render/text_overview.h"
+
+#include "analysis/base/compare.h"
+#include "analysis/base/printable.h"
+#include "analysis/base/units.h"
+#include "analysis/metrics/overlap.h"
+#include "analysis/overview/overview.h"
+#include "analysis/render/colour.h"
+#include "analysis/render/paragraph.h"
+
+/* Lines of streams or of devices, unless all rows were asked for. */
+#define MAX_LINES 8
+#define MAX_CELLS 160
+#define SHARE_WIDTH 5
+
+struct symbol {
+	const char *text, *colour;
+};
+
+static const struct symbol idle = { "·", FAINT };
+static const struct symbol symbols[CATEGORY_COUNT] = {
+	[CATEGORY_KERNEL] = { "█", BLUE },	 [CATEGORY_H2D] = { ">", YELLOW },
+	[CATEGORY_D2H] = { "<", MAGENTA },	 [CATEGORY_COPY] = { "=", YELLOW },
+	[CATEGORY_COMM] = { "~", CYAN },	 [CATEGORY_MEMSET] = { "+", CYAN },
+	[CATEGORY_COMPUTE_ONLY] = { "█", BLUE }, [CATEGORY_BOTH] = { "▓", GREEN },
+	[CATEGORY_UNTRACED] = { "/", FAINT },	 [CATEGORY_COPY_ONLY] = { "▒", YELLOW },
+	[CATEGORY_OTHER] = { "░", CYAN },
+};
+static const char *const eighths[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+
+struct line {
+	const char *label;
+	const struct band *band;
+	int64_t busy_ns;
+	guint order;
+	int64_t traced_ns; /* the part of the drawing that its share is of */
+};
+
+struct drawing {
+	const struct render_options *options;
+	FILE *file;
+	const struct overview *overview;
+	struct span time;
+	size_t margin, cells;
+	size_t used;	/* columns of the legend's current line; 0 before it starts */
+	unsigned drawn; /* a bit for each category whose symbol needs explaining */
+	bool partly;	/* some cell is drawn low */
+};
+
+/* The category that took most of a cell, drawn lower the more of the cell was idle. */
+static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bins,
+				 const struct band *untraced, size_t cell)
+{
+	int64_t start_ns = drawing->time.start_ns;
+	__int128 length_ns = span_ns(drawing->time);
+	struct span time = { start_ns + (int64_t)(length_ns * cell / drawing->cells),
+			     start_ns + (int64_t)(length_ns * (cell + 1) / drawing->cells) };
+	time.end_ns = MAX(time.end_ns, time.start_ns + 1);
+	double busy_ns = 0, most_ns = 0;
+	int most = 0;
+	for (int category = 0; category < CATEGORY_COUNT; category++) {
+		double covered_ns = bins_covered_ns(bins, category, time);
+		busy_ns += covered_ns;
+		if (covered_ns > most_ns) {
+			most_ns = covered_ns;
+			most = category;
+		}
+	}
+	double untraced_ns =
+		untraced ? bins_covered_ns(&untraced->bins, CATEGORY_UNTRACED, time) : 0;
+	if (busy_ns == 0 && untraced_ns > 0) {
+		drawing->drawn |= 1U << CATEGORY_UNTRACED;
+		return symbols[CATEGORY_UNTRACED];
+	}
+	if (busy_ns == 0)
+		return idle;
+	struct symbol symbol = symbols[most];
+	double height =
+		CLAMP(round(8 * busy_ns / MAX((double)span_ns(time) - untraced_ns, 1)), 1, 8);
+	bool computes = most == CATEGORY_KERNEL || most == CATEGORY_COMPUTE_ONLY;
+	if (height < (computes ? 8 : 4)) {
+		symbol.text = eighths[(int)height - 1];
+		drawing->partly = true;
+	}
+	if (computes || symbol.text == symbols[most].text)
+		drawing->drawn |= 1U << most;
+	return symbol;
+}
+
+static const struct band *untraced_band(const struct overview *overview, uint32_t device)
+{
+	for (guint i = 0; i < overview->bands->len; i++) {
+		const struct band *band = overview->bands->pdata[i];
+		if (band->kind == BAND_UNTRACED && band->owner == device)
+			return band;
+	}
+	return NULL;
+}
+
+/* Labels of ranks differ only in the brackets at their end, so a cut spares those. */
+static char *fit_label(const char *label, size_t width)
+{
+	const char *brackets = g_strrstr(label, " (");
+	g_autofree char *end = printable(brackets ?: "", width);
+	if (!brackets || printed_width(end) > width / 2)
+		return printable(label, width);
+	g_autofree char *rest = g_strndup(label, brackets - label);
+	g_autofree char *start = printable(rest, width - printed_width(end));
+	return g_strconcat(start, end, NULL);
+}
+
+static void draw_line(struct drawing *drawing, const struct line *line)
+{
+	const struct band *untraced = untraced_band(drawing->overview, line->band->owner);
+	FILE *file = drawing->file;
+	g_autofree char *label = fit_label(line->label, drawing->margin - 3);
+	fprintf(file, "  %s%*s", label, (int)(drawing->margin - 2 - printed_width(label)), "");
+	const char *colour = NULL;
+	for (size_t cell = 0; cell < drawing->cells; cell++) {
+		struct symbol symbol = cell_symbol(drawing, &line->band->bins, untraced, cell);
+		if (symbol.colour != colour)
+			set_colour(drawing->options, colour = symbol.colour, file);
+		fputs(symbol.text, file);
+	}
+	set_colour(drawing->options, PLAIN, file);
+	if (line->busy_ns != NO_VALUE)
+		fprintf(file, "%*s", SHARE_WIDTH,
+			percent_text(percent(line->busy_ns, line->traced_ns)).text);
+	fputc('\n', file);
+}
+
+static void draw_axis(const struct drawing *drawing, int64_t origin_ns, bool has_shares)
+{
+	int64_t start_ns = drawing->time.start_ns - origin_ns, length_ns = span_ns(drawing->time);
+	/* Far from the origin, three digits would not tell the two ends apart. */
+	bool far = start_ns / 10 > length_ns;
+	struct quantity first = duration_text(start_ns),
+			last = duration_text(far ? length_ns : drawing->time.end_ns - origin_ns);
+	set_colour(drawing->options, FAINT, drawing->file);
+	fprintf(drawing->file, "%*s%s ", (int)drawing->margin, "", first.text);
+	for (size_t used = printed_width(first.text) + printed_width(last.text) + 2 + far;
+	     used < drawing->cells; used++)
+		fputs("─", drawing->file);
+	fprintf(drawing->file, " %s%s%s", far ? "+" : "", last.text, has_shares ? " busy" : "");
+	set_colour(drawing->options, PLAIN, drawing->file);
+	fputc('\n', drawing->file);
+}
+
+static int compare_busy(const void *a, const void *b)
+{
+	return ORDER(((const struct line *)b)->busy_ns, ((const struct line *)a)->busy_ns);
+}
+
+static int compare_order(const void *a, const void *b)
+{
+	return ORDER(((const struct line *)a)->order, ((const struct line *)b)->order);
+}
+
+/* Of too many lines, keeps the busiest and the idlest. Returns how many it left out. */
+static guint keep_extremes(GArray *lines, guint busiest, guint idlest)
+{
+	if (lines->len <= busiest + idlest)
+		return 0;
+	guint left_out = lines->len - busiest - idlest;
+	g_array_sort(lines, compare_busy);
+	g_array_remove_range(lines, busiest, left_out);
+	g_array_sort(lines, compare_order);
+	return left_out;
+}
+
+static void draw_lines(struct drawing *drawing, const GArray *lines, int64_t origin_ns,
+		       bool has_shares)
+{
+	size_t width = drawing->options->width;
+	drawing->margin = TEXT_INDENT;
+	for (guint i = 0; i < lines->len; i++) {
+		g_autofree char *label =
+			printable(g_array_index(lines, struct line, i).label, 1000);
+		drawing->margin = MAX(drawing->margin, printed_width(label) + 3);
+	}
+	drawing->margin = MIN(drawing->margin, width / 3 + 1);
+	drawing->cells = MIN(width - drawing->margin - (has_shares ? SHARE_WIDTH : 0), MAX_CELLS);
+	for (guint i = 0; i < lines->len; i++) {
+		struct line line = g_array_index(lines, struct line, i);
+		line.busy_ns = has_shares ? line.busy_ns : NO_VALUE;
+		draw_line(drawing, &line);
+	}
+	draw_axis(drawing, origin_ns, has_shares);
+}
+
+static void end_legend(struct drawing *drawing)
+{
+	if (drawing->used)
+		fputc('\n', drawing->file);
+	drawing->used = 0;
+}
+
+static void add_to_legend(struct drawing *drawing, struct symbol symbol, const char *text)
+{
+	size_t needed = 3 + printed_width(symbol.text) + printed_width(text);
+	if (drawing->used + needed > drawing->options->width)
+		end_legend(drawing);
+	drawing->used += needed;
+	fputs("  ", drawing->file);
+	set_colour(drawing->options, symbol.colour, drawing->file);
+	fputs(symbol.text, drawing->file);
+	set_colour(drawing->options, PLAIN, drawing->file);
+	fprintf(drawing->file, " %s", text);
+}
+
+static void add_part(struct drawing *drawing, struct symbol symbol, const char *name,
+		     int64_t part_ns, int64_t whole_ns)
+{
+	g_autofree char *text =
+		g_strdup_printf(part_ns ? "%s %s (%s)" : "%s %s", name, duration_text(part_ns).text,
+				percent_text(percent(part_ns, whole_ns)).text);
+	add_to_legend(drawing, symbol, text);
+}
+
+static void write_breakdown(struct drawing *drawing, const struct overlap_row *row)
+{
+	const int64_t parts_ns[] = { row->compute_only_ns, row->copy_hidden_ns, row->copy_only_ns,
+				     row->other_ns };
+	for (int i = CATEGORY_COMPUTE_ONLY; i <= CATEGORY_OTHER; i++)
+		if (i != CATEGORY_OTHER || row->other_ns)
+			add_part(drawing, symbols[i], category_labels[i],
+				 parts_ns[i - CATEGORY_COMPUTE_ONLY], row->span_ns);
+	add_part(drawing, idle, "idle", row->idle_ns, row->span_ns);
+	end_legend(drawing);
+}
+
+/* Explains the symbols that were drawn, of the categories before `end`. */
+static void write_key(struct drawing *drawing, int end)
+{
+	for (int category = 0; category < end; category++)
+		if (drawing->drawn >> category & 1)
+			add_to_legend(drawing, symbols[category], category_labels[category]);
+	if (drawing->partly)
+		add_to_legend(drawing, (struct symbol){ "▁▃▅", PLAIN }, "partly idle");
+	end_legend(drawing);
+}
+
+static void write_left_out(const struct drawing *drawing, guint count, const char *one,
+			   const char *many)
+{
+	g_autofree char *text =
+		g_strdup_printf("Not drawn: %s", counted_text(count, one, many).text);
+	if (count)
+		write_paragraph(drawing->file, drawing->options->width, "", 2, text);
+}
+
+static struct span device_span(const struct report *report, const struct overlap_row *row)
+{
+	int64_t start_ns = report->catalog->first_activity_ns + row->start_ns;
+	return (struct span){ start_ns, start_ns + row->span_ns + row->untraced_ns };
+}
+
+static void write_heading(const struct drawing *drawing, const char *lead, const char *text)
+{
+	fputc('\n', drawing->file);
+	set_colour(drawing->options, BOLD, drawing->file);
+	write_paragraph(drawing->file, drawing->options->width, lead,
+			MAX(TEXT_INDENT, printed_width(lead) + 1), text);
+	set_colour(drawing->options, PLAIN, drawing->file);
+}
+
+static void write_device(const struct report *report, uint32_t index, struct drawing drawing)
+{
+	const struct overlap_row *row = report_row(report, &overlap_table, index);
+	const struct device *device = catalog_device(report->catalog, index);
+	if (row->span_ns == 0)
+		return;
+	g_autofree char *lead = g_strdup_printf("GPU %u", device->ordinal);
+	g_autoptr(GString) text = g_string_new(NULL);
+	if (!g_str_equal(lead, device->label))
+		g_string_append_printf(text, "%s ", device->label + strlen(lead) + 1);
+	g_string_append_printf(text, "%s from first to last of %s, %s and %s",
+			       duration_text(row->span_ns).text,
+			       counted_text(row->kernels, "kernel", "kernels").text,
+			       counted_text(row->copies, "copy", "copies").text,
+			       counted_text(row->memsets, "memset", "memsets").text);
+	if (row->untraced_ns)
+		g_string_append_printf(text, ", without %s that was not traced",
+				       duration_text(row->untraced_ns).text);
+	g_autofree char *bias = overlap_describe_bias(row);
+	if (bias)
+		g_string_append(text, ". That makes it look busier than it was: see the notes");
+	write_heading(&drawing, lead, text->str);
+	write_breakdown(&drawing, row);
+
+	drawing.time = device_span(report, row);
+	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
+	for (guint i = 0; i < report->sketch->bands->len; i++) {
+		const struct band *band = report->sketch->bands->pdata[i];
+		if (band->kind > BAND_STREAM || band->owner != index)
+			continue;
+		double busy_ns = 0;
+		for (int category = 0; category < CATEGORY_COUNT; category++)
+			busy_ns += bins_covered_ns(&band->bins, category, drawing.time);
+		struct line line = { band->label, band,
+				     band->kind == BAND_DEVICE ? INT64_MAX
+							       : (int64_t)MIN(busy_ns, 1e18),
+				     i };
+		g_array_append_val(lines, line);
+	}
+	guint room = 1 + MAX_LINES / report->catalog->devices->len;
+	guint left_out = drawing.options->top ? keep_extremes(lines, room, 0) : 0;
+	draw_lines(&drawing, lines, report->catalog->first_activity_ns, false);
+	write_key(&drawing, CATEGORY_COMPUTE_ONLY);
+	write_left_out(&drawing, left_out, "less busy stream", "less busy streams");
+}
+
+static void write_devices(const struct report *report, struct drawing drawing)
+{
+	drawing.time = report->sketch->gpu;
+	if (span_ns(drawing.time) == 0)
+		return;
+	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
+	int64_t length_ns = span_ns(drawing.time);
+	double least = 100, most = 0;
+	bool paused = false;
+	for (guint i = 0; i < report->sketch->bands->len; i++) {
+		const struct band *band = report->sketch->bands->pdata[i];
+		if (band->kind != BAND_DEVICE)
+			continue;
+		const struct overlap_row *row = report_row(report, &overlap_table, band->owner);
+		struct line line = { catalog_device(report->catalog, band->owner)->label, band,
+				     row->busy_ns, i, length_ns - row->untraced_ns };
+		g_array_append_val(lines, line);
+		least = fmin(least, percent(line.busy_ns, line.traced_ns));
+		most = fmax(most, percent(line.busy_ns, line.traced_ns));
+		paused |= row->untraced_ns > 0;
+	}
+	g_autofree char *text = g_strdup_printf(
+		"%s from first to last work; each was busy for %s to %s of %s",
+		duration_text(length_ns).text, percent_text(least).text, percent_text(most).text,
+		paused ? "what was traced of that" : "that");
+	write_heading(&drawing, "GPUs", text);
+	guint left_out =
+		drawing.options->top ? keep_extremes(lines, MAX_LINES / 2, MAX_LINES / 2) : 0;
+	draw_lines(&drawing, lines, report->catalog->first_activity_ns, true);
+	write_key(&drawing, CATEGORY_COUNT);
+	write_left_out(&drawing, left_out, "GPU between the busiest and the idlest",
+		       "GPUs between the busiest and the idlest");
+}
+
+void write_text_overview(const struct report *report, const struct render_options *options,
+			 FILE *file)
+{
+	struct drawing drawing = { options, file, report->sketch };
+	if (report->catalog->devices->len > SKETCH_DEVICES_WITH_STREAMS)
+		write_devices(report, drawing);
+	else
+		for (guint i = 0; i < report->catalog->devices->len; i++)
+			write_device(report, i, drawing);
+}

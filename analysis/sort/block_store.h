@@ -1,0 +1,24 @@
+/*
+ * Holds blocks of bytes: in memory while there is room, and the rest in a temporary file under
+ * TMPDIR. The file has no name, so it goes away however the process ends. A block that is released
+ * is used again, which costs the kernel less than new pages do, and keeps the file small.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define STORE_BLOCK_BYTES ((size_t)128 << 10)
+
+struct block_store;
+
+struct block_store *block_store_new(size_t memory_bytes);
+struct block_store *block_store_ref(struct block_store *store);
+void block_store_unref(struct block_store *store);
+
+/* These two do nothing if *error is set, and set it on failure. The first returns the block. */
+uint32_t block_store_put(struct block_store *store, const char *data, size_t bytes, GError **error);
+void block_store_get(const struct block_store *store, uint32_t block, size_t offset, char *data,
+		     size_t bytes, GError **error);
+
+void block_store_release(struct block_store *store, uint32_t block);

@@ -1,0 +1,384 @@
+#include "analysis/viewer/tracks.h"
+
+#include "analysis/base/heap.h"
+#include "analysis/base/labels.h"
+#include "analysis/base/units.h"
+#include "analysis/viewer/lanes.h"
+
+#define LABEL(constant, value, label) [constant] = (label),
+
+const char *const slice_kind_labels[] = { SLICE_KINDS(LABEL) NULL };
+const char *const mark_cause_labels[] = { MARK_CAUSES(LABEL) NULL };
+const char *const activity_labels[] = { ACTIVITIES(LABEL) NULL };
+
+/* Far above any real rate, and low enough for thousands to be added. */
+#define MAX_BYTES_PER_S 1e15
+
+enum engine {
+	ENGINE_COMPUTE,
+	ENGINE_COPY,
+	ENGINE_OTHER,
+	ENGINE_COUNT,
+};
+
+struct flow {
+	const char *row; /* NULL until it is first shown */
+	uint64_t bytes_per_s, total_bytes;
+	bool changed;
+};
+
+struct device_state {
+	int64_t running[ENGINE_COUNT];
+	struct flow flows[DIRECTION_COUNT];
+	const GArray *pauses; /* weak */
+	guint pauses_begun;
+	bool untraced; /* a pause has begun, and no work has run after its end */
+	enum activity shown;
+	bool changed;
+};
+
+/* What the end of a slice or of GPU work must undo. */
+struct ending {
+	struct lane *lane;	      /* weak; NULL if it closes no slice */
+	struct device_state *device;  /* weak; NULL if it is no work of any length */
+	struct device_state *pausing; /* weak; not NULL if this is only the start of its pause */
+	enum engine engine;
+	struct flow *flow; /* weak; NULL if it is no copy */
+	uint64_t bytes_per_s, bytes;
+};
+
+struct tracks {
+	struct ordering *ordering; /* weak */
+	struct rows *rows;
+	struct span span;
+	const struct record *ahead; /* read, but not yet drawn */
+	bool exhausted;
+	int64_t now_ns;
+	uint64_t serial;
+	struct heap endings; /* by time, the last begun first; each index is a struct ending * */
+	struct device_state *devices;
+	GPtrArray *changed; /* struct device_state *, weak: those to show before time moves on */
+	GArray *ready;	    /* struct track_event */
+	guint taken;
+};
+
+static struct track_event *emit(struct tracks *tracks, enum track_event_type type,
+				const char *group)
+{
+	g_array_set_size(tracks->ready, tracks->ready->len + 1);
+	struct track_event *event =
+		&g_array_index(tracks->ready, struct track_event, tracks->ready->len - 1);
+	event->type = type;
+	event->time_ns = tracks->now_ns;
+	event->group = group;
+	return event;
+}
+
+/* Takes the name, which may be NULL for no mark. */
+static void warn(struct tracks *tracks, const char *row, char *name)
+{
+	if (!name)
+		return;
+	struct track_event *mark = emit(tracks, TRACK_MARK, rows_keep(tracks->rows, "Recording"));
+	mark->slice.row = row;
+	mark->slice.name = rows_keep(tracks->rows, name);
+	mark->slice.cause = CAUSE_LOSS;
+	g_free(name);
+}
+
+static void mark_loss(struct tracks *tracks, int64_t count, const char *what)
+{
+	if (count > 0)
+		warn(tracks, "losses", g_strdup_printf("%s: %s", what, count_text(count).text));
+}
+
+static struct span span_of(const struct catalog *catalog)
+{
+	struct span all = { INT64_MAX, 0 };
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		struct span life = catalog_process(catalog, i)->life;
+		if (life.end_ns > 0)
+			all = (struct span){ MIN(all.start_ns, life.start_ns),
+					     MAX(all.end_ns, life.end_ns) };
+	}
+	return all.end_ns > 0 ? all : (struct span){ 0, 0 };
+}
+
+static void await_pause(struct tracks *tracks, struct device_state *device)
+{
+	if (!device->pauses || device->pauses_begun == device->pauses->len)
+		return;
+	struct span pause = g_array_index(device->pauses, struct span, device->pauses_begun);
+	struct ending start = { .pausing = device };
+	heap_push(&tracks->endings,
+		  (struct heap_entry){ { pause.start_ns, device - tracks->devices },
+				       (size_t)g_memdup2(&start, sizeof(start)) });
+}
+
+struct tracks *tracks_new(struct ordering *ordering)
+{
+	const struct catalog *catalog = ordering_catalog(ordering);
+	struct tracks *tracks = g_new0(struct tracks, 1);
+	tracks->ordering = ordering;
+	tracks->rows = rows_new(catalog);
+	tracks->span = span_of(catalog);
+	tracks->now_ns = tracks->span.start_ns;
+	tracks->devices = g_new0(struct device_state, catalog->devices->len);
+	tracks->changed = g_ptr_array_new();
+	tracks->ready = g_array_new(false, true, sizeof(struct track_event));
+	for (guint i = 0; i < catalog->devices->len; i++) {
+		tracks->devices[i].pauses = catalog_device(catalog, i)->pauses;
+		await_pause(tracks, &tracks->devices[i]);
+	}
+	mark_loss(tracks, catalog->losses.discarded_events, "events lost");
+	mark_loss(tracks, catalog->losses.discarded_packets, "packets lost");
+	mark_loss(tracks, catalog->losses.uncounted_gaps, "losses of unknown size");
+	mark_loss(tracks, catalog->losses.dropped_records, "records dropped");
+	warn(tracks, "clocks", catalog_clocks(catalog));
+	mark_loss(tracks, catalog->losses.grouped_names, "names that stand for many");
+	return tracks;
+}
+
+void tracks_free(struct tracks *tracks)
+{
+	for (size_t i = 0; i < tracks->endings.count; i++)
+		g_free((void *)tracks->endings.entries[i].index);
+	g_free(tracks->endings.entries);
+	rows_free(tracks->rows);
+	g_free(tracks->devices);
+	g_ptr_array_unref(tracks->changed);
+	g_array_unref(tracks->ready);
+	g_free(tracks);
+}
+
+struct span tracks_span(const struct tracks *tracks)
+{
+	return tracks->span;
+}
+
+static enum activity activity_of(const struct device_state *device)
+{
+	bool copying = device->running[ENGINE_COPY] > 0;
+	if (device->running[ENGINE_COMPUTE] > 0)
+		return copying ? ACTIVITY_BOTH : ACTIVITY_COMPUTE_ONLY;
+	if (copying)
+		return ACTIVITY_COPY_ONLY;
+	if (device->running[ENGINE_OTHER] > 0)
+		return ACTIVITY_OTHER;
+	return device->untraced ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
+}
+
+/* Comes after all that happens at one time, so that work back to back shows no gap. */
+static void show_devices(struct tracks *tracks)
+{
+	for (guint i = 0; i < tracks->changed->len; i++) {
+		struct device_state *device = tracks->changed->pdata[i];
+		const char *group =
+			rows_device_group(tracks->rows, (uint32_t)(device - tracks->devices));
+		device->changed = false;
+		if (device->shown != activity_of(device)) {
+			device->shown = activity_of(device);
+			emit(tracks, TRACK_ACTIVITY, group)->activity = device->shown;
+		}
+		for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+			struct flow *flow = &device->flows[direction];
+			if (!flow->changed)
+				continue;
+			flow->changed = false;
+			if (!flow->row) {
+				g_autofree char *row =
+					g_strjoin(" ", group, direction_labels[direction], NULL);
+				flow->row = rows_keep(tracks->rows, row);
+			}
+			struct track_event *event = emit(tracks, TRACK_TRANSFER, group);
+			event->transfer.row = flow->row;
+			event->transfer.direction = direction;
+			event->transfer.bytes_per_s = flow->bytes_per_s;
+			event->transfer.total_bytes = flow->total_bytes;
+		}
+	}
+	g_ptr_array_set_size(tracks->changed, 0);
+}
+
+static void advance(struct tracks *tracks, int64_t time_ns)
+{
+	if (time_ns > tracks->now_ns) {
+		show_devices(tracks);
+		tracks->now_ns = time_ns;
+	}
+}
+
+static void note_change(struct tracks *tracks, struct device_state *device)
+{
+	if (!device->changed)
+		g_ptr_array_add(tracks->changed, device);
+	device->changed = true;
+}
+
+/* Counts work in as it starts, or out as it ends. */
+static void count_work(struct tracks *tracks, const struct ending *work, bool starts)
+{
+	work->device->running[work->engine] += starts ? 1 : -1;
+	if (work->flow) {
+		work->flow->bytes_per_s += starts ? work->bytes_per_s : -work->bytes_per_s;
+		work->flow->total_bytes += starts ? 0 : work->bytes;
+		work->flow->changed = true;
+	}
+	struct device_state *device = work->device;
+	device->untraced =
+		device->untraced &&
+		tracks->now_ns <
+			g_array_index(device->pauses, struct span, device->pauses_begun - 1).end_ns;
+	note_change(tracks, device);
+}
+
+static void start_work(struct tracks *tracks, const struct record *record, struct ending *work)
+{
+	int64_t duration_ns = span_ns(record->time);
+	work->device = &tracks->devices[record->device];
+	work->engine = record->type == RECORD_KERNEL && !record->communication ? ENGINE_COMPUTE
+									       : ENGINE_OTHER;
+	if (record->type == RECORD_COPY) {
+		work->engine = ENGINE_COPY;
+		work->flow = &work->device->flows[record->data.direction];
+		work->bytes = record->data.bytes;
+		if (duration_ns > 0)
+			work->bytes_per_s = (uint64_t)MIN(
+				(double)work->bytes * 1e9 / (double)duration_ns, MAX_BYTES_PER_S);
+	}
+	count_work(tracks, work, true);
+	if (duration_ns == 0) {
+		count_work(tracks, work, false);
+		work->device = NULL;
+	}
+}
+
+static struct open_slice innermost(const struct lane *lane)
+{
+	if (lane->stack->len == 0)
+		return (struct open_slice){ .kind = SLICE_NONE };
+	return g_array_index(lane->stack, struct open_slice, lane->stack->len - 1);
+}
+
+static struct track_event *describe(struct tracks *tracks, enum track_event_type type,
+				    const struct lane *lane, const struct record *record)
+{
+	struct track_event *event = emit(tracks, type, lane->group);
+	event->process = record->process;
+	event->slice.row = lane->name;
+	event->slice.name = rows_slice_name(tracks->rows, record);
+	event->slice.id = ++tracks->serial;
+	event->slice.kind = slice_kind_of(record);
+	event->slice.duration_ns = span_ns(record->time);
+	event->slice.correlation = record->correlation;
+	event->slice.thread = record->thread;
+	if (record_has_device(record) && record->type != RECORD_KERNEL)
+		event->slice.bytes = record->data.bytes;
+	if (record_is(record, RECORD_WORK) && record->has_call &&
+	    record->call.start_ns <= record->time.start_ns)
+		event->slice.issued_ns = record->call.start_ns;
+	return event;
+}
+
+static void mark(struct tracks *tracks, const struct record *record, enum mark_cause cause)
+{
+	describe(tracks, TRACK_MARK, rows_first_lane(tracks->rows, record), record)->slice.cause =
+		cause;
+}
+
+static void begin(struct tracks *tracks, const struct record *record)
+{
+	/* Viewers drop a slice of no length. */
+	int64_t end_ns = MAX(record->time.end_ns, tracks->now_ns + 1);
+	struct ending ending = { .lane = rows_free_lane(tracks->rows, record, end_ns) };
+	if (ending.lane) {
+		struct track_event *event = describe(tracks, TRACK_BEGIN, ending.lane, record);
+		/* The driver call inside a call that waits is waiting too. */
+		if (event->slice.kind == SLICE_CALL &&
+		    innermost(ending.lane).kind == SLICE_BLOCKING_CALL)
+			event->slice.kind = SLICE_BLOCKING_CALL;
+		struct open_slice slice = { end_ns, event->slice.id,
+					    (enum slice_kind)event->slice.kind };
+		g_array_append_val(ending.lane->stack, slice);
+	} else {
+		mark(tracks, record, CAUSE_CROWDED);
+	}
+	if (record_is(record, RECORD_WORK))
+		start_work(tracks, record, &ending);
+	heap_push(&tracks->endings,
+		  (struct heap_entry){ { end_ns, UINT64_MAX - tracks->serial },
+				       (size_t)g_memdup2(&ending, sizeof(ending)) });
+}
+
+static void end(struct tracks *tracks)
+{
+	g_autofree struct ending *ending = (void *)tracks->endings.entries[0].index;
+	advance(tracks, (int64_t)tracks->endings.entries[0].key.major);
+	heap_pop(&tracks->endings);
+	if (ending->device)
+		count_work(tracks, ending, false);
+	if (ending->pausing) {
+		ending->pausing->untraced = true;
+		ending->pausing->pauses_begun++;
+		note_change(tracks, ending->pausing);
+		await_pause(tracks, ending->pausing);
+	}
+	if (!ending->lane)
+		return;
+	struct open_slice slice = innermost(ending->lane);
+	g_array_set_size(ending->lane->stack, ending->lane->stack->len - 1);
+	struct track_event *event = emit(tracks, TRACK_END, ending->lane->group);
+	event->slice.row = ending->lane->name;
+	event->slice.id = slice.id;
+	event->slice.kind = slice.kind;
+	event->slice.resumes = innermost(ending->lane).kind;
+}
+
+static void draw(struct tracks *tracks, const struct record *record)
+{
+	if (record->type != RECORD_MARK && slice_kind_of(record) == SLICE_NONE)
+		return;
+	advance(tracks, record->time.start_ns);
+	if (record->untimed)
+		mark(tracks, record, CAUSE_UNTIMED);
+	else if (record->type == RECORD_MARK)
+		mark(tracks, record, CAUSE_INSTANT);
+	else
+		begin(tracks, record);
+}
+
+/* Takes the next end or record. False when there is none, or on failure. */
+static bool step(struct tracks *tracks, GError **error)
+{
+	if (!tracks->ahead && !tracks->exhausted) {
+		GError *failure = NULL;
+		tracks->ahead = ordering_next(tracks->ordering, &failure);
+		tracks->exhausted = !tracks->ahead;
+		if (failure) {
+			g_propagate_error(error, failure);
+			return false;
+		}
+	}
+	if (tracks->endings.count > 0 &&
+	    (!tracks->ahead ||
+	     (int64_t)tracks->endings.entries[0].key.major <= tracks->ahead->time.start_ns))
+		end(tracks);
+	else if (tracks->ahead)
+		draw(tracks, g_steal_pointer(&tracks->ahead));
+	else if (tracks->changed->len > 0)
+		show_devices(tracks);
+	else
+		return false;
+	return true;
+}
+
+const struct track_event *tracks_next(struct tracks *tracks, GError **error)
+{
+	while (tracks->taken == tracks->ready->len) {
+		g_array_set_size(tracks->ready, 0);
+		tracks->taken = 0;
+		if (!step(tracks, error))
+			return NULL;
+	}
+	return &g_array_index(tracks->ready, struct track_event, tracks->taken++);
+}
