@@ -2,6 +2,8 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 find_package(ZLIB REQUIRED)
 
 add_executable(cutide-cli
+	base/child.c
+	base/signals.c
 	draft.c
 	findings.c
 	folders.c
@@ -43,7 +45,7 @@ add_executable(cutide-cli
 	record/buffers.c
 	record/channel.c
 	record/channel_arguments.c
-	record/child.c
+	record/program.c
 	record/daemon.c
 	record/delivery.c
 	record/environment.c

@@ -2,8 +2,9 @@
 
 #include <dlfcn.h>
 #include <glib.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#include "plugin/cli/base/child.h"
 
 static char *from_program(const char *folder, const char *name)
 {
@@ -28,9 +29,8 @@ char *part_data_path(const char *name)
 bool part_load_in_child(const char *part)
 {
 	g_autofree char *path = part_path(part);
-	pid_t child = fork();
+	pid_t child = child_fork(0, NULL);
 	if (child == 0)
 		_exit(dlopen(path, RTLD_NOW) ? 0 : 1);
-	int status = 0;
-	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+	return child > 0 && child_wait(child) == 0;
 }

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <yajl/yajl_tree.h>
 
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/calibration.h"
 #include "plugin/cli/options.h"
 #include "plugin/cli/parts.h"
@@ -34,14 +34,6 @@ static void free_json(void *json)
 	yajl_tree_free(json);
 }
 
-/* We may be holding signals back, which a measuring program must not inherit. */
-static void take_signals(G_GNUC_UNUSED void *data)
-{
-	sigset_t none;
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 /* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
 static GPtrArray *run_part(const char *part, const char *const *arguments, const char *uuid,
 			   GError **error)
@@ -67,10 +59,10 @@ static GPtrArray *run_part(const char *part, const char *const *arguments, const
 
 	g_autofree char *output = NULL, *complaint = NULL;
 	int status = 0;
-	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT, take_signals,
-			  NULL, &output, &complaint, &status, error))
+	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT,
+			  signals_unblock_all, NULL, &output, &complaint, &status, error))
 		return NULL;
-	if (status != 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == WORKLOAD_SKIPPED)) {
+	if (status != 0 && status != W_EXITCODE(WORKLOAD_SKIPPED, 0)) {
 		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
 			    *complaint ? g_strchomp(complaint) : "a measuring program was killed");

@@ -6,8 +6,8 @@
 #include "plugin/cli/options.h"
 #include "plugin/cli/record/attach.h"
 #include "plugin/cli/record/channel_arguments.h"
-#include "plugin/cli/record/child.h"
 #include "plugin/cli/record/launch.h"
+#include "plugin/cli/record/program.h"
 #include "plugin/cli/record/trace_folder.h"
 
 /* Of LTTng's event names. */
@@ -158,7 +158,7 @@ static int run(int argc, char **argv, GError **error)
 	if (!interpret(&given, &options, error))
 		return EXIT_USAGE;
 
-	int refusal = options.pid ? 0 : child_check(given.program[0]);
+	int refusal = options.pid ? 0 : program_check(given.program[0]);
 	if (refusal)
 		return refusal;
 	g_autofree char *name =
@@ -173,7 +173,7 @@ static int run(int argc, char **argv, GError **error)
 
 	int wait_status = 0;
 	if (record(&options, given.program, &wait_status, error))
-		return child_mimic(wait_status);
+		return child_propagate_end(wait_status);
 	if (folder)
 		trace_folder_drop_if_empty(folder);
 	return EXIT_FAILURE;

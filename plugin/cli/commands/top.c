@@ -9,7 +9,7 @@
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/record/attach.h"
 #include "plugin/cli/record/channel_arguments.h"
-#include "plugin/cli/record/child.h"
+#include "plugin/cli/record/program.h"
 
 /* The command line as it was typed. All is owned. */
 typedef struct arguments {
@@ -179,7 +179,7 @@ static int run(int argc, char **argv, GError **error)
 			       ? EXIT_SUCCESS
 			       : EXIT_FAILURE;
 
-	int refusal = subject == SUBJECT_PROGRAM ? child_check(given.operands[0]) : 0;
+	int refusal = subject == SUBJECT_PROGRAM ? program_check(given.operands[0]) : 0;
 	if (refusal)
 		return refusal;
 	g_autofree char *name = options.pid ? attach_check(options.pid, error) : NULL;
@@ -187,7 +187,7 @@ static int run(int argc, char **argv, GError **error)
 	if ((options.pid && !name) ||
 	    !watch_run(&options, given.operands, params, &wait_status, error))
 		return EXIT_FAILURE;
-	return child_mimic(wait_status);
+	return child_propagate_end(wait_status);
 }
 
 const struct command command_top = {

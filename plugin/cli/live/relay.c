@@ -2,14 +2,13 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/error.h"
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/record/daemon.h"
 
 #define ATTEMPTS 3
@@ -85,7 +84,7 @@ static bool comes_up(struct relay *relay, const unsigned ports[PORT_COUNT])
 {
 	gint64 deadline = g_get_monotonic_time() + (gint64)START_PATIENCE_US;
 	for (int listening = 0; g_get_monotonic_time() < deadline;) {
-		if (waitpid(relay->pid, NULL, WNOHANG) != 0) {
+		if (child_has_ended(relay->pid, NULL)) {
 			relay->pid = 0;
 			return false;
 		}
@@ -131,7 +130,7 @@ void relay_stop(struct relay *relay)
 
 	kill(relay->pid, SIGTERM);
 	deadline = g_get_monotonic_time() + (gint64)END_PATIENCE_US;
-	while (waitpid(relay->pid, NULL, WNOHANG) == 0) {
+	while (!child_has_ended(relay->pid, NULL)) {
 		if (g_get_monotonic_time() > deadline)
 			kill(relay->pid, SIGKILL);
 		g_usleep(POLL_US);

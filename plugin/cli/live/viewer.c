@@ -1,15 +1,12 @@
 #include "plugin/cli/live/viewer.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/read/graph_error.h"
 #include "plugin/cli/say.h"
 
@@ -174,32 +171,12 @@ static bool read_session(struct reading *reading, GError **error)
 	}
 }
 
-static void stop(int number)
-{
-	(void)number;
-	/* It only sets a flag. NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
-	bt_interrupter_set(interrupter);
-}
-
 bool viewer_run(const char *url, const bt_value *params, int64_t duration_ns, GError **error)
 {
 	/* It lives as long as the handlers do. */
 	interrupter = bt_interrupter_create();
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGALRM };
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		struct sigaction action;
-		sigaction(numbers[i], NULL, &action);
-		if (action.sa_handler == SIG_IGN && numbers[i] != SIGALRM)
-			continue;
-		/* The handler serves once, so a second Ctrl-C ends the process at once. */
-		action = (struct sigaction){ .sa_handler = stop, .sa_flags = (int)SA_RESETHAND };
-		sigaction(numbers[i], &action, NULL);
-	}
-	signal(SIGPIPE, SIG_IGN);
-	int64_t duration_us = duration_ns ? duration_ns / 1000 + 1 : 0;
-	struct itimerval timer = { .it_value = { duration_us / G_USEC_PER_SEC,
-						 duration_us % G_USEC_PER_SEC } };
-	setitimer(ITIMER_REAL, &timer, NULL);
+	signals_interrupt_on_stop(interrupter, duration_ns);
+	signals_ignore(SIGPIPE);
 	return read_session(&(struct reading){ url, params, -1 }, error);
 }
 
@@ -223,18 +200,10 @@ static int serve(int socket, const bt_value *params)
 
 bool viewer_fork(struct viewer *viewer, const bt_value *params, GError **error)
 {
-	int ends[2] = { -1, -1 };
-	pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
-	if (pid == 0) {
-		close(ends[0]);
-		_exit(serve(ends[1], params));
-	}
-	if (pid < 0)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot start a process: %s",
-			    g_strerror(errno));
-	close(ends[1]);
-	*viewer = (struct viewer){ pid, ends[0] };
-	return pid > 0;
+	viewer->pid = child_fork_connected(&viewer->socket, error);
+	if (viewer->pid == 0)
+		_exit(serve(viewer->socket, params));
+	return viewer->pid > 0;
 }
 
 bool viewer_attach(struct viewer *viewer, const char *url, GError **error)
@@ -262,10 +231,8 @@ bool viewer_has_ended(const struct viewer *viewer)
 bool viewer_await(struct viewer *viewer)
 {
 	close(viewer->socket);
-	int status = 0;
-	while (waitpid(viewer->pid, &status, 0) < 0 && errno == EINTR)
-		;
-	if (WIFSIGNALED(status))
-		say("the process that shows the view has died: %s", g_strsignal(WTERMSIG(status)));
+	int status = child_wait(viewer->pid);
+	if (child_signal(status))
+		say("the process that shows the view has died: %s", child_signal_text(status));
 	return status == 0;
 }

@@ -2,17 +2,16 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "plugin/cli/folders.h"
 #include "plugin/cli/live/relay.h"
 #include "plugin/cli/live/view_session.h"
 #include "plugin/cli/live/viewer.h"
-#include "plugin/cli/record/child.h"
 #include "plugin/cli/record/daemon.h"
 #include "plugin/cli/record/environment.h"
 #include "plugin/cli/record/guard.h"
 #include "plugin/cli/record/processes.h"
+#include "plugin/cli/record/program.h"
 #include "plugin/cli/record/session.h"
 #include "plugin/cli/say.h"
 
@@ -28,10 +27,9 @@ struct watch {
 	struct relay relay;
 	struct guard guard;
 	struct viewer viewer;
-	struct held_signals held;
 	GHashTable *admitted; /* pids */
 	bool has_program, program_runs;
-	struct child program;
+	struct program program;
 };
 
 static void remove_relay(struct watch *watch)
@@ -87,7 +85,7 @@ static bool start_program(struct watch *watch, char *const *argv)
 	/* A loaded host misses the 3 s for which a process would wait for the daemon. */
 	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "30000", FALSE);
 	g_auto(GStrv) environment = g_get_environ();
-	return child_start(&watch->program, argv, environment, &watch->held);
+	return program_start(&watch->program, argv, environment);
 }
 
 /* The pid of one that has ended may go to a stranger. */
@@ -114,12 +112,12 @@ static bool goes_on(struct watch *watch)
 {
 	if (watch->has_program) {
 		watch->program_runs =
-			!child_wait(&watch->program, g_get_monotonic_time() + POLL_US);
+			!program_wait(&watch->program, g_get_monotonic_time() + POLL_US);
 		return watch->program_runs;
 	}
 	g_usleep(POLL_US);
 	pid_t pid = watch->options->pid;
-	return !child_request_to_end(&watch->held) && (!pid || process_runs(pid));
+	return !signals_exit_request() && (!pid || process_runs(pid));
 }
 
 static void follow(struct watch *watch, char *const *program)
@@ -165,7 +163,7 @@ bool watch_run(const struct watch_options *options, char *const *program, const 
 			       .admitted = admitted, .has_program = program[0] != NULL };
 	g_snprintf(watch.session, sizeof(watch.session), "cutide-top-%" PRIu64, watch.run);
 
-	child_hold_signals(&watch.held);
+	signals_hold();
 	bool forked = viewer_fork(&watch.viewer, params, error);
 	bool ok = forked && start_view(&watch, error);
 	if (ok)
@@ -180,9 +178,9 @@ bool watch_run(const struct watch_options *options, char *const *program, const 
 
 	if (watch.program_runs) {
 		say("the program runs on untraced");
-		child_wait(&watch.program, G_MAXINT64);
+		program_wait(&watch.program, G_MAXINT64);
 	}
-	child_release_signals(&watch.held);
+	signals_release();
 	*wait_status = watch.has_program
 			       ? watch.program.wait_status
 			       : W_EXITCODE(shown && !cut_off ? EXIT_SUCCESS : EXIT_FAILURE, 0);

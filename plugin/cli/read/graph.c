@@ -1,11 +1,10 @@
 #include "plugin/cli/read/graph.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#include "plugin/cli/endings.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/read/foreign.h"
 #include "plugin/cli/read/graph_error.h"
 #include "plugin/cli/read/mend.h"
@@ -26,16 +25,6 @@ struct node {
 	const bt_component_sink *sink;
 	uint64_t ports_used;
 };
-
-static volatile sig_atomic_t caught_signal;
-static bt_interrupter *interrupter;
-
-static void interrupt(int number)
-{
-	caught_signal = number;
-	/* It only sets a flag. NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
-	bt_interrupter_set(interrupter);
-}
 
 static bool find_class(const struct inputs *inputs, const struct stage *stage, bool is_sink,
 		       struct node *node, GError **error)
@@ -241,7 +230,7 @@ static bool add_source(bt_graph *graph, const struct inputs *inputs, guint index
 }
 
 static bool build_and_run(const struct inputs *inputs, const struct stage *stages, size_t count,
-			  GError **error)
+			  const bt_interrupter *interrupter, GError **error)
 {
 	g_autofree struct node *nodes = g_new0(struct node, count);
 	for (size_t i = 0; i < count; i++) {
@@ -258,7 +247,7 @@ static bool build_and_run(const struct inputs *inputs, const struct stage *stage
 		if (!add_stage(graph, &stages[i], &nodes[i], error))
 			return false;
 	}
-	for (guint i = 0; i < inputs->sources->len && !caught_signal; i++) {
+	for (guint i = 0; i < inputs->sources->len && !bt_interrupter_is_set(interrupter); i++) {
 		if (!add_source(graph, inputs, i, &nodes[0], error))
 			return false;
 	}
@@ -267,7 +256,7 @@ static bool build_and_run(const struct inputs *inputs, const struct stage *stage
 			return false;
 	}
 
-	while (!caught_signal) {
+	while (!bt_interrupter_is_set(interrupter)) {
 		bt_graph_run_status status = bt_graph_run(graph);
 		if (status != BT_GRAPH_RUN_STATUS_AGAIN)
 			return status == BT_GRAPH_RUN_STATUS_OK || fail(inputs, error);
@@ -289,24 +278,11 @@ static void allow_many_files(void)
 bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t stage_count,
 	       GError **error)
 {
-	static const int signals[] = { ENDING_SIGNALS, SIGPIPE, SIGXFSZ };
 	allow_many_files();
-	interrupter = bt_interrupter_create();
-
-	struct sigaction before[G_N_ELEMENTS(signals)];
-	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-		/* A closed pipe and a size limit become errors of the write. */
-		bool ignored = signals[i] == SIGPIPE || signals[i] == SIGXFSZ;
-		/* A second Ctrl-C ends the process at once. timeout(1) sends its signal twice. */
-		struct sigaction action = { .sa_handler = ignored ? SIG_IGN : interrupt,
-					    .sa_flags =
-						    signals[i] == SIGINT ? (int)SA_RESETHAND : 0 };
-		sigaction(signals[i], NULL, &before[i]);
-		if (before[i].sa_handler != SIG_IGN)
-			sigaction(signals[i], &action, NULL);
-	}
+	bt_interrupter *interrupter = bt_interrupter_create();
+	signals_begin_interrupting(interrupter);
 	struct mended *mended = mend(inputs, error);
-	bool ok = mended && build_and_run(&mended->inputs, stages, stage_count, error);
+	bool ok = mended && build_and_run(&mended->inputs, stages, stage_count, interrupter, error);
 	/* A report says so itself. */
 	for (guint i = 0;
 	     ok && !g_str_equal(stages[stage_count - 1].name, "report") && i < mended->cut->len;
@@ -314,13 +290,7 @@ bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t s
 		say("%s is cut off, so the events after the cut are missing",
 		    (char *)mended->cut->pdata[i]);
 	g_clear_pointer(&mended, mended_free);
-	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-		sigaction(signals[i], &before[i], NULL);
-
-	BT_INTERRUPTER_PUT_REF_AND_RESET(interrupter);
-	if (caught_signal) {
-		signal(caught_signal, SIG_DFL);
-		raise(caught_signal);
-	}
+	signals_end_interrupting();
+	bt_interrupter_put_ref(interrupter);
 	return ok;
 }

@@ -16,8 +16,8 @@ struct stage {
  *
  * The traces are read as mend() makes them.
  *
- * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On one of the
- * ENDING_SIGNALS the components are finalised, and then the process dies of that signal.
+ * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On a
+ * termination signal the components are finalised, and then the process dies of that signal.
  */
 bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t stage_count,
 	       GError **error);

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "analysis/base/units.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/parts.h"
-#include "plugin/cli/record/child.h"
 #include "plugin/cli/record/control.h"
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/record/outcome.h"
@@ -123,7 +123,7 @@ static gboolean lacks_bridge(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED
 }
 
 /* A daemon that is newer than the processes has to be found by them. Fails if it is by none. */
-static bool await_registration(pid_t root, const struct held_signals *held, GError **error)
+static bool await_registration(pid_t root, GError **error)
 {
 	g_autoptr(GHashTable) strangers = processes_below(root);
 	g_hash_table_foreach_remove(strangers, lacks_bridge, NULL);
@@ -132,7 +132,7 @@ static bool await_registration(pid_t root, const struct held_signals *held, GErr
 	for (;; g_usleep(SURVEY_PERIOD_US / 5)) {
 		drop_registered(strangers);
 		g_hash_table_foreach_remove(strangers, lacks_bridge, NULL);
-		if (g_hash_table_size(strangers) == 0 || child_request_to_end(held))
+		if (g_hash_table_size(strangers) == 0 || signals_exit_request())
 			return true;
 		if (g_get_monotonic_time() > deadline_us)
 			break;
@@ -175,12 +175,12 @@ static bool admit_family(const char *session, pid_t root, GHashTable *admitted, 
 }
 
 static void follow(const struct recording_options *options, struct recording *recording,
-		   GHashTable *admitted, const struct held_signals *held)
+		   GHashTable *admitted)
 {
 	const char *session = recording_name(recording);
 	gint64 now_us = g_get_monotonic_time(), survey_us = now_us + SURVEY_PERIOD_US;
 	gint64 end_us = options->duration_ns ? now_us + options->duration_ns / 1000 : G_MAXINT64;
-	for (; now_us < end_us && !child_request_to_end(held); now_us = g_get_monotonic_time()) {
+	for (; now_us < end_us && !signals_exit_request(); now_us = g_get_monotonic_time()) {
 		if (!process_runs(options->pid)) {
 			say("process %d has ended", options->pid);
 			return;
@@ -198,11 +198,10 @@ static void follow(const struct recording_options *options, struct recording *re
 
 GHashTable *attach_run(const struct recording_options *options, GError **error)
 {
-	struct held_signals held;
-	child_hold_signals(&held);
+	signals_hold();
 	g_autoptr(GHashTable) admitted = g_hash_table_new(NULL, NULL);
 	struct recording *recording = recording_start(options, error);
-	bool ok = recording && await_registration(options->pid, &held, error) &&
+	bool ok = recording && await_registration(options->pid, error) &&
 		  admit_family(recording_name(recording), options->pid, admitted, error);
 	GHashTable *survivors = NULL;
 	if (ok) {
@@ -212,12 +211,12 @@ GHashTable *attach_run(const struct recording_options *options, GError **error)
 			    duration_text(options->duration_ns).text);
 		else
 			say("recording process %d until it ends, or Ctrl-C", options->pid);
-		follow(options, recording, admitted, &held);
+		follow(options, recording, admitted);
 		delivery_await(recording, admitted);
 		survivors = processes_with_bridge(admitted);
 	}
 	if (recording)
 		recording_end(recording);
-	child_release_signals(&held);
+	signals_release();
 	return survivors;
 }

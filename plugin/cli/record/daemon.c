@@ -5,7 +5,6 @@
 #include <linux/magic.h>
 #include <lttng/lttng.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "analysis/base/error.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/say.h"
 
 #define ROOT_RUN_FOLDER "/var/run/lttng"
@@ -57,9 +57,7 @@ static bool is_networked(const char *path)
 void daemon_set_up_process(G_GNUC_UNUSED void *unused)
 {
 	/* It could neither say that it is ready nor be stopped with the signals that we hold. */
-	sigset_t none;
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	signals_unblock_all(NULL);
 	/* A daemon closes every possible descriptor in turn, and containers may allow a billion. */
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {

@@ -1,17 +1,16 @@
 #include "plugin/cli/record/follower.h"
 
-#include <errno.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/record/control.h"
-#include "plugin/cli/record/guard.h"
 
 #define POLL_US 100000
 
 static G_NORETURN void follow(const char *name, const struct session_state *first,
 			      const char *leader)
 {
-	guard_detach(-1, -1);
+	child_detach(-1, -1);
 	(void)!chdir("/");
 	bool running = first->running;
 	struct session_state now;
@@ -33,13 +32,11 @@ bool follower_start(const char *name, const struct session_options *options, con
 	session_find(leader, &state);
 	if (session_create(name, options, error) &&
 	    (!state.running || session_start(name, error))) {
-		pid_t pid = fork();
+		pid_t pid = child_fork(0, error);
 		if (pid == 0)
 			follow(name, &state, leader);
 		if (pid > 0)
 			return true;
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot start a process: %s",
-			    g_strerror(errno));
 	}
 	session_destroy(name, NULL);
 	return false;

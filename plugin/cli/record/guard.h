@@ -19,9 +19,3 @@ bool guard_post(struct guard *guard, void (*clean_up)(void *data), void *data, i
 		GError **error);
 
 void guard_dismiss(struct guard *guard);
-
-/*
- * For a new process that is to outlive us: puts it out of reach of signals to our group, and closes
- * all descriptors but `first` and `second` (-1 for none), so that it holds nobody's pipe open.
- */
-void guard_detach(int first, int second);

@@ -1,14 +1,13 @@
 #include "plugin/cli/record/launch.h"
 
 #include <inttypes.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/units.h"
-#include "plugin/cli/record/child.h"
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/record/environment.h"
 #include "plugin/cli/record/processes.h"
+#include "plugin/cli/record/program.h"
 #include "plugin/cli/say.h"
 
 /* A process waits so long for the daemon, then runs untraced. A loaded host misses LTTng's 3 s. */
@@ -29,18 +28,18 @@ static GStrv traced_environment(const struct recording_options *options, uint64_
 }
 
 /* False if the recording's time is up first. */
-static bool await_program(struct child *child, struct recording *recording, int64_t duration_ns)
+static bool await_program(struct program *program, struct recording *recording, int64_t duration_ns)
 {
 	gint64 now_us = g_get_monotonic_time();
 	gint64 end_us = duration_ns ? now_us + duration_ns / 1000 : G_MAXINT64;
 	for (; now_us < end_us; now_us = g_get_monotonic_time()) {
-		if (child_wait(child, MIN(end_us, now_us + G_USEC_PER_SEC)))
+		if (program_wait(program, MIN(end_us, now_us + G_USEC_PER_SEC)))
 			return true;
 		recording_watch(recording);
 	}
-	g_autoptr(GHashTable) family = processes_below(child->pid);
+	g_autoptr(GHashTable) family = processes_below(program->pid);
 	delivery_await(recording, family);
-	return child_wait(child, 0);
+	return program_wait(program, 0);
 }
 
 /* NULL unless the trace may lack their starts. A traced process need not be below the program. */
@@ -55,12 +54,12 @@ static GHashTable *find_survivors(const struct recording_options *options, GStrv
 
 /* So that signals still reach the program meanwhile. */
 static pid_t conclude_aside(launch_conclusion *conclude, const struct recording_options *options,
-			    const struct outcome *outcome, const struct held_signals *held)
+			    const struct outcome *outcome)
 {
-	pid_t pid = conclude ? fork() : -1;
+	pid_t pid = conclude ? child_fork(0, NULL) : -1;
 	if (pid != 0)
 		return pid;
-	child_release_signals(held);
+	signals_release();
 	conclude(options, outcome);
 	_exit(0);
 }
@@ -69,25 +68,24 @@ bool launch_run(const struct recording_options *options, char *const *argv,
 		launch_conclusion *conclude, int *wait_status, GError **error)
 {
 	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_TIMEOUT_MS, FALSE);
-	struct held_signals held;
-	child_hold_signals(&held);
+	signals_hold();
 	struct recording *recording = recording_start(options, error);
 	if (!recording) {
-		child_release_signals(&held);
+		signals_release();
 		return false;
 	}
 	outcome_announce(options, recording);
 
 	g_auto(GStrv) environment = traced_environment(options, recording_run(recording));
-	struct child child;
+	struct program program;
 	struct outcome outcome = { .program = argv[0] };
-	outcome.ended = !child_start(&child, argv, environment, &held) ||
-			await_program(&child, recording, options->duration_ns);
+	outcome.ended = !program_start(&program, argv, environment) ||
+			await_program(&program, recording, options->duration_ns);
 	g_autoptr(GHashTable) survivors =
 		options->rank ? NULL : find_survivors(options, environment);
 	outcome.survivors = survivors;
-	outcome.pid = child.pid;
-	outcome.wait_status = child.wait_status;
+	outcome.pid = program.pid;
+	outcome.wait_status = program.wait_status;
 	outcome_note(options, &outcome, recording_notes(recording));
 	recording_end(recording);
 
@@ -96,14 +94,14 @@ bool launch_run(const struct recording_options *options, char *const *argv,
 		if (!options->rank)
 			say("recorded for %s; the program runs on untraced",
 			    duration_text(options->duration_ns).text);
-		aside = conclude_aside(conclude, options, &outcome, &held);
-		child_wait(&child, G_MAXINT64);
+		aside = conclude_aside(conclude, options, &outcome);
+		program_wait(&program, G_MAXINT64);
 	}
-	child_release_signals(&held);
+	signals_release();
 	if (aside > 0)
-		waitpid(aside, NULL, 0);
+		child_wait(aside);
 	else if (conclude)
 		conclude(options, &outcome);
-	*wait_status = child.wait_status;
+	*wait_status = program.wait_status;
 	return true;
 }

@@ -1,12 +1,10 @@
 #include "plugin/cli/record/outcome.h"
 
-#include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/units.h"
-#include "plugin/cli/record/child.h"
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/record/gpu_setup.h"
 #include "plugin/cli/record/saved_report.h"
 #include "plugin/cli/record/trace_folder.h"
@@ -52,7 +50,7 @@ static void add_note(const struct recording_options *options, const struct outco
 		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
 	/* No report is made for a rank, so note_silent_ends() cannot tell this. */
 	bool excerpt = options->kind == SESSION_SNAPSHOT || options->duty_cycle;
-	bool cut_off = rank && excerpt && WIFSIGNALED(outcome->wait_status);
+	bool cut_off = rank && excerpt && child_signal(outcome->wait_status);
 	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, outcome->pid,
 		  "The recorded program%s, %s, %s.", rank ? rank : "", name, end);
 }
@@ -60,10 +58,9 @@ static void add_note(const struct recording_options *options, const struct outco
 /* The bridge writes how a process exits or crashes, and the report will show whether it did. */
 static bool note_can_wait(const struct recording_options *options, const struct outcome *outcome)
 {
-	int status = outcome->wait_status;
-	return status == 0 ||
-	       (!options->rank &&
-		(WIFEXITED(status) || WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT));
+	int number = child_signal(outcome->wait_status);
+	return outcome->wait_status == 0 ||
+	       (!options->rank && (!number || number == SIGSEGV || number == SIGABRT));
 }
 
 void outcome_note(const struct recording_options *options, const struct outcome *outcome,
@@ -132,10 +129,10 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 	if (!outcome->ended)
 		return g_strdup("the program gave the GPU nothing to do in that time; --duration "
 				"counts from its launch");
-	if (WIFSIGNALED(outcome->wait_status))
+	if (child_signal(outcome->wait_status))
 		return g_strdup_printf(
 			"the program died of a signal (%s) before CUPTI delivered any record",
-			g_strsignal(WTERMSIG(outcome->wait_status)));
+			child_signal_text(outcome->wait_status));
 	return g_strdup(
 		"unless a warning above says otherwise, the program never initialised CUDA, gave "
 		"the GPU nothing to do, or did so in a process without its environment (under "
@@ -188,7 +185,7 @@ static void report(const struct recording_options *options, const struct outcome
 void outcome_tell(const struct recording_options *options, const struct outcome *outcome)
 {
 	/* The exit status is the program's even if nobody reads our messages any more. */
-	signal(SIGPIPE, SIG_IGN);
+	signals_ignore(SIGPIPE);
 	if (options->folder && !options->rank) {
 		report(options, outcome);
 		/* These write elsewhere in the folder. */
@@ -196,7 +193,7 @@ void outcome_tell(const struct recording_options *options, const struct outcome 
 			trace_folder_drop_if_empty(options->folder);
 		return;
 	}
-	if (outcome->ended && WIFSIGNALED(outcome->wait_status) && options->url) {
+	if (outcome->ended && child_signal(outcome->wait_status) && options->url) {
 		g_autofree char *end = child_describe_end(outcome->wait_status);
 		say("%s %s", outcome->program, end);
 	}

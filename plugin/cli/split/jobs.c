@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/error.h"
 #include "analysis/base/progress.h"
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/report_options.h"
 #include "plugin/cli/say.h"
@@ -43,11 +42,9 @@ static bool summarise(const struct jobs *jobs, struct lot lot, guint running, GE
 static bool start(const struct jobs *jobs, struct lot lot, guint running, GArray *children,
 		  GError **error)
 {
-	pid_t child = fork();
+	pid_t child = child_fork(CHILD_RESTORES_SIGNALS | CHILD_DIES_WITH_PARENT, NULL);
 	if (child == 0) {
 		GError *failure = NULL;
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		scratch_leave(jobs->scratch);
 		g_setenv(PROGRESS_VARIABLE, "off", true);
 		bool done = summarise(jobs, lot, running, &failure);
 		if (failure)
@@ -68,14 +65,14 @@ static bool reap(GArray *children, GError **error)
 {
 	for (guint i = children->len; i-- > 0;) {
 		int status = 0;
-		if (waitpid(g_array_index(children, pid_t, i), &status, WNOHANG) == 0)
+		if (!child_has_ended(g_array_index(children, pid_t, i), &status))
 			continue;
 		g_array_remove_index_fast(children, i);
-		if (WIFSIGNALED(status))
+		if (child_signal(status))
 			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 				    "a job was ended by a signal (%s). If memory ran out, ask for "
 				    "fewer with --jobs",
-				    g_strsignal(WTERMSIG(status)));
+				    child_signal_text(status));
 		if (status != 0)
 			return false;
 	}
@@ -104,7 +101,7 @@ bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
 			ok = start(jobs, g_array_index(waiting, struct lot, next++), running,
 				   children, error);
 		else
-			ok = scratch_wait(jobs->scratch, TICK_MS) &&
+			ok = signals_sleep(TICK_MS) &&
 			     (!jobs->tick || jobs->tick(jobs->data, error)) &&
 			     reap(children, error);
 	}
@@ -113,6 +110,6 @@ bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
 	for (guint i = 0; i < children->len; i++)
 		kill(g_array_index(children, pid_t, i), SIGTERM);
 	for (guint i = 0; i < children->len; i++)
-		waitpid(g_array_index(children, pid_t, i), NULL, 0);
+		child_wait(g_array_index(children, pid_t, i));
 	return ok;
 }

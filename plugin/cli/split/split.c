@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/read/summary_reader.h"
 #include "plugin/cli/split/jobs.h"
 
@@ -125,7 +126,7 @@ bool split_write(struct merger *merger, const struct report_settings *settings, 
 {
 	const struct report *report = merger_finish(merger, !settings->format->partial, error);
 	/* A closed pipe and a size limit become errors of the write. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	signals_ignore(SIGPIPE);
+	signals_ignore(SIGXFSZ);
 	return report && report_settings_write(settings, report, error);
 }

@@ -9,6 +9,7 @@
 
 #include "analysis/base/error.h"
 #include "analysis/base/units.h"
+#include "plugin/cli/base/signals.h"
 #include "tracepoints/events/names.h"
 
 #define BEAT_US 200000
@@ -94,7 +95,7 @@ static bool await(struct tasks *tasks, unsigned other, const char *kind, GError 
 			return give_up(tasks, other, bytes != ABSENT, error);
 		if (kind && !tasks_tick(tasks, error))
 			return false;
-		if (!scratch_wait(tasks->scratch, pause_ms))
+		if (!signals_sleep(pause_ms))
 			return false;
 	}
 }
