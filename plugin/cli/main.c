@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/commands/commands.h"
 
 static const struct command *const commands[] = {
 	&command_record, &command_report,    &command_merge, &command_timeline, &command_diff,

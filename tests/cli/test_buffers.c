@@ -1,4 +1,4 @@
-#include "plugin/cli/record/buffers.h"
+#include "plugin/cli/session/buffers.h"
 
 #include <string.h>
 

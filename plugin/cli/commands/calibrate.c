@@ -7,11 +7,11 @@
 #include <yajl/yajl_tree.h>
 
 #include "plugin/cli/base/child.h"
-#include "plugin/cli/calibration.h"
-#include "plugin/cli/options.h"
-#include "plugin/cli/parts.h"
-#include "plugin/cli/say.h"
-#include "plugin/cli/scratch.h"
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/base/scratch.h"
+#include "plugin/cli/commands/commands.h"
+#include "plugin/cli/session/environment.h"
 #include "tracepoints/events/enums.h"
 
 #define WORKLOAD_SKIPPED 77
@@ -20,14 +20,6 @@
 #define LABEL(constant, value, label) [constant] = (label),
 
 static const char *const labels[] = { CALIBRATIONS(LABEL) };
-
-char *calibration_folder(void)
-{
-	const char *folder = g_getenv("CUTIDE_CALIBRATION");
-	if (folder && *folder)
-		return g_canonicalize_filename(folder, NULL);
-	return g_build_filename(g_get_user_cache_dir(), "cutide", "calibration", NULL);
-}
 
 static void free_json(void *json)
 {

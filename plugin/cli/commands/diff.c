@@ -8,8 +8,7 @@
 #include "analysis/base/output.h"
 #include "analysis/base/units.h"
 #include "analysis/diff/write.h"
-#include "plugin/cli/commands.h"
-#include "plugin/cli/options.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/read/report_reader.h"
 

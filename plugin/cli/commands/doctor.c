@@ -3,17 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/folders.h"
-#include "plugin/cli/options.h"
-#include "plugin/cli/parts.h"
+#include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/read/plugins.h"
-#include "plugin/cli/record/buffers.h"
-#include "plugin/cli/record/daemon.h"
 #include "plugin/cli/record/gpu_setup.h"
 #include "plugin/cli/record/launch.h"
 #include "plugin/cli/record/saved_report.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/session/buffers.h"
+#include "plugin/cli/session/daemon.h"
 
 #define OLDEST_CUDA 12000
 #define INDENT "                   "

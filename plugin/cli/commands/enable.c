@@ -2,15 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/folders.h"
-#include "plugin/cli/options.h"
-#include "plugin/cli/record/channel_arguments.h"
-#include "plugin/cli/record/control.h"
-#include "plugin/cli/record/daemon.h"
-#include "plugin/cli/record/follower.h"
-#include "plugin/cli/record/trace_folder.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/commands/channel_arguments.h"
+#include "plugin/cli/commands/commands.h"
+#include "plugin/cli/session/control.h"
+#include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/follower.h"
 
 #define PROBE_EVENT "cutide:kernel"
 

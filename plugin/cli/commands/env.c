@@ -3,13 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/options.h"
-#include "plugin/cli/record/channel_arguments.h"
-#include "plugin/cli/record/daemon.h"
-#include "plugin/cli/record/environment.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/commands/channel_arguments.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/record/gpu_setup.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/environment.h"
 
 static bool write_lines(GString *text, char *const *settings, bool plain, GError **error)
 {

@@ -2,13 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/options.h"
+#include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/commands/channel_arguments.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/record/attach.h"
-#include "plugin/cli/record/channel_arguments.h"
 #include "plugin/cli/record/launch.h"
-#include "plugin/cli/record/program.h"
-#include "plugin/cli/record/trace_folder.h"
+#include "plugin/cli/session/program.h"
 
 /* Of LTTng's event names. */
 #define LONGEST_PATTERN 255

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "analysis/base/output.h"
-#include "plugin/cli/options.h"
+#include "plugin/cli/commands/commands.h"
+#include "plugin/cli/commands/report_options.h"
 #include "plugin/cli/read/graph.h"
-#include "plugin/cli/report_options.h"
 #include "plugin/cli/split/split.h"
 
 #define MAX_JOBS 1024

@@ -3,13 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "plugin/cli/commands.h"
-#include "plugin/cli/draft.h"
-#include "plugin/cli/folders.h"
-#include "plugin/cli/options.h"
-#include "plugin/cli/parts.h"
+#include "plugin/cli/base/atomic_folder.h"
+#include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/read/graph.h"
-#include "plugin/cli/say.h"
 
 /* The stream that filter.cutide.retime draws in. */
 #define DRAWING_FILE "cutide_timeline"

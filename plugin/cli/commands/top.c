@@ -3,13 +3,13 @@
 
 #include "analysis/base/output.h"
 #include "analysis/live/view.h"
+#include "plugin/cli/commands/channel_arguments.h"
+#include "plugin/cli/commands/commands.h"
 #include "plugin/cli/live/viewer.h"
 #include "plugin/cli/live/watch.h"
-#include "plugin/cli/options.h"
 #include "plugin/cli/read/graph.h"
 #include "plugin/cli/record/attach.h"
-#include "plugin/cli/record/channel_arguments.h"
-#include "plugin/cli/record/program.h"
+#include "plugin/cli/session/program.h"
 
 /* The command line as it was typed. All is owned. */
 typedef struct arguments {

@@ -1,7 +1,7 @@
 #include "plugin/cli/live/view_session.h"
 
-#include "plugin/cli/record/control.h"
-#include "plugin/cli/record/session.h"
+#include "plugin/cli/session/control.h"
+#include "plugin/cli/session/session.h"
 
 #define LIVE_PERIOD_US 100000
 /* A relay daemon passes on only what it has written to disk, so it gets a ring of files there. */

@@ -1,7 +1,7 @@
 /* A live session that is only looked at: it has just the events of a view, and forgets old ones. */
 #pragma once
 
-#include "plugin/cli/record/channel.h"
+#include "plugin/cli/session/channel.h"
 
 /*
  * Creates and starts it, streaming to `url`. It takes no process until session_admit() if `admits`.

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "plugin/cli/base/child.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/read/graph_error.h"
-#include "plugin/cli/say.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)

@@ -3,17 +3,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "plugin/cli/folders.h"
-#include "plugin/cli/live/relay.h"
+#include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/live/view_session.h"
 #include "plugin/cli/live/viewer.h"
-#include "plugin/cli/record/daemon.h"
-#include "plugin/cli/record/environment.h"
-#include "plugin/cli/record/guard.h"
-#include "plugin/cli/record/processes.h"
-#include "plugin/cli/record/program.h"
-#include "plugin/cli/record/session.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/environment.h"
+#include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/program.h"
+#include "plugin/cli/session/relay.h"
+#include "plugin/cli/session/session.h"
+#include "plugin/cli/session/watchdog.h"
 
 #define POLL_US 20000
 #define DRAIN_PATIENCE_S 30

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "plugin/cli/read/plugins.h"
-#include "plugin/cli/record/channel.h"
+#include "plugin/cli/session/channel.h"
 
 struct watch_options {
 	struct channel_choice channel;

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
-#include "plugin/cli/read/foreign.h"
+#include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/graph_error.h"
-#include "plugin/cli/read/mend.h"
+#include "plugin/cli/read/repair.h"
 #include "plugin/cli/read/trim.h"
-#include "plugin/cli/say.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)

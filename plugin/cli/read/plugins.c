@@ -1,7 +1,7 @@
 #include "plugin/cli/read/plugins.h"
 
 #include "analysis/base/error.h"
-#include "plugin/cli/parts.h"
+#include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/read/graph_error.h"
 
 static void put_plugin(void *plugin)

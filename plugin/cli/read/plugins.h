@@ -6,6 +6,13 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
+/* Adds a string to a component's parameters, unless `text` is NULL. */
+static inline void params_set_text(bt_value *params, const char *name, const char *text)
+{
+	if (text)
+		bt_value_map_insert_string_entry(params, name, text);
+}
+
 /* An array of `const bt_plugin *`, one of each name, which owns them. The caller owns it. */
 GPtrArray *plugins_load(GError **error);
 

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "analysis/base/units.h"
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
-#include "plugin/cli/parts.h"
-#include "plugin/cli/record/control.h"
+#include "plugin/cli/record/conclusion.h"
 #include "plugin/cli/record/delivery.h"
-#include "plugin/cli/record/outcome.h"
-#include "plugin/cli/record/processes.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/session/control.h"
+#include "plugin/cli/session/processes.h"
 
 #define POLL_US 20000
 #define SURVEY_PERIOD_US 500000

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "plugin/cli/record/control.h"
-#include "plugin/cli/record/processes.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/session/control.h"
+#include "plugin/cli/session/processes.h"
 
 #define PATIENCE_S 3
 /* Between the windows of a duty cycle a watermark stands still, so this much is all it gets. */

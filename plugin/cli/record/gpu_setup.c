@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "analysis/base/error.h"
-#include "plugin/cli/parts.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
 
 bool gpu_check_driver(int *cuda_version, GError **error)
 {

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "analysis/base/units.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/record/delivery.h"
-#include "plugin/cli/record/environment.h"
-#include "plugin/cli/record/processes.h"
-#include "plugin/cli/record/program.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/session/environment.h"
+#include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/program.h"
 
 /* A process waits so long for the daemon, then runs untraced. A loaded host misses LTTng's 3 s. */
 #define REGISTER_TIMEOUT_MS "30000"

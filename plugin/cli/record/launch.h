@@ -1,7 +1,7 @@
 /* Records a program that we start. */
 #pragma once
 
-#include "plugin/cli/record/outcome.h"
+#include "plugin/cli/record/conclusion.h"
 
 typedef void launch_conclusion(const struct recording_options *options,
 			       const struct outcome *outcome);

@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "analysis/base/error.h"
-#include "plugin/cli/live/relay.h"
-#include "plugin/cli/record/guard.h"
-#include "plugin/cli/record/share.h"
-#include "plugin/cli/record/trace_folder.h"
-#include "plugin/cli/say.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/record/shared_session.h"
+#include "plugin/cli/session/relay.h"
+#include "plugin/cli/session/watchdog.h"
 #include "tracepoints/events/names.h"
 
 /* Held back while the trace grows, so that a full disk still takes the notes and the reports. */

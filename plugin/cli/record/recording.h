@@ -1,10 +1,10 @@
 /* A session of ours from its creation to its end, with all that it needs around it. */
 #pragma once
 
-#include "plugin/cli/rank.h"
-#include "plugin/cli/record/daemon.h"
-#include "plugin/cli/record/notes.h"
-#include "plugin/cli/record/session.h"
+#include "plugin/cli/base/rank.h"
+#include "plugin/cli/read/notes.h"
+#include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/session.h"
 
 /* All zero, with a folder, is an ordinary recording. Nothing is owned. */
 struct recording_options {

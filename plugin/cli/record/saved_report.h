@@ -1,7 +1,7 @@
 /* The reports that stay beside a new trace. */
 #pragma once
 
-#include "plugin/cli/findings.h"
+#include "plugin/cli/record/findings.h"
 
 #define REPORT_TEXT "report.txt"
 #define REPORT_JSON "report.json"

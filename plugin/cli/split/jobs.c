@@ -7,9 +7,8 @@
 #include "analysis/base/error.h"
 #include "analysis/base/progress.h"
 #include "plugin/cli/base/child.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/read/graph.h"
-#include "plugin/cli/report_options.h"
-#include "plugin/cli/say.h"
 
 #define TICK_MS 250
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plugin/babeltrace2/report_settings.h"
-#include "plugin/cli/scratch.h"
-#include "plugin/cli/split/lots.h"
+#include "plugin/cli/base/scratch.h"
+#include "plugin/cli/split/shards.h"
 
 /* All are weak. */
 struct jobs {

@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "plugin/cli/rank.h"
-#include "plugin/cli/scratch.h"
+#include "plugin/cli/base/rank.h"
+#include "plugin/cli/base/scratch.h"
 
 struct tasks {
 	struct rank rank;

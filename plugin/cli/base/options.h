@@ -1,0 +1,40 @@
+/* Command lines. Every error here is CUTIDE_ERROR_USAGE. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/base/error.h"
+
+struct command {
+	const char *name;
+	const char *operands; /* as the usage line shows them */
+	const char *summary;  /* one line */
+	const char *examples; /* indented lines */
+
+	/*
+	 * argv[0] is the command's name. Returns the exit status. If it sets `error`, main() prints
+	 * that and takes the status from its code.
+	 */
+	int (*run)(int argc, char **argv, GError **error);
+};
+
+enum options_order {
+	OPTIONS_ANYWHERE,
+	OPTIONS_FIRST, /* all that follows the first operand is an operand, as a program's words are
+			*/
+};
+
+/*
+ * Fills in `entries` and returns the operands, NULL-terminated, which the caller owns. Prints the
+ * help and exits on --help. Declare text as G_OPTION_ARG_FILENAME, which keeps its bytes in any
+ * locale.
+ */
+GStrv options_parse(const struct command *command, const GOptionEntry *entries,
+		    enum options_order order, int argc, char **argv, GError **error);
+
+/* Reads a positive time with a unit, such as 10s. */
+bool options_duration(const char *option, const char *text, int64_t *ns, GError **error);
+
+/* Reads bytes with an optional K, M or G (powers of 1024; "MiB" and "MB" are the same as "M"). */
+bool options_size(const char *option, const char *text, uint64_t *bytes, GError **error);

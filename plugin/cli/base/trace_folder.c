@@ -1,0 +1,128 @@
+#include "plugin/cli/base/trace_folder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/error.h"
+
+/* LTTng writes user-space traces here. Making it is the step that only one process can take. */
+#define CLAIM "ust"
+
+/* These return 0 or an errno, which is EEXIST if the folder is in use. */
+static int make_empty(const char *folder)
+{
+	if (g_mkdir_with_parents(folder, 0777) != 0)
+		return g_file_test(folder, G_FILE_TEST_EXISTS) ? EEXIST : errno;
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	if (!dir)
+		return EACCES;
+	return g_dir_read_name(dir) ? EEXIST : 0;
+}
+
+static int claim(const char *folder)
+{
+	int cause = make_empty(folder);
+	g_autofree char *inside = g_build_filename(folder, CLAIM, NULL);
+	return cause || mkdir(inside, 0777) == 0 ? cause : errno;
+}
+
+static char *default_name(const char *program, const char *suffix)
+{
+	g_autofree char *name = g_path_get_basename(program);
+	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
+	return g_strdup_printf("cutide-%.64s-%s", name, suffix);
+}
+
+static char *refuse(const char *folder, int cause, GError **error)
+{
+	if (cause == EEXIST)
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "%s exists and is not an empty folder; cutide overwrites nothing, so "
+			    "remove it or give -o another path",
+			    folder);
+	else
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "cannot make the folder %s: %s; give -o a path that you can write to",
+			    folder, g_strerror(cause));
+	return NULL;
+}
+
+char *trace_folder_claim(const char *wanted, const char *program, GError **error)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
+	g_autofree char *stem = wanted ? g_strdup(wanted) : default_name(program, stamp);
+	g_autofree char *folder = g_strdup(stem);
+	int cause = claim(folder);
+	for (unsigned number = 2; cause == EEXIST && !wanted; number++) {
+		g_free(folder);
+		folder = g_strdup_printf("%s-%u", stem, number);
+		cause = claim(folder);
+	}
+	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
+}
+
+/* A job's first entry is its roll, in which each rank signs once. */
+static int claim_as_rank(const char *folder, const struct rank *rank)
+{
+	g_autofree char *roll = g_strdup_printf("%s/.job-%016" PRIx64, folder, rank->job);
+	g_autofree char *signature = g_strdup_printf("%s/%u", roll, rank->number);
+	int cause = make_empty(folder);
+	/* Not a test for the roll, which a network file system may answer from its cache. */
+	if (cause == EEXIST)
+		return mkdir(signature, 0777) == 0 ? 0 : EEXIST;
+	if (cause)
+		return cause;
+	return (mkdir(roll, 0777) == 0 || errno == EEXIST) && mkdir(signature, 0777) == 0 ? 0
+											  : errno;
+}
+
+char *trace_folder_share(const char *wanted, const char *program, const struct rank *rank,
+			 GError **error)
+{
+	g_autofree char *folder = wanted ? g_strdup(wanted) : default_name(program, rank->job_name);
+	int cause = claim_as_rank(folder, rank);
+	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
+}
+
+char *trace_folder_add(const char *parent, const char *stem, GError **error)
+{
+	int cause = g_mkdir_with_parents(parent, 0777) == 0 ? EEXIST : errno;
+	g_autofree char *folder = g_strdup(parent);
+	for (unsigned number = 1; cause == EEXIST; number++) {
+		g_free(folder);
+		folder = g_strdup_printf("%s/%s-%u", parent, stem, number);
+		cause = mkdir(folder, 0777) == 0 ? 0 : errno;
+	}
+	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
+}
+
+char *trace_folder_newest(const char *folder)
+{
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	char *newest = g_strdup(folder);
+	guint64 highest = 0;
+	/* LTTng names a snapshot NAME-DATE-TIME-NUMBER. */
+	for (const char *name; dir && (name = g_dir_read_name(dir));) {
+		if (!g_regex_match_simple("-\\d{8}-\\d{6}-\\d+$", name, G_REGEX_RAW, 0))
+			continue;
+		guint64 number = g_ascii_strtoull(strrchr(name, '-') + 1, NULL, 10);
+		if (number >= highest) {
+			highest = number;
+			g_free(newest);
+			newest = g_build_filename(folder, name, NULL);
+		}
+	}
+	return newest;
+}
+
+void trace_folder_drop_if_empty(const char *folder)
+{
+	g_autofree char *inside = g_build_filename(folder, CLAIM, NULL);
+	if (rmdir(inside) == 0)
+		rmdir(folder);
+}

@@ -1,0 +1,26 @@
+/* The folder that a recording goes into. It never holds anything older. */
+#pragma once
+
+#include <glib.h>
+
+#include "plugin/cli/base/rank.h"
+
+/*
+ * Makes `wanted`, or takes it if it is empty. With NULL, makes a new folder in the current one,
+ * named after `program` and the time. Of two processes that ask at once, one gets it. The caller
+ * owns the result.
+ */
+char *trace_folder_claim(const char *wanted, const char *program, GError **error);
+
+/* The same for a folder that all ranks of one job get, each once, and nobody else. */
+char *trace_folder_share(const char *wanted, const char *program, const struct rank *rank,
+			 GError **error);
+
+/* Makes `parent`, and in it the first of STEM-1, STEM-2... that is new. The caller owns it. */
+char *trace_folder_add(const char *parent, const char *stem, GError **error);
+
+/* The newest snapshot in `folder`, or else that itself. The caller owns the result. */
+char *trace_folder_newest(const char *folder);
+
+/* Undoes the claim, unless something has been written there. */
+void trace_folder_drop_if_empty(const char *folder);

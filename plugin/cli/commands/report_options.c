@@ -1,0 +1,43 @@
+#include "plugin/cli/commands/report_options.h"
+
+#include <string.h>
+
+#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
+
+void report_options_clear(struct report_options *options)
+{
+	g_free(options->format);
+	g_free(options->output);
+	g_free(options->table);
+	g_free(options->top);
+}
+
+static void warn_of_suffix(const char *output)
+{
+	static const char *const suffixes[] = { ".json", ".csv", ".html", ".summary", NULL };
+	const char *suffix = strrchr(output, '.');
+	if (suffix && g_strv_contains(suffixes, suffix))
+		say("%s gets text, whatever its name; you may want --format %s", output,
+		    suffix + 1);
+}
+
+bool report_options_put(const struct report_options *options, bt_value *params, GError **error)
+{
+	if (options->output && !options->format)
+		warn_of_suffix(options->output);
+	params_set_text(params, "format", options->format);
+	params_set_text(params, "table", options->table);
+	if (g_strcmp0(options->output, "-") != 0)
+		params_set_text(params, "output", options->output);
+	if (!options->top)
+		return true;
+	guint64 rows = 0;
+	if (!g_ascii_string_to_unsigned(options->top, 10, 0, INT32_MAX, &rows, NULL)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+			    "--top takes a number of rows, or 0 for all, not `%s`", options->top);
+		return false;
+	}
+	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
+	return true;
+}

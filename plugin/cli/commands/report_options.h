@@ -1,0 +1,29 @@
+/* The options on where and how to write a report, which `report` and `merge` share. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "plugin/cli/read/plugins.h"
+
+typedef struct report_options {
+	char *format, *output, *table, *top; /* owned */
+} ReportOptions;
+
+void report_options_clear(struct report_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
+
+/* clang-format off */
+#define REPORT_OPTION_ENTRIES(options)                                            \
+	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &(options).format,             \
+	  "text (the default), json, csv, html or summary (for `cutide merge`)",   \
+	  "FORMAT" },                                                             \
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &(options).output,             \
+	  "Write to FILE instead of standard output", "FILE" },                   \
+	{ "table", 0, 0, G_OPTION_ARG_FILENAME, &(options).table,                 \
+	  "With csv: only this table", "NAME" },                                  \
+	{ "top", 0, 0, G_OPTION_ARG_FILENAME, &(options).top,                     \
+	  "With text: rows of each ranked table; 0 shows all", "N" }
+/* clang-format on */
+
+/* Adds them to the parameters of sink.cutide.report. */
+bool report_options_put(const struct report_options *options, bt_value *params, GError **error);

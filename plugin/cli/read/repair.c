@@ -1,0 +1,305 @@
+#include "plugin/cli/read/repair.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "analysis/base/error.h"
+#include "analysis/base/units.h"
+#include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/read/notes.h"
+#include "plugin/cli/read/packets.h"
+#include "plugin/cli/read/rings.h"
+#include "plugin/cli/read/scan.h"
+
+/* Most events are shorter, so the search for the last one's end starts this close to the cut. */
+#define USUAL_EVENT_BYTES 128
+
+static bool cannot_copy(const char *path, GError **error)
+{
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		    "%s is cut off, and no copy of the rest could be made in %s: %s. Set TMPDIR to "
+		    "a folder with room for it",
+		    path, g_get_tmp_dir(), g_strerror(errno));
+	return false;
+}
+
+static char *new_folder(struct mended *mended, GError **error)
+{
+	if (!mended->scratch)
+		mended->scratch = g_dir_make_tmp("cutide-mended-XXXXXX", error);
+	return mended->scratch ? trace_folder_add(mended->scratch, "trace", error) : NULL;
+}
+
+static bool link_into(const char *folder, const char *name, const char *target)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	return symlink(target, path) == 0;
+}
+
+static bool link_original(const char *stand_in, const char *folder, const char *name)
+{
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *target =
+		g_build_filename(g_path_is_absolute(folder) ? "/" : here, folder, name, NULL);
+	return link_into(stand_in, name, target);
+}
+
+/* An empty file that takes no room once this process is gone, however it ends. -1 on failure. */
+static int new_file(struct mended *mended, const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file < 0)
+		return -1;
+	g_array_append_val(mended->files, file);
+	g_autofree char *target = g_strdup_printf("/proc/self/fd/%d", file);
+	return unlink(path) == 0 && link_into(folder, name, target) ? file : -1;
+}
+
+static bool copy_start(int to, const char *path, uint64_t offset, uint64_t bytes)
+{
+	int from = open(path, O_RDONLY | O_CLOEXEC);
+	if (from < 0)
+		return false;
+	off_t at = (off_t)offset, end = (off_t)(offset + bytes);
+	lseek(to, 0, SEEK_SET);
+	while (at < end && sendfile(to, from, &at, (size_t)(end - at)) > 0)
+		;
+	close(from);
+	return at == end;
+}
+
+/* The cut packet, alone in a trace. */
+struct trial {
+	struct source source;
+	const struct packet_survey *survey;
+	const char *original;
+	int file;
+};
+
+static bool count_event(void *count, G_GNUC_UNUSED const struct sighting *sighting)
+{
+	++*(uint64_t *)count;
+	return true;
+}
+
+static uint64_t events_within(const struct trial *trial, uint64_t bytes, bool *whole)
+{
+	uint64_t count = 0;
+	*whole = copy_start(trial->file, trial->original, trial->survey->whole_bytes, bytes) &&
+		 packets_end_at(trial->file, trial->survey->layout, 0, bytes) &&
+		 peek(&trial->source, count_event, &count);
+	return count;
+}
+
+/*
+ * Only the decoder knows where events end, and it does not tell. But the last whole one ends at the
+ * least size that still gives as many events. 0 if there is none.
+ */
+static uint64_t end_of_events(const struct trial *trial)
+{
+	uint64_t enough = trial->survey->tail_bytes, least = trial->survey->layout->header_bytes;
+	bool whole = false, ignored = false;
+	uint64_t events = events_within(trial, enough, &whole);
+	for (uint64_t step = USUAL_EVENT_BYTES; events > 0 && !whole && enough > least + 1;
+	     step *= 2) {
+		uint64_t bytes = enough - MIN(step, (enough - least) / 2);
+		if (events_within(trial, bytes, &ignored) == events) {
+			enough = bytes;
+			whole = ignored;
+		} else {
+			least = bytes;
+		}
+	}
+	return whole && events > 0 ? enough : 0;
+}
+
+static bool mend_stream(struct mended *mended, const struct source *source, const char *folder,
+			const char *name, const struct packet_survey *survey, const char *stand_in,
+			GError **error)
+{
+	g_autofree char *original = g_build_filename(folder, name, NULL);
+	g_ptr_array_add(mended->cut, g_strdup(original));
+	uint64_t tail_bytes = 0;
+	if (survey->tail_bytes) {
+		g_autofree char *bench = new_folder(mended, error);
+		if (!bench)
+			return false;
+		g_autoptr(GPtrArray) paths = g_ptr_array_new();
+		g_ptr_array_add(paths, bench);
+		struct trial trial = { { .reader = source->reader, .paths = paths },
+				       survey,
+				       original,
+				       new_file(mended, bench, name) };
+		if (trial.file < 0 || !link_original(bench, folder, "metadata"))
+			return cannot_copy(original, error);
+		tail_bytes = end_of_events(&trial);
+	}
+	int file = new_file(mended, stand_in, name);
+	return (file >= 0 && copy_start(file, original, 0, survey->whole_bytes + tail_bytes) &&
+		(!tail_bytes ||
+		 packets_end_at(file, survey->layout, survey->whole_bytes, tail_bytes))) ||
+	       cannot_copy(original, error);
+}
+
+static bool is_stream(const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	return name[0] != '.' && !g_str_equal(name, "metadata") &&
+	       g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+struct damage {
+	GArray *notes;
+	bool from_ring;
+};
+
+static void note_missing_streams(const char *folder, GArray *notes)
+{
+	g_autofree char *index = g_build_filename(folder, "index", NULL);
+	g_autoptr(GDir) dir = g_dir_open(index, 0, NULL);
+	for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
+		if (entry[0] == '.' || !g_str_has_suffix(entry, ".idx"))
+			continue;
+		g_autofree char *name = g_strndup(entry, strlen(entry) - strlen(".idx"));
+		if (!is_stream(folder, name))
+			notes_add(notes, NOTICE_INCOMPLETE, 0,
+				  "The trace's file %s is missing, and its events with it. Copy "
+				  "the whole folder again.",
+				  name);
+	}
+}
+
+/* Replaces `*folder` by a stand-in if one of its streams is cut. */
+static bool mend_folder(struct mended *mended, const struct source *source, char **folder,
+			struct damage *damage, GError **error)
+{
+	g_autoptr(GDir) dir = g_dir_open(*folder, 0, NULL);
+	g_autoptr(GPtrArray) sound = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(sound, g_strdup("metadata"));
+	g_autofree char *stand_in = NULL;
+	note_missing_streams(*folder, damage->notes);
+	for (const char *name; dir && (name = g_dir_read_name(dir));) {
+		if (!is_stream(*folder, name))
+			continue;
+		struct packet_survey survey = packets_survey(*folder, name);
+		damage->from_ring |= survey.from_ring;
+		if (!survey.cut) {
+			g_ptr_array_add(sound, g_strdup(name));
+			continue;
+		}
+		stand_in = stand_in ? stand_in : new_folder(mended, error);
+		if (!stand_in ||
+		    !mend_stream(mended, source, *folder, name, &survey, stand_in, error))
+			return false;
+		notes_add(
+			damage->notes, NOTICE_INCOMPLETE, 0,
+			"The trace's file %s is cut off after %s, as by a full disk, a crash or an "
+			"unfinished copy. The events after the cut are missing.",
+			name, bytes_text((int64_t)(survey.whole_bytes + survey.tail_bytes)).text);
+	}
+	for (guint i = 0; stand_in && i < sound->len; i++) {
+		if (!link_original(stand_in, *folder, sound->pdata[i]))
+			return cannot_copy(*folder, error);
+	}
+	if (stand_in) {
+		g_free(*folder);
+		*folder = g_steal_pointer(&stand_in);
+	}
+	return true;
+}
+
+static bool find_process(void *found, const struct sighting *sighting)
+{
+	if (sighting->process)
+		*(struct sighting *)found = *sighting;
+	return !sighting->process;
+}
+
+static bool add_notes(struct mended *mended, const struct source *source, GArray *notes,
+		      const char *original, GError **error)
+{
+	struct sighting first = { 0 };
+	peek(source, find_process, &first);
+	if (!first.process) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "the trace in %s is cut off before its first event of cutide's; copy "
+			    "or record it again",
+			    original);
+		return false;
+	}
+	for (guint i = 0; i < notes->len; i++)
+		g_array_index(notes, struct note, i).process = first.process;
+	g_autofree char *folder = new_folder(mended, error);
+	if (!folder || !notes_write(notes, folder, first.host, first.time_ns, error))
+		return false;
+	const bt_plugin *ctf = plugins_find(mended->inputs.plugins, "ctf", error);
+	if (!ctf)
+		return false;
+	struct source *added =
+		source_add(mended->inputs.sources,
+			   bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), NULL);
+	g_ptr_array_add(added->paths, g_steal_pointer(&folder));
+	return true;
+}
+
+static bool mend_source(struct mended *mended, struct source *source, const struct source *original,
+			GError **error)
+{
+	g_autoptr(GArray) notes = notes_new();
+	struct damage damage = { notes };
+	for (guint i = 0; i < source->paths->len; i++) {
+		if (!mend_folder(mended, source, (char **)&source->paths->pdata[i], &damage, error))
+			return false;
+	}
+	if (original->unread) {
+		g_autofree char *name = g_path_get_basename(original->unread);
+		notes_add(notes, NOTICE_INCOMPLETE, 0,
+			  "The file %s is empty, packed or not UTF-8, and was left out. Unpack it, "
+			  "or move it away.",
+			  name);
+	}
+	if (damage.from_ring)
+		source->begins = rings_common_begins(source);
+	return notes->len == 0 ||
+	       add_notes(mended, source, notes, original->paths->pdata[0], error);
+}
+
+struct mended *mend(const struct inputs *inputs, GError **error)
+{
+	g_autoptr(Mended) mended = g_new(struct mended, 1);
+	*mended = (struct mended){ { g_ptr_array_ref(inputs->plugins), sources_new() },
+				   .cut = g_ptr_array_new_with_free_func(g_free),
+				   .files = g_array_new(false, false, sizeof(int)) };
+	for (guint i = 0; i < inputs->sources->len; i++) {
+		const struct source *source = inputs->sources->pdata[i];
+		struct source *copy =
+			source_add(mended->inputs.sources, source->reader, source->group);
+		for (guint p = 0; p < source->paths->len; p++)
+			g_ptr_array_add(copy->paths, g_strdup(source->paths->pdata[p]));
+	}
+	for (guint i = 0; i < inputs->sources->len; i++) {
+		const struct source *source = inputs->sources->pdata[i];
+		if (!mend_source(mended, mended->inputs.sources->pdata[i], source, error))
+			return NULL;
+	}
+	return g_steal_pointer(&mended);
+}
+
+void mended_free(struct mended *mended)
+{
+	for (guint i = 0; i < mended->files->len; i++)
+		close(g_array_index(mended->files, int, i));
+	if (mended->scratch)
+		folder_remove(mended->scratch);
+	g_ptr_array_unref(mended->inputs.sources);
+	g_ptr_array_unref(mended->inputs.plugins);
+	g_ptr_array_unref(mended->cut);
+	g_array_unref(mended->files);
+	g_free(mended->scratch);
+	g_free(mended);
+}

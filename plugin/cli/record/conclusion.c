@@ -1,0 +1,204 @@
+#include "plugin/cli/record/conclusion.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/units.h"
+#include "plugin/cli/base/child.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/record/gpu_setup.h"
+#include "plugin/cli/record/saved_report.h"
+
+static bool speaks_for_job(const struct recording_options *options)
+{
+	return !options->rank || options->rank->number == 0;
+}
+
+void outcome_announce(const struct recording_options *options, const struct recording *recording)
+{
+	if (!speaks_for_job(options))
+		return;
+	if (options->url)
+		say("streaming to %s, whose lttng-relayd keeps the trace in %s/%s-*", options->url,
+		    options->rank ? "HOST" : g_get_host_name(), recording_name(recording));
+	if (options->kind == SESSION_SNAPSHOT) {
+		g_autofree char *arguments =
+			g_strconcat("snapshot record --session=", recording_name(recording), NULL);
+		g_autofree char *command = daemon_command(arguments);
+		say("keeping the latest events in memory, to be written at the end. To write them "
+		    "at any time, run%s:\n  %s",
+		    options->rank ? " on a host of the job" : "", command);
+	}
+	if (options->kind == SESSION_LIVE) {
+		g_autofree char *url = recording_live_url(recording);
+		g_autofree char *word = shell_word(url);
+		say("to watch, run:\n  cutide top %s", word);
+		if (options->url)
+			say("that takes the relay daemon's --live-port to be 5344, and open to "
+			    "you. "
+			    "If it is on the loopback, watch from that host, as net://localhost");
+	}
+}
+
+static void add_note(const struct recording_options *options, const struct outcome *outcome,
+		     GArray *notes)
+{
+	g_autofree char *name = g_path_get_basename(outcome->program);
+	g_autofree char *end = child_describe_end(outcome->wait_status);
+	g_autofree char *rank =
+		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
+	/* No report is made for a rank, so note_silent_ends() cannot tell this. */
+	bool excerpt = options->kind == SESSION_SNAPSHOT || options->duty_cycle;
+	bool cut_off = rank && excerpt && child_signal(outcome->wait_status);
+	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, outcome->pid,
+		  "The recorded program%s, %s, %s.", rank ? rank : "", name, end);
+}
+
+/* The bridge writes how a process exits or crashes, and the report will show whether it did. */
+static bool note_can_wait(const struct recording_options *options, const struct outcome *outcome)
+{
+	int number = child_signal(outcome->wait_status);
+	return outcome->wait_status == 0 ||
+	       (!options->rank && (!number || number == SIGSEGV || number == SIGABRT));
+}
+
+void outcome_note(const struct recording_options *options, const struct outcome *outcome,
+		  GArray *notes)
+{
+	if (!outcome->ended)
+		notes_add(notes, NOTICE_REMARK, outcome->pid,
+			  "The recording ended after %s, as asked, and the program ran on.",
+			  duration_text(options->duration_ns).text);
+	else if (!note_can_wait(options, outcome))
+		add_note(options, outcome, notes);
+}
+
+/* A status of 0 is worth a note only if a process left without writing its end, as by _exit(). */
+static bool leaves_untold(const struct findings *findings, const struct outcome *outcome)
+{
+	void *told = g_hash_table_lookup(findings->endings, GINT_TO_POINTER(outcome->pid));
+	return outcome->wait_status ? GPOINTER_TO_INT(told) != (outcome->wait_status & ~WCOREFLAG)
+				    : findings->lacks_end;
+}
+
+/* Without a process's start, the trace alone cannot tell its death from the recording's end. */
+static void note_silent_ends(const struct findings *findings, const struct outcome *outcome,
+			     GArray *notes)
+{
+	for (guint i = 0; outcome->survivors && i < findings->excerpts->len; i++) {
+		pid_t pid = g_array_index(findings->excerpts, pid_t, i);
+		if (!g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
+			notes_add(notes, NOTICE_INCOMPLETE, pid,
+				  "It ended during the recording without a last flush: it was "
+				  "killed, or called _exit() or exec(). Its last GPU work may be "
+				  "missing.");
+	}
+}
+
+static bool changes_identity(const char *program)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+	struct stat status;
+	return path && stat(path, &status) == 0 &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+		((status.st_mode & S_ISGID) && status.st_gid != getgid()));
+}
+
+static char *why_no_gpu_work(const struct recording_options *options, const struct outcome *outcome)
+{
+	g_autoptr(GError) cause = NULL;
+	int version = 0;
+	if (options->pid)
+		return g_strdup("unless a warning above says otherwise, the process gave the GPU "
+				"nothing to do meanwhile, or was between two windows of its duty "
+				"cycle");
+	if (changes_identity(outcome->program))
+		return g_strdup_printf(
+			"%s is set-user-ID or set-group-ID, so it ignores the "
+			"variables that load the tracer; run cutide inside it, as in "
+			"`sudo cutide record`",
+			outcome->program);
+	if (!gpu_check_driver(&version, &cause) || !gpu_check_permissions(&cause) ||
+	    !gpu_check_bridge(&cause))
+		return g_strdup(cause->message);
+	if (options->duty_cycle)
+		return g_strdup(
+			"no window of the duty cycle saw any. Windows keep to the clock, so "
+			"the first may open a whole period after the launch");
+	if (!outcome->ended)
+		return g_strdup("the program gave the GPU nothing to do in that time; --duration "
+				"counts from its launch");
+	if (child_signal(outcome->wait_status))
+		return g_strdup_printf(
+			"the program died of a signal (%s) before CUPTI delivered any record",
+			child_signal_text(outcome->wait_status));
+	return g_strdup(
+		"unless a warning above says otherwise, the program never initialised CUDA, gave "
+		"the GPU nothing to do, or did so in a process without its environment (under "
+		"`env -i`, sudo, ssh or `docker run`). `cutide doctor` checks this host");
+}
+
+static struct findings *examine(const struct recording_options *options,
+				const struct outcome *outcome, const char *trace, GError **error)
+{
+	g_autoptr(Findings) findings = saved_report_json(trace, options->folder, error);
+	if (!findings || findings->nothing_recorded)
+		return g_steal_pointer(&findings);
+	g_autoptr(GArray) notes = notes_new();
+	if (outcome->ended && note_can_wait(options, outcome) && leaves_untold(findings, outcome))
+		add_note(options, outcome, notes);
+	note_silent_ends(findings, outcome, notes);
+	if (notes->len == 0)
+		return g_steal_pointer(&findings);
+	notes_store(notes, trace, NULL);
+	return saved_report_json(trace, options->folder, error);
+}
+
+static void report(const struct recording_options *options, const struct outcome *outcome)
+{
+	g_autofree char *trace = trace_folder_newest(options->folder);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Findings) findings = examine(options, outcome, trace, &error);
+	if (!findings ||
+	    (!findings->nothing_recorded && !saved_report_text(trace, options->folder, &error))) {
+		/* It may be only the disk that has no room for the files. */
+		say("no report%s: %s", saved_report_text(trace, NULL, NULL) ? " was saved" : "",
+		    error->message);
+		return;
+	}
+	if (findings->kernels + findings->copies + findings->memsets == 0) {
+		g_autofree char *why = why_no_gpu_work(options, outcome);
+		say("%s was traced: %s", findings->nothing_recorded ? "nothing" : "no GPU work",
+		    why);
+	}
+	if (findings->lost_events > 0)
+		say("events were lost; record again with %sa larger --buffer-size",
+		    options->pid || options->kind == SESSION_SNAPSHOT ? "" : "--blocking or ");
+	if (findings->nothing_recorded)
+		return;
+	if (options->kind == SESSION_SNAPSHOT)
+		say("this is the report on the last snapshot, %s", trace);
+	say("the trace, " REPORT_TEXT " and " REPORT_JSON " are in %s", options->folder);
+}
+
+void outcome_tell(const struct recording_options *options, const struct outcome *outcome)
+{
+	/* The exit status is the program's even if nobody reads our messages any more. */
+	signals_ignore(SIGPIPE);
+	if (options->folder && !options->rank) {
+		report(options, outcome);
+		/* These write elsewhere in the folder. */
+		if (options->kind != SESSION_PLAIN)
+			trace_folder_drop_if_empty(options->folder);
+		return;
+	}
+	if (outcome->ended && child_signal(outcome->wait_status) && options->url) {
+		g_autofree char *end = child_describe_end(outcome->wait_status);
+		say("%s %s", outcome->program, end);
+	}
+	if (options->folder && speaks_for_job(options)) {
+		g_autofree char *word = shell_word(options->folder);
+		say("when all ranks have ended, run:\n  cutide report %s", word);
+	}
+}

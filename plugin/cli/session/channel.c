@@ -1,0 +1,163 @@
+#include "plugin/cli/session/channel.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "plugin/babeltrace2/event_schema.h"
+#include "plugin/cli/base/say.h"
+#include "plugin/cli/session/control.h"
+
+#define OTHERS_NAME "others"
+#define SWITCH_PERIOD_US 500000
+
+typedef struct lttng_channel Channel;
+typedef struct lttng_event Event;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, lttng_channel_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, lttng_event_destroy)
+
+bool channel_plan(struct channel_options *options, unsigned channels, GError **error)
+{
+	const struct channel_choice *choice = &options->choice;
+	struct buffer_room room;
+	if (!buffers_measure_room(&room, error))
+		return false;
+	room.shm_free_bytes /= channels;
+	room.memory_bytes /= channels;
+	if (!buffers_plan(room, choice->buffer_bytes, &options->buffers, error))
+		return false;
+	uint64_t bytes = buffers_bytes_per_cpu(options->buffers);
+	if (bytes < BUFFERS_AMPLE_BYTES && !choice->buffer_bytes && !choice->blocking)
+		say("there is room for only %" PRIu64
+		    " KiB of buffers a CPU, so events may be lost; "
+		    "use --blocking, or " BUFFERS_FIX,
+		    bytes >> 10);
+	return true;
+}
+
+static bool add(const char *session, const char *name, const struct channel_options *options,
+		GError **error)
+{
+	struct lttng_domain domain = control_domain(options->per_process);
+	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
+	g_autoptr(Channel) channel = lttng_channel_create(&domain);
+	if (!handle || !channel)
+		return control_check(-LTTNG_ERR_NOMEM, "make the channel", error);
+
+	g_strlcpy(channel->name, name, sizeof(channel->name));
+	channel->attr.overwrite = options->ring;
+	channel->attr.num_subbuf = options->buffers.subbuffers;
+	channel->attr.subbuf_size = options->buffers.subbuffer_bytes;
+	channel->attr.switch_timer_interval = options->timed ? SWITCH_PERIOD_US : 0;
+	lttng_channel_set_blocking_timeout(channel, options->choice.blocking ? -1 : 0);
+	return control_check(lttng_enable_channel(handle, channel), "make the channel", error);
+}
+
+/*
+ * `filter` may be NULL. No rule has exclusions: listing a session with one, as `lttng list` does,
+ * crashes lttng-sessiond 2.13.9.
+ */
+static bool enable(Handle *handle, const char *channel, const char *pattern, const char *filter,
+		   GError **error)
+{
+	g_autoptr(Event) event = lttng_event_create();
+	int result = -LTTNG_ERR_NOMEM;
+	if (event) {
+		g_strlcpy(event->name, pattern, sizeof(event->name));
+		event->type = LTTNG_EVENT_TRACEPOINT;
+		event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
+		event->loglevel = -1;
+		result = lttng_enable_event_with_filter(handle, event, channel, filter);
+	}
+	g_autofree char *step = g_strdup_printf("enable the events `%s`", pattern);
+	return result == -LTTNG_ERR_UST_EVENT_ENABLED || control_check(result, step, error);
+}
+
+bool channel_pattern_takes_ours(const char *pattern)
+{
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+		if (g_pattern_match_simple(pattern, event_schemas[type].name))
+			return true;
+	}
+	return false;
+}
+
+static bool is_host_side(enum event_type type)
+{
+	return type == EVENT_CALL || type == EVENT_SYNC || type == EVENT_EVENT_RECORD ||
+	       type == EVENT_ALLOCATION || type == EVENT_OVERHEAD || type == EVENT_MIGRATION ||
+	       type == EVENT_FAULT;
+}
+
+static char *filter_for(uint64_t run)
+{
+	return run ? g_strdup_printf("run == %" PRIu64, run) : NULL;
+}
+
+bool channel_enable_for_view(const char *session, const struct channel_options *options,
+			     GError **error)
+{
+	struct lttng_domain domain = control_domain(options->per_process);
+	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
+	g_autofree char *filter = filter_for(options->run);
+	/* Migrations stay, since a prefetch counts as a copy. */
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+		const char *name = event_schemas[type].name;
+		if (g_str_has_prefix(name, "cutide:") &&
+		    (!is_host_side(type) || type == EVENT_MIGRATION) &&
+		    !enable(handle, CHANNEL_NAME, name, filter, error))
+			return false;
+	}
+	return true;
+}
+
+static bool enable_ours(Handle *handle, const struct channel_options *options, GError **error)
+{
+	g_autofree char *filter = filter_for(options->run);
+	if (options->choice.level == LEVEL_FULL)
+		return enable(handle, CHANNEL_NAME, "cutide*", filter, error);
+	/* The bridge asks CUPTI only for what is enabled. */
+	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+		if (!is_host_side(type) &&
+		    !enable(handle, CHANNEL_NAME, event_schemas[type].name, filter, error))
+			return false;
+	}
+	return true;
+}
+
+bool channel_add_ours(const char *session, const struct channel_options *options, GError **error)
+{
+	struct lttng_domain domain = control_domain(options->per_process);
+	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
+	if (!add(session, CHANNEL_NAME, options, error) || !enable_ours(handle, options, error))
+		return false;
+
+	/* Else LTTng writes the metadata last, and a daemon that dies leaves nothing readable. */
+	struct channel_options metadata = { .buffers = { 2, (uint64_t)getpagesize() },
+					    .timed = true,
+					    .per_process = options->per_process };
+	return !options->timed || add(session, "metadata", &metadata, error);
+}
+
+bool channel_add_others(const char *session, const struct channel_options *options,
+			char *const *patterns, GError **error)
+{
+	struct lttng_domain domain = control_domain(options->per_process);
+	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
+	if (!add(session, OTHERS_NAME, options, error))
+		return false;
+
+	for (; *patterns; patterns++) {
+		if (!enable(handle, OTHERS_NAME, *patterns, NULL, error))
+			return false;
+	}
+	static const enum lttng_event_context_type contexts[] = { LTTNG_EVENT_CONTEXT_VPID,
+								  LTTNG_EVENT_CONTEXT_VTID,
+								  LTTNG_EVENT_CONTEXT_PROCNAME };
+	for (size_t i = 0; i < G_N_ELEMENTS(contexts); i++) {
+		struct lttng_event_context context = { .ctx = contexts[i] };
+		if (!control_check(lttng_add_context(handle, &context, NULL, OTHERS_NAME),
+				   "add a context", error))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,44 @@
+/* The channels of an LTTng session, ours or someone else's, and the events in them. */
+#pragma once
+
+#include "plugin/cli/session/buffers.h"
+
+#define CHANNEL_NAME "cutide"
+
+enum level {
+	LEVEL_FULL,
+	LEVEL_GPU, /* kernels, copies, memsets and annotations; nothing of CUDA's host side */
+};
+
+/* What a user chooses. */
+struct channel_choice {
+	uint64_t buffer_bytes; /* for each CPU; 0 chooses */
+	bool blocking;
+	enum level level;
+};
+
+struct channel_options {
+	struct channel_choice choice;
+	struct buffer_plan buffers;
+	uint64_t run;	  /* unless 0, only processes with this CUTIDE_RUN are recorded */
+	bool ring;	  /* new events overwrite the oldest */
+	bool timed;	  /* events and metadata reach the trace within a second */
+	bool per_process; /* the session's buffers are not per user */
+};
+
+/* Sizes `buffers` for `choice` and for `channels` channels, and warns if there is little room. */
+bool channel_plan(struct channel_options *options, unsigned channels, GError **error);
+
+/* Adds CHANNEL_NAME with cutide's events. The session must never have been started. */
+bool channel_add_ours(const char *session, const struct channel_options *options, GError **error);
+
+/* Enables, in a CHANNEL_NAME that exists, only the events that a live view needs. */
+bool channel_enable_for_view(const char *session, const struct channel_options *options,
+			     GError **error);
+
+/* An event that two channels of a session take is recorded twice. */
+bool channel_pattern_takes_ours(const char *pattern);
+
+/* Adds another for the events of other providers that match `patterns` (NULL-terminated). */
+bool channel_add_others(const char *session, const struct channel_options *options,
+			char *const *patterns, GError **error);

@@ -1,0 +1,159 @@
+#include "plugin/cli/session/session.h"
+
+#include <stdlib.h>
+
+#include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/session/control.h"
+
+#define DRAIN_TIMEOUT_S 120
+#define DRAIN_POLL_US 5000
+#define LIVE_PERIOD_US 200000
+
+typedef struct lttng_session_descriptor Descriptor;
+typedef struct lttng_process_attr_tracker_handle Tracker;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descriptor, lttng_session_descriptor_destroy)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, lttng_process_attr_tracker_handle_destroy)
+
+static Descriptor *describe(const char *name, const struct session_options *options)
+{
+	const char *url = options->url, *folder = options->folder;
+	switch (options->kind) {
+	case SESSION_LIVE:
+		return lttng_session_descriptor_live_network_create(name, url, NULL,
+								    LIVE_PERIOD_US);
+	case SESSION_SNAPSHOT:
+		return url ? lttng_session_descriptor_snapshot_network_create(name, url, NULL)
+			   : lttng_session_descriptor_snapshot_local_create(name, folder);
+	default:
+		return url ? lttng_session_descriptor_network_create(name, url, NULL)
+			   : lttng_session_descriptor_local_create(name, folder);
+	}
+}
+
+static Tracker *tracker_of(const char *name)
+{
+	Tracker *tracker = NULL;
+	lttng_session_get_tracker_handle(name, LTTNG_DOMAIN_UST,
+					 LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, &tracker);
+	return tracker;
+}
+
+static bool check_tracking(bool ok, GError **error)
+{
+	return control_check(ok ? 0 : -LTTNG_ERR_UNK, "choose the processes to record", error);
+}
+
+static bool admit_none(const char *name, GError **error)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	return check_tracking(tracker && lttng_process_attr_tracker_handle_set_tracking_policy(
+						 tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0,
+			      error);
+}
+
+bool session_admit(const char *name, pid_t pid, GError **error)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	return check_tracking(
+		tracker && lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker,
+											pid) >= 0,
+		error);
+}
+
+void session_dismiss(const char *name, pid_t pid)
+{
+	g_autoptr(Tracker) tracker = tracker_of(name);
+	if (tracker)
+		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, pid);
+}
+
+bool session_create(const char *name, const struct session_options *options, GError **error)
+{
+	g_autoptr(Descriptor) descriptor = describe(name, options);
+	if (!descriptor && options->url) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "LTTng cannot stream to `%s`; give a host that resolves, as "
+			    "net://HOST or net://HOST:CONTROL_PORT:DATA_PORT",
+			    options->url);
+		return false;
+	}
+	struct channel_options channel = options->channel;
+	channel.ring = options->kind == SESSION_SNAPSHOT;
+	channel.timed = options->kind == SESSION_PLAIN;
+	enum lttng_error_code code =
+		descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
+	return control_check(control_result(code), "create a session", error) &&
+	       channel_add_ours(name, &channel, error) &&
+	       (!options->events || channel_add_others(name, &channel, options->events, error)) &&
+	       (!options->admits || admit_none(name, error));
+}
+
+bool session_start(const char *name, GError **error)
+{
+	if (!control_check(lttng_start_tracing(name), "start the session", error))
+		return false;
+	/*
+	 * LTTng allocates and clears the buffers when the first traceable process appears, and
+	 * makes it wait. A throw-away one takes the wait, which would be reported as CUDA start-up.
+	 */
+	part_load_in_child(PART_LIBRARY);
+	return true;
+}
+
+bool session_find(const char *name, struct session_state *state)
+{
+	struct lttng_session *sessions = NULL;
+	int count = lttng_list_sessions(&sessions), at = 0;
+	while (at < count && !g_str_equal(sessions[at].name, name))
+		at++;
+	if (at < count) {
+		const struct lttng_session *found = &sessions[at];
+		*state = (struct session_state){ .running = found->enabled };
+		if (found->snapshot_mode || found->live_timer_interval)
+			state->kind = found->snapshot_mode ? SESSION_SNAPSHOT : SESSION_LIVE;
+		lttng_session_get_creation_time(found, &state->created);
+		g_strlcpy(state->output, found->path, sizeof(state->output));
+	}
+	if (count > 0)
+		free(sessions);
+	return at < count;
+}
+
+bool session_exists(const char *name)
+{
+	struct session_state state;
+	return session_find(name, &state);
+}
+
+bool session_snapshot(const char *name, GError **error)
+{
+	int result = lttng_snapshot_record(name, NULL, 0);
+	return result == -LTTNG_ERR_SNAPSHOT_NODATA ||
+	       control_check(result, "write the snapshot", error);
+}
+
+bool session_destroy(const char *name, GError **error)
+{
+	int pending = lttng_stop_tracing_no_wait(name);
+	if (pending < 0 && !session_exists(name)) {
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "LTTng's session daemon died or was restarted, or the session was "
+			    "destroyed, before the recording ended");
+		return false;
+	}
+	gint64 deadline = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
+	if (pending >= 0 || pending == -LTTNG_ERR_TRACE_ALREADY_STOPPED) {
+		while ((pending = lttng_data_pending(name)) == 1 &&
+		       g_get_monotonic_time() < deadline)
+			g_usleep(DRAIN_POLL_US);
+	}
+	if (pending == 1) {
+		lttng_destroy_session_no_wait(name);
+		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			    "LTTng had not written all events after %d s; is the disk full?",
+			    DRAIN_TIMEOUT_S);
+		return false;
+	}
+	int destroyed = lttng_destroy_session(name);
+	return control_check(MIN(pending, destroyed), "finish the trace", error);
+}

@@ -1,0 +1,209 @@
+#include "plugin/cli/split/shards.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/base/compare.h"
+
+/* A trace this many times smaller than its host's largest is not worth a guess that may be wrong.
+ */
+#define SMALL_FACTOR 8
+/* LTTng writes a trace's environment near the start of its metadata. */
+#define METADATA_HEAD_BYTES 4000
+
+/* A file to import, or all the folders of a CTF trace. */
+struct trace {
+	const struct source *source; /* weak */
+	const char *file;	     /* weak; NULL for folders */
+	uint64_t bytes;
+	char *host; /* owned; NULL if it is not known */
+	guint lot;  /* the index of the first trace in it */
+};
+
+struct lots {
+	GArray *traces;
+};
+
+static struct trace *trace_at(const struct lots *lots, guint index)
+{
+	return &g_array_index(lots->traces, struct trace, index);
+}
+
+static uint64_t file_bytes(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
+static uint64_t folder_bytes(const char *folder)
+{
+	uint64_t bytes = 0;
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	for (const char *name; dir && (name = g_dir_read_name(dir));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		bytes += g_str_equal(name, "metadata") ? 0 : file_bytes(path);
+	}
+	return bytes;
+}
+
+/* Babeltrace2 tells a trace's environment only after it has indexed every packet. */
+static char *host_of(const char *folder)
+{
+	static const char sign[] = "hostname = \"";
+	g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+	const char *text = file ? g_mapped_file_get_contents(file) : NULL;
+	if (!text)
+		return NULL;
+	const char *end = text + MIN(g_mapped_file_get_length(file), METADATA_HEAD_BYTES);
+	const char *host = memmem(text, end - text, sign, strlen(sign));
+	if (!host)
+		return NULL;
+	host += strlen(sign);
+	const char *quote = memchr(host, '"', end - host);
+	return quote ? g_strndup(host, quote - host) : NULL;
+}
+
+static void add_source(struct lots *lots, const struct source *source)
+{
+	const GPtrArray *paths = source->paths;
+	if (g_file_test(paths->pdata[0], G_FILE_TEST_IS_DIR)) {
+		struct trace trace = { source, NULL, 0, host_of(paths->pdata[0]),
+				       lots->traces->len };
+		for (guint i = 0; i < paths->len; i++)
+			trace.bytes += folder_bytes(paths->pdata[i]);
+		g_array_append_val(lots->traces, trace);
+		return;
+	}
+	for (guint i = 0; i < paths->len; i++) {
+		struct trace trace = { source, paths->pdata[i], file_bytes(paths->pdata[i]), NULL,
+				       lots->traces->len };
+		g_array_append_val(lots->traces, trace);
+	}
+}
+
+/* With too few hosts for the workers, the large traces of a host are taken to share nothing. */
+static void join_by_host(struct lots *lots, guint workers)
+{
+	g_autoptr(GHashTable) largest = g_hash_table_new(g_str_hash, g_str_equal);
+	guint hosts = 0;
+	for (guint i = 0; i < lots->traces->len; i++) {
+		struct trace *trace = trace_at(lots, i);
+		const struct trace *known =
+			trace->host ? g_hash_table_lookup(largest, trace->host) : NULL;
+		hosts += !known;
+		if (trace->host && (!known || known->bytes < trace->bytes))
+			g_hash_table_insert(largest, trace->host, trace);
+	}
+	for (guint i = 0; i < lots->traces->len; i++) {
+		const struct trace *trace = trace_at(lots, i);
+		const struct trace *large =
+			trace->host ? g_hash_table_lookup(largest, trace->host) : NULL;
+		if (large && (hosts >= workers || trace->bytes < large->bytes / SMALL_FACTOR))
+			lots_join(lots, i, large->lot);
+	}
+}
+
+static void trace_clear(void *trace)
+{
+	g_free(((struct trace *)trace)->host);
+}
+
+struct lots *lots_new(const struct inputs *inputs, guint workers)
+{
+	struct lots *lots = g_new(struct lots, 1);
+	*lots = (struct lots){ g_array_new(false, false, sizeof(struct trace)) };
+	g_array_set_clear_func(lots->traces, trace_clear);
+	for (guint i = 0; i < inputs->sources->len; i++)
+		add_source(lots, inputs->sources->pdata[i]);
+	join_by_host(lots, workers);
+	return lots;
+}
+
+void lots_free(struct lots *lots)
+{
+	g_array_unref(lots->traces);
+	g_free(lots);
+}
+
+void lots_join(struct lots *lots, guint trace, guint other)
+{
+	guint a = trace_at(lots, trace)->lot, b = trace_at(lots, other)->lot;
+	for (guint i = MAX(a, b); a != b && i < lots->traces->len; i++)
+		if (trace_at(lots, i)->lot == MAX(a, b))
+			trace_at(lots, i)->lot = MIN(a, b);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct lot *a = left, *b = right;
+	return ORDER(!a->traces, !b->traces) ?: ORDER(b->bytes, a->bytes);
+}
+
+GArray *lots_list(const struct lots *lots)
+{
+	GArray *list = g_array_new(false, true, sizeof(struct lot));
+	g_array_set_size(list, lots->traces->len);
+	guint count = 0;
+	for (guint i = 0; i < lots->traces->len; i++) {
+		const struct trace *trace = trace_at(lots, i);
+		struct lot *lot = &g_array_index(list, struct lot, trace->lot);
+		*lot = (struct lot){ trace->lot, lot->traces + 1, lot->bytes + trace->bytes };
+		count += trace->lot == i;
+	}
+	g_array_sort(list, largest_first);
+	return g_array_set_size(list, count);
+}
+
+GArray *lots_deal(const struct lots *lots, guint task, guint tasks)
+{
+	g_autoptr(GArray) all = lots_list(lots);
+	GArray *own = g_array_new(false, false, sizeof(struct lot));
+	tasks = MIN(tasks, all->len);
+	g_autofree uint64_t *loads = g_new0(uint64_t, tasks);
+	for (guint i = 0; i < all->len; i++) {
+		struct lot lot = g_array_index(all, struct lot, i);
+		guint lightest = 0;
+		for (guint other = 1; other < tasks; other++)
+			lightest = loads[other] < loads[lightest] ? other : lightest;
+		loads[lightest] += lot.bytes + 1;
+		if (lightest == task)
+			g_array_append_val(own, lot);
+	}
+	return own;
+}
+
+static void borrowed_source_free(void *data)
+{
+	g_ptr_array_unref(((struct source *)data)->paths);
+	g_free(data);
+}
+
+GPtrArray *lots_sources(const struct lots *lots, struct lot lot)
+{
+	GPtrArray *sources = g_ptr_array_new_with_free_func(borrowed_source_free);
+	const struct source *original = NULL;
+	struct source *copy = NULL;
+	for (guint i = lot.first; i < lots->traces->len; i++) {
+		const struct trace *trace = trace_at(lots, i);
+		if (trace->lot != lot.first)
+			continue;
+		if (!copy || trace->source != original) {
+			original = trace->source;
+			copy = g_memdup2(original, sizeof(*original));
+			copy->paths =
+				trace->file ? g_ptr_array_new() : g_ptr_array_ref(original->paths);
+			if (trace->file && trace->file != original->paths->pdata[0])
+				copy->unread = NULL;
+			g_ptr_array_add(sources, copy);
+		}
+		if (trace->file)
+			g_ptr_array_add(copy->paths, (void *)trace->file);
+	}
+	return sources;
+}
+
+char *lot_path(struct lot lot, const char *folder)
+{
+	return g_strdup_printf("%s/%u-%u.summary", folder, lot.first, lot.traces);
+}
