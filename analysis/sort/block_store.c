@@ -7,13 +7,13 @@
 
 #include "analysis/base/error.h"
 
-/* The first blocks are in memory, and the others in the file. */
+/* Blocks with an id below memory_blocks are in memory, and the others in the file. */
 struct block_store {
 	size_t memory_blocks;
 	GPtrArray *memory; /* owned blocks */
 	int file;	   /* -1 until it is needed */
 	uint32_t blocks;
-	GArray *released; /* uint32_t */
+	GArray *released; /* uint32_t: ids that can be reused */
 };
 
 struct block_store *block_store_new(size_t memory_bytes)
@@ -53,8 +53,8 @@ static void fail(int cause, GError **error)
 		    g_get_tmp_dir(), g_strerror(cause));
 }
 
-/* Some file systems make no file without a name, so there it has one for an instant. */
-static int open_nameless(void)
+/* Where the file system lacks O_TMPFILE, the file is created with a name and unlinked at once. */
+static int open_temporary_file(void)
 {
 	int file = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (file >= 0)
@@ -66,7 +66,7 @@ static int open_nameless(void)
 	return file;
 }
 
-static uint32_t free_block(struct block_store *store)
+static uint32_t allocate_block(struct block_store *store)
 {
 	GArray *released = store->released;
 	if (released->len > 0) {
@@ -84,7 +84,7 @@ static uint32_t free_block(struct block_store *store)
 	return store->blocks++;
 }
 
-static off_t place_in_file(const struct block_store *store, uint32_t block, size_t offset)
+static off_t file_offset(const struct block_store *store, uint32_t block, size_t offset)
 {
 	return (off_t)((block - store->memory_blocks) * STORE_BLOCK_BYTES + offset);
 }
@@ -93,18 +93,18 @@ uint32_t block_store_put(struct block_store *store, const char *data, size_t byt
 {
 	if (*error)
 		return 0;
-	uint32_t block = free_block(store);
+	uint32_t block = allocate_block(store);
 	if (block < store->memory_blocks) {
 		memcpy(store->memory->pdata[block], data, bytes);
 		return block;
 	}
 	if (store->file < 0)
-		store->file = open_nameless();
+		store->file = open_temporary_file();
 	if (store->file < 0)
 		fail(errno, error);
 	for (size_t done = 0; done < bytes && !*error;) {
 		ssize_t written = TEMP_FAILURE_RETRY(pwrite(store->file, data + done, bytes - done,
-							    place_in_file(store, block, done)));
+							    file_offset(store, block, done)));
 		if (written < 0)
 			fail(errno, error);
 		else
@@ -123,7 +123,7 @@ void block_store_get(const struct block_store *store, uint32_t block, size_t off
 		return;
 	}
 	ssize_t got = TEMP_FAILURE_RETRY(
-		pread(store->file, data, bytes, place_in_file(store, block, offset)));
+		pread(store->file, data, bytes, file_offset(store, block, offset)));
 	if (got != (ssize_t)bytes)
 		fail(got < 0 ? errno : EIO, error);
 }

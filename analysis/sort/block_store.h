@@ -1,7 +1,8 @@
 /*
- * Holds blocks of bytes: in memory while there is room, and the rest in a temporary file under
- * TMPDIR. The file has no name, so it goes away however the process ends. A block that is released
- * is used again, which costs the kernel less than new pages do, and keeps the file small.
+ * A block store holds fixed-size blocks of bytes: in memory up to a limit, and the rest in a
+ * temporary file under TMPDIR. The file has no name, so it goes away however the process ends. A
+ * released block is reused, which costs the kernel less than new pages do, and keeps the file
+ * small.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ struct block_store *block_store_new(size_t memory_bytes);
 struct block_store *block_store_ref(struct block_store *store);
 void block_store_unref(struct block_store *store);
 
-/* These two do nothing if *error is set, and set it on failure. The first returns the block. */
+/* Both do nothing if *error is set, and set it on failure. put returns the new block's id. */
 uint32_t block_store_put(struct block_store *store, const char *data, size_t bytes, GError **error);
 void block_store_get(const struct block_store *store, uint32_t block, size_t offset, char *data,
 		     size_t bytes, GError **error);

@@ -1,6 +1,7 @@
 /*
- * Packs a slot of 32-bit words as its differences from the slot before: for each 32 words, a mask
- * of those that changed, and then their values. Sorted neighbours have most words in common.
+ * Delta encoding of the slots in a sorted run. A slot is one item, padded. For each group of 32
+ * 32-bit words, a mask says which differ from the previous slot, and their values follow it.
+ * Neighbours in sorted order have most words in common.
  */
 #pragma once
 
@@ -12,16 +13,16 @@
 #include <emmintrin.h>
 #endif
 
-/* A slot's size is a multiple of the first. One mask speaks for the second. */
+/* A slot's size is a multiple of SLOT_ALIGN_BYTES. One mask covers SLOT_GROUP_BYTES. */
 #define SLOT_ALIGN_BYTES 16
 #define SLOT_GROUP_BYTES 128
 
-static inline size_t packed_bytes_at_most(size_t slot_bytes)
+static inline size_t max_packed_slot_bytes(size_t slot_bytes)
 {
 	return slot_bytes + sizeof(uint32_t) * (slot_bytes / SLOT_GROUP_BYTES + 1);
 }
 
-/* A bit for each of four words that differs. */
+/* Compares four words. Bit i of the result is set if word i differs. */
 static inline uint32_t changed_words(const char *a, const char *b)
 {
 #ifdef __SSE2__
@@ -37,7 +38,7 @@ static inline uint32_t changed_words(const char *a, const char *b)
 }
 
 /* Returns the end of what it wrote. */
-static inline char *slot_pack(char *out, const char *slot, const char *before, size_t bytes)
+static inline char *slot_pack(char *out, const char *slot, const char *previous, size_t bytes)
 {
 	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {
 		uint32_t mask = 0;
@@ -45,7 +46,7 @@ static inline char *slot_pack(char *out, const char *slot, const char *before, s
 		for (size_t at = 0; at < SLOT_GROUP_BYTES; at += SLOT_ALIGN_BYTES) {
 			if (first + at == bytes)
 				break;
-			mask |= changed_words(slot + first + at, before + first + at) << at / 4;
+			mask |= changed_words(slot + first + at, previous + first + at) << at / 4;
 		}
 		memcpy(out, &mask, sizeof(mask));
 		for (out += sizeof(mask); mask; mask &= mask - 1, out += 4)
@@ -54,7 +55,7 @@ static inline char *slot_pack(char *out, const char *slot, const char *before, s
 	return out;
 }
 
-/* Turns the slot before into the next. Returns the end of what it read. */
+/* `slot` holds the previous slot, and is updated. Returns the end of what it read. */
 static inline const char *slot_unpack(const char *in, char *slot, size_t bytes)
 {
 	for (size_t first = 0; first < bytes; first += SLOT_GROUP_BYTES) {

@@ -2,9 +2,9 @@
 
 #define PACKING_BYTES 4096
 
-static size_t entry_bytes_at_most(size_t slot_bytes)
+static size_t max_entry_bytes(size_t slot_bytes)
 {
-	return PACKED_KEY_BYTES_AT_MOST + packed_bytes_at_most(slot_bytes);
+	return MAX_PACKED_KEY_BYTES + max_packed_slot_bytes(slot_bytes);
 }
 
 struct extent sorted_run_write(struct spill_file *spill, const char *slots, size_t slot_bytes,
@@ -12,17 +12,17 @@ struct extent sorted_run_write(struct spill_file *spill, const char *slots, size
 {
 	size_t start = spill_file_length(spill);
 	g_autofree char *zeroes = g_malloc0(slot_bytes);
-	g_autofree char *packed = g_malloc(PACKING_BYTES + entry_bytes_at_most(slot_bytes));
-	const char *before = zeroes;
-	struct sort_key key_before = order[0].key;
+	g_autofree char *packed = g_malloc(PACKING_BYTES + max_entry_bytes(slot_bytes));
+	const char *previous = zeroes;
+	struct sort_key previous_key = order[0].key;
 	for (size_t i = 0; i < count;) {
 		char *out = packed;
 		for (; i < count && out < packed + PACKING_BYTES; i++) {
 			const char *slot = slots + order[i].index * slot_bytes;
-			out = key_pack(out, order[i].key, key_before);
-			out = slot_pack(out, slot, before, slot_bytes);
-			key_before = order[i].key;
-			before = slot;
+			out = key_pack(out, order[i].key, previous_key);
+			out = slot_pack(out, slot, previous, slot_bytes);
+			previous_key = order[i].key;
+			previous = slot;
 		}
 		spill_file_write(spill, packed, out - packed);
 	}
@@ -32,7 +32,7 @@ struct extent sorted_run_write(struct spill_file *spill, const char *slots, size
 struct sorted_run *sorted_run_open(struct spill_file *spill, struct extent extent,
 				   size_t slot_bytes, size_t buffer_bytes)
 {
-	buffer_bytes = MAX(buffer_bytes, 2 * entry_bytes_at_most(slot_bytes));
+	buffer_bytes = MAX(buffer_bytes, 2 * max_entry_bytes(slot_bytes));
 	struct sorted_run *run =
 		g_malloc(sizeof(*run) + slot_bytes + buffer_bytes + KEY_SLACK_BYTES);
 	const char *buffer = run->slot + slot_bytes;
@@ -54,6 +54,6 @@ bool sorted_run_refill(struct sorted_run *run, size_t slot_bytes)
 	run->next = buffer;
 	run->end = run->refill_at = buffer + kept + bytes;
 	if (run->unread.start < run->unread.end)
-		run->refill_at -= entry_bytes_at_most(slot_bytes);
+		run->refill_at -= max_entry_bytes(slot_bytes);
 	return true;
 }

@@ -1,6 +1,7 @@
 /*
- * Items are sorted in batches that fit the processor's cache, and each batch is stored as a run.
- * A trace is nearly in order, so few runs overlap: the merge opens each only when its turn comes.
+ * Items are sorted in batches that fit the processor's cache, and each batch is stored as a sorted
+ * run. A trace is nearly in order, so few of them overlap, and the merge opens each only when it
+ * reaches its first key.
  */
 #include "analysis/sort/sorter.h"
 
@@ -9,39 +10,39 @@
 #include "analysis/sort/entry_sort.h"
 #include "analysis/sort/sorted_run.h"
 
-/* A sorter works in an eighth of its memory, and leaves the rest to its store. */
-#define OWN_SHARE 8
+/* An eighth of a sorter's memory is for its batch and read buffers. The rest is for blocks. */
+#define WORKING_MEMORY_DIVISOR 8
 #define FIRST_BATCH_BYTES (256 << 10)
-/* A batch doubles when there are this many runs for each of its items, so both stay small. */
+/* The batch doubles once sorted runs outnumber its items this many times, so both stay small. */
 #define RUNS_PER_BATCH_ITEM 2
-/* So many open runs get a read buffer of full size, and any others share what memory is left. */
-#define FEW_RUNS 16
+/* The first so many open sorted runs get a full-size read buffer; further ones get less. */
+#define FULL_BUFFER_RUNS 16
 #define READ_BUFFER_BYTES (32 << 10)
 
 struct stored_run {
 	struct extent extent;
-	struct sorted_run *open; /* owned; NULL before its turn and after its end */
+	struct sorted_run *open; /* owned; NULL unless the merge is reading it */
 };
 
 struct sorter {
 	size_t item_bytes;
-	size_t own_bytes;  /* for the batch, and later for reading */
-	size_t slot_bytes; /* an item, padded */
+	size_t working_bytes; /* for the batch, and later for reading */
+	size_t slot_bytes;    /* an item, padded */
 	GError *error;
 	bool reading;
-	struct block_store *store; /* weak: the tape holds it */
+	struct block_store *store; /* weak: `spill` holds a reference */
 	struct spill_file *spill;
-	GArray *runs;	/* struct stored_run, in the order of their adding */
+	GArray *runs;	/* struct stored_run, oldest first */
 	int64_t stored; /* the items in them */
 
-	/* The batch, and its order. */
+	/* The batch being filled: its items, and their keys with their indexes. */
 	char *slots;
-	struct heap_entry *entries; /* with room to sort them */
+	struct heap_entry *entries; /* twice the capacity: the second half is scratch space */
 	size_t count, capacity;
 
-	/* The merge. Each entry is the next key of a run, with that run's index. */
-	struct heap waiting, open;
-	char *merged; /* a copy of the latest slot, since callers may change it */
+	/* The merge. Each entry is the next key of a sorted run, with its index in `runs`. */
+	struct heap unopened, open;
+	char *current; /* a copy of the item returned last, since callers may change it */
 };
 
 static struct stored_run *run_at(const struct sorter *sorter, size_t index)
@@ -58,33 +59,36 @@ static void resize_batch(struct sorter *sorter, size_t capacity)
 	sorter->entries = g_new(struct heap_entry, 2 * capacity);
 }
 
-static struct sorter *sorter_in(struct block_store *store, size_t item_bytes, size_t memory_bytes)
+static struct sorter *sorter_new_in_store(struct block_store *store, size_t item_bytes,
+					  size_t memory_bytes)
 {
 	struct sorter *sorter = g_new0(struct sorter, 1);
 	sorter->item_bytes = item_bytes;
 	sorter->slot_bytes =
 		(item_bytes + SLOT_ALIGN_BYTES - 1) / SLOT_ALIGN_BYTES * SLOT_ALIGN_BYTES;
-	sorter->own_bytes = memory_bytes / OWN_SHARE;
+	sorter->working_bytes = memory_bytes / WORKING_MEMORY_DIVISOR;
 	sorter->store = store;
 	sorter->spill = spill_file_new(store, &sorter->error);
 	sorter->runs = g_array_new(false, false, sizeof(struct stored_run));
 	resize_batch(sorter,
-		     MAX(2, MIN(sorter->own_bytes, FIRST_BATCH_BYTES) / sorter->slot_bytes));
-	sorter->merged = g_malloc(sorter->slot_bytes);
+		     MAX(2, MIN(sorter->working_bytes, FIRST_BATCH_BYTES) / sorter->slot_bytes));
+	sorter->current = g_malloc(sorter->slot_bytes);
 	return sorter;
 }
 
 struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
 {
-	struct block_store *store = block_store_new(memory_bytes - 2 * (memory_bytes / OWN_SHARE));
-	struct sorter *sorter = sorter_in(store, item_bytes, memory_bytes);
+	struct block_store *store =
+		block_store_new(memory_bytes - 2 * (memory_bytes / WORKING_MEMORY_DIVISOR));
+	struct sorter *sorter = sorter_new_in_store(store, item_bytes, memory_bytes);
 	block_store_unref(store);
 	return sorter;
 }
 
 struct sorter *sorter_new_beside(const struct sorter *other)
 {
-	return sorter_in(other->store, other->item_bytes, other->own_bytes * OWN_SHARE);
+	return sorter_new_in_store(other->store, other->item_bytes,
+				   other->working_bytes * WORKING_MEMORY_DIVISOR);
 }
 
 void sorter_free(struct sorter *sorter)
@@ -95,9 +99,9 @@ void sorter_free(struct sorter *sorter)
 	spill_file_free(sorter->spill);
 	g_clear_error(&sorter->error);
 	resize_batch(sorter, 0);
-	g_free(sorter->waiting.entries);
+	g_free(sorter->unopened.entries);
 	g_free(sorter->open.entries);
-	g_free(sorter->merged);
+	g_free(sorter->current);
 	g_free(sorter);
 }
 
@@ -125,7 +129,7 @@ static void store_batch(struct sorter *sorter)
 		struct stored_run run = { sorted_run_write(sorter->spill, sorter->slots,
 							   sorter->slot_bytes, sorter->entries,
 							   sorter->count) };
-		heap_push(&sorter->waiting,
+		heap_push(&sorter->unopened,
 			  (struct heap_entry){ sorter->entries[0].key, sorter->runs->len });
 		g_array_append_val(sorter->runs, run);
 	}
@@ -144,21 +148,22 @@ void sorter_add(struct sorter *sorter, struct sort_key key, const void *item)
 	memcpy(sorter->slots + index * sorter->slot_bytes, item, sorter->item_bytes);
 }
 
-static inline bool run_is_due(const struct sorter *sorter)
+static inline bool must_open_run(const struct sorter *sorter)
 {
-	const struct heap *waiting = &sorter->waiting, *open = &sorter->open;
-	return waiting->count > 0 &&
-	       (open->count == 0 || heap_entry_less(waiting->entries, open->entries));
+	const struct heap *unopened = &sorter->unopened, *open = &sorter->open;
+	return unopened->count > 0 &&
+	       (open->count == 0 || heap_entry_less(unopened->entries, open->entries));
 }
 
 static void open_run(struct sorter *sorter)
 {
-	struct heap_entry head = sorter->waiting.entries[0];
-	heap_pop(&sorter->waiting);
-	size_t sharers = sorter->open.count < FEW_RUNS ? FEW_RUNS : sorter->runs->len;
+	struct heap_entry head = sorter->unopened.entries[0];
+	heap_pop(&sorter->unopened);
+	size_t sharers =
+		sorter->open.count < FULL_BUFFER_RUNS ? FULL_BUFFER_RUNS : sorter->runs->len;
 	struct stored_run *run = run_at(sorter, head.index);
 	run->open = sorted_run_open(sorter->spill, run->extent, sorter->slot_bytes,
-				    MIN(READ_BUFFER_BYTES, sorter->own_bytes / sharers));
+				    MIN(READ_BUFFER_BYTES, sorter->working_bytes / sharers));
 	if (sorted_run_next(run->open, sorter->slot_bytes, &head.key))
 		heap_push(&sorter->open, head);
 }
@@ -169,7 +174,7 @@ static void begin_reading(struct sorter *sorter)
 	store_batch(sorter);
 	resize_batch(sorter, 0);
 	spill_file_finish(sorter->spill);
-	if (run_is_due(sorter))
+	if (must_open_run(sorter))
 		open_run(sorter);
 }
 
@@ -191,7 +196,7 @@ void *sorter_next(struct sorter *sorter)
 		return NULL;
 	struct heap_entry *head = sorter->open.entries;
 	struct stored_run *run = run_at(sorter, head->index);
-	memcpy(sorter->merged, run->open->slot, sorter->slot_bytes);
+	memcpy(sorter->current, run->open->slot, sorter->slot_bytes);
 	if (sorted_run_next(run->open, sorter->slot_bytes, &head->key)) {
 		if (sorter->open.count > 1)
 			heap_replace_least(&sorter->open, *head);
@@ -199,7 +204,7 @@ void *sorter_next(struct sorter *sorter)
 		g_clear_pointer(&run->open, g_free);
 		heap_pop(&sorter->open);
 	}
-	if (run_is_due(sorter))
+	if (must_open_run(sorter))
 		open_run(sorter);
-	return sorter->merged;
+	return sorter->current;
 }

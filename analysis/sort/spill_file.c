@@ -3,7 +3,7 @@
 #include <string.h>
 
 struct block {
-	uint32_t stored, unread_bytes;
+	uint32_t id, unread_bytes;
 };
 
 struct spill_file {
@@ -11,7 +11,7 @@ struct spill_file {
 	GError **error;
 	GArray *blocks; /* struct block */
 	size_t length;
-	char *unstored; /* the last block, until it is full */
+	char *last_block; /* goes to the store once it is full */
 };
 
 struct spill_file *spill_file_new(struct block_store *store, GError **error)
@@ -27,7 +27,7 @@ void spill_file_free(struct spill_file *spill)
 {
 	block_store_unref(spill->store);
 	g_array_unref(spill->blocks);
-	g_free(spill->unstored);
+	g_free(spill->last_block);
 	g_free(spill);
 }
 
@@ -38,7 +38,8 @@ size_t spill_file_length(const struct spill_file *spill)
 
 static void store_block(struct spill_file *spill, size_t bytes)
 {
-	struct block block = { block_store_put(spill->store, spill->unstored, bytes, spill->error),
+	struct block block = { block_store_put(spill->store, spill->last_block, bytes,
+					       spill->error),
 			       (uint32_t)bytes };
 	g_array_append_val(spill->blocks, block);
 }
@@ -48,7 +49,7 @@ void spill_file_write(struct spill_file *spill, const void *data, size_t bytes)
 	for (size_t done = 0; done < bytes;) {
 		size_t offset = spill->length % STORE_BLOCK_BYTES;
 		size_t part = MIN(bytes - done, STORE_BLOCK_BYTES - offset);
-		memcpy(spill->unstored + offset, (const char *)data + done, part);
+		memcpy(spill->last_block + offset, (const char *)data + done, part);
 		done += part;
 		spill->length += part;
 		if (offset + part == STORE_BLOCK_BYTES)
@@ -60,7 +61,7 @@ void spill_file_finish(struct spill_file *spill)
 {
 	if (spill->length % STORE_BLOCK_BYTES > 0)
 		store_block(spill, spill->length % STORE_BLOCK_BYTES);
-	g_clear_pointer(&spill->unstored, g_free);
+	g_clear_pointer(&spill->last_block, g_free);
 }
 
 bool spill_file_take(struct spill_file *spill, struct extent extent, char *data)
@@ -70,12 +71,12 @@ bool spill_file_take(struct spill_file *spill, struct extent extent, char *data)
 			&g_array_index(spill->blocks, struct block, at / STORE_BLOCK_BYTES);
 		size_t offset = at % STORE_BLOCK_BYTES;
 		size_t part = MIN(extent.end - at, STORE_BLOCK_BYTES - offset);
-		block_store_get(spill->store, block->stored, offset, data + (at - extent.start),
-				part, spill->error);
+		block_store_get(spill->store, block->id, offset, data + (at - extent.start), part,
+				spill->error);
 		at += part;
 		block->unread_bytes -= (uint32_t)part;
 		if (block->unread_bytes == 0)
-			block_store_release(spill->store, block->stored);
+			block_store_release(spill->store, block->id);
 	}
 	return !*spill->error;
 }

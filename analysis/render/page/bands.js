@@ -1,10 +1,14 @@
-// The timeline's data, unpacked: a band for each row, with its bars laid out in lanes.
+// Unpacks the timeline's data into bands. A band is the content of one row: a bar for each record,
+// with bars that overlap in time put in separate lanes (sub-rows).
 "use strict";
 
 const MAX_LANES = 16;
 const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
 
-/** @typedef {{category: number, name: string, more: string, matches: boolean}} Look */
+/**
+ * The category and name that many bars share, and whether they match the search.
+ * @typedef {{category: number, name: string, more: string, matches: boolean}} Look
+ */
 
 /**
  * @typedef {object} Bar
@@ -13,13 +17,13 @@ const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
  * @property {Look} look
  * @property {number} lane
  * @property {number} bytes 0 if unknown.
- * @property {number} delay Since its call; negative if unknown.
+ * @property {number} delay From the API call to its start; negative if unknown.
  */
 
 /** @typedef {Omit<BandData, "bars"> & {bars: Bar[], lanes: number, host: boolean}} Band */
 
 /**
- * The share of a bin that a strip covers.
+ * The busy share of one time bin, 0 to 1. A strip has one character for each bin.
  * @param {string} strip @param {number} bin
  */
 function binShare(strip, bin) {
@@ -48,7 +52,7 @@ function unpackBand(data, looks) {
 }
 
 /**
- * What a device did at each time, from the bars of its streams.
+ * Derives the bars of a device's row (compute only, copy only, both, other) from its streams.
  * @param {Band[]} streams @param {TimelineData["categories"]} categories
  */
 function deviceStates(streams, categories) {

@@ -1,8 +1,8 @@
-// Bandwidth against the size of a copy: a chart for each direction, a line for each kind of memory.
+// Charts of bandwidth by copy size: one for each direction, with a line for each kind of memory.
 "use strict";
 
 const CHART = {width: 420, height: 230, left: 46, right: 396, top: 24, bottom: 204};
-/** A line across more doublings of size would suggest rates that were not measured. */
+/** Points more doublings of size apart are not joined: a line would suggest unmeasured rates. */
 const MAX_JOINED = 5;
 
 /** @type {Record<string, string>} */

@@ -1,4 +1,4 @@
-// Bars of parts that sum to a whole.
+// Stacked bars that break down the GPU span, the wall time and the critical path.
 "use strict";
 
 const MAX_BREAKDOWN_BARS = 16;

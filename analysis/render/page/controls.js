@@ -1,8 +1,8 @@
-// What the pointer, the keys and the toolbar do to the timeline.
+// The timeline's input handlers: pointer, keyboard, search box and toolbar.
 "use strict";
 
 const ZOOM_STEP = 2, PAN_SHARE = 0.2;
-/** A press that moves less, in pixels, is a click. */
+/** A press that moves fewer pixels than this is a click, not a drag. */
 const DRAG_SLACK = 3;
 
 /** @param {Timeline} timeline @param {Row} row */
@@ -91,7 +91,7 @@ function turnWheel(timeline, event) {
 }
 
 /**
- * Selects the bar of the next row that is nearest in time.
+ * Moves the selection up or down by rows, to the bar that is nearest in time.
  * @param {Timeline} timeline @param {number} step
  */
 function stepRow(timeline, step) {

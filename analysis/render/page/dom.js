@@ -1,4 +1,5 @@
-// Builds elements. Texts only ever enter the page as text nodes, so no name can become markup.
+// Helpers that build elements and tooltips. Texts enter the page only as text nodes, so no name
+// from a trace can become markup.
 "use strict";
 
 /** @typedef {Node | string | null | undefined | false} Child */
@@ -33,7 +34,7 @@ function part(selector) {
 }
 
 /**
- * A sentence in which `this` is code.
+ * Splits a text into nodes, making each part in backticks a <code> element.
  * @param {string} text
  */
 function prose(text) {
@@ -48,7 +49,7 @@ function swatch(colour) {
 /** @typedef {{title: string, colour?: string, more?: string, facts: [string, string][]}} Tip */
 
 /**
- * Shows details beside a point of the window.
+ * Shows the tooltip beside a point, given in window coordinates.
  * @param {Tip} tip @param {number} x @param {number} y
  */
 function showTip(tip, x, y) {

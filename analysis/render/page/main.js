@@ -1,4 +1,5 @@
-// Fills the page: the verdict and the conclusions, and then each section.
+// The page's entry point: parses the embedded report, shows its verdict, findings and advice, and
+// then fills each section.
 "use strict";
 
 /** @param {Record<string, any>} row Of the table `advice`. */

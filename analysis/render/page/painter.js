@@ -1,11 +1,11 @@
-// Paints a band on its canvas. What is narrower than a pixel is drawn as high as the share of
-// the pixel that it covers, so that a GPU that mostly idles never looks full.
+// Paints one row of the timeline on its canvas. A bar narrower than a pixel is drawn as high as
+// the share of the pixel that it covers, so that a GPU that mostly idles never looks full.
 "use strict";
 
 const LANE_HEIGHT = 20, BAND_PADDING = 2;
-/** Narrower bars, in pixels, are blended with their neighbours. */
+/** Bars narrower than this many pixels are blended with their neighbours. */
 const NARROW_BAR = 2;
-/** In pixels, so that the briefest record can be seen. */
+/** The least height of blended bars in pixels, so that even the briefest record shows. */
 const LOWEST_BLEND = 4;
 const DIMMED = 0.16;
 
@@ -17,7 +17,7 @@ function bandHeight(band) {
 }
 
 /**
- * Round times within a view, about `spacing` pixels apart.
+ * The axis ticks of a view: round times about `spacing` pixels apart.
  * @param {Span} view @param {number} width
  */
 function ticksOf(view, width, spacing = 100) {
@@ -27,7 +27,7 @@ function ticksOf(view, width, spacing = 100) {
 }
 
 /**
- * The colours that style.css gives the categories now.
+ * Reads each category's colour from style.css, in the current light or dark theme.
  * @param {TimelineData["categories"]} categories
  */
 function readPalette(categories) {
@@ -63,7 +63,7 @@ class Painter {
 	}
 
 	/**
-	 * Kept near the canvas, which draws huge coordinates wrongly.
+	 * The x of a time, clamped to just outside the canvas, which draws huge coordinates wrongly.
 	 * @param {number} time
 	 */
 	x(time) {
@@ -89,13 +89,13 @@ class Painter {
 	}
 
 	/**
-	 * Columns as high as the band was busy.
+	 * Paints a summarised row as columns, whose height is the busy share of their time.
 	 * @param {Bins} bins
 	 */
 	paintBins(bins) {
 		const {context} = this;
 		const perPixel = 1 / (this.scale * bins.width);
-		// Once the bins are too coarse for the view, they must not pass for records.
+		// Fade bins that are many pixels wide, or they would look like single records.
 		context.globalAlpha = this.searching ? DIMMED : perPixel < 1 / 8 ? 0.4 : 1;
 		const strips = [...bins.strips.entries()].filter(([, strip]) => strip);
 		for (let x = 0; x < this.width; x++) {

@@ -1,4 +1,4 @@
-// Quantities, written as analysis/units.c writes them.
+// Formats durations, sizes, counts and percentages as analysis/base/units.c does.
 "use strict";
 
 /**
@@ -33,7 +33,7 @@ function durationText(ns) {
 }
 
 /**
- * A time, with digits enough to tell apart times `step` ns apart.
+ * A point in time, with enough digits to tell it from one that is `step` ns away.
  * @param {number} ns @param {number} step
  */
 function instantText(ns, step) {

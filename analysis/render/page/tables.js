@@ -1,4 +1,4 @@
-// Every table of the report, from its own definition.
+// Shows each table of the report as a sortable HTML table, built from its column definitions.
 "use strict";
 
 const FIRST_ROWS = 12;
@@ -30,7 +30,7 @@ function cellText(cell, unit) {
 /** @typedef {Column & {cell: (row: Cell[]) => Cell}} ShownColumn */
 
 /**
- * Those that have a value, and unless `all` a heading.
+ * The columns that have a value in some row. Unless `all` is set, they also need a heading.
  * @param {PageData} data @param {TableData} table @param {boolean} all
  */
 function shownColumns(data, table, all) {
@@ -143,7 +143,7 @@ class TableView {
 /** @param {PageData} data */
 function showTables(data) {
 	const tables = data.tables.filter(table => table.key !== "findings");
-	// Those that the text report has come first.
+	// Tables with a title, which the text report shows too, come first.
 	tables.sort((a, b) => Number(!a.title) - Number(!b.title));
 	part("#tables").append(...tables.map(table => new TableView(data, table).element));
 }

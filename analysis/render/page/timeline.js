@@ -1,4 +1,4 @@
-// The timeline: its rows, the time in view, and what is selected or found.
+// The timeline view and its state: the rows, the time span in view, the selection and the search.
 "use strict";
 
 const MIN_VIEW_NS = 20;
@@ -9,7 +9,7 @@ const MAX_OPEN_GROUPS = 2;
 /** @typedef {{row: Row, bar: Bar}} Hit */
 
 /**
- * With a margin, so that its ends show.
+ * A span widened by a margin, so that its ends are visible.
  * @param {number} start @param {number} end @returns {Span}
  */
 function padded(start, end, share = 0.01) {
@@ -70,7 +70,7 @@ class Timeline {
 		}
 		const entries = this.data.categories.map(({key, label}, category) =>
 			used.has(category) && html("li", {}, swatch(key), label));
-		// One line has no room for both, so the states of a device go above the first row of them.
+		// The legend's line is too short for the device states too, so they go above the first GPU.
 		const states = entries.splice(
 			this.data.categories.findIndex(({key}) => key === "compute-only"));
 		fill(part("#legend"), {}, entries);
@@ -107,7 +107,7 @@ class Timeline {
 		return this.view.end - this.view.start;
 	}
 
-	/** @param {number} x In the window. */
+	/** @param {number} x In window coordinates. */
 	timeAt(x) {
 		const {left} = part("#axis").getBoundingClientRect();
 		return this.view.start + (x - left) / this.width * this.length;
@@ -130,7 +130,7 @@ class Timeline {
 		this.show({start: this.view.start + time, end: this.view.end + time});
 	}
 
-	/** @param {number} factor Of the time in view. @param {number} [anchor] The time that stays put. */
+	/** @param {number} factor Scales the span in view. @param {number} [anchor] The time held still. */
 	zoom(factor, anchor) {
 		const {start, end} = this.view, bar = this.selected?.bar;
 		const middle = bar ? (bar.start + bar.end) / 2 : NaN;
@@ -168,7 +168,7 @@ class Timeline {
 		const [from, to] = [this.view.start, this.view.end].map(time =>
 			instantText(Math.max(time, 0), this.length / 100).replace(" ", "").replace("µ", "u"));
 		part("#summarised").hidden = false;
-		// Summaries keep no record, however long.
+		// A report merged from summaries has no single records at all.
 		if (least >= 2 ** 63) {
 			part("#summarised").replaceChildren(html("div", {}, html("strong", {}, "Summarised. "),
 				`The columns show how busy each GPU was with all ${countText(records)} records. ` +

@@ -1,4 +1,5 @@
-// What html.c and html_timeline.c write into the page. Times are ns after the first GPU activity.
+// The types of the JSON that html.c and html_overview.c embed in the page. Times are ns after the
+// first GPU activity.
 
 /**
  * @typedef {object} PageData
@@ -29,8 +30,8 @@
  * @property {?string} title
  * @property {string} meaning
  * @property {"report" | "device" | "process"} owner
- * @property {boolean} quiet It adds nothing to the other tables this time.
- * @property {number} total Its rows, with those that the page has no room for.
+ * @property {boolean} quiet It only repeats other tables of this report, so it starts folded.
+ * @property {number} total The number of its rows, counting those that the page has no room for.
  * @property {Column[]} columns
  * @property {Cell[][]} rows The index of the owner, and then a cell for each column.
  */
@@ -38,14 +39,15 @@
 /**
  * @typedef {object} TimelineData
  * @property {number[]} all The start and the end of all records; empty if there are none.
- * @property {number[]} gpu The same of the GPU's work.
+ * @property {number[]} gpu The same for the GPU's records alone.
  * @property {number} records
  * @property {number} kept How many of them are bars.
  * @property {number} limit The most bars that a page holds.
  * @property {number} least Shorter records are only in the bins; 0 if none is.
  * @property {{key: string, label: string}[]} categories
  * @property {BandData[]} bands
- * @property {[number, string, string?][]} looks A category, a name, and a full name or a buffer.
+ * @property {[number, string, string?][]} looks What bars share: a category, a name, and
+ *     perhaps a full name or the name of a buffer.
  */
 
 /**
@@ -62,5 +64,5 @@
  * @typedef {object} Bins
  * @property {number} start
  * @property {number} width
- * @property {string[]} strips By category, a character a bin: see binShare().
+ * @property {string[]} strips One for each category, with a character for each bin: see binShare().
  */

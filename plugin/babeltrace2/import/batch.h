@@ -1,6 +1,6 @@
 /*
- * The events that a reader has made and the source has yet to send, with the texts that they
- * borrow. An event's `process` need only be unique within its file.
+ * A batch holds the events that an importer's reader has made and the source component has yet to
+ * send, and owns their texts. An event's `process` need only be unique within its file.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct batch {
 	GArray *events; /* struct event */
 	/* Private. */
 	GStringChunk *texts;
-	GHashTable *name_ids; /* all that were defined, in earlier batches too */
+	GHashTable *name_ids; /* of every name defined so far, even before a batch_clear() */
 };
 
 struct batch *batch_new(void);
@@ -25,16 +25,16 @@ void batch_clear(struct batch *batch);
 /* The event's texts must come from batch_text(), or be static. */
 void batch_add(struct batch *batch, const struct event *event);
 
-/* A copy that lasts as long as the events, cut to the longest name. NULL if the text is empty. */
+/* A copy that lasts as long as the events, cut to NAME_MAX_BYTES. NULL if the text is empty. */
 const char *batch_text(struct batch *batch, const char *text, size_t length);
 
-/* The same for a null-terminated text, or NULL. */
+/* batch_text() for a null-terminated text, which may be NULL. */
 const char *batch_string(struct batch *batch, const char *text);
 
-/* The id of a name, which is defined first if it is new. */
+/* Returns the id of a name. For a new name, it first adds the event that defines it. */
 uint64_t batch_name(struct batch *batch, uint64_t process, const char *text, size_t length);
 
-/* The same for an API function, less the version that ends its name: "cudaMemcpy_v3020". */
+/* batch_name() for an API function, without a version suffix as in "cudaMemcpy_v3020". */
 uint64_t batch_call_name(struct batch *batch, uint64_t process, const char *text, size_t length);
 
 G_GNUC_PRINTF(4, 5)

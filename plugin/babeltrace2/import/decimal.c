@@ -3,10 +3,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Beyond the digits that any number can have, so a larger exponent gives the same result. */
+/* No number has this many digits, so a larger exponent would give the same result. */
 #define MAX_EXPONENT 1000000000
 
-/* So many cannot overflow. */
+/* A number of up to this many digits fits in 64 bits. */
 #define MAX_PLAIN_DIGITS 18
 
 static int64_t parse_exponent(const char *text, const char *end)
@@ -26,7 +26,7 @@ static bool append_digit(int64_t *value, int digit)
 	       !__builtin_add_overflow(*value, digit, value);
 }
 
-/* Nearly all numbers are short, positive and no finer than the scale. False for the others. */
+/* The fast path, for short positive numbers that need no rounding. False for any other. */
 static bool parse_plain(const char *text, size_t length, int scale, int64_t *value)
 {
 	if (length > MAX_PLAIN_DIGITS)
@@ -60,7 +60,7 @@ enum decimal_status decimal_parse(const char *text, size_t length, int scale, in
 			point = last;
 	}
 
-	/* How many more digits lie before the result's decimal point. */
+	/* How many of the digits still to be read lie before the result's decimal point. */
 	int64_t whole = (point ? point : last) - first + scale;
 	if (last < end)
 		whole += parse_exponent(last + 1, end);

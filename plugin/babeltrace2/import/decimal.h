@@ -1,4 +1,4 @@
-/* Reads JSON numbers exactly. A double holds an epoch time in microseconds only to 250 ns. */
+/* An exact parser of JSON numbers. A double holds an epoch time in microseconds only to 250 ns. */
 #pragma once
 
 #include <stddef.h>

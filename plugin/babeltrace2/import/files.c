@@ -1,16 +1,16 @@
 #include "plugin/babeltrace2/import/files.h"
 
-/* How many events give a file its identity. */
-#define IDENTIFYING_EVENTS 64
+/* A file's fingerprint, which keeps its processes apart from others, hashes its first events. */
+#define FINGERPRINT_EVENTS 64
 
 struct files {
 	const struct reader_class *class;
-	const char *const *paths; /* weak: the first is being read */
-	GHashTable *identities;	  /* of the files so far */
-	uint64_t identity;
+	const char *const *paths; /* weak: the current file, then the rest */
+	GHashTable *fingerprints; /* of the files so far */
+	uint64_t fingerprint;
 	struct batch *batch; /* NULL between files */
 	void *reader;	     /* NULL once the batch has the last events of the file */
-	guint next;	     /* in the batch */
+	guint next;	     /* index into the batch */
 };
 
 struct files *files_new(const struct reader_class *class, const char *const *paths)
@@ -24,28 +24,29 @@ void files_free(struct files *files)
 {
 	g_clear_pointer(&files->reader, files->class->close);
 	g_clear_pointer(&files->batch, batch_free);
-	g_hash_table_unref(files->identities);
+	g_hash_table_unref(files->fingerprints);
 	g_free(files);
 }
 
-/* For one `a`, different values of `b` give different results. */
+/* Combines hashes. For a given `a`, different values of `b` never collide. */
 static uint64_t mix(uint64_t a, uint64_t b)
 {
 	a *= UINT64_C(0x9e3779b97f4a7c15);
 	return (a ^ a >> 32) + b;
 }
 
-static void identify(struct files *files)
+static void set_fingerprint(struct files *files)
 {
 	const GArray *events = files->batch->events;
-	uint64_t identity = 1;
-	for (guint i = 0; i < MIN(events->len, IDENTIFYING_EVENTS); i++) {
+	uint64_t fingerprint = 1;
+	for (guint i = 0; i < MIN(events->len, FINGERPRINT_EVENTS); i++) {
 		const struct event *event = &g_array_index(events, struct event, i);
-		identity = mix(mix(mix(identity, event->start_ns), event->end_ns), event->thread);
+		fingerprint =
+			mix(mix(mix(fingerprint, event->start_ns), event->end_ns), event->thread);
 	}
-	while (!g_hash_table_add(files->identities, (void *)identity))
-		identity++;
-	files->identity = identity;
+	while (!g_hash_table_add(files->fingerprints, (void *)fingerprint))
+		fingerprint++;
+	files->fingerprint = fingerprint;
 }
 
 /* Reads until the batch has that many events, or the file ends. */
@@ -64,9 +65,9 @@ static bool open_file(struct files *files, GError **error)
 {
 	files->batch = batch_new();
 	files->reader = files->class->open(*files->paths, files->batch, error);
-	if (!fill(files, IDENTIFYING_EVENTS, error))
+	if (!fill(files, FINGERPRINT_EVENTS, error))
 		return false;
-	identify(files);
+	set_fingerprint(files);
 	return true;
 }
 
@@ -92,6 +93,6 @@ const struct event *files_next(struct files *files, GError **error)
 		}
 	}
 	struct event *event = &g_array_index(files->batch->events, struct event, files->next++);
-	event->process = mix(files->identity, event->process);
+	event->process = mix(files->fingerprint, event->process);
 	return event;
 }

@@ -1,7 +1,7 @@
 /*
- * Reads the JSON traces of the PyTorch profiler (Kineto). A file is one process. Its entries become
- * events as they are parsed; what the rest of the file says may come before or after them, so it is
- * kept and sent last.
+ * The reader of the JSON traces of the PyTorch profiler (Kineto). A file is one process. Its
+ * entries become events as they are parsed. The other members (devices, rank, time base) may come
+ * before or after the entries, so they are kept and sent last.
  */
 #include <string.h>
 
@@ -9,14 +9,14 @@
 #include "plugin/babeltrace2/import/kineto_entry.h"
 #include "plugin/babeltrace2/import/reader.h"
 
-/* Room for the description of a large job before the first entry. */
+/* How far to read to recognise a file. A large job's description precedes the first entry. */
 #define RECOGNISE_BYTES (16 << 20)
 #define MAX_DEVICES 1024
-#define MAX_PLACES 6
+#define MAX_DEPTH 6
 
 struct frame {
-	enum place place;
-	int64_t count; /* of the values that have begun in it */
+	enum container container;
+	int64_t count; /* of its values so far, the current one included */
 };
 
 struct kineto {
@@ -24,11 +24,11 @@ struct kineto {
 	struct batch *batch; /* weak */
 	struct fields fields;
 	struct kineto_process process;
-	struct frame frames[MAX_PLACES]; /* the first is outside the document */
+	struct frame frames[MAX_DEPTH]; /* a stack; entry 0 stands for outside the document */
 	struct frame *top;
-	enum field field; /* whose value is next */
-	bool overflowed;  /* the profiler ran out of buffers */
-	GArray *devices;  /* struct event, whose names we own */
+	enum field field;      /* whose value is next */
+	bool overflowed;       /* the profiler ran out of buffers */
+	struct batch *devices; /* their definitions, which are sent last */
 };
 
 static void add_device(struct kineto *kineto, int64_t index)
@@ -39,47 +39,47 @@ static void add_device(struct kineto *kineto, int64_t index)
 		.device = fields_have(fields, DEVICE_ID)
 				  ? fields_unsigned(fields, DEVICE_ID, UINT32_MAX)
 				  : (uint64_t)index,
-		.name = g_strdup(fields_text(fields, DEVICE_NAME)->str),
+		.name = batch_string(kineto->devices, fields_text(fields, DEVICE_NAME)->str),
 	};
 	event.device_info.memory_bytes = fields_unsigned(fields, DEVICE_MEMORY, INT64_MAX);
 	event.device_info.multiprocessors =
 		fields_unsigned(fields, DEVICE_MULTIPROCESSORS, INT32_MAX);
 	event.device_info.compute_major = fields_unsigned(fields, DEVICE_MAJOR, INT32_MAX);
 	event.device_info.compute_minor = fields_unsigned(fields, DEVICE_MINOR, INT32_MAX);
-	g_array_append_val(kineto->devices, event);
+	batch_add(kineto->devices, &event);
 }
 
 static enum json_action leave(struct kineto *kineto)
 {
 	struct fields *fields = &kineto->fields;
-	enum place place = kineto->top->place;
+	enum container container = kineto->top->container;
 	int64_t number = (--kineto->top)->count;
-	if (place == PLACE_EVENT) {
+	if (container == CONTAINER_EVENT) {
 		kineto_convert(&kineto->process, fields, kineto->batch);
-		fields_forget(fields, ENTRY_PHASE, BLOCK_Z);
-	} else if (place == PLACE_DEVICE) {
-		if (kineto->devices->len == MAX_DEVICES)
+		fields_clear(fields, ENTRY_PHASE, BLOCK_Z);
+	} else if (container == CONTAINER_DEVICE) {
+		if (kineto->devices->events->len == MAX_DEVICES)
 			return json_stream_fail(kineto->stream, "devices pass the limit of %d",
 						MAX_DEVICES);
 		add_device(kineto, number - 1);
-		fields_forget(fields, DEVICE_ID, DEVICE_MULTIPROCESSORS);
+		fields_clear(fields, DEVICE_ID, DEVICE_MULTIPROCESSORS);
 	}
-	if (!fields->complaint)
+	if (!fields->error)
 		return JSON_GO_ON;
 	return json_stream_fail(kineto->stream, "in %s %" G_GINT64_FORMAT ", which ends here, %s",
-				place == PLACE_EVENT ? "event" : "device", number,
-				fields->complaint);
+				container == CONTAINER_EVENT ? "event" : "device", number,
+				fields->error);
 }
 
-static enum json_action enter(struct kineto *kineto, enum place place)
+static enum json_action enter(struct kineto *kineto, enum container container)
 {
-	if (place == PLACE_NONE)
+	if (container == CONTAINER_NONE)
 		return JSON_SKIP;
-	*++kineto->top = (struct frame){ place };
+	*++kineto->top = (struct frame){ container };
 	return JSON_GO_ON;
 }
 
-/* What lies outside the entries has one meaning, so it is checked as it comes. */
+/* A member outside the entries has only one valid type, so it is checked at once. */
 static void check_header(struct fields *fields, enum field field)
 {
 	if (field == ROOT_EVENTS || field == ROOT_DEVICES || field == ROOT_OLD_DEVICES)
@@ -94,14 +94,14 @@ static void check_header(struct fields *fields, enum field field)
 		fields_signed(fields, field);
 }
 
-static enum json_action take_member(struct kineto *kineto, enum field field, enum json_token token,
+static enum json_action read_member(struct kineto *kineto, enum field field, enum json_token token,
 				    const char *text, size_t length)
 {
 	if (field == FIELD_NONE)
 		return JSON_SKIP;
 	fields_store(&kineto->fields, field, token, text, length);
 	if (field == ENTRY_PHASE && token == JSON_STRING && !kineto_reads_phase(text, length)) {
-		fields_forget(&kineto->fields, ENTRY_PHASE, BLOCK_Z);
+		fields_clear(&kineto->fields, ENTRY_PHASE, BLOCK_Z);
 		kineto->top--;
 		return JSON_LEAVE;
 	}
@@ -109,53 +109,56 @@ static enum json_action take_member(struct kineto *kineto, enum field field, enu
 		return JSON_SKIP;
 	if (field <= JOB_RANK) {
 		check_header(&kineto->fields, field);
-		if (kineto->fields.complaint)
-			return json_stream_fail(kineto->stream, "%s", kineto->fields.complaint);
+		if (kineto->fields.error)
+			return json_stream_fail(kineto->stream, "%s", kineto->fields.error);
 	}
-	return token >= JSON_OBJECT ? enter(kineto, field_place(field, token)) : JSON_GO_ON;
+	return token >= JSON_OBJECT ? enter(kineto, field_container(field, token)) : JSON_GO_ON;
 }
 
-static enum json_action take_document(struct kineto *kineto, enum json_token token)
+static enum json_action enter_document(struct kineto *kineto, enum json_token token)
 {
 	if (token == JSON_ARRAY)
-		return enter(kineto, PLACE_EVENTS);
-	return enter(kineto, token == JSON_OBJECT ? PLACE_ROOT : PLACE_NONE);
+		return enter(kineto, CONTAINER_EVENTS);
+	return enter(kineto, token == JSON_OBJECT ? CONTAINER_ROOT : CONTAINER_NONE);
 }
 
 static enum json_action on_token(void *data, enum json_token token, const char *text, size_t length)
 {
 	struct kineto *kineto = data;
-	enum place place = kineto->top->place;
+	enum container container = kineto->top->container;
 	if (token == JSON_KEY) {
-		kineto->field = field_by_key(&kineto->fields, place, text, length);
+		kineto->field = field_by_key(&kineto->fields, container, text, length);
 		return JSON_GO_ON;
 	}
 	if (token == JSON_END)
 		return leave(kineto);
 
 	int64_t index = kineto->top->count++;
-	switch (place) {
-	case PLACE_NONE:
-		return take_document(kineto, token);
-	case PLACE_EVENTS:
-	case PLACE_DEVICES:
+	switch (container) {
+	case CONTAINER_NONE:
+		return enter_document(kineto, token);
+	case CONTAINER_EVENTS:
+	case CONTAINER_DEVICES:
 		if (token == JSON_OBJECT)
-			return enter(kineto, place == PLACE_EVENTS ? PLACE_EVENT : PLACE_DEVICE);
+			return enter(kineto, container == CONTAINER_EVENTS ? CONTAINER_EVENT
+									   : CONTAINER_DEVICE);
 		return json_stream_fail(kineto->stream, "%s %" G_GINT64_FORMAT " is not an object",
-					place == PLACE_EVENTS ? "event" : "device", index + 1);
-	case PLACE_GRID:
-	case PLACE_BLOCK:
+					container == CONTAINER_EVENTS ? "event" : "device",
+					index + 1);
+	case CONTAINER_GRID:
+	case CONTAINER_BLOCK:
 		if (index > GRID_Z - GRID_X)
 			return JSON_SKIP;
-		return take_member(kineto, (place == PLACE_GRID ? GRID_X : BLOCK_X) + (int)index,
+		return read_member(kineto,
+				   (container == CONTAINER_GRID ? GRID_X : BLOCK_X) + (int)index,
 				   token, text, length);
-	case PLACE_WARNINGS:
+	case CONTAINER_WARNINGS:
 		kineto->overflowed |=
 			token == JSON_STRING &&
 			g_strstr_len(text, (gssize)length, "Exceeded max GPU buffer count");
 		return JSON_SKIP;
 	default:
-		return take_member(kineto, kineto->field, token, text, length);
+		return read_member(kineto, kineto->field, token, text, length);
 	}
 }
 
@@ -167,7 +170,7 @@ static void *kineto_open(const char *path, struct batch *batch, GError **error)
 		return NULL;
 	kineto->batch = batch;
 	kineto->top = kineto->frames;
-	kineto->devices = g_array_new(false, false, sizeof(struct event));
+	kineto->devices = batch_new();
 	fields_init(&kineto->fields);
 	return g_steal_pointer(&kineto);
 }
@@ -175,9 +178,7 @@ static void *kineto_open(const char *path, struct batch *batch, GError **error)
 static void kineto_close(void *reader)
 {
 	struct kineto *kineto = reader;
-	for (guint i = 0; i < kineto->devices->len; i++)
-		g_free((char *)g_array_index(kineto->devices, struct event, i).name);
-	g_array_unref(kineto->devices);
+	batch_free(kineto->devices);
 	json_stream_close(kineto->stream);
 	fields_release(&kineto->fields);
 	g_free(kineto->process.program);
@@ -194,12 +195,12 @@ static bool has_header(const struct fields *fields)
 static bool is_trace(const struct kineto *kineto)
 {
 	const struct fields *fields = &kineto->fields;
-	return kineto->process.profiled ||
+	return kineto->process.has_known_category ||
 	       (fields_have(fields, ROOT_EVENTS) &&
 		(has_header(fields) || fields_have(fields, ROOT_VERSION)));
 }
 
-/* A broken file gets the benefit of the doubt, or a rank would vanish from its folder unseen. */
+/* A damaged file counts as a trace, or a rank could be left out of a folder with no error. */
 static bool may_be_trace(const struct kineto *kineto, enum json_status status)
 {
 	return is_trace(kineto) ||
@@ -207,14 +208,15 @@ static bool may_be_trace(const struct kineto *kineto, enum json_status status)
 		(has_header(&kineto->fields) || fields_have(&kineto->fields, ROOT_EVENTS)));
 }
 
-static void explain_foreign(const struct kineto *kineto, enum json_status status, GError **error)
+static void explain_wrong_format(const struct kineto *kineto, enum json_status status,
+				 GError **error)
 {
 	const char *reason =
 		"it is JSON, but not a PyTorch profiler trace: it has no \"traceEvents\"";
 	if (status == JSON_CUT_OFF)
 		reason = "it is cut off before anything of a PyTorch profiler trace";
 	else if (fields_have(&kineto->fields, ROOT_EVENTS) ||
-		 kineto->frames[1].place == PLACE_EVENTS)
+		 kineto->frames[1].container == CONTAINER_EVENTS)
 		reason = "it is JSON, but not a PyTorch profiler trace: no event has a category "
 			 "such as \"cpu_op\" or \"kernel\"";
 	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
@@ -237,8 +239,8 @@ static void define_process(struct kineto *kineto)
 				  .rank = batch_string(batch, rank_text),
 				  .source = kineto_reader.name,
 			  } });
-	for (guint i = 0; i < kineto->devices->len; i++) {
-		struct event device = g_array_index(kineto->devices, struct event, i);
+	for (guint i = 0; i < kineto->devices->events->len; i++) {
+		struct event device = g_array_index(kineto->devices->events, struct event, i);
 		device.name = batch_string(batch, device.name);
 		batch_add(batch, &device);
 	}
@@ -287,7 +289,7 @@ static bool kineto_read(void *reader, GError **error)
 	if (may_be_trace(kineto, status))
 		finish(kineto, status, error);
 	else
-		explain_foreign(kineto, status, error);
+		explain_wrong_format(kineto, status, error);
 	return false;
 }
 
@@ -295,25 +297,25 @@ static bool kineto_recognise(const char *path, GError **why)
 {
 	struct batch *batch = batch_new();
 	struct kineto *kineto = kineto_open(path, batch, why);
-	bool mine = false;
+	bool recognised = false;
 	if (kineto) {
 		g_autoptr(GError) error = NULL;
 		enum json_status status = JSON_MORE;
 		while (status == JSON_MORE && !is_trace(kineto) &&
 		       json_stream_bytes(kineto->stream) < RECOGNISE_BYTES)
 			status = json_stream_read(kineto->stream, &error);
-		mine = may_be_trace(kineto, status);
-		/* Of a file that does not even begin as JSON, its first bytes tell more than we
-		 * can. */
-		bool explicable = kineto->frames[1].place || !json_stream_bytes(kineto->stream);
-		if (!mine && explicable && error)
+		recognised = may_be_trace(kineto, status);
+		/* If the file does not even begin as JSON, the caller can say more about it. */
+		bool can_explain =
+			kineto->frames[1].container || !json_stream_bytes(kineto->stream);
+		if (!recognised && can_explain && error)
 			g_propagate_error(why, g_steal_pointer(&error));
-		else if (!mine && explicable)
-			explain_foreign(kineto, status, why);
+		else if (!recognised && can_explain)
+			explain_wrong_format(kineto, status, why);
 		kineto_close(kineto);
 	}
 	batch_free(batch);
-	return mine;
+	return recognised;
 }
 
 const struct reader_class kineto_reader = {

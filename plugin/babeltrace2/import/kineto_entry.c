@@ -7,13 +7,13 @@
 
 #define IGNORED EVENT_TYPE_COUNT
 
-struct word {
+struct prefix {
 	const char *text;
 	unsigned value;
 };
 
-/* Each list ends in the value for any other text. */
-static const struct word directions[] = {
+/* The last element of each list gives the value for a text that matches no prefix. */
+static const struct prefix directions[] = {
 	{ "Memcpy HtoD", DIRECTION_H2D },	 { "Memcpy DtoH", DIRECTION_D2H },
 	{ "Memcpy DtoD", DIRECTION_D2D },	 { "Memcpy HtoH", DIRECTION_H2H },
 	{ "Memcpy PtoP", DIRECTION_P2P },	 { "Memcpy HtoA", DIRECTION_H2D },
@@ -23,7 +23,7 @@ static const struct word directions[] = {
 	{ "CopyDeviceToDevice", DIRECTION_D2D }, { NULL, DIRECTION_UNKNOWN },
 };
 
-static const struct word memories[] = {
+static const struct prefix memories[] = {
 	{ "Device Static", MEMORY_DEVICE_STATIC },
 	{ "Managed Static", MEMORY_MANAGED_STATIC },
 	{ "Device", MEMORY_DEVICE },
@@ -35,13 +35,13 @@ static const struct word memories[] = {
 	{ NULL, MEMORY_UNKNOWN },
 };
 
-static const struct word syncs[] = {
+static const struct prefix syncs[] = {
 	{ "Event Sync", SYNC_EVENT },	 { "Stream Sync", SYNC_STREAM },
 	{ "Context Sync", SYNC_DEVICE }, { "Stream Wait Event", SYNC_STREAM_WAITS_EVENT },
 	{ NULL, SYNC_UNKNOWN },
 };
 
-/* The most frequent come first. Capitalised ones are from 2020 and 2021. */
+/* The most frequent come first. PyTorch wrote the capitalised ones in 2020 and 2021. */
 static const struct category {
 	const char *name;
 	enum event_type type;
@@ -63,11 +63,11 @@ static const struct category {
 	{ "Memset", EVENT_MEMSET },
 };
 
-static unsigned by_prefix(const struct word *words, const char *text)
+static unsigned by_prefix(const struct prefix *prefixes, const char *text)
 {
-	while (words->text && !g_str_has_prefix(text, words->text))
-		words++;
-	return words->value;
+	while (prefixes->text && !g_str_has_prefix(text, prefixes->text))
+		prefixes++;
+	return prefixes->value;
 }
 
 static enum memory_kind memory_after(const char *name, const char *mark)
@@ -99,19 +99,19 @@ static void read_times(struct fields *fields, struct event *event)
 	    start_ns < 0 || duration_ns < 0)
 		return;
 	if (duration_ns > INT64_MAX - start_ns) {
-		fields_complain(fields, ENTRY_DURATION, "plus \"ts\" overflows 64-bit nanoseconds");
+		fields_fail(fields, ENTRY_DURATION, "plus \"ts\" overflows 64-bit nanoseconds");
 		return;
 	}
 	event->start_ns = start_ns;
 	event->end_ns = start_ns + duration_ns;
 }
 
-static void read_work(struct fields *fields, struct event *event)
+static void read_gpu_op(struct fields *fields, struct event *event)
 {
-	/* A peer copy has no "device". It counts on its source. */
+	/* A peer copy has no "device", and is counted on its source device. */
 	enum field device = fields_have(fields, ARG_FROM_DEVICE) ? ARG_FROM_DEVICE : ARG_DEVICE;
 	if (!fields_have(fields, device))
-		fields_complain(fields, device, "is missing from \"args\"");
+		fields_fail(fields, device, "is missing from \"args\"");
 	event->device = fields_unsigned(fields, device, UINT32_MAX);
 	event->stream = fields_have(fields, ARG_STREAM)
 				? (uint32_t)fields_signed(fields, ARG_STREAM)
@@ -147,8 +147,9 @@ static void read_copy(struct fields *fields, const char *name, struct event *eve
 }
 
 /*
- * A wait for an event names the call that recorded the event, and its stream. That is all that an
- * event record holds, so one is made from it. Each of these is -1 where the profiler did not know.
+ * The trace has no entry for cudaEventRecord's effect, but a wait for a CUDA event gives the
+ * correlation id and the stream of the call that recorded it. That is all that an event record
+ * holds, so one is made from it. Either is -1 where the profiler did not know.
  */
 static void read_sync(struct kineto_process *process, struct fields *fields, const char *name,
 		      struct event *event, struct batch *batch)
@@ -164,7 +165,7 @@ static void read_sync(struct kineto_process *process, struct fields *fields, con
 	if (recording <= 0 || stream < 0)
 		return;
 	event->sync.recording = recording;
-	uint64_t *recent = &process->recordings[recording % RECENT_RECORDINGS];
+	uint64_t *recent = &process->event_records[recording % RECENT_EVENT_RECORDS];
 	if (*recent == event->sync.recording)
 		return;
 	*recent = recording;
@@ -175,7 +176,7 @@ static void read_sync(struct kineto_process *process, struct fields *fields, con
 					  .sync = event->sync });
 }
 
-/* The pid of a call is sure to be the process's; an annotation's may be a made-up one. */
+/* A call's pid is always that of the process, so it wins over a range's, which may be invented. */
 static void read_thread(struct kineto_process *process, struct fields *fields, struct event *event)
 {
 	uint32_t pid = read_id(fields, ENTRY_PID);
@@ -234,7 +235,7 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 	if (phase != 'X')
 		return;
 	const struct category *category = find_category(fields_text(fields, ENTRY_CATEGORY)->str);
-	process->profiled |= category != NULL;
+	process->has_known_category |= category != NULL;
 	if (!category || category->type == IGNORED)
 		return;
 
@@ -255,16 +256,16 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 		event.name_id = batch_call_name(batch, 0, name->str, name->len);
 		break;
 	case EVENT_KERNEL:
-		read_work(fields, &event);
+		read_gpu_op(fields, &event);
 		read_kernel(fields, &event);
 		event.name_id = batch_name(batch, 0, name->str, name->len);
 		break;
 	case EVENT_COPY:
-		read_work(fields, &event);
+		read_gpu_op(fields, &event);
 		read_copy(fields, name->str, &event);
 		break;
 	case EVENT_MEMSET:
-		read_work(fields, &event);
+		read_gpu_op(fields, &event);
 		event.bytes = fields_unsigned(fields, ARG_BYTES, IMPORT_MAX_BYTES);
 		event.copy.dst = memory_after(name->str, "(");
 		break;
@@ -272,6 +273,6 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 		read_sync(process, fields, name->str, &event, batch);
 	}
 	process->last_ns = MAX(process->last_ns, (int64_t)event.end_ns);
-	if (!fields->complaint)
+	if (!fields->error)
 		batch_add(batch, &event);
 }

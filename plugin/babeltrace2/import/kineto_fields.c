@@ -7,73 +7,27 @@
 
 G_STATIC_ASSERT(FIELD_COUNT <= 64);
 
-#define KEY(text) .key = (text), .length = sizeof(text) - 1
+#define DEFINITION(field, key, ...) [field] = { key, sizeof(key) - 1, __VA_ARGS__ },
 #define MICROSECONDS .scale = 3
-#define OBJECT(place) .inside = (place), .container = JSON_OBJECT
-#define ARRAY(place) .inside = (place), .container = JSON_ARRAY
+#define OBJECT(which) .container = (which), .type = JSON_OBJECT
+#define ARRAY(which) .container = (which), .type = JSON_ARRAY
 
 static const struct {
 	const char *key;
 	size_t length;
 	int scale;
-	enum place inside;
-	enum json_token container;
-} definitions[FIELD_COUNT] = {
-	[ROOT_EVENTS] = { KEY("traceEvents"), ARRAY(PLACE_EVENTS) },
-	[ROOT_DEVICES] = { KEY("deviceProperties"), ARRAY(PLACE_DEVICES) },
-	[ROOT_OLD_DEVICES] = { KEY("computeProperties"), ARRAY(PLACE_DEVICES) },
-	[ROOT_JOB] = { KEY("distributedInfo"), OBJECT(PLACE_JOB) },
-	[ROOT_BASE] = { KEY("baseTimeNanoseconds") },
-	[ROOT_VERSION] = { KEY("schemaVersion") },
-	[ROOT_HOST] = { KEY("host_name") },
-	[ROOT_WARNINGS] = { KEY("WARNING"), ARRAY(PLACE_WARNINGS) },
-	[JOB_RANK] = { KEY("rank") },
-	[DEVICE_ID] = { KEY("id") },
-	[DEVICE_NAME] = { KEY("name") },
-	[DEVICE_MEMORY] = { KEY("totalGlobalMem") },
-	[DEVICE_MAJOR] = { KEY("computeMajor") },
-	[DEVICE_MINOR] = { KEY("computeMinor") },
-	[DEVICE_MULTIPROCESSORS] = { KEY("numSms") },
-	[ENTRY_PHASE] = { KEY("ph") },
-	[ENTRY_CATEGORY] = { KEY("cat") },
-	[ENTRY_NAME] = { KEY("name") },
-	[ENTRY_PID] = { KEY("pid") },
-	[ENTRY_TID] = { KEY("tid") },
-	[ENTRY_START] = { KEY("ts"), MICROSECONDS },
-	[ENTRY_DURATION] = { KEY("dur"), MICROSECONDS },
-	[ENTRY_ARGS] = { KEY("args"), OBJECT(PLACE_ARGS) },
-	[ARG_CORRELATION] = { KEY("correlation") },
-	[ARG_DEVICE] = { KEY("device") },
-	[ARG_STREAM] = { KEY("stream") },
-	[ARG_BYTES] = { KEY("bytes") },
-	[ARG_FROM_DEVICE] = { KEY("fromDevice") },
-	[ARG_TO_DEVICE] = { KEY("toDevice") },
-	[ARG_REGISTERS] = { KEY("registers per thread") },
-	[ARG_SHARED_BYTES] = { KEY("shared memory") },
-	[ARG_GRID] = { KEY("grid"), ARRAY(PLACE_GRID) },
-	[ARG_BLOCK] = { KEY("block"), ARRAY(PLACE_BLOCK) },
-	[ARG_GRAPH] = { KEY("graph id") },
-	[ARG_GRAPH_NODE] = { KEY("graph node id") },
-	[ARG_WAITED_STREAM] = { KEY("wait_on_stream") },
-	[ARG_WAITED_EVENT] = { KEY("wait_on_cuda_event_id") },
-	[ARG_WAITED_CORRELATION] = { KEY("wait_on_cuda_event_record_corr_id") },
-	[ARG_NAME] = { KEY("name") },
-	[GRID_X] = { KEY("grid[0]") },
-	[GRID_Y] = { KEY("grid[1]") },
-	[GRID_Z] = { KEY("grid[2]") },
-	[BLOCK_X] = { KEY("block[0]") },
-	[BLOCK_Y] = { KEY("block[1]") },
-	[BLOCK_Z] = { KEY("block[2]") },
-};
+	enum container container;
+	enum json_token type;
+} definitions[FIELD_COUNT] = { KINETO_FIELDS(DEFINITION) };
 
 static const struct {
 	enum field first, end;
-} members[PLACE_COUNT] = {
-	[PLACE_ROOT] = { ROOT_EVENTS, JOB_RANK },
-	[PLACE_JOB] = { JOB_RANK, DEVICE_ID },
-	[PLACE_DEVICE] = { DEVICE_ID, ENTRY_PHASE },
-	[PLACE_EVENT] = { ENTRY_PHASE, ARG_CORRELATION },
-	[PLACE_ARGS] = { ARG_CORRELATION, GRID_X },
+} members[CONTAINER_COUNT] = {
+	[CONTAINER_ROOT] = { ROOT_EVENTS, JOB_RANK },
+	[CONTAINER_JOB] = { JOB_RANK, DEVICE_ID },
+	[CONTAINER_DEVICE] = { DEVICE_ID, ENTRY_PHASE },
+	[CONTAINER_EVENT] = { ENTRY_PHASE, ARG_CORRELATION },
+	[CONTAINER_ARGS] = { ARG_CORRELATION, GRID_X },
 };
 
 static const char *const type_names[] = {
@@ -92,12 +46,13 @@ void fields_init(struct fields *fields)
 	*fields = (struct fields){ 0 };
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		fields->values[i].text = g_string_new(NULL);
-	for (enum place place = 0; place < PLACE_COUNT; place++) {
-		for (enum field field = members[place].first; field < members[place].end; field++) {
+	for (enum container container = 0; container < CONTAINER_COUNT; container++) {
+		for (enum field field = members[container].first; field < members[container].end;
+		     field++) {
 			uint8_t slot = key_hash(definitions[field].key, definitions[field].length);
-			while (fields->by_hash[place][slot])
+			while (fields->by_hash[container][slot])
 				slot++;
-			fields->by_hash[place][slot] = (uint8_t)field;
+			fields->by_hash[container][slot] = (uint8_t)field;
 		}
 	}
 }
@@ -106,14 +61,14 @@ void fields_release(struct fields *fields)
 {
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		g_string_free(fields->values[i].text, true);
-	g_free(fields->complaint);
+	g_free(fields->error);
 }
 
-enum field field_by_key(const struct fields *fields, enum place place, const char *key,
+enum field field_by_key(const struct fields *fields, enum container container, const char *key,
 			size_t length)
 {
 	uint8_t slot = key_hash(key, length);
-	for (enum field field; (field = fields->by_hash[place][slot]); slot++) {
+	for (enum field field; (field = fields->by_hash[container][slot]); slot++) {
 		if (definitions[field].length == length &&
 		    !memcmp(definitions[field].key, key, length))
 			return field;
@@ -121,9 +76,9 @@ enum field field_by_key(const struct fields *fields, enum place place, const cha
 	return FIELD_NONE;
 }
 
-enum place field_place(enum field field, enum json_token type)
+enum container field_container(enum field field, enum json_token type)
 {
-	return definitions[field].container == type ? definitions[field].inside : PLACE_NONE;
+	return definitions[field].type == type ? definitions[field].container : CONTAINER_NONE;
 }
 
 void fields_store(struct fields *fields, enum field field, enum json_token type, const char *text,
@@ -135,24 +90,25 @@ void fields_store(struct fields *fields, enum field field, enum json_token type,
 	fields->present |= UINT64_C(1) << field;
 	value->type = type;
 	if (type == JSON_STRING) {
-		/* One byte more than a name can have shows that it is to be cut. */
+		/* One byte over the limit is kept, so that batch_text() marks the cut. */
 		g_string_truncate(value->text, 0);
 		g_string_append_len(value->text, text, (gssize)MIN(length, NAME_MAX_BYTES + 1));
 	} else if (type == JSON_NUMBER) {
 		int scale = definitions[field].scale;
 		enum decimal_status status = decimal_parse(text, length, scale, &value->number);
-		value->flaw = NULL;
+		value->problem = NULL;
 		if (status == DECIMAL_OVERFLOW)
-			value->flaw = scale ? "overflows 64-bit nanoseconds" : "overflows 64 bits";
+			value->problem =
+				scale ? "overflows 64-bit nanoseconds" : "overflows 64 bits";
 		else if (status == DECIMAL_ROUNDED && !scale)
-			value->flaw = "is not a whole number";
+			value->problem = "is not a whole number";
 	}
 }
 
-void fields_complain(struct fields *fields, enum field field, const char *problem)
+void fields_fail(struct fields *fields, enum field field, const char *problem)
 {
-	if (!fields->complaint)
-		fields->complaint = g_strdup_printf("\"%s\" %s", definitions[field].key, problem);
+	if (!fields->error)
+		fields->error = g_strdup_printf("\"%s\" %s", definitions[field].key, problem);
 }
 
 bool fields_check(struct fields *fields, enum field field, enum json_token type)
@@ -163,7 +119,7 @@ bool fields_check(struct fields *fields, enum field field, enum json_token type)
 		return true;
 	g_autofree char *problem = g_strdup_printf(
 		"is %s, but must be %s", type_names[fields->values[field].type], type_names[type]);
-	fields_complain(fields, field, problem);
+	fields_fail(fields, field, problem);
 	return false;
 }
 
@@ -171,18 +127,18 @@ int64_t fields_signed(struct fields *fields, enum field field)
 {
 	if (!fields_check(fields, field, JSON_NUMBER))
 		return 0;
-	if (!fields->values[field].flaw)
+	if (!fields->values[field].problem)
 		return fields->values[field].number;
-	fields_complain(fields, field, fields->values[field].flaw);
+	fields_fail(fields, field, fields->values[field].problem);
 	return 0;
 }
 
-uint64_t fields_unsigned(struct fields *fields, enum field field, int64_t most)
+uint64_t fields_unsigned(struct fields *fields, enum field field, int64_t max)
 {
 	int64_t number = fields_signed(fields, field);
-	if (number >= 0 && number <= most)
+	if (number >= 0 && number <= max)
 		return number;
-	fields_complain(fields, field, number < 0 ? "is negative" : "is too large");
+	fields_fail(fields, field, number < 0 ? "is negative" : "is too large");
 	return 0;
 }
 

@@ -1,108 +1,109 @@
 /*
- * The members of a PyTorch profiler trace that we read, and their values. Keys come in any order,
- * and one key has different types in different kinds of event, so a value is stored as it comes and
- * checked only when it is used.
+ * The JSON members of a PyTorch profiler (Kineto) trace that the importer reads, and a store for
+ * their current values. Keys come in any order, and one key has different types in different kinds
+ * of entry, so a value is stored as it comes and checked only when it is used.
  */
 #pragma once
 
 #include "analysis/base/json_stream.h"
 
-/* The objects and arrays that we enter. */
-enum place {
-	PLACE_NONE,
-	PLACE_ROOT,
-	PLACE_JOB,
-	PLACE_WARNINGS,
-	PLACE_DEVICES,
-	PLACE_DEVICE,
-	PLACE_EVENTS,
-	PLACE_EVENT,
-	PLACE_ARGS,
-	PLACE_GRID,
-	PLACE_BLOCK,
-	PLACE_COUNT
+/* The JSON objects and arrays whose content is read. */
+enum container {
+	CONTAINER_NONE,
+	CONTAINER_ROOT,
+	CONTAINER_JOB,
+	CONTAINER_WARNINGS,
+	CONTAINER_DEVICES,
+	CONTAINER_DEVICE,
+	CONTAINER_EVENTS,
+	CONTAINER_EVENT,
+	CONTAINER_ARGS,
+	CONTAINER_GRID,
+	CONTAINER_BLOCK,
+	CONTAINER_COUNT
 };
 
-/* Those of one place are adjacent. */
-enum field {
-	FIELD_NONE,
-	ROOT_EVENTS,
-	ROOT_DEVICES,
-	ROOT_OLD_DEVICES,
-	ROOT_JOB,
-	ROOT_BASE,
-	ROOT_VERSION,
-	ROOT_HOST,
-	ROOT_WARNINGS,
-	JOB_RANK,
-	DEVICE_ID,
-	DEVICE_NAME,
-	DEVICE_MEMORY,
-	DEVICE_MAJOR,
-	DEVICE_MINOR,
-	DEVICE_MULTIPROCESSORS,
-	ENTRY_PHASE,
-	ENTRY_CATEGORY,
-	ENTRY_NAME,
-	ENTRY_PID,
-	ENTRY_TID,
-	ENTRY_START,
-	ENTRY_DURATION,
-	ENTRY_ARGS,
-	ARG_CORRELATION,
-	ARG_DEVICE,
-	ARG_STREAM,
-	ARG_BYTES,
-	ARG_FROM_DEVICE,
-	ARG_TO_DEVICE,
-	ARG_REGISTERS,
-	ARG_SHARED_BYTES,
-	ARG_GRID,
-	ARG_BLOCK,
-	ARG_GRAPH,
-	ARG_GRAPH_NODE,
-	ARG_WAITED_STREAM,
-	ARG_WAITED_EVENT,
-	ARG_WAITED_CORRELATION,
-	ARG_NAME,
-	GRID_X,
-	GRID_Y,
-	GRID_Z,
-	BLOCK_X,
-	BLOCK_Y,
-	BLOCK_Z,
-	FIELD_COUNT
-};
+/* X(field, key, the container that it opens or its unit). A container's fields are adjacent. */
+/* clang-format off */
+#define KINETO_FIELDS(X) \
+	X(ROOT_EVENTS, "traceEvents", ARRAY(CONTAINER_EVENTS)) \
+	X(ROOT_DEVICES, "deviceProperties", ARRAY(CONTAINER_DEVICES)) \
+	X(ROOT_OLD_DEVICES, "computeProperties", ARRAY(CONTAINER_DEVICES)) \
+	X(ROOT_JOB, "distributedInfo", OBJECT(CONTAINER_JOB)) \
+	X(ROOT_BASE, "baseTimeNanoseconds") \
+	X(ROOT_VERSION, "schemaVersion") \
+	X(ROOT_HOST, "host_name") \
+	X(ROOT_WARNINGS, "WARNING", ARRAY(CONTAINER_WARNINGS)) \
+	X(JOB_RANK, "rank") \
+	X(DEVICE_ID, "id") \
+	X(DEVICE_NAME, "name") \
+	X(DEVICE_MEMORY, "totalGlobalMem") \
+	X(DEVICE_MAJOR, "computeMajor") \
+	X(DEVICE_MINOR, "computeMinor") \
+	X(DEVICE_MULTIPROCESSORS, "numSms") \
+	X(ENTRY_PHASE, "ph") \
+	X(ENTRY_CATEGORY, "cat") \
+	X(ENTRY_NAME, "name") \
+	X(ENTRY_PID, "pid") \
+	X(ENTRY_TID, "tid") \
+	X(ENTRY_START, "ts", MICROSECONDS) \
+	X(ENTRY_DURATION, "dur", MICROSECONDS) \
+	X(ENTRY_ARGS, "args", OBJECT(CONTAINER_ARGS)) \
+	X(ARG_CORRELATION, "correlation") \
+	X(ARG_DEVICE, "device") \
+	X(ARG_STREAM, "stream") \
+	X(ARG_BYTES, "bytes") \
+	X(ARG_FROM_DEVICE, "fromDevice") \
+	X(ARG_TO_DEVICE, "toDevice") \
+	X(ARG_REGISTERS, "registers per thread") \
+	X(ARG_SHARED_BYTES, "shared memory") \
+	X(ARG_GRID, "grid", ARRAY(CONTAINER_GRID)) \
+	X(ARG_BLOCK, "block", ARRAY(CONTAINER_BLOCK)) \
+	X(ARG_GRAPH, "graph id") \
+	X(ARG_GRAPH_NODE, "graph node id") \
+	X(ARG_WAITED_STREAM, "wait_on_stream") \
+	X(ARG_WAITED_EVENT, "wait_on_cuda_event_id") \
+	X(ARG_WAITED_CORRELATION, "wait_on_cuda_event_record_corr_id") \
+	X(ARG_NAME, "name") \
+	X(GRID_X, "grid[0]") \
+	X(GRID_Y, "grid[1]") \
+	X(GRID_Z, "grid[2]") \
+	X(BLOCK_X, "block[0]") \
+	X(BLOCK_Y, "block[1]") \
+	X(BLOCK_Z, "block[2]")
+#define FIELD_ENUMERATOR(field, ...) field,
+enum field { FIELD_NONE, KINETO_FIELDS(FIELD_ENUMERATOR) FIELD_COUNT };
+/* clang-format on */
 
 struct value {
 	enum json_token type;
-	const char *flaw; /* of a number that is no 64-bit integer */
-	int64_t number;	  /* a time is in ns */
+	const char *problem; /* why the number is not a 64-bit integer, or NULL */
+	int64_t number;	     /* a time is in ns */
 	GString *text;
 };
 
 struct fields {
 	uint64_t present; /* a bit for each field; null counts as absent */
 	struct value values[FIELD_COUNT];
-	char *complaint;			     /* about the first bad value that was used */
-	uint8_t by_hash[PLACE_COUNT][UINT8_MAX + 1]; /* enum field, by open addressing */
+	char *error;					 /* describes the first bad value used */
+	uint8_t by_hash[CONTAINER_COUNT][UINT8_MAX + 1]; /* hash tables of enum field */
 };
 
 void fields_init(struct fields *fields);
 void fields_release(struct fields *fields);
 
 /* FIELD_NONE for a key that we don't read. */
-enum field field_by_key(const struct fields *fields, enum place place, const char *key,
+enum field field_by_key(const struct fields *fields, enum container container, const char *key,
 			size_t length);
 
-/* The place that the field's value is, if it is of that type; else PLACE_NONE. */
-enum place field_place(enum field field, enum json_token type);
+/* The container that the field's value opens; CONTAINER_NONE if none, or if `type` is wrong. */
+enum container field_container(enum field field, enum json_token type);
 
 void fields_store(struct fields *fields, enum field field, enum json_token type, const char *text,
 		  size_t length);
 
 /* Makes `first` to `last` absent. */
-static inline void fields_forget(struct fields *fields, enum field first, enum field last)
+static inline void fields_clear(struct fields *fields, enum field first, enum field last)
 {
 	fields->present &= ~((UINT64_C(2) << last) - (UINT64_C(1) << first));
 }
@@ -112,13 +113,13 @@ static inline bool fields_have(const struct fields *fields, enum field field)
 	return fields->present >> field & 1;
 }
 
-/* Says that a field is bad, unless there is a complaint already. */
-void fields_complain(struct fields *fields, enum field field, const char *problem);
+/* Sets fields->error, unless it is set already. */
+void fields_fail(struct fields *fields, enum field field, const char *problem);
 
-/* Whether the field is there with that type. It complains of another type, as do the next three. */
+/* Whether the field is present with that type. Another type sets fields->error. */
 bool fields_check(struct fields *fields, enum field field, enum json_token type);
 
-/* An absent number is 0, and an absent text is empty. */
+/* These check the type too. An absent number is 0, and an absent text is empty. */
 int64_t fields_signed(struct fields *fields, enum field field);
-uint64_t fields_unsigned(struct fields *fields, enum field field, int64_t most);
+uint64_t fields_unsigned(struct fields *fields, enum field field, int64_t max);
 const GString *fields_text(struct fields *fields, enum field field);

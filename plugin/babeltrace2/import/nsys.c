@@ -1,4 +1,4 @@
-/* Reads the SQLite exports of Nsight Systems, one table after another. */
+/* The reader of the SQLite exports of Nsight Systems. It converts one table after another. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +15,7 @@ struct nsys {
 	sqlite3 *database;
 	struct nsys_export export;
 	const struct nsys_table *table;
-	bool defining; /* `table` is among the definitions */
+	bool in_definitions; /* `table` is one of nsys_definitions */
 	struct sql_rows rows;
 };
 
@@ -44,27 +44,24 @@ static bool check_signature(const char *path, GError **error)
 	return false;
 }
 
-/* An export has only the tables that it has rows for, and people trim them further. */
+/* Any one known table will do: an export omits empty tables, and users drop others. */
 static bool is_export(sqlite3 *database, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
-	bool found = sql_has_table(database, "StringIds", &failure);
-	for (const struct nsys_table *table = nsys_activities; table->name && !found && !failure;
+	bool found = sql_has_table(database, "StringIds", error);
+	for (const struct nsys_table *table = nsys_activities; table->name && !found && !*error;
 	     table++)
-		found = sql_has_table(database, table->name, &failure);
-	if (failure)
-		g_propagate_error(error, g_steal_pointer(&failure));
+		found = sql_has_table(database, table->name, error);
 	return found;
 }
 
-static void explain_foreign(GError **error)
+static void explain_wrong_format(GError **error)
 {
 	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
 			    "it is SQLite, but not an Nsight Systems export: it has no table "
 			    "StringIds. Write one with nsys export --type sqlite");
 }
 
-/* A broken file gets the benefit of the doubt, or a rank would vanish from its folder unseen. */
+/* A damaged file counts as an export, or a rank could be left out of a folder with no error. */
 static bool nsys_recognise(const char *path, GError **why)
 {
 	if (!check_signature(path, NULL))
@@ -73,23 +70,19 @@ static bool nsys_recognise(const char *path, GError **why)
 	g_autoptr(sqlite3) database = sql_open(path, &failure);
 	if (!database || is_export(database, &failure) || failure)
 		return true;
-	explain_foreign(why);
+	explain_wrong_format(why);
 	return false;
 }
 
 static bool read_epoch(sqlite3 *database, int64_t *epoch_ns, GError **error)
 {
 	static const struct sql_column columns[] = { { "utcEpochNs", SQL_UNSIGNED }, { NULL } };
-	g_autoptr(GError) failure = NULL;
 	struct sql_rows rows;
-	if (sql_rows_open(&rows, database, "TARGET_INFO_SESSION_START_TIME", columns, &failure) &&
-	    sql_rows_next(&rows, epoch_ns, &failure) && *epoch_ns < 0)
-		sql_rows_fail(&rows, columns->name, "is negative", &failure);
+	if (sql_rows_open(&rows, database, "TARGET_INFO_SESSION_START_TIME", columns, error) &&
+	    sql_rows_next(&rows, epoch_ns, error) && *epoch_ns < 0)
+		sql_rows_fail(&rows, columns->name, "is negative", error);
 	sql_rows_close(&rows);
-	if (!failure)
-		return true;
-	g_propagate_error(error, g_steal_pointer(&failure));
-	return false;
+	return !*error;
 }
 
 static void *nsys_open(const char *path, struct batch *batch, GError **error)
@@ -99,7 +92,7 @@ static void *nsys_open(const char *path, struct batch *batch, GError **error)
 		return NULL;
 	if (!is_export(database, error)) {
 		if (!*error)
-			explain_foreign(error);
+			explain_wrong_format(error);
 		return NULL;
 	}
 	int64_t epoch_ns = 0;
@@ -124,7 +117,7 @@ static void nsys_close(void *reader)
 }
 
 /* A row with no times, or with one before 1970, gives an untimed event. */
-static bool place_in_time(struct nsys *nsys, struct nsys_row *row, GError **error)
+static bool set_times(struct nsys *nsys, struct nsys_row *row, GError **error)
 {
 	int64_t start_ns, end_ns;
 	bool instant = row->event.type == EVENT_ALLOCATION;
@@ -140,19 +133,19 @@ static bool place_in_time(struct nsys *nsys, struct nsys_row *row, GError **erro
 	return true;
 }
 
-static bool take_row(struct nsys *nsys, struct nsys_row *row, GError **error)
+static bool convert_row(struct nsys *nsys, struct nsys_row *row, GError **error)
 {
 	struct nsys_export *export = &nsys->export;
-	if (!nsys->defining) {
+	if (!nsys->in_definitions) {
 		row->event.process = row->global_id >> NSYS_ID_BITS;
 		row->event.thread = row->global_id & NSYS_ID_MASK;
-		if (!place_in_time(nsys, row, error))
+		if (!set_times(nsys, row, error))
 			return false;
 	}
-	if (nsys->table->take && !nsys->table->take(export, row))
+	if (nsys->table->convert && !nsys->table->convert(export, row))
 		return true;
-	if (!nsys->defining) {
-		struct nsys_process *process = nsys_meet_process(export, row->global_id);
+	if (!nsys->in_definitions) {
+		struct nsys_process *process = nsys_get_or_add_process(export, row->global_id);
 		process->last_ns = MAX(process->last_ns, (int64_t)row->event.end_ns);
 	}
 	batch_add(export->batch, &row->event);
@@ -165,12 +158,12 @@ static bool next_table(struct nsys *nsys)
 	sql_rows_close(&nsys->rows);
 	if ((++nsys->table)->name)
 		return true;
-	if (nsys->defining) {
+	if (nsys->in_definitions) {
 		nsys_define(&nsys->export);
 		return false;
 	}
 	nsys->table = nsys_definitions;
-	nsys->defining = true;
+	nsys->in_definitions = true;
 	return true;
 }
 
@@ -185,7 +178,7 @@ static bool nsys_read(void *reader, GError **error)
 		struct nsys_row row = { .event.type = table->type };
 		if (!sql_rows_next(&nsys->rows, &row, error))
 			return !*error && next_table(nsys);
-		if (!take_row(nsys, &row, error))
+		if (!convert_row(nsys, &row, error))
 			return false;
 	}
 	return true;

@@ -1,4 +1,7 @@
-/* The tables of what happened. The numbers in them are Nsight Systems' own, not CUPTI's. */
+/*
+ * Converts the activity tables of an Nsight Systems export: kernels, copies, API calls, NVTX ranges
+ * and so on. Their enumerations have Nsight Systems' own numbers, not CUPTI's.
+ */
 #include <string.h>
 
 #include "plugin/babeltrace2/import/nsys_tables.h"
@@ -32,7 +35,7 @@ static const enum overhead_kind overheads[] = {
 	[5] = OVERHEAD_TRACER,	   [6] = OVERHEAD_MODULE_LOAD, [7] = OVERHEAD_MODULE_LOAD,
 	[8] = OVERHEAD_QUEUE_FULL,
 };
-/* Pushed and started ranges, of NVTX and of its text format. */
+/* The eventType of push/pop and start/end ranges, from NVTX calls and from NVTXT files. */
 static const bool nvtx_ranges[] = { [59] = true, [60] = true, [70] = true, [71] = true };
 
 static const char *name_of(const struct nsys_row *row)
@@ -40,9 +43,9 @@ static const char *name_of(const struct nsys_row *row)
 	return row->text ? row->text : row->other_text ? row->other_text : "";
 }
 
-static bool use_device(struct nsys_export *export, const struct nsys_row *row)
+static bool note_device_use(struct nsys_export *export, const struct nsys_row *row)
 {
-	struct nsys_process *process = nsys_meet_process(export, row->global_id);
+	struct nsys_process *process = nsys_get_or_add_process(export, row->global_id);
 	void *ordinal = GUINT_TO_POINTER((uint32_t)row->event.device);
 	g_hash_table_add(process->ordinals, ordinal);
 	g_hash_table_insert(process->streams, GUINT_TO_POINTER((uint32_t)row->event.stream),
@@ -50,15 +53,15 @@ static bool use_device(struct nsys_export *export, const struct nsys_row *row)
 	return true;
 }
 
-static bool take_kernel(struct nsys_export *export, struct nsys_row *row)
+static bool convert_kernel(struct nsys_export *export, struct nsys_row *row)
 {
 	const char *name = name_of(row);
 	row->event.name_id = batch_name(export->batch, row->event.process, name, strlen(name));
 	row->event.kernel.shared_bytes += row->dynamic_shared_bytes;
-	return use_device(export, row);
+	return note_device_use(export, row);
 }
 
-static bool take_copy(struct nsys_export *export, struct nsys_row *row)
+static bool convert_copy(struct nsys_export *export, struct nsys_row *row)
 {
 	struct event *event = &row->event;
 	event->copy.direction = DECODE(directions, row->code);
@@ -73,24 +76,24 @@ static bool take_copy(struct nsys_export *export, struct nsys_row *row)
 		event->type = EVENT_MIGRATION;
 		event->kind = DECODE(causes, event->kind);
 	}
-	return use_device(export, row);
+	return note_device_use(export, row);
 }
 
-static bool take_memset(struct nsys_export *export, struct nsys_row *row)
+static bool convert_memset(struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.copy.dst = DECODE(memories, row->dst_kind);
-	return use_device(export, row);
+	return note_device_use(export, row);
 }
 
-static bool take_whole_graph(struct nsys_export *export, struct nsys_row *row)
+static bool convert_whole_graph(struct nsys_export *export, struct nsys_row *row)
 {
-	nsys_meet_process(export, row->global_id);
+	nsys_get_or_add_process(export, row->global_id);
 	export->whole_graphs++;
 	return false;
 }
 
-/* Where backtraces were collected, a second row surrounds the same call. */
-static bool take_call(struct nsys_export *export, struct nsys_row *row)
+/* If backtraces were collected, each call has a second row, which is dropped. */
+static bool convert_call(struct nsys_export *export, struct nsys_row *row)
 {
 	if (row->code == CALL_BACKTRACE)
 		return false;
@@ -99,19 +102,19 @@ static bool take_call(struct nsys_export *export, struct nsys_row *row)
 	return true;
 }
 
-static bool take_sync(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+static bool convert_sync(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = DECODE(syncs, row->code);
 	return true;
 }
 
-static bool take_overhead(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+static bool convert_overhead(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = DECODE(overheads, row->code);
 	return true;
 }
 
-static bool take_allocation(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+static bool convert_allocation(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = row->code == 1 ? ALLOCATION_FREED : ALLOCATION_MADE;
 	row->event.allocation.memory = DECODE(memories, row->dst_kind);
@@ -119,19 +122,19 @@ static bool take_allocation(G_GNUC_UNUSED struct nsys_export *export, struct nsy
 }
 
 /* A CPU fault is an instant, and its row does not say which device had the page. */
-static bool take_cpu_fault(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
+static bool convert_cpu_fault(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = FAULT_CPU;
 	row->event.count = 1;
 	return true;
 }
 
-static void take_rank(struct nsys_export *export, const struct nsys_row *row)
+static void read_rank(struct nsys_export *export, const struct nsys_row *row)
 {
 	const char *name = name_of(row);
 	if (!g_str_has_prefix(name, MPI_RANK_PREFIX))
 		return;
-	struct nsys_process *process = nsys_meet_process(export, row->global_id);
+	struct nsys_process *process = nsys_get_or_add_process(export, row->global_id);
 	const char *rank = name + strlen(MPI_RANK_PREFIX);
 	if (!process->rank && g_ascii_string_to_unsigned(rank, 10, 0, UINT32_MAX, NULL, NULL))
 		process->rank = g_strdup(rank);
@@ -141,10 +144,10 @@ static void take_rank(struct nsys_export *export, const struct nsys_row *row)
  * PyTorch's emit_nvtx() numbers each range, as in "aten::mm, seq = 7, op_id = 12". Without the
  * numbers, the ranges of one operator share a name.
  */
-static bool take_nvtx(struct nsys_export *export, struct nsys_row *row)
+static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 {
 	if (row->code == NVTX_THREAD_NAME)
-		take_rank(export, row);
+		read_rank(export, row);
 	if (!DECODE(nvtx_ranges, row->code))
 		return false;
 	if (row->end_ns == SQL_NO_NUMBER) {
@@ -168,12 +171,12 @@ static bool take_nvtx(struct nsys_export *export, struct nsys_row *row)
 /* clang-format off */
 #define NUMBER(name, member) NSYS_COLUMN(name, UNSIGNED, event.member)
 #define CODE(name) NSYS_COLUMN(name, SIGNED, code)
-#define START NSYS_NEEDED("start", SIGNED, start_ns)
-#define TIMES START, NSYS_NEEDED("end", SIGNED, end_ns)
+#define START NSYS_REQUIRED("start", SIGNED, start_ns)
+#define TIMES START, NSYS_REQUIRED("end", SIGNED, end_ns)
 #define PROCESS NSYS_COLUMN("globalPid", UNSIGNED, global_id)
 #define THREAD NSYS_COLUMN("globalTid", UNSIGNED, global_id)
 #define CORRELATION NUMBER("correlationId", correlation)
-#define DEVICE NSYS_NEEDED("deviceId", UNSIGNED, event.device)
+#define DEVICE NSYS_REQUIRED("deviceId", UNSIGNED, event.device)
 #define STREAM PROCESS, CORRELATION, DEVICE, NUMBER("streamId", stream)
 #define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
 #define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
@@ -189,36 +192,36 @@ const struct nsys_table nsys_activities[] = {
 		NUMBER("registersPerThread", kernel.registers),
 		NUMBER("staticSharedMemory", kernel.shared_bytes),
 		NSYS_COLUMN("dynamicSharedMemory", UNSIGNED, dynamic_shared_bytes),
-		NUMBER("localMemoryPerThread", kernel.local_bytes)), take_kernel },
+		NUMBER("localMemoryPerThread", kernel.local_bytes)), convert_kernel },
 	{ "CUPTI_ACTIVITY_KIND_MEMCPY", EVENT_COPY, NSYS_COLUMNS(
 		WORK, BYTES, CODE("copyKind"), NUMBER("copyCount", count),
 		NSYS_COLUMN("srcKind", SIGNED, src_kind), NSYS_COLUMN("dstKind", SIGNED, dst_kind),
 		NSYS_COLUMN("srcDeviceId", SIGNED, src_device),
 		NSYS_COLUMN("dstDeviceId", SIGNED, dst_device),
-		NUMBER("migrationCause", kind)), take_copy },
+		NUMBER("migrationCause", kind)), convert_copy },
 	{ "CUPTI_ACTIVITY_KIND_MEMSET", EVENT_MEMSET, NSYS_COLUMNS(
-		WORK, BYTES, NSYS_COLUMN("memKind", SIGNED, dst_kind)), take_memset },
-	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", EVENT_KERNEL, NSYS_COLUMNS(PROCESS), take_whole_graph },
+		WORK, BYTES, NSYS_COLUMN("memKind", SIGNED, dst_kind)), convert_memset },
+	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", EVENT_KERNEL, NSYS_COLUMNS(PROCESS), convert_whole_graph },
 	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
 		TIMES, THREAD, CORRELATION, CODE("eventClass"),
 		NSYS_COLUMN("nameId", STRING_ID, text),
-		NUMBER("returnValue", call.result)), take_call },
+		NUMBER("returnValue", call.result)), convert_call },
 	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
-		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), take_sync },
+		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), convert_sync },
 	{ "CUPTI_ACTIVITY_KIND_CUDA_EVENT", EVENT_EVENT_RECORD, NSYS_COLUMNS(STREAM, CUDA_EVENT) },
 	{ "CUPTI_ACTIVITY_KIND_OVERHEAD", EVENT_OVERHEAD, NSYS_COLUMNS(
-		TIMES, THREAD, CODE("overheadType")), take_overhead },
+		TIMES, THREAD, CODE("overheadType")), convert_overhead },
 	{ "CUDA_GPU_MEMORY_USAGE_EVENTS", EVENT_ALLOCATION, NSYS_COLUMNS(
 		START, PROCESS, CORRELATION, DEVICE, BYTES, CODE("memoryOperationType"),
 		NUMBER("address", allocation.address),
-		NSYS_COLUMN("memKind", SIGNED, dst_kind)), take_allocation },
+		NSYS_COLUMN("memKind", SIGNED, dst_kind)), convert_allocation },
 	{ "CUDA_UM_GPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
 		TIMES, PROCESS, DEVICE, NUMBER("numberOfPageFaults", count)) },
 	{ "CUDA_UM_CPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
-		START, NSYS_NEEDED("start", SIGNED, end_ns), PROCESS), take_cpu_fault },
+		START, NSYS_REQUIRED("start", SIGNED, end_ns), PROCESS), convert_cpu_fault },
 	{ "NVTX_EVENTS", EVENT_RANGE, NSYS_COLUMNS(
 		TIMES, THREAD, CODE("eventType"), NSYS_COLUMN("text", TEXT, text),
-		NSYS_COLUMN("textId", STRING_ID, other_text)), take_nvtx },
+		NSYS_COLUMN("textId", STRING_ID, other_text)), convert_nvtx },
 	{ NULL },
 };
 /* clang-format on */

@@ -1,6 +1,10 @@
-/* The tables that describe processes, threads, streams and GPUs, kept to those that had events. */
+/*
+ * Converts the tables of an Nsight Systems export that describe processes, threads, streams and
+ * GPUs. Only those that had events are defined.
+ */
 #include <string.h>
 
+#include "analysis/base/compare.h"
 #include "plugin/babeltrace2/import/nsys_tables.h"
 #include "plugin/babeltrace2/import/reader.h"
 
@@ -31,7 +35,7 @@ static void gpu_clear(void *data)
 
 static int compare_ids(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+	return ORDER((uintptr_t)a, (uintptr_t)b);
 }
 
 void nsys_export_init(struct nsys_export *export, struct batch *batch)
@@ -55,7 +59,7 @@ static struct nsys_process *find_process(const struct nsys_export *export, uint6
 	return g_tree_lookup(export->processes, (void *)(global_id >> NSYS_ID_BITS));
 }
 
-struct nsys_process *nsys_meet_process(struct nsys_export *export, uint64_t global_id)
+struct nsys_process *nsys_get_or_add_process(struct nsys_export *export, uint64_t global_id)
 {
 	struct nsys_process *process = find_process(export, global_id);
 	if (!process) {
@@ -71,8 +75,8 @@ struct nsys_process *nsys_meet_process(struct nsys_export *export, uint64_t glob
 	return process;
 }
 
-/* Only the file name of the program: a folder or an argument may be private. */
-static bool take_process(struct nsys_export *export, struct nsys_row *row)
+/* Keeps only the program's file name, since a folder or an argument may be private. */
+static bool convert_process(struct nsys_export *export, struct nsys_row *row)
 {
 	struct nsys_process *process = find_process(export, row->global_id);
 	if (process && !process->program && row->text && *row->text) {
@@ -82,7 +86,7 @@ static bool take_process(struct nsys_export *export, struct nsys_row *row)
 	return false;
 }
 
-static bool take_thread(struct nsys_export *export, struct nsys_row *row)
+static bool convert_thread(struct nsys_export *export, struct nsys_row *row)
 {
 	const struct nsys_process *process = find_process(export, row->global_id);
 	row->event.process = process ? process->id : 0;
@@ -91,7 +95,7 @@ static bool take_thread(struct nsys_export *export, struct nsys_row *row)
 	return row->event.name;
 }
 
-static bool take_stream(struct nsys_export *export, struct nsys_row *row)
+static bool convert_stream(struct nsys_export *export, struct nsys_row *row)
 {
 	static const enum stream_kind kinds[] = { STREAM_UNKNOWN, STREAM_BLOCKING,
 						  STREAM_NON_BLOCKING, STREAM_LEGACY };
@@ -105,12 +109,12 @@ static bool take_stream(struct nsys_export *export, struct nsys_row *row)
 	row->event.process = process->id;
 	row->event.device = GPOINTER_TO_UINT(ordinal);
 	row->event.kind = row->event.kind < G_N_ELEMENTS(kinds) ? kinds[row->event.kind] : 0;
-	/* It is exported unsigned. */
+	/* The export stores a negative priority as an unsigned 32-bit number. */
 	row->event.stream_info.priority = (int32_t)row->event.stream_info.priority;
 	return true;
 }
 
-static bool take_gpu(struct nsys_export *export, struct nsys_row *row)
+static bool convert_gpu(struct nsys_export *export, struct nsys_row *row)
 {
 	if (export->gpus->len == MAX_GPUS)
 		return false;
@@ -123,8 +127,8 @@ static bool take_gpu(struct nsys_export *export, struct nsys_row *row)
 	return false;
 }
 
-/* This table has a bare pid, so it is taken to be of the machine of the first process. */
-static bool take_ordinal(struct nsys_export *export, struct nsys_row *row)
+/* This table gives a pid but no machine, so the machine of the first process is assumed. */
+static bool convert_ordinal(struct nsys_export *export, struct nsys_row *row)
 {
 	GTreeNode *first = g_tree_node_first(export->processes);
 	uint64_t machine = first ? (uintptr_t)g_tree_node_key(first) & ~(uint64_t)NSYS_ID_MASK : 0;
@@ -141,16 +145,16 @@ static bool take_ordinal(struct nsys_export *export, struct nsys_row *row)
 const struct nsys_table nsys_definitions[] = {
 	{ "PROCESSES", EVENT_PROCESS, NSYS_COLUMNS(
 		NSYS_COLUMN("globalPid", UNSIGNED, global_id),
-		NSYS_COLUMN("name", TEXT, text)), take_process },
+		NSYS_COLUMN("name", TEXT, text)), convert_process },
 	{ "ThreadNames", EVENT_SYSTEM_THREAD, NSYS_COLUMNS(
 		NSYS_COLUMN("globalTid", UNSIGNED, global_id),
-		NSYS_COLUMN("nameId", STRING_ID, text)), take_thread },
+		NSYS_COLUMN("nameId", STRING_ID, text)), convert_thread },
 	{ "TARGET_INFO_CUDA_STREAM", EVENT_STREAM, NSYS_COLUMNS(
 		NSYS_COLUMN("hwId", UNSIGNED, hardware), NSYS_COLUMN("vmId", UNSIGNED, machine),
 		NSYS_COLUMN("processId", UNSIGNED, pid),
 		NSYS_COLUMN("streamId", UNSIGNED, event.stream),
 		NSYS_COLUMN("priority", UNSIGNED, event.stream_info.priority),
-		NSYS_COLUMN("flag", UNSIGNED, event.kind)), take_stream },
+		NSYS_COLUMN("flag", UNSIGNED, event.kind)), convert_stream },
 	{ "TARGET_INFO_GPU", EVENT_DEVICE, NSYS_COLUMNS(
 		NSYS_COLUMN("id", SIGNED, code), NSYS_COLUMN("cuDevice", SIGNED, src_device),
 		NSYS_COLUMN("name", TEXT, text), NSYS_COLUMN("uuid", TEXT, other_text),
@@ -159,15 +163,15 @@ const struct nsys_table nsys_definitions[] = {
 		DEVICE_INFO("memoryBandwidth", memory_bytes_per_s),
 		DEVICE_INFO("smCount", multiprocessors), DEVICE_INFO("asyncEngines", copy_engines),
 		DEVICE_INFO("computeMajor", compute_major),
-		DEVICE_INFO("computeMinor", compute_minor)), take_gpu },
+		DEVICE_INFO("computeMinor", compute_minor)), convert_gpu },
 	{ "TARGET_INFO_CUDA_DEVICE", EVENT_DEVICE, NSYS_COLUMNS(
 		NSYS_COLUMN("pid", UNSIGNED, pid), NSYS_COLUMN("cudaId", UNSIGNED, event.device),
-		NSYS_COLUMN("gpuId", SIGNED, code)), take_ordinal },
+		NSYS_COLUMN("gpuId", SIGNED, code)), convert_ordinal },
 	{ NULL },
 };
 /* clang-format on */
 
-/* The one GPU that has the number, as its id or as its CUDA ordinal; else NULL. */
+/* The GPU whose id or CUDA ordinal is `number`; NULL unless exactly one matches. */
 static const struct nsys_gpu *find_gpu(const struct nsys_export *export, bool by_id, int64_t number)
 {
 	const struct nsys_gpu *found = NULL;
@@ -182,17 +186,8 @@ static const struct nsys_gpu *find_gpu(const struct nsys_export *export, bool by
 	return found;
 }
 
-/* Which GPU an ordinal of a process is: an id of the export if it says, else that ordinal. */
-static bool resolve(const struct nsys_process *process, void *ordinal, int64_t *number)
-{
-	void *id = ordinal;
-	bool by_id = g_hash_table_lookup_extended(process->gpus, ordinal, NULL, &id);
-	*number = (intptr_t)id;
-	return by_id;
-}
-
-/* Maps each ordinal that the export does not resolve to how many processes use it. */
-static GHashTable *count_users(const struct nsys_export *export)
+/* For each device ordinal that the export ties to no GPU, counts the processes that use it. */
+static GHashTable *count_processes_by_ordinal(const struct nsys_export *export)
 {
 	GHashTable *users = g_hash_table_new(NULL, NULL);
 	for (GTreeNode *node = g_tree_node_first(export->processes); node;
@@ -212,15 +207,16 @@ static GHashTable *count_users(const struct nsys_export *export)
 static void define_device(struct nsys_export *export, const struct nsys_process *process,
 			  void *ordinal, bool assumed_shared)
 {
-	int64_t number;
-	bool by_id = resolve(process, ordinal, &number);
+	void *id = ordinal;
+	bool by_id = g_hash_table_lookup_extended(process->gpus, ordinal, NULL, &id);
+	int64_t number = (intptr_t)id;
 	const struct nsys_gpu *gpu = find_gpu(export, by_id, number);
 	struct event event = gpu ? gpu->event : (struct event){ .type = EVENT_DEVICE };
 	event.process = process->id;
 	event.device = GPOINTER_TO_UINT(ordinal);
 	event.name = batch_string(export->batch, event.name);
 
-	/* Processes share a device only by its UUID, so one is made up where they must. */
+	/* The analysis knows a shared device by its UUID, so invent one if it is missing. */
 	g_autofree char *key = g_strdup_printf("nsys-%" G_GINT64_FORMAT "-%s-%" G_GINT64_FORMAT,
 					       export->epoch_ns, by_id ? "gpu" : "device", number);
 	const char *uuid = event.device_info.uuid;
@@ -258,11 +254,11 @@ static void define_process(struct nsys_export *export, const struct nsys_process
 
 void nsys_define(struct nsys_export *export)
 {
-	/* An export with no events still is a trace, of a process that did nothing. */
+	/* An export with no events is a trace of one process that did nothing. */
 	if (!g_tree_nnodes(export->processes))
-		nsys_meet_process(export, 0);
+		nsys_get_or_add_process(export, 0);
 
-	g_autoptr(GHashTable) users = count_users(export);
+	g_autoptr(GHashTable) users = count_processes_by_ordinal(export);
 	GTreeNode *node = g_tree_node_first(export->processes);
 	uint64_t first = (uintptr_t)g_tree_node_key(node);
 	for (; node; node = g_tree_node_next(node))

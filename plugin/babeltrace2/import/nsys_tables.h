@@ -1,14 +1,14 @@
 /*
- * The tables of an Nsight Systems export that we read. The tables that hold the user's environment
- * and command lines are never opened, and a string is taken from StringIds only where a row names
- * it.
+ * The tables of an Nsight Systems SQLite export that the importer reads, and its state while it
+ * converts their rows. The tables that hold the user's environment and command lines are never
+ * opened, and a string is taken from StringIds only where a row refers to it.
  */
 #pragma once
 
 #include "plugin/babeltrace2/import/batch.h"
 #include "plugin/babeltrace2/import/sqlite_rows.h"
 
-/* Room for a row of any table. Columns that need no conversion go straight into the event. */
+/* One row of any table. Columns that need no conversion go straight into the event. */
 struct nsys_row {
 	struct event event;
 	int64_t start_ns, end_ns; /* from the start of the session */
@@ -23,8 +23,8 @@ struct nsys_process {
 	uint64_t id;
 	char *program, *rank; /* owned */
 	int64_t last_ns;
-	GHashTable *streams;  /* id -> ordinal of its device, of those that had work */
-	GHashTable *ordinals; /* of the devices that had work */
+	GHashTable *streams;  /* id -> device ordinal, of the streams that ran something */
+	GHashTable *ordinals; /* the set of devices that ran something */
 	GHashTable *gpus;     /* ordinal -> the export's id for that GPU */
 };
 
@@ -41,20 +41,20 @@ struct nsys_table {
 	enum event_type type;
 	const struct sql_column *columns;
 	/*
-	 * Of an activity: completes the row's event, which already has its process, thread and
-	 * times, and says whether to send it. Of a definition: takes note of the row.
+	 * Completes the row's event, or only notes the row in `export`, and returns whether to send
+	 * the event. An activity's event already has its process, thread and times. NULL sends each
+	 * event as it is.
 	 */
-	bool (*take)(struct nsys_export *export, struct nsys_row *row);
+	bool (*convert)(struct nsys_export *export, struct nsys_row *row);
 };
 
-/* Each is ended by a table with no name. Definitions are read after the activities. */
+/* Each array ends with a table that has no name. Definitions are read after the activities. */
 extern const struct nsys_table nsys_activities[], nsys_definitions[];
 
 void nsys_export_init(struct nsys_export *export, struct batch *batch);
 void nsys_export_release(struct nsys_export *export);
 
-/* The process of a global id, which is added if it is new. */
-struct nsys_process *nsys_meet_process(struct nsys_export *export, uint64_t global_id);
+struct nsys_process *nsys_get_or_add_process(struct nsys_export *export, uint64_t global_id);
 
 /* Once all tables are read, adds the events that define processes and devices. */
 void nsys_define(struct nsys_export *export);
@@ -64,6 +64,6 @@ void nsys_define(struct nsys_export *export);
 
 /* clang-format off */
 #define NSYS_COLUMN(name, type, member) { name, SQL_##type, offsetof(struct nsys_row, member) }
-#define NSYS_NEEDED(name, type, member) { name, SQL_##type, offsetof(struct nsys_row, member), true }
+#define NSYS_REQUIRED(name, type, member) { name, SQL_##type, offsetof(struct nsys_row, member), true }
 #define NSYS_COLUMNS(...) (const struct sql_column[]){ __VA_ARGS__, { NULL } }
 /* clang-format on */

@@ -5,10 +5,10 @@
 #include "plugin/babeltrace2/event_writer.h"
 #include "plugin/babeltrace2/import/files.h"
 
-/* Content decides, so we are as sure as a source can be while leaving room for a better one. */
+/* The support-info weight of a recognised file: high, but a better source can still win. */
 #define WEIGHT 0.75
 
-/* Babeltrace2 keeps the greatest time for itself. */
+/* Babeltrace2 reserves INT64_MAX as a time. */
 #define LAST_MESSAGE_NS (INT64_MAX - 1)
 
 struct source {
@@ -106,8 +106,9 @@ static const char *text_parameter(const bt_value *parameters, const char *name)
 }
 
 /*
- * All files of a format are one group, and so one component. A folder may hold any other files, so
- * a refusal is no error; its "reason" is for a program that knows that the user named this file.
+ * All files of a format are one group, and so go to one component. A folder may hold any other
+ * files, so an unrecognised file is no error. The answer's "reason" is for a caller that knows that
+ * the user named this very file.
  */
 static bt_component_class_query_method_status query(const struct reader_class *reader,
 						    const char *object, const bt_value *parameters,
@@ -118,12 +119,13 @@ static bt_component_class_query_method_status query(const struct reader_class *r
 
 	const char *path = text_parameter(parameters, "input");
 	g_autoptr(GError) why = NULL;
-	bool mine = g_str_equal(text_parameter(parameters, "type"), "file") &&
-		    g_file_test(path, G_FILE_TEST_IS_REGULAR) && reader->recognise(path, &why);
+	bool recognised = g_str_equal(text_parameter(parameters, "type"), "file") &&
+			  g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+			  reader->recognise(path, &why);
 
 	bt_value *answer = allocated(bt_value_map_create());
-	if (bt_value_map_insert_real_entry(answer, "weight", mine ? WEIGHT : 0) ||
-	    (mine && bt_value_map_insert_string_entry(answer, "group", reader->name)) ||
+	if (bt_value_map_insert_real_entry(answer, "weight", recognised ? WEIGHT : 0) ||
+	    (recognised && bt_value_map_insert_string_entry(answer, "group", reader->name)) ||
 	    (why && bt_value_map_insert_string_entry(answer, "reason", why->message))) {
 		bt_value_put_ref(answer);
 		return BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_MEMORY_ERROR;
@@ -132,7 +134,7 @@ static bt_component_class_query_method_status query(const struct reader_class *r
 	return BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_OK;
 }
 
-/* Babeltrace2 gives a plugin's methods no data of their class, so each class needs its own. */
+/* Babeltrace2 does not tell a plugin's method which class it serves, so each needs its own. */
 #define DEFINE_METHODS(format)                                                                 \
 	bt_component_class_initialize_method_status format##_initialize(                       \
 		bt_self_component_source *self,                                                \
@@ -192,7 +194,7 @@ void import_iterator_finalize(bt_self_message_iterator *self)
 	g_free(iterator);
 }
 
-/* Events have their true times as fields. A message has the latest so far, so none goes back. */
+/* Message times may not go back, so each is the latest end so far. True times are in fields. */
 static bt_message *next_message(bt_self_message_iterator *self, struct iterator *iterator,
 				GError **error)
 {

@@ -1,6 +1,6 @@
 /*
- * The methods of src.cutide.kineto and src.cutide.nsys, which differ only in their reader. A
- * component has one port and one stream, whatever the number of its `inputs`.
+ * The Babeltrace2 methods of the importers src.cutide.kineto and src.cutide.nsys, which differ only
+ * in their reader. A component has one port and one stream, however many `inputs` it has.
  */
 #pragma once
 

@@ -36,8 +36,8 @@ sqlite3 *sql_open(const char *path, GError **error)
 	return g_steal_pointer(&database);
 }
 
-/* With no column, SQLite tells whether the table exists. A view does not count. */
-static int look_up(sqlite3 *database, const char *table, const char *column)
+/* With a NULL column, it tells whether the table exists. A view does not count. */
+static int find_column(sqlite3 *database, const char *table, const char *column)
 {
 	return sqlite3_table_column_metadata(database, "main", table, column, NULL, NULL, NULL,
 					     NULL, NULL);
@@ -45,7 +45,7 @@ static int look_up(sqlite3 *database, const char *table, const char *column)
 
 bool sql_has_table(sqlite3 *database, const char *table, GError **error)
 {
-	int code = look_up(database, table, NULL);
+	int code = find_column(database, table, NULL);
 	return code == SQLITE_OK || (code != SQLITE_ERROR && fail(database, error));
 }
 
@@ -53,7 +53,7 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 		   const struct sql_column *columns, GError **error)
 {
 	*rows = (struct sql_rows){ table, columns };
-	if (look_up(database, table, NULL) != SQLITE_OK)
+	if (find_column(database, table, NULL) != SQLITE_OK)
 		return true;
 
 	g_autoptr(GString) query = g_string_new("SELECT ");
@@ -61,7 +61,7 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 	for (int i = 0; columns[i].name; i++) {
 		const char *name = columns[i].name;
 		g_string_append(query, i ? ", " : "");
-		if (look_up(database, table, name) != SQLITE_OK) {
+		if (find_column(database, table, name) != SQLITE_OK) {
 			g_string_append(query, "NULL");
 			if (!columns[i].required)
 				continue;
@@ -95,7 +95,7 @@ void sql_rows_close(struct sql_rows *rows)
 	*rows = (struct sql_rows){ 0 };
 }
 
-static void add_place(const struct sql_rows *rows, GError **error)
+static void prefix_row_number(const struct sql_rows *rows, GError **error)
 {
 	g_prefix_error(error, "table %s, row %" G_GINT64_FORMAT ": ", rows->table, rows->number);
 }
@@ -104,7 +104,7 @@ bool sql_rows_fail(const struct sql_rows *rows, const char *column, const char *
 		   GError **error)
 {
 	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "\"%s\" %s", column, problem);
-	add_place(rows, error);
+	prefix_row_number(rows, error);
 	return false;
 }
 
@@ -139,7 +139,7 @@ bool sql_rows_next(struct sql_rows *rows, void *row, GError **error)
 	rows->number++;
 	if (code != SQLITE_ROW) {
 		fail(sqlite3_db_handle(rows->statement), error);
-		add_place(rows, error);
+		prefix_row_number(rows, error);
 		return false;
 	}
 	for (int i = 0; rows->columns[i].name; i++) {

@@ -1,6 +1,6 @@
 /*
- * Reads the tables of an Nsight Systems export into structs, by column name. The file is never
- * written or locked, and none of the SQL that it may hold is run.
+ * A reader of SQLite tables into structs, by column name, for Nsight Systems exports. The file is
+ * never written or locked, and no SQL that it holds, such as a view, is executed.
  */
 #pragma once
 
@@ -18,10 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 /* A column that the table lacks reads as NULL, unless it is required. */
 enum sql_type {
 	SQL_UNSIGNED,  /* uint64_t; NULL is 0 */
-	SQL_BYTES,     /* the same, of a size that a copy can have */
+	SQL_BYTES,     /* the same, and at most IMPORT_MAX_BYTES */
 	SQL_SIGNED,    /* int64_t; NULL is SQL_NO_NUMBER */
 	SQL_TEXT,      /* const char *, valid until the next row */
-	SQL_STRING_ID, /* the same, from a key of the table StringIds */
+	SQL_STRING_ID, /* the same, looked up by id in the table StringIds */
 };
 
 struct sql_column {
@@ -47,7 +47,7 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 		   const struct sql_column *columns, GError **error);
 void sql_rows_close(struct sql_rows *rows);
 
-/* Fills `row`. False at the end, with an error on failure. */
+/* Fills `row`. False at the end, or on failure with an error. */
 bool sql_rows_next(struct sql_rows *rows, void *row, GError **error);
 
 /* Sets an error about a column of the present row, and returns false. */

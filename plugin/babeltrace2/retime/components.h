@@ -1,4 +1,4 @@
-/* The methods of filter.cutide.retime and sink.cutide.perfetto. */
+/* The Babeltrace2 methods of the components filter.cutide.retime and sink.cutide.perfetto. */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>

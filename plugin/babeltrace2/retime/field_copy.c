@@ -2,31 +2,33 @@
 
 #include "plugin/babeltrace2/event_writer.h"
 
-/* Classes nest only as deeply as their source could build them. NOLINTBEGIN(misc-no-recursion) */
+/* The recursion is no deeper than the source's own was. NOLINTBEGIN(misc-no-recursion) */
 
-static bool is(const bt_field_class *class, bt_field_class_type type)
+static bool has_type(const bt_field_class *class, bt_field_class_type type)
 {
 	return bt_field_class_type_is(bt_field_class_get_type(class), type);
 }
 
-static const bt_field_class *root_of(const struct class_copy *copy, const bt_field_path *path)
+static const bt_field_class *root_of(const struct copy_context *context, const bt_field_path *path)
 {
 	switch (bt_field_path_get_root_scope(path)) {
 	case BT_FIELD_PATH_SCOPE_PACKET_CONTEXT:
-		return bt_stream_class_borrow_packet_context_field_class_const(copy->stream_class);
+		return bt_stream_class_borrow_packet_context_field_class_const(
+			context->stream_class);
 	case BT_FIELD_PATH_SCOPE_EVENT_COMMON_CONTEXT:
 		return bt_stream_class_borrow_event_common_context_field_class_const(
-			copy->stream_class);
+			context->stream_class);
 	case BT_FIELD_PATH_SCOPE_EVENT_SPECIFIC_CONTEXT:
-		return bt_event_class_borrow_specific_context_field_class_const(copy->event_class);
+		return bt_event_class_borrow_specific_context_field_class_const(
+			context->event_class);
 	default:
-		return bt_event_class_borrow_payload_field_class_const(copy->event_class);
+		return bt_event_class_borrow_payload_field_class_const(context->event_class);
 	}
 }
 
 static const bt_field_class *child_of(const bt_field_class *class, uint64_t index)
 {
-	if (is(class, BT_FIELD_CLASS_TYPE_VARIANT))
+	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT))
 		return bt_field_class_variant_option_borrow_field_class_const(
 			bt_field_class_variant_borrow_option_by_index_const(class, index));
 	return bt_field_class_structure_member_borrow_field_class_const(
@@ -34,24 +36,25 @@ static const bt_field_class *child_of(const bt_field_class *class, uint64_t inde
 }
 
 /*
- * The copy of the length or selector that a path leads to, which always comes before its use.
- * sink.ctf.fs aborts on a path into an array; given NULL it writes a field of its own instead.
+ * The copy of the length or selector class that a path leads to. It exists, since such a field
+ * precedes its use. NULL for a path into an array, on which sink.ctf.fs aborts; given NULL, it
+ * writes a length or selector of its own.
  */
-static bt_field_class *follow(const struct class_copy *copy, const bt_field_path *path)
+static bt_field_class *copy_of_path(const struct copy_context *context, const bt_field_path *path)
 {
-	const bt_field_class *class = root_of(copy, path);
+	const bt_field_class *class = root_of(context, path);
 	for (uint64_t i = 0; i < bt_field_path_get_item_count(path); i++) {
 		const bt_field_path_item *item = bt_field_path_borrow_item_by_index_const(path, i);
 		if (bt_field_path_item_get_type(item) != BT_FIELD_PATH_ITEM_TYPE_INDEX)
 			return NULL;
 		class = child_of(class, bt_field_path_item_index_get_index(item));
 	}
-	return g_hash_table_lookup(copy->copies, class);
+	return g_hash_table_lookup(context->copies, class);
 }
 
 static void add_mapping(bt_field_class *target, const bt_field_class *class, uint64_t index)
 {
-	if (is(class, BT_FIELD_CLASS_TYPE_SIGNED_ENUMERATION)) {
+	if (has_type(class, BT_FIELD_CLASS_TYPE_SIGNED_ENUMERATION)) {
 		const bt_field_class_enumeration_signed_mapping *mapping =
 			bt_field_class_enumeration_signed_borrow_mapping_by_index_const(class,
 											index);
@@ -74,9 +77,9 @@ static void add_mapping(bt_field_class *target, const bt_field_class *class, uin
 
 static bt_field_class *copy_integer(bt_trace_class *trace_class, const bt_field_class *class)
 {
-	bool has_sign = is(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
+	bool has_sign = has_type(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
 	bt_field_class *target;
-	if (is(class, BT_FIELD_CLASS_TYPE_ENUMERATION)) {
+	if (has_type(class, BT_FIELD_CLASS_TYPE_ENUMERATION)) {
 		target = allocated(
 			has_sign ? bt_field_class_enumeration_signed_create(trace_class)
 				 : bt_field_class_enumeration_unsigned_create(trace_class));
@@ -93,59 +96,60 @@ static bt_field_class *copy_integer(bt_trace_class *trace_class, const bt_field_
 	return target;
 }
 
-static bt_field_class *copy_structure(const struct class_copy *copy, const bt_field_class *class)
+static bt_field_class *copy_structure(const struct copy_context *context,
+				      const bt_field_class *class)
 {
-	bt_field_class *target = allocated(bt_field_class_structure_create(copy->target));
+	bt_field_class *target = allocated(bt_field_class_structure_create(context->target));
 	for (uint64_t i = 0; i < bt_field_class_structure_get_member_count(class); i++) {
 		const bt_field_class_structure_member *member =
 			bt_field_class_structure_borrow_member_by_index_const(class, i);
 		g_autoptr(bt_field_class) content = field_class_copy(
-			copy, bt_field_class_structure_member_borrow_field_class_const(member));
+			context, bt_field_class_structure_member_borrow_field_class_const(member));
 		require(!bt_field_class_structure_append_member(
 			target, bt_field_class_structure_member_get_name(member), content));
 	}
 	return target;
 }
 
-static bt_field_class *copy_array(const struct class_copy *copy, const bt_field_class *class)
+static bt_field_class *copy_array(const struct copy_context *context, const bt_field_class *class)
 {
 	g_autoptr(bt_field_class) element = field_class_copy(
-		copy, bt_field_class_array_borrow_element_field_class_const(class));
-	if (is(class, BT_FIELD_CLASS_TYPE_STATIC_ARRAY))
+		context, bt_field_class_array_borrow_element_field_class_const(class));
+	if (has_type(class, BT_FIELD_CLASS_TYPE_STATIC_ARRAY))
 		return bt_field_class_array_static_create(
-			copy->target, element, bt_field_class_array_static_get_length(class));
+			context->target, element, bt_field_class_array_static_get_length(class));
 	bt_field_class *length = NULL;
-	if (is(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
-		length = follow(
-			copy,
+	if (has_type(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
+		length = copy_of_path(
+			context,
 			bt_field_class_array_dynamic_with_length_field_borrow_length_field_path_const(
 				class));
-	return bt_field_class_array_dynamic_create(copy->target, element, length);
+	return bt_field_class_array_dynamic_create(context->target, element, length);
 }
 
-/* CTF 1.8 has no options, and writes each with a selector of its own. */
-static bt_field_class *copy_option(const struct class_copy *copy, const bt_field_class *class)
+/* The selector is dropped: CTF 1.8 has no option type, so sink.ctf.fs writes one of its own. */
+static bt_field_class *copy_option(const struct copy_context *context, const bt_field_class *class)
 {
 	g_autoptr(bt_field_class) content =
-		field_class_copy(copy, bt_field_class_option_borrow_field_class_const(class));
-	return bt_field_class_option_without_selector_create(copy->target, content);
+		field_class_copy(context, bt_field_class_option_borrow_field_class_const(class));
+	return bt_field_class_option_without_selector_create(context->target, content);
 }
 
-static void add_choice(const struct class_copy *copy, bt_field_class *target,
+static void add_choice(const struct copy_context *context, bt_field_class *target,
 		       const bt_field_class *class, uint64_t index)
 {
 	const bt_field_class_variant_option *option =
 		bt_field_class_variant_borrow_option_by_index_const(class, index);
 	const char *name = bt_field_class_variant_option_get_name(option);
 	g_autoptr(bt_field_class) content = field_class_copy(
-		copy, bt_field_class_variant_option_borrow_field_class_const(option));
-	if (is(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
+		context, bt_field_class_variant_option_borrow_field_class_const(option));
+	if (has_type(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
 		require(!bt_field_class_variant_with_selector_field_integer_signed_append_option(
 			target, name, content,
 			bt_field_class_variant_with_selector_field_integer_signed_option_borrow_ranges_const(
 				bt_field_class_variant_with_selector_field_integer_signed_borrow_option_by_index_const(
 					class, index))));
-	else if (is(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
+	else if (has_type(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
 		require(!bt_field_class_variant_with_selector_field_integer_unsigned_append_option(
 			target, name, content,
 			bt_field_class_variant_with_selector_field_integer_unsigned_option_borrow_ranges_const(
@@ -156,67 +160,68 @@ static void add_choice(const struct class_copy *copy, bt_field_class *target,
 									       content));
 }
 
-static bt_field_class *copy_variant(const struct class_copy *copy, const bt_field_class *class)
+static bt_field_class *copy_variant(const struct copy_context *context, const bt_field_class *class)
 {
 	bt_field_class *selector = NULL;
-	if (is(class, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
-		selector = follow(
-			copy,
+	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
+		selector = copy_of_path(
+			context,
 			bt_field_class_variant_with_selector_field_borrow_selector_field_path_const(
 				class));
-	bt_field_class *target = allocated(bt_field_class_variant_create(copy->target, selector));
+	bt_field_class *target =
+		allocated(bt_field_class_variant_create(context->target, selector));
 	for (uint64_t i = 0; i < bt_field_class_variant_get_option_count(class); i++)
-		add_choice(copy, target, class, i);
+		add_choice(context, target, class, i);
 	return target;
 }
 
-static bt_field_class *copy_class(const struct class_copy *copy, const bt_field_class *class)
+static bt_field_class *copy_class(const struct copy_context *context, const bt_field_class *class)
 {
-	if (is(class, BT_FIELD_CLASS_TYPE_INTEGER))
-		return copy_integer(copy->target, class);
-	if (is(class, BT_FIELD_CLASS_TYPE_STRUCTURE))
-		return copy_structure(copy, class);
-	if (is(class, BT_FIELD_CLASS_TYPE_ARRAY))
-		return copy_array(copy, class);
-	if (is(class, BT_FIELD_CLASS_TYPE_OPTION))
-		return copy_option(copy, class);
-	if (is(class, BT_FIELD_CLASS_TYPE_VARIANT))
-		return copy_variant(copy, class);
-	if (is(class, BT_FIELD_CLASS_TYPE_BOOL))
-		return bt_field_class_bool_create(copy->target);
-	if (is(class, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
-		return bt_field_class_bit_array_create(copy->target,
+	if (has_type(class, BT_FIELD_CLASS_TYPE_INTEGER))
+		return copy_integer(context->target, class);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_STRUCTURE))
+		return copy_structure(context, class);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_ARRAY))
+		return copy_array(context, class);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION))
+		return copy_option(context, class);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT))
+		return copy_variant(context, class);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_BOOL))
+		return bt_field_class_bool_create(context->target);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
+		return bt_field_class_bit_array_create(context->target,
 						       bt_field_class_bit_array_get_length(class));
-	if (is(class, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
-		return bt_field_class_real_single_precision_create(copy->target);
-	if (is(class, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
-		return bt_field_class_real_double_precision_create(copy->target);
-	return bt_field_class_string_create(copy->target);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
+		return bt_field_class_real_single_precision_create(context->target);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
+		return bt_field_class_real_double_precision_create(context->target);
+	return bt_field_class_string_create(context->target);
 }
 
-bt_field_class *field_class_copy(const struct class_copy *copy, const bt_field_class *class)
+bt_field_class *field_class_copy(const struct copy_context *context, const bt_field_class *class)
 {
-	bt_field_class *target = allocated(copy_class(copy, class));
-	if (is(class, BT_FIELD_CLASS_TYPE_INTEGER))
-		g_hash_table_insert(copy->copies, (void *)class, target);
+	bt_field_class *target = allocated(copy_class(context, class));
+	if (has_type(class, BT_FIELD_CLASS_TYPE_INTEGER))
+		g_hash_table_insert(context->copies, (void *)class, target);
 	return target;
 }
 
 static void copy_container(bt_field *target, const bt_field *source, const bt_field_class *class)
 {
-	if (is(class, BT_FIELD_CLASS_TYPE_STRUCTURE)) {
+	if (has_type(class, BT_FIELD_CLASS_TYPE_STRUCTURE)) {
 		for (uint64_t i = 0; i < bt_field_class_structure_get_member_count(class); i++)
 			field_copy(
 				bt_field_structure_borrow_member_field_by_index(target, i),
 				bt_field_structure_borrow_member_field_by_index_const(source, i));
-	} else if (is(class, BT_FIELD_CLASS_TYPE_ARRAY)) {
+	} else if (has_type(class, BT_FIELD_CLASS_TYPE_ARRAY)) {
 		uint64_t length = bt_field_array_get_length(source);
-		if (is(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY))
+		if (has_type(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY))
 			require(!bt_field_array_dynamic_set_length(target, length));
 		for (uint64_t i = 0; i < length; i++)
 			field_copy(bt_field_array_borrow_element_field_by_index(target, i),
 				   bt_field_array_borrow_element_field_by_index_const(source, i));
-	} else if (is(class, BT_FIELD_CLASS_TYPE_OPTION)) {
+	} else if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION)) {
 		const bt_field *content = bt_field_option_borrow_field_const(source);
 		bt_field_option_set_has_field(target, content != NULL);
 		field_copy(bt_field_option_borrow_field(target), content);
@@ -233,27 +238,27 @@ void field_copy(bt_field *target, const bt_field *source)
 	if (!source)
 		return;
 	const bt_field_class *class = bt_field_borrow_class_const(source);
-	if (is(class, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
+	if (has_type(class, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
 		bt_field_integer_unsigned_set_value(target,
 						    bt_field_integer_unsigned_get_value(source));
-	else if (is(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
 		bt_field_integer_signed_set_value(target,
 						  bt_field_integer_signed_get_value(source));
-	else if (is(class, BT_FIELD_CLASS_TYPE_STRING))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_STRING))
 		/* Babeltrace 2.0 gives an empty string the text of an earlier event. */
 		require(!bt_field_string_set_value(target,
 						   bt_field_string_get_length(source) > 0
 							   ? bt_field_string_get_value(source)
 							   : ""));
-	else if (is(class, BT_FIELD_CLASS_TYPE_BOOL))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_BOOL))
 		bt_field_bool_set_value(target, bt_field_bool_get_value(source));
-	else if (is(class, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
 		bt_field_bit_array_set_value_as_integer(
 			target, bt_field_bit_array_get_value_as_integer(source));
-	else if (is(class, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
 		bt_field_real_single_precision_set_value(
 			target, bt_field_real_single_precision_get_value(source));
-	else if (is(class, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
+	else if (has_type(class, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
 		bt_field_real_double_precision_set_value(
 			target, bt_field_real_double_precision_get_value(source));
 	else

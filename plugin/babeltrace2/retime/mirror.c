@@ -5,42 +5,26 @@
 
 struct mirror {
 	bt_self_message_iterator *self; /* weak */
-	/* Originals -> twins, both owned. */
+	/* Originals -> copies, both owned. */
 	GHashTable *traces, *clocks, *streams;
-	GHashTable *packets; /* the twin of a stream, weak -> its open packet, owned */
-	GHashTable
-		*classes; /* of traces, streams, events and fields: originals -> twins, both weak */
+	GHashTable *packets; /* the copy of a stream, weak -> its open packet, owned */
+	/* The classes of traces, streams, events and fields: originals -> copies, both weak. */
+	GHashTable *classes;
 };
-
-static void put_trace(void *trace)
-{
-	bt_trace_put_ref(trace);
-}
-
-static void put_clock(void *clock)
-{
-	bt_clock_class_put_ref(clock);
-}
-
-static void put_stream(void *stream)
-{
-	bt_stream_put_ref(stream);
-}
-
-static void put_packet(void *packet)
-{
-	bt_packet_put_ref(packet);
-}
 
 struct mirror *mirror_new(bt_self_message_iterator *self)
 {
+	GDestroyNotify put_trace = (GDestroyNotify)bt_trace_put_ref;
+	GDestroyNotify put_clock = (GDestroyNotify)bt_clock_class_put_ref;
+	GDestroyNotify put_stream = (GDestroyNotify)bt_stream_put_ref;
 	struct mirror *mirror = g_new(struct mirror, 1);
 	*mirror = (struct mirror){
 		.self = self,
 		.traces = g_hash_table_new_full(NULL, NULL, put_trace, put_trace),
 		.clocks = g_hash_table_new_full(NULL, NULL, put_clock, put_clock),
 		.streams = g_hash_table_new_full(NULL, NULL, put_stream, put_stream),
-		.packets = g_hash_table_new_full(NULL, NULL, NULL, put_packet),
+		.packets =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bt_packet_put_ref),
 		.classes = g_hash_table_new(NULL, NULL),
 	};
 	return mirror;
@@ -58,9 +42,9 @@ void mirror_free(struct mirror *mirror)
 
 bt_trace *mirror_trace(struct mirror *mirror, const bt_trace *trace)
 {
-	bt_trace *twin = g_hash_table_lookup(mirror->traces, trace);
-	if (twin)
-		return twin;
+	bt_trace *copy = g_hash_table_lookup(mirror->traces, trace);
+	if (copy)
+		return copy;
 	const bt_trace_class *original = bt_trace_borrow_class_const(trace);
 	bt_trace_class *class = g_hash_table_lookup(mirror->classes, original);
 	bt_trace_class_get_ref(class);
@@ -68,134 +52,134 @@ bt_trace *mirror_trace(struct mirror *mirror, const bt_trace *trace)
 		class = allocated(bt_trace_class_create(
 			bt_self_message_iterator_borrow_component(mirror->self)));
 	g_hash_table_insert(mirror->classes, (void *)original, class);
-	twin = allocated(bt_trace_create(class));
+	copy = allocated(bt_trace_create(class));
 	bt_trace_class_put_ref(class);
 	if (bt_trace_get_name(trace))
-		require(!bt_trace_set_name(twin, bt_trace_get_name(trace)));
+		require(!bt_trace_set_name(copy, bt_trace_get_name(trace)));
 	for (uint64_t i = 0; i < bt_trace_get_environment_entry_count(trace); i++) {
 		const char *name;
 		const bt_value *value;
 		bt_trace_borrow_environment_entry_by_index_const(trace, i, &name, &value);
 		if (bt_value_is_string(value))
-			require(!bt_trace_set_environment_entry_string(twin, name,
+			require(!bt_trace_set_environment_entry_string(copy, name,
 								       bt_value_string_get(value)));
 		else
 			require(!bt_trace_set_environment_entry_integer(
-				twin, name, bt_value_integer_signed_get(value)));
+				copy, name, bt_value_integer_signed_get(value)));
 	}
 	bt_trace_get_ref(trace);
-	g_hash_table_insert(mirror->traces, (void *)trace, twin);
-	return twin;
+	g_hash_table_insert(mirror->traces, (void *)trace, copy);
+	return copy;
 }
 
 bt_clock_class *mirror_clock(struct mirror *mirror, const bt_clock_class *clock)
 {
-	bt_clock_class *twin = g_hash_table_lookup(mirror->clocks, clock);
-	if (twin)
-		return twin;
-	twin = allocated(
+	bt_clock_class *copy = g_hash_table_lookup(mirror->clocks, clock);
+	if (copy)
+		return copy;
+	copy = allocated(
 		bt_clock_class_create(bt_self_message_iterator_borrow_component(mirror->self)));
 	int64_t seconds;
 	uint64_t cycles;
 	bt_clock_class_get_offset(clock, &seconds, &cycles);
-	bt_clock_class_set_frequency(twin, bt_clock_class_get_frequency(clock));
-	bt_clock_class_set_offset(twin, seconds, cycles);
-	bt_clock_class_set_precision(twin, bt_clock_class_get_precision(clock));
-	bt_clock_class_set_origin_is_unix_epoch(twin, bt_clock_class_origin_is_unix_epoch(clock));
+	bt_clock_class_set_frequency(copy, bt_clock_class_get_frequency(clock));
+	bt_clock_class_set_offset(copy, seconds, cycles);
+	bt_clock_class_set_precision(copy, bt_clock_class_get_precision(clock));
+	bt_clock_class_set_origin_is_unix_epoch(copy, bt_clock_class_origin_is_unix_epoch(clock));
 	if (bt_clock_class_get_uuid(clock))
-		bt_clock_class_set_uuid(twin, bt_clock_class_get_uuid(clock));
+		bt_clock_class_set_uuid(copy, bt_clock_class_get_uuid(clock));
 	if (bt_clock_class_get_name(clock))
-		require(!bt_clock_class_set_name(twin, bt_clock_class_get_name(clock)));
+		require(!bt_clock_class_set_name(copy, bt_clock_class_get_name(clock)));
 	if (bt_clock_class_get_description(clock))
-		require(!bt_clock_class_set_description(twin,
+		require(!bt_clock_class_set_description(copy,
 							bt_clock_class_get_description(clock)));
 	bt_clock_class_get_ref(clock);
-	g_hash_table_insert(mirror->clocks, (void *)clock, twin);
-	return twin;
+	g_hash_table_insert(mirror->clocks, (void *)clock, copy);
+	return copy;
 }
 
 /* NULL for a scope that is absent. */
-static bt_field_class *copy_scope(const struct class_copy *copy, const bt_field_class *scope)
+static bt_field_class *copy_scope(const struct copy_context *context, const bt_field_class *scope)
 {
-	return scope ? field_class_copy(copy, scope) : NULL;
+	return scope ? field_class_copy(context, scope) : NULL;
 }
 
 static bt_stream_class *mirror_stream_class(struct mirror *mirror, const bt_stream_class *class,
 					    bt_trace_class *target)
 {
-	bt_stream_class *twin = allocated(bt_stream_class_create(target));
-	bt_stream_class_put_ref(twin);
+	bt_stream_class *copy = allocated(bt_stream_class_create(target));
+	bt_stream_class_put_ref(copy);
 	const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(class);
 	if (clock)
-		require(!bt_stream_class_set_default_clock_class(twin,
+		require(!bt_stream_class_set_default_clock_class(copy,
 								 mirror_clock(mirror, clock)));
 	bt_stream_class_set_supports_packets(
-		twin, bt_stream_class_supports_packets(class),
+		copy, bt_stream_class_supports_packets(class),
 		bt_stream_class_packets_have_beginning_default_clock_snapshot(class),
 		bt_stream_class_packets_have_end_default_clock_snapshot(class));
 	bt_stream_class_set_supports_discarded_events(
-		twin, bt_stream_class_supports_discarded_events(class),
+		copy, bt_stream_class_supports_discarded_events(class),
 		bt_stream_class_discarded_events_have_default_clock_snapshots(class));
 	bt_stream_class_set_supports_discarded_packets(
-		twin, bt_stream_class_supports_discarded_packets(class),
+		copy, bt_stream_class_supports_discarded_packets(class),
 		bt_stream_class_discarded_packets_have_default_clock_snapshots(class));
 
-	const struct class_copy copy = { target, class, NULL, mirror->classes };
-	g_autoptr(bt_field_class) packet =
-		copy_scope(&copy, bt_stream_class_borrow_packet_context_field_class_const(class));
-	require(!packet || !bt_stream_class_set_packet_context_field_class(twin, packet));
+	const struct copy_context context = { target, class, NULL, mirror->classes };
+	g_autoptr(bt_field_class) packet = copy_scope(
+		&context, bt_stream_class_borrow_packet_context_field_class_const(class));
+	require(!packet || !bt_stream_class_set_packet_context_field_class(copy, packet));
 	g_autoptr(bt_field_class) common = copy_scope(
-		&copy, bt_stream_class_borrow_event_common_context_field_class_const(class));
-	require(!common || !bt_stream_class_set_event_common_context_field_class(twin, common));
-	g_hash_table_insert(mirror->classes, (void *)class, twin);
-	return twin;
+		&context, bt_stream_class_borrow_event_common_context_field_class_const(class));
+	require(!common || !bt_stream_class_set_event_common_context_field_class(copy, common));
+	g_hash_table_insert(mirror->classes, (void *)class, copy);
+	return copy;
 }
 
 static bt_stream *mirror_stream(struct mirror *mirror, const bt_stream *stream)
 {
-	bt_stream *twin = g_hash_table_lookup(mirror->streams, stream);
-	if (twin)
-		return twin;
+	bt_stream *copy = g_hash_table_lookup(mirror->streams, stream);
+	if (copy)
+		return copy;
 	bt_trace *trace = mirror_trace(mirror, bt_stream_borrow_trace_const(stream));
 	const bt_stream_class *original = bt_stream_borrow_class_const(stream);
 	bt_stream_class *class = g_hash_table_lookup(mirror->classes, original);
 	if (!class)
 		class = mirror_stream_class(mirror, original, bt_trace_borrow_class(trace));
-	twin = allocated(bt_stream_create(class, trace));
+	copy = allocated(bt_stream_create(class, trace));
 	if (bt_stream_get_name(stream))
-		require(!bt_stream_set_name(twin, bt_stream_get_name(stream)));
+		require(!bt_stream_set_name(copy, bt_stream_get_name(stream)));
 	bt_stream_get_ref(stream);
-	g_hash_table_insert(mirror->streams, (void *)stream, twin);
-	return twin;
+	g_hash_table_insert(mirror->streams, (void *)stream, copy);
+	return copy;
 }
 
 static bt_event_class *mirror_event_class(struct mirror *mirror, const bt_event_class *class,
 					  bt_stream_class *target)
 {
-	bt_event_class *twin = g_hash_table_lookup(mirror->classes, class);
-	if (twin)
-		return twin;
-	twin = allocated(bt_event_class_create(target));
-	bt_event_class_put_ref(twin);
+	bt_event_class *copy = g_hash_table_lookup(mirror->classes, class);
+	if (copy)
+		return copy;
+	copy = allocated(bt_event_class_create(target));
+	bt_event_class_put_ref(copy);
 	if (bt_event_class_get_name(class))
-		require(!bt_event_class_set_name(twin, bt_event_class_get_name(class)));
+		require(!bt_event_class_set_name(copy, bt_event_class_get_name(class)));
 	if (bt_event_class_get_emf_uri(class))
-		require(!bt_event_class_set_emf_uri(twin, bt_event_class_get_emf_uri(class)));
+		require(!bt_event_class_set_emf_uri(copy, bt_event_class_get_emf_uri(class)));
 	bt_event_class_log_level level;
 	if (bt_event_class_get_log_level(class, &level) == BT_PROPERTY_AVAILABILITY_AVAILABLE)
-		bt_event_class_set_log_level(twin, level);
+		bt_event_class_set_log_level(copy, level);
 
-	const struct class_copy copy = { bt_stream_class_borrow_trace_class(target),
-					 bt_event_class_borrow_stream_class_const(class), class,
-					 mirror->classes };
-	g_autoptr(bt_field_class) context =
-		copy_scope(&copy, bt_event_class_borrow_specific_context_field_class_const(class));
-	require(!context || !bt_event_class_set_specific_context_field_class(twin, context));
+	const struct copy_context context = { bt_stream_class_borrow_trace_class(target),
+					      bt_event_class_borrow_stream_class_const(class),
+					      class, mirror->classes };
+	g_autoptr(bt_field_class) specific = copy_scope(
+		&context, bt_event_class_borrow_specific_context_field_class_const(class));
+	require(!specific || !bt_event_class_set_specific_context_field_class(copy, specific));
 	g_autoptr(bt_field_class) payload =
-		copy_scope(&copy, bt_event_class_borrow_payload_field_class_const(class));
-	require(!payload || !bt_event_class_set_payload_field_class(twin, payload));
-	g_hash_table_insert(mirror->classes, (void *)class, twin);
-	return twin;
+		copy_scope(&context, bt_event_class_borrow_payload_field_class_const(class));
+	require(!payload || !bt_event_class_set_payload_field_class(copy, payload));
+	g_hash_table_insert(mirror->classes, (void *)class, copy);
+	return copy;
 }
 
 const bt_stream *message_stream(const bt_message *message)
@@ -264,23 +248,23 @@ static bt_message *mirror_event(struct mirror *mirror, const bt_message *message
 	const bt_event_class *class = mirror_event_class(mirror, bt_event_borrow_class_const(event),
 							 bt_stream_borrow_class(stream));
 	const bt_packet *packet = g_hash_table_lookup(mirror->packets, stream);
-	bt_message *twin;
+	bt_message *copy;
 	if (packet)
-		twin = time ? bt_message_event_create_with_packet_and_default_clock_snapshot(
+		copy = time ? bt_message_event_create_with_packet_and_default_clock_snapshot(
 				      mirror->self, class, packet, *time)
 			    : bt_message_event_create_with_packet(mirror->self, class, packet);
 	else
-		twin = time ? bt_message_event_create_with_default_clock_snapshot(
+		copy = time ? bt_message_event_create_with_default_clock_snapshot(
 				      mirror->self, class, stream, *time)
 			    : bt_message_event_create(mirror->self, class, stream);
-	bt_event *target = bt_message_event_borrow_event(allocated(twin));
+	bt_event *target = bt_message_event_borrow_event(allocated(copy));
 	field_copy(bt_event_borrow_common_context_field(target),
 		   bt_event_borrow_common_context_field_const(event));
 	field_copy(bt_event_borrow_specific_context_field(target),
 		   bt_event_borrow_specific_context_field_const(event));
 	field_copy(bt_event_borrow_payload_field(target),
 		   bt_event_borrow_payload_field_const(event));
-	return twin;
+	return copy;
 }
 
 static bt_message *begin_packet(struct mirror *mirror, const bt_message *message, bt_stream *stream,
@@ -304,10 +288,10 @@ static bt_message *end_packet(struct mirror *mirror, bt_stream *stream, const ui
 		    : bt_message_packet_end_create(mirror->self, packet);
 }
 
-static bt_message *lose_events(struct mirror *mirror, const bt_message *message, bt_stream *stream,
-			       const uint64_t *time)
+static bt_message *mirror_discarded_events(struct mirror *mirror, const bt_message *message,
+					   bt_stream *stream, const uint64_t *time)
 {
-	bt_message *twin = allocated(
+	bt_message *copy = allocated(
 		time ? bt_message_discarded_events_create_with_default_clock_snapshots(
 			       mirror->self, stream, *time,
 			       bt_clock_snapshot_get_value(
@@ -317,14 +301,14 @@ static bt_message *lose_events(struct mirror *mirror, const bt_message *message,
 	uint64_t count;
 	if (bt_message_discarded_events_get_count(message, &count) ==
 	    BT_PROPERTY_AVAILABILITY_AVAILABLE)
-		bt_message_discarded_events_set_count(twin, count);
-	return twin;
+		bt_message_discarded_events_set_count(copy, count);
+	return copy;
 }
 
-static bt_message *lose_packets(struct mirror *mirror, const bt_message *message, bt_stream *stream,
-				const uint64_t *time)
+static bt_message *mirror_discarded_packets(struct mirror *mirror, const bt_message *message,
+					    bt_stream *stream, const uint64_t *time)
 {
-	bt_message *twin = allocated(
+	bt_message *copy = allocated(
 		time ? bt_message_discarded_packets_create_with_default_clock_snapshots(
 			       mirror->self, stream, *time,
 			       bt_clock_snapshot_get_value(
@@ -334,8 +318,8 @@ static bt_message *lose_packets(struct mirror *mirror, const bt_message *message
 	uint64_t count;
 	if (bt_message_discarded_packets_get_count(message, &count) ==
 	    BT_PROPERTY_AVAILABILITY_AVAILABLE)
-		bt_message_discarded_packets_set_count(twin, count);
-	return twin;
+		bt_message_discarded_packets_set_count(copy, count);
+	return copy;
 }
 
 bt_message *mirror_message(struct mirror *mirror, const bt_message *message)
@@ -352,9 +336,9 @@ bt_message *mirror_message(struct mirror *mirror, const bt_message *message)
 	case BT_MESSAGE_TYPE_PACKET_END:
 		return allocated(end_packet(mirror, stream, time));
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		return lose_events(mirror, message, stream, time);
+		return mirror_discarded_events(mirror, message, stream, time);
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-		return lose_packets(mirror, message, stream, time);
+		return mirror_discarded_packets(mirror, message, stream, time);
 	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
 		return allocated(bt_message_stream_beginning_create(mirror->self, stream));
 	default:

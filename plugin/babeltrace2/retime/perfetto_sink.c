@@ -1,4 +1,4 @@
-/* sink.cutide.perfetto: writes a trace's tracks into a new file for Perfetto. */
+/* The component sink.cutide.perfetto, which writes a trace's timeline into a new Perfetto file. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 
 struct sink {
 	char *path;
-	FILE *file; /* NULL unless it is made and not yet whole */
+	FILE *file; /* open while incomplete; if so at the end, it is removed */
 	size_t memory_bytes;
 	struct feed feed;
 	bt_message_iterator *upstream;

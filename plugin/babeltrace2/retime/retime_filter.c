@@ -1,11 +1,11 @@
-/* filter.cutide.retime: takes its input twice through a retimer. */
+/* The component filter.cutide.retime, whose iterator passes its input twice through a retimer. */
 #include "analysis/base/error.h"
 #include "analysis/order/ordering.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/retime/components.h"
 #include "plugin/babeltrace2/retime/retimer.h"
 
-/* Babeltrace2 gives the same number to the statuses that mean the same, so they convert. */
+/* Statuses with the same meaning have the same value in every Babeltrace2 enum, so they convert. */
 typedef bt_message_iterator_class_next_method_status next_status;
 #define NEXT_OK BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_OK
 #define NEXT_END BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END
@@ -90,7 +90,7 @@ void retime_iterator_finalize(bt_self_message_iterator *self)
 	g_free(iterator);
 }
 
-static next_status check(struct iterator *iterator, GError **error)
+static next_status check_seekable(struct iterator *iterator, GError **error)
 {
 	bt_bool can_rewind;
 	int status = bt_message_iterator_can_seek_beginning(iterator->upstream, &can_rewind);
@@ -148,17 +148,17 @@ static next_status merge_one(struct iterator *iterator, GError **error)
 		return NEXT_OK;
 	}
 	if (status == NEXT_OK &&
-	    retimer_offer(iterator->retimer, iterator->batch[iterator->taken], error))
+	    retimer_merge(iterator->retimer, iterator->batch[iterator->taken], error))
 		bt_message_put_ref(iterator->batch[iterator->taken++]);
 	return status;
 }
 
-/* A failure of our own sets `error`, whatever the status. */
-static next_status step(struct iterator *iterator, GError **error)
+/* Does one unit of work. A failure in this component sets `error`, whatever the status. */
+static next_status advance(struct iterator *iterator, GError **error)
 {
 	switch (iterator->phase) {
 	case PHASE_CHECKING:
-		return check(iterator, error);
+		return check_seekable(iterator, error);
 	case PHASE_READING:
 		return read_one(iterator, error);
 	case PHASE_REWINDING:
@@ -166,7 +166,7 @@ static next_status step(struct iterator *iterator, GError **error)
 	case PHASE_MERGING:
 		return merge_one(iterator, error);
 	case PHASE_DRAINING:
-		if (retimer_offer(iterator->retimer, NULL, error))
+		if (retimer_merge(iterator->retimer, NULL, error))
 			iterator->phase = PHASE_DONE;
 		return NEXT_OK;
 	default:
@@ -182,7 +182,7 @@ next_status retime_iterator_next(bt_self_message_iterator *self, bt_message_arra
 	g_autoptr(GError) error = NULL;
 	while (status == NEXT_OK && !error && iterator->ready.length < capacity)
 		status = bt_self_message_iterator_is_interrupted(self) ? NEXT_AGAIN
-								       : step(iterator, &error);
+								       : advance(iterator, &error);
 	if (error) {
 		iterator_fail(self, error);
 		return NEXT_ERROR;

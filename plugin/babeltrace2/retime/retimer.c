@@ -5,42 +5,42 @@
 #include "analysis/base/error.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
-#include "plugin/babeltrace2/retime/backlog.h"
 #include "plugin/babeltrace2/retime/mirror.h"
-#include "plugin/babeltrace2/retime/outlet.h"
+#include "plugin/babeltrace2/retime/reorder_buffer.h"
+#include "plugin/babeltrace2/retime/stream_writer.h"
 #include "plugin/babeltrace2/retime/timeline_schema.h"
 
-/* The trace and clock that events of ours came from. Their raw times hold only there. */
+/* A trace and clock that cutide's events came from. Their raw times are valid only on it. */
 struct origin {
-	bt_trace *trace;       /* the twin; weak */
-	bt_clock_class *clock; /* the twin; weak */
+	bt_trace *trace;       /* the mirror's copy; weak */
+	bt_clock_class *clock; /* the mirror's copy; weak */
 	int64_t offset_ns;
-	struct outlet *outlet; /* owned */
+	struct stream_writer *writer; /* owned */
 };
 
 struct input_stream {
 	const bt_stream *stream; /* owned, so that its address is not used again */
 	uint32_t origin;
 	bool has_origin;
-	bool kept; /* it has losses, or events that are not ours */
+	bool is_copied; /* it has losses, or events that are not ours */
 };
 
 struct retimer {
 	bt_self_message_iterator *self; /* weak */
 	GQueue *queue;			/* weak */
 	struct feed feed;
-	struct backlog *backlog;
+	struct reorder_buffer *buffer;
 	struct mirror *mirror;
 	GHashTable *inputs; /* stream -> struct input_stream *, owned */
 	GArray *origins;    /* struct origin */
-	bool keeps_any;
+	bool copies_any;
 
 	struct tracks *tracks;
-	struct outlet *timeline;
+	struct stream_writer *timeline;
 	GHashTable *escaped; /* for timeline_escape() */
-	/* The next of each kind; NULL when there are no more. */
-	const struct held_event *held;
-	const struct track_event *drawn;
+	/* The next event from the reorder buffer and from the tracks; NULL at their end. */
+	const struct buffered_event *buffered;
+	const struct track_event *track_event;
 	int64_t now_ns;
 };
 
@@ -61,7 +61,7 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 	*retimer = (struct retimer){
 		.self = self,
 		.queue = queue,
-		.backlog = backlog_new(memory_bytes / 2),
+		.buffer = reorder_buffer_new(memory_bytes / 2),
 		.mirror = mirror_new(self),
 		.inputs = g_hash_table_new_full(NULL, NULL, NULL, input_free),
 		.origins = g_array_new(false, false, sizeof(struct origin)),
@@ -76,24 +76,24 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 
 void retimer_free(struct retimer *retimer)
 {
-	g_clear_pointer(&retimer->timeline, outlet_free);
+	g_clear_pointer(&retimer->timeline, stream_writer_free);
 	g_clear_pointer(&retimer->tracks, tracks_free);
 	for (guint i = 0; i < retimer->origins->len; i++)
-		outlet_free(origin_at(retimer, i)->outlet);
+		stream_writer_free(origin_at(retimer, i)->writer);
 	g_array_unref(retimer->origins);
 	g_hash_table_unref(retimer->escaped);
 	g_hash_table_unref(retimer->inputs);
 	mirror_free(retimer->mirror);
-	backlog_free(retimer->backlog);
+	reorder_buffer_free(retimer->buffer);
 	feed_close(&retimer->feed);
 	g_free(retimer);
 }
 
-static struct outlet *open_outlet(struct retimer *retimer, const struct origin *origin,
-				  const char *name)
+static struct stream_writer *open_writer(struct retimer *retimer, const struct origin *origin,
+					 const char *name)
 {
-	return outlet_new(retimer->self, retimer->queue, origin->trace, origin->clock,
-			  origin->offset_ns, name);
+	return stream_writer_new(retimer->self, retimer->queue, origin->trace, origin->clock,
+				 origin->offset_ns, name);
 }
 
 static uint32_t find_origin(struct retimer *retimer, const bt_stream *stream,
@@ -106,12 +106,12 @@ static uint32_t find_origin(struct retimer *retimer, const bt_stream *stream,
 		if (origin_at(retimer, i)->trace == origin.trace &&
 		    origin_at(retimer, i)->clock == origin.clock)
 			return i;
-	origin.outlet = open_outlet(retimer, &origin, "cutide_events");
+	origin.writer = open_writer(retimer, &origin, "cutide_events");
 	g_array_append_val(retimer->origins, origin);
 	return retimer->origins->len - 1;
 }
 
-static struct input_stream *meet_stream(struct retimer *retimer, const bt_stream *stream)
+static struct input_stream *get_or_add_input(struct retimer *retimer, const bt_stream *stream)
 {
 	struct input_stream *input = g_hash_table_lookup(retimer->inputs, stream);
 	if (!input) {
@@ -123,7 +123,7 @@ static struct input_stream *meet_stream(struct retimer *retimer, const bt_stream
 	return input;
 }
 
-/* Since the epoch. A message with no time comes first. */
+/* A message's time since the epoch. One with no time sorts first. */
 static int64_t time_of(const bt_message *message)
 {
 	const bt_clock_snapshot *snapshot = message_time(message);
@@ -135,16 +135,16 @@ static int64_t time_of(const bt_message *message)
 	return time_ns;
 }
 
-/* An earlier re-timing made it, and this one makes it anew. */
-static bool is_drawing(const bt_message *message)
+/* Such an event is from an earlier re-timing. It is dropped, since it will be derived again. */
+static bool is_timeline_event(const bt_message *message)
 {
 	const char *name = bt_event_class_get_name(
 		bt_event_borrow_class_const(bt_message_event_borrow_event_const(message)));
 	return name && g_str_has_prefix(name, TIMELINE_PROVIDER);
 }
 
-static bool hold(struct retimer *retimer, struct input_stream *input, const bt_message *message,
-		 const struct event *event, GError **error)
+static bool buffer_event(struct retimer *retimer, struct input_stream *input,
+			 const bt_message *message, const struct event *event, GError **error)
 {
 	if (!input->has_origin) {
 		const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(
@@ -158,7 +158,7 @@ static bool hold(struct retimer *retimer, struct input_stream *input, const bt_m
 		input->origin = find_origin(retimer, input->stream, clock, event->clock_offset_ns);
 		input->has_origin = true;
 	}
-	return backlog_add(retimer->backlog, event, time_of(message), input->origin, error);
+	return reorder_buffer_add(retimer->buffer, event, time_of(message), input->origin, error);
 }
 
 bool retimer_read(struct retimer *retimer, const bt_message *message, GError **error)
@@ -166,19 +166,19 @@ bool retimer_read(struct retimer *retimer, const bt_message *message, GError **e
 	const bt_stream *stream = message_stream(message);
 	if (!stream)
 		return true;
-	struct input_stream *input = meet_stream(retimer, stream);
+	struct input_stream *input = get_or_add_input(retimer, stream);
 	if (!feed_message(&retimer->feed, message, error))
 		return false;
 	bt_message_type type = bt_message_get_type(message);
 	struct event event;
 	if (type == BT_MESSAGE_TYPE_EVENT &&
 	    event_reader_read(retimer->feed.reader, message, &event, NULL) == READ_OURS)
-		return hold(retimer, input, message, &event, error);
+		return buffer_event(retimer, input, message, &event, error);
 
-	input->kept |= type == BT_MESSAGE_TYPE_DISCARDED_EVENTS ||
-		       type == BT_MESSAGE_TYPE_DISCARDED_PACKETS ||
-		       (type == BT_MESSAGE_TYPE_EVENT && !is_drawing(message));
-	retimer->keeps_any |= input->kept;
+	input->is_copied |= type == BT_MESSAGE_TYPE_DISCARDED_EVENTS ||
+			    type == BT_MESSAGE_TYPE_DISCARDED_PACKETS ||
+			    (type == BT_MESSAGE_TYPE_EVENT && !is_timeline_event(message));
+	retimer->copies_any |= input->is_copied;
 	return true;
 }
 
@@ -186,81 +186,82 @@ bool retimer_sort(struct retimer *retimer, GError **error)
 {
 	if (!feed_finish(&retimer->feed, error))
 		return false;
-	/* The sink may be about to print there. */
+	/* The sink may be about to print to the same terminal. */
 	if (isatty(STDOUT_FILENO))
 		progress_hide(ordering_progress(retimer->feed.ordering));
 	retimer->tracks = tracks_new(retimer->feed.ordering);
-	/* Processes of several traces may share a device, so one trace gets all the drawing. */
+	/* Processes of several traces may share a device, so one trace gets all timeline events. */
 	const struct origin *earliest = origin_at(retimer, 0);
 	for (guint i = 1; i < retimer->origins->len; i++)
 		if (origin_at(retimer, i)->offset_ns < earliest->offset_ns)
 			earliest = origin_at(retimer, i);
-	retimer->timeline = open_outlet(retimer, earliest, TIMELINE_STREAM);
-	GError *failure = NULL;
-	if (backlog_finish(retimer->backlog, ordering_catalog(retimer->feed.ordering),
-			   tracks_span(retimer->tracks), &failure))
-		retimer->held = backlog_next(retimer->backlog, &failure);
-	if (!failure)
-		retimer->drawn = tracks_next(retimer->tracks, &failure);
-	if (failure)
-		g_propagate_error(error, failure);
-	return !failure;
+	retimer->timeline = open_writer(retimer, earliest, TIMELINE_STREAM);
+	if (reorder_buffer_finish(retimer->buffer, ordering_catalog(retimer->feed.ordering),
+				  tracks_span(retimer->tracks), error))
+		retimer->buffered = reorder_buffer_next(retimer->buffer, error);
+	if (!*error)
+		retimer->track_event = tracks_next(retimer->tracks, error);
+	return !*error;
 }
 
 bool retimer_needs_second_pass(const struct retimer *retimer)
 {
-	return retimer->keeps_any;
+	return retimer->copies_any;
 }
 
 static bool passes_through(struct retimer *retimer, const bt_message *message)
 {
 	const bt_stream *stream = message_stream(message);
 	const struct input_stream *input = g_hash_table_lookup(retimer->inputs, stream);
-	if (!stream || (input && !input->kept))
+	if (!stream || (input && !input->is_copied))
 		return false;
 	struct event event;
 	return bt_message_get_type(message) != BT_MESSAGE_TYPE_EVENT ||
 	       (event_reader_read(retimer->feed.reader, message, &event, NULL) == READ_FOREIGN &&
-		!is_drawing(message));
+		!is_timeline_event(message));
 }
 
-static void write_held(struct retimer *retimer, GError **error)
+static void write_buffered(struct retimer *retimer, GError **error)
 {
-	const struct held_event *held = retimer->held;
-	retimer->now_ns = held->time_ns;
-	outlet_write(origin_at(retimer, held->origin)->outlet, held->time_ns,
-		     backlog_schema(retimer->backlog, held->event.type), &held->event);
-	retimer->held = backlog_next(retimer->backlog, error);
+	const struct buffered_event *buffered = retimer->buffered;
+	retimer->now_ns = buffered->time_ns;
+	stream_writer_write(origin_at(retimer, buffered->origin)->writer, buffered->time_ns,
+			    reorder_buffer_schema(retimer->buffer, buffered->event.type),
+			    &buffered->event);
+	retimer->buffered = reorder_buffer_next(retimer->buffer, error);
 }
 
-static void write_drawn(struct retimer *retimer, GError **error)
+static void write_track_event(struct retimer *retimer, GError **error)
 {
-	struct track_event drawn = *retimer->drawn;
-	timeline_escape(&drawn, retimer->escaped);
-	retimer->now_ns = drawn.time_ns;
-	outlet_write(retimer->timeline, drawn.time_ns, &timeline_schemas[drawn.type], &drawn);
-	retimer->drawn = tracks_next(retimer->tracks, error);
+	struct track_event event = *retimer->track_event;
+	timeline_escape(&event, retimer->escaped);
+	retimer->now_ns = event.time_ns;
+	stream_writer_write(retimer->timeline, event.time_ns, &timeline_schemas[event.type],
+			    &event);
+	retimer->track_event = tracks_next(retimer->tracks, error);
 }
 
-bool retimer_offer(struct retimer *retimer, const bt_message *message, GError **error)
+bool retimer_merge(struct retimer *retimer, const bt_message *message, GError **error)
 {
 	if (message && !passes_through(retimer, message))
 		return true;
 
 	int64_t until_ns = message ? time_of(message) : INT64_MAX;
-	bool held = retimer->held && retimer->held->time_ns <= until_ns;
-	bool drawn = retimer->drawn && retimer->drawn->time_ns <= until_ns;
-	if (drawn && (!held || retimer->drawn->time_ns < retimer->held->time_ns)) {
-		write_drawn(retimer, error);
-	} else if (held) {
-		write_held(retimer, error);
+	const struct buffered_event *buffered = retimer->buffered;
+	const struct track_event *derived = retimer->track_event;
+	bool buffered_due = buffered && buffered->time_ns <= until_ns;
+	bool derived_due = derived && derived->time_ns <= until_ns;
+	if (derived_due && (!buffered_due || derived->time_ns < buffered->time_ns)) {
+		write_track_event(retimer, error);
+	} else if (buffered_due) {
+		write_buffered(retimer, error);
 	} else if (message) {
 		retimer->now_ns = MAX(retimer->now_ns, until_ns);
 		g_queue_push_tail(retimer->queue, mirror_message(retimer->mirror, message));
 	} else {
 		for (guint i = 0; i < retimer->origins->len; i++)
-			outlet_end(origin_at(retimer, i)->outlet, retimer->now_ns);
-		outlet_end(retimer->timeline, retimer->now_ns);
+			stream_writer_end(origin_at(retimer, i)->writer, retimer->now_ns);
+		stream_writer_end(retimer->timeline, retimer->now_ns);
 	}
-	return !drawn && !held;
+	return !derived_due && !buffered_due;
 }

@@ -1,7 +1,8 @@
 /*
- * Re-times a trace in two passes over its messages. The first takes our events and sorts them. The
- * second merges three things by time: the other events and the losses, as they come; our events,
- * at their true times; and the events of timeline_schema.h, which are made from ours.
+ * The retimer puts cutide's events at their true times, in two passes over a trace's messages. The
+ * first collects and sorts cutide's events. The second merges three things by time: other
+ * providers' events and loss messages, in input order; cutide's events; and the events for viewers
+ * (timeline_schema.h), which are derived from those.
  */
 #pragma once
 
@@ -11,19 +12,22 @@
 
 struct retimer;
 
-/* The messages that it makes go to the end of `queue`, whose owner then owns them. */
+/*
+ * Its messages go to the end of `queue`, whose owner then owns them. No `error` below may be NULL.
+ */
 struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes);
 void retimer_free(struct retimer *retimer);
 
-/* The first pass. */
+/* The first pass: read each message, then sort. */
 bool retimer_read(struct retimer *retimer, const bt_message *message, GError **error);
 bool retimer_sort(struct retimer *retimer, GError **error);
 
-/* False if the first pass met nothing that the second would keep. */
+/* False if the input has no message that the second pass would copy. */
 bool retimer_needs_second_pass(const struct retimer *retimer);
 
 /*
- * The second pass, a few messages at a time. False if something earlier had to come first, so that
- * the same message must be offered again, and on failure. A null message stands for the end.
+ * The second pass. True once it has dealt with `message`; NULL stands for the end of the input.
+ * False if it queued an earlier event instead, or failed doing so: unless there is an error, pass
+ * the same message again.
  */
-bool retimer_offer(struct retimer *retimer, const bt_message *message, GError **error);
+bool retimer_merge(struct retimer *retimer, const bt_message *message, GError **error);

@@ -32,14 +32,14 @@ const struct event_schema timeline_schemas[TRACK_EVENT_TYPE_COUNT] = {
 };
 /* clang-format on */
 
-/* The flame chart shows a name such as "add" as an address, unless a space follows it. */
+/* Trace Compass's flame chart shows a name like "add" as an address, unless a space follows. */
 static bool is_hexadecimal(const char *text)
 {
 	text += *text == '+' || *text == '-';
 	return text[strspn(text, "0123456789abcdefABCDEF")] == '\0';
 }
 
-/* Trace Compass stores no long name. A row is never cut, lest two become one. */
+/* Trace Compass cannot store a long name. A row's label is never cut, or two rows could merge. */
 static char *escape(const char *text, bool is_name)
 {
 	if (is_name && is_hexadecimal(text))
