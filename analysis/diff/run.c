@@ -2,14 +2,21 @@
 
 #include <string.h>
 
-#include "analysis/base/error.h"
 #include "analysis/metrics/distribution.h"
+#include "analysis/sweep/sweep.h"
+#include "analysis/table/json.h"
 
-#define SCHEMA 1
 /* Fewer copies or collectives than this are set-up, whose time the host or a peer decides. */
 #define MIN_STEADY_COUNT 10
 
+/* The tables that a comparison reads. */
+static const char *const table_keys[] = { "quality",   "selection", "devices",
+					  "overlap",   "transfers", "kernel_names",
+					  "processes", "wall",	    "ranges",
+					  NULL };
+
 struct reading {
+	const struct report *report;
 	struct run *run;
 	GError *error; /* the first; reading goes on as if the field were null */
 };
@@ -27,92 +34,52 @@ struct steps {
 	double gpu_ns;
 };
 
-bool run_needs(const char *key)
+/* A row, whose cells are found by key. `row` is NULL if the report lacks it. */
+struct cells {
+	const struct table_def *def;
+	const void *row;
+};
+
+/* A row of a device or process, by its place among that owner's rows. */
+static struct cells row_at(const struct reading *reading, const char *key, uint32_t owner,
+			   size_t place)
 {
-	/* clang-format off */
-	static const char *const keys[] = {
-		"schema", "quality", "complete", "verdict", "selection", "range", "from_ns",
-		"to_ns", "devices", "label", "name", "span_ns", "busy_ns", "idle_ns", "compute_ns",
-		"copy_ns", "comm_ns", "copy_hidden_ns", "comm_hidden_ns", "transfers", "direction",
-		"src", "dst", "count", "time_ns", "gb_per_s", "bytes", "stddev_ns", "kernel_names",
-		"short_name", "communication", "total_ns", "processes", "program", "rank", "wall",
-		"wall_ns", "startup_ns", "allocation_ns", "kernel_ns", "other_ns", "ranges", "kind",
-		"mean_ns", "typical_ns", "typical_error_ns", "gpu_ns", NULL
-	};
-	/* clang-format on */
-	return g_strv_contains(keys, key);
+	g_assert(g_strv_contains(table_keys, key));
+	const struct table *table = report_table(reading->report, key);
+	size_t first, count = table_rows_of(table, owner, &first);
+	return (struct cells){ table->def, place < count ? table_row(table, first + place) : NULL };
 }
 
-static void refuse(struct reading *reading, const char *key, const char *wanted)
+static double number(struct reading *reading, struct cells cells, const char *key)
 {
-	if (!reading->error)
-		g_set_error(&reading->error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "`%s` must be %s. Save the report again with `cutide report --format "
-			    "json`",
-			    key, wanted);
-}
-
-static GVariant *field(struct reading *reading, GVariant *object, const char *key, const char *type,
-		       const char *wanted)
-{
-	g_assert(run_needs(key));
-	g_autoptr(GVariant) value = object ? g_variant_lookup_value(object, key, NULL) : NULL;
-	if (!value || g_variant_is_of_type(value, G_VARIANT_TYPE(type)))
-		return g_steal_pointer(&value);
-	refuse(reading, key, wanted);
-	return NULL;
-}
-
-static double number(struct reading *reading, GVariant *object, const char *key)
-{
-	g_autoptr(GVariant) value = field(reading, object, key, "d", "a number");
-	double found = value ? g_variant_get_double(value) : NAN;
+	double found = cells.row ? cell_number(cells.row, table_column(cells.def, key)) : NAN;
 	if (!(found < 0 || found > 0x1p63))
 		return found;
-	refuse(reading, key, "a number from 0 to 2^63");
+	json_refuse_field(key, "a number from 0 to 2^63", &reading->error);
 	return NAN;
 }
 
-static const char *text(struct reading *reading, GVariant *object, const char *key)
+static const char *text(struct reading *reading, struct cells cells, const char *key)
 {
-	g_autoptr(GVariant) value = field(reading, object, key, "s", "a string");
-	return value ? g_string_chunk_insert_const(reading->run->texts,
-						   g_variant_get_string(value, NULL))
-		     : NULL;
+	const char *found =
+		cells.row ? CELL(const char *, cells.row, table_column(cells.def, key)) : NULL;
+	return found ? g_string_chunk_insert_const(reading->run->texts, found) : NULL;
 }
 
-static const char *required_text(struct reading *reading, GVariant *object, const char *key)
+static const char *required_text(struct reading *reading, struct cells cells, const char *key)
 {
-	const char *found = text(reading, object, key);
+	const char *found = text(reading, cells, key);
 	if (!found)
-		refuse(reading, key, "a string");
+		json_refuse_field(key, "a string", &reading->error);
 	return found ? found : "";
 }
 
-static bool flag(struct reading *reading, GVariant *object, const char *key)
+static bool flag(struct cells cells, const char *key)
 {
-	g_autoptr(GVariant) value = field(reading, object, key, "b", "true or false");
-	return value && g_variant_get_boolean(value);
+	return CELL(bool, cells.row, table_column(cells.def, key));
 }
 
-static GPtrArray *rows(struct reading *reading, GVariant *object, const char *key)
-{
-	GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
-	g_autoptr(GVariant) array = field(reading, object, key, "av", "an array");
-	if (!array)
-		refuse(reading, key, "an array");
-	for (size_t i = 0; array && i < g_variant_n_children(array); i++) {
-		g_autoptr(GVariant) row = NULL;
-		g_variant_get_child(array, i, "v", &row);
-		if (g_variant_is_of_type(row, G_VARIANT_TYPE_VARDICT))
-			g_ptr_array_add(found, g_steal_pointer(&row));
-		else
-			refuse(reading, key, "an array of objects");
-	}
-	return found;
-}
-
-/* Takes a text that it must free. */
+/* Keeps a text in the run, and frees it. */
 static const char *keep(struct reading *reading, char *made)
 {
 	g_autofree char *owned = made;
@@ -128,8 +95,8 @@ static struct figure *add_figure(struct subject *subject, enum section section, 
 	return &g_array_index(subject->figures, struct figure, subject->figures->len - 1);
 }
 
-static void add_repeats(struct reading *reading, GVariant *row, struct figure *figure, bool steady,
-			struct busy_noise *busy)
+static void add_repeats(struct reading *reading, struct cells row, struct figure *figure,
+			bool steady, struct busy_noise *busy)
 {
 	double stddev_ns = number(reading, row, "stddev_ns");
 	figure->count = number(reading, row, "count");
@@ -147,21 +114,18 @@ static void add_repeats(struct reading *reading, GVariant *row, struct figure *f
 	}
 }
 
-static void read_work(struct reading *reading, GVariant *device, struct subject *subject,
+static void read_work(struct reading *reading, uint32_t owner, struct subject *subject,
 		      struct busy_noise *busy)
 {
-	g_autoptr(GPtrArray) kernels = rows(reading, device, "kernel_names");
-	for (guint i = 0; i < kernels->len; i++) {
-		GVariant *row = kernels->pdata[i];
+	struct cells row;
+	for (size_t i = 0; (row = row_at(reading, "kernel_names", owner, i)).row; i++) {
 		struct figure *figure =
 			add_figure(subject, SECTION_KERNELS, required_text(reading, row, "name"),
 				   number(reading, row, "total_ns"));
 		figure->brief = required_text(reading, row, "short_name");
-		add_repeats(reading, row, figure, !flag(reading, row, "communication"), busy);
+		add_repeats(reading, row, figure, !flag(row, "communication"), busy);
 	}
-	g_autoptr(GPtrArray) transfers = rows(reading, device, "transfers");
-	for (guint i = 0; i < transfers->len; i++) {
-		GVariant *row = transfers->pdata[i];
+	for (size_t i = 0; (row = row_at(reading, "transfers", owner, i)).row; i++) {
 		char *name = g_strdup_printf(
 			"%s %s to %s", required_text(reading, row, "direction"),
 			required_text(reading, row, "src"), required_text(reading, row, "dst"));
@@ -173,7 +137,7 @@ static void read_work(struct reading *reading, GVariant *device, struct subject 
 	}
 }
 
-static void read_device(struct reading *reading, GVariant *device, struct subject *subject)
+static void read_device(struct reading *reading, uint32_t owner, struct subject *subject)
 {
 	static const struct {
 		const char *name, *key, *share_of;
@@ -189,7 +153,8 @@ static void read_device(struct reading *reading, GVariant *device, struct subjec
 	/* A rank keeps its part of the work, whichever GPU it is given. */
 	const char *rank = strstr(subject->label, "(rank ");
 	subject->identity = rank ? rank : subject->label;
-	subject->model = text(reading, device, "name");
+	subject->model = text(reading, row_at(reading, "devices", owner, 0), "name");
+	struct cells device = row_at(reading, "overlap", owner, 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
 		struct figure *figure = add_figure(subject, SECTION_OVERLAP, times[i].name,
 						   number(reading, device, times[i].key));
@@ -198,7 +163,7 @@ static void read_device(struct reading *reading, GVariant *device, struct subjec
 		figure->detail = whole_ns > 0 ? 100 * figure->time_ns / whole_ns : NAN;
 	}
 	struct busy_noise noise = { 0 };
-	read_work(reading, device, subject, &noise);
+	read_work(reading, owner, subject, &noise);
 	struct figure *busy =
 		add_figure(subject, SECTION_OVERLAP, "busy", number(reading, device, "busy_ns"));
 	busy->role = ROLE_BUSY;
@@ -220,12 +185,11 @@ static void add_range(struct subject *subject, const char *name, double count, d
 			   (double)trimmed_count(rounded(count)) - 1);
 }
 
-static void read_ranges(struct reading *reading, GVariant *process, struct subject *subject)
+static void read_ranges(struct reading *reading, uint32_t owner, struct subject *subject)
 {
 	struct steps steps = { 0 };
-	g_autoptr(GPtrArray) ranges = rows(reading, process, "ranges");
-	for (guint i = 0; i < ranges->len; i++) {
-		GVariant *row = ranges->pdata[i];
+	struct cells row;
+	for (size_t i = 0; (row = row_at(reading, "ranges", owner, i)).row; i++) {
 		const char *name = required_text(reading, row, "name"),
 			   *kind = required_text(reading, row, "kind"), *mark = strrchr(name, '#');
 		double count = number(reading, row, "count"),
@@ -249,7 +213,7 @@ static void read_ranges(struct reading *reading, GVariant *process, struct subje
 	distribution_clear(&steps.durations);
 }
 
-static void read_process(struct reading *reading, GVariant *process, struct subject *subject)
+static void read_process(struct reading *reading, uint32_t owner, struct subject *subject)
 {
 	static const struct {
 		const char *name, *key;
@@ -261,11 +225,12 @@ static void read_process(struct reading *reading, GVariant *process, struct subj
 		{ "kernels", "kernel_ns" },
 		{ "other host time", "other_ns" },
 	};
+	struct cells process = row_at(reading, "processes", owner, 0);
 	const char *program = text(reading, process, "program"),
 		   *rank = text(reading, process, "rank");
 	subject->identity =
 		keep(reading, g_strdup_printf("%s\n%s", program ? program : "", rank ? rank : ""));
-	g_autoptr(GVariant) wall = field(reading, process, "wall", "a{sv}", "an object");
+	struct cells wall = row_at(reading, "wall", owner, 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
 		add_figure(subject, SECTION_TIME, times[i].name,
 			   number(reading, wall, times[i].key));
@@ -275,7 +240,7 @@ static void read_process(struct reading *reading, GVariant *process, struct subj
 		ROLE_WALL;
 	subject->gpu_ns = fmax(number(reading, wall, "kernel_ns"), 0) +
 			  fmax(number(reading, wall, "copy_ns"), 0);
-	read_ranges(reading, process, subject);
+	read_ranges(reading, owner, subject);
 }
 
 static void subject_clear(void *subject)
@@ -283,59 +248,59 @@ static void subject_clear(void *subject)
 	g_array_unref(((struct subject *)subject)->figures);
 }
 
-static GArray *read_subjects(struct reading *reading, GVariant *report, const char *key,
-			     void (*read)(struct reading *, GVariant *, struct subject *))
+static GArray *read_subjects(struct reading *reading, const char *key,
+			     void (*read)(struct reading *, uint32_t, struct subject *))
 {
 	GArray *subjects = g_array_new(false, false, sizeof(struct subject));
 	g_array_set_clear_func(subjects, subject_clear);
-	g_autoptr(GPtrArray) objects = rows(reading, report, key);
-	for (guint i = 0; i < objects->len; i++) {
+	struct cells row;
+	for (uint32_t owner = 0; (row = row_at(reading, key, owner, 0)).row; owner++) {
 		struct subject subject = {
-			.label = required_text(reading, objects->pdata[i], "label"),
+			.label = required_text(reading, row, "label"),
 			.figures = g_array_new(false, false, sizeof(struct figure)),
 		};
-		read(reading, objects->pdata[i], &subject);
+		read(reading, owner, &subject);
 		g_array_append_val(subjects, subject);
 	}
 	return subjects;
 }
 
-static int64_t bound(struct reading *reading, GVariant *selection, const char *key)
+static int64_t bound(struct reading *reading, struct cells selection, const char *key)
 {
 	double ns = number(reading, selection, key);
 	return isnan(ns) ? NO_VALUE : rounded(ns);
 }
 
-struct run *run_new(const char *path, GVariant *report, GError **error)
+struct run *run_new(const char *path, const struct report *report, GError **error)
 {
 	g_autoptr(Run) run = g_new0(struct run, 1);
 	run->texts = g_string_chunk_new(4096);
-	struct reading reading = { run };
+	struct reading reading = { report, run };
 	run->path = keep(&reading, g_utf8_make_valid(path, -1));
 
-	double schema = number(&reading, report, "schema");
-	if (schema > SCHEMA)
-		g_set_error(&reading.error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "it is a report of schema %.0f, and this cutide reads schema %d. Use a "
-			    "newer cutide",
-			    schema, SCHEMA);
-	else if (schema != SCHEMA)
-		refuse(&reading, "schema", G_STRINGIFY(SCHEMA));
-	g_autoptr(GVariant) quality = field(&reading, report, "quality", "a{sv}", "an object");
-	if (!quality)
-		refuse(&reading, "quality", "an object");
-	if (!flag(&reading, quality, "complete"))
+	struct cells quality = row_at(&reading, "quality", 0, 0);
+	if (!flag(quality, "complete"))
 		run->shortfall = required_text(&reading, quality, "verdict");
-	g_autoptr(GVariant) selection = field(&reading, report, "selection", "a{sv}", "an object");
+	struct cells selection = row_at(&reading, "selection", 0, 0);
 	run->selection = (struct selection){ text(&reading, selection, "range"),
 					     bound(&reading, selection, "from_ns"),
 					     bound(&reading, selection, "to_ns") };
-	run->subjects[SUBJECT_DEVICE] = read_subjects(&reading, report, "devices", read_device);
-	run->subjects[SUBJECT_PROCESS] = read_subjects(&reading, report, "processes", read_process);
+	run->subjects[SUBJECT_DEVICE] = read_subjects(&reading, "devices", read_device);
+	run->subjects[SUBJECT_PROCESS] = read_subjects(&reading, "processes", read_process);
 	if (!reading.error)
 		return g_steal_pointer(&run);
 	g_propagate_error(error, reading.error);
 	return NULL;
+}
+
+struct run *run_load(const char *path, GError **error)
+{
+	g_autoptr(Report) report = sweep_report_new(NULL, (struct analysis_options){ 0 });
+	struct run *run = json_read_report(report, table_keys, path, error)
+				  ? run_new(path, report, error)
+				  : NULL;
+	g_prefix_error(error, "cannot read %s as a report: ", path);
+	return run;
 }
 
 void run_free(struct run *run)

@@ -61,14 +61,11 @@ typedef struct run {
 	GStringChunk *texts;
 } Run;
 
-/* Whether run_new() looks at fields of this name, at any depth. A reader may drop the others. */
-bool run_needs(const char *key);
+/* Takes what it needs from a concluded report. `path` names the run. The caller owns the result. */
+struct run *run_new(const char *path, const struct report *report, GError **error);
 
-/*
- * Takes a report of schema 1 from any release. Objects are `a{sv}`, arrays `av` and numbers
- * doubles; a null is left out. The caller owns the result.
- */
-struct run *run_new(const char *path, GVariant *report, GError **error);
+/* The same from a stored JSON report. Fails without setting `error` if the file is not one. */
+struct run *run_load(const char *path, GError **error);
 
 void run_free(struct run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)

@@ -16,9 +16,9 @@ void view_row(struct view *view, const struct view_row *row)
 {
 	view->unflushed = true;
 	if (view->json)
-		json_row(view, row);
+		view_json_row(view, row);
 	else
-		text_row(view, row);
+		view_text_row(view, row);
 }
 
 void view_note(struct view *view, int64_t time_ns, const char *format, ...)
@@ -29,9 +29,9 @@ void view_note(struct view *view, int64_t time_ns, const char *format, ...)
 	va_end(arguments);
 	view->unflushed = true;
 	if (view->json)
-		json_note(view, time_ns, text);
+		view_json_note(view, time_ns, text);
 	else
-		text_note(view, time_ns, text);
+		view_text_note(view, time_ns, text);
 }
 
 void view_introduce(struct view *view, int64_t time_ns, const struct view_device *device)

@@ -68,7 +68,7 @@ int64_t view_interval_end_ns(const struct view *view, struct series *series, int
 
 /* For the two formats. */
 enum row_state row_state(const struct view_row *row);
-void text_row(struct view *view, const struct view_row *row);
-void text_note(struct view *view, int64_t time_ns, const char *text);
-void json_row(const struct view *view, const struct view_row *row);
-void json_note(const struct view *view, int64_t time_ns, const char *text);
+void view_text_row(struct view *view, const struct view_row *row);
+void view_text_note(struct view *view, int64_t time_ns, const char *text);
+void view_json_row(const struct view *view, const struct view_row *row);
+void view_json_note(const struct view *view, int64_t time_ns, const char *text);

@@ -1,10 +1,10 @@
 /* One JSON object a line. docs/live.md defines the fields. */
 #include <inttypes.h>
 #include <string.h>
-#include <yajl/yajl_gen.h>
 
 #include "analysis/base/labels.h"
 #include "analysis/live/view.h"
+#include "analysis/table/json.h"
 
 #define SCHEMA 1
 #define NS_PER_S INT64_C(1000000000)
@@ -36,117 +36,78 @@ static const struct column *const direction_columns = (const struct column[]){
 	{ NULL },
 };
 
-static void put_key(yajl_gen json, const char *key)
+static void put_directions(struct json_writer *json, const struct figures *figures)
 {
-	yajl_gen_string(json, (const unsigned char *)key, strlen(key));
-}
-
-static void put_text(yajl_gen json, const char *key, const char *text)
-{
-	put_key(json, key);
-	if (text)
-		put_key(json, text);
-	else
-		yajl_gen_null(json);
-}
-
-static void put_number(yajl_gen json, const char *key, int64_t number)
-{
-	put_key(json, key);
-	yajl_gen_integer(json, number);
-}
-
-/* All are null if there are no figures. */
-static void put_figures(yajl_gen json, const void *figures, const struct column *columns)
-{
-	for (const struct column *column = columns; column->key; column++) {
-		put_key(json, column->key);
-		char buffer[32];
-		const char *literal = figures && cell_known(figures, column)
-					      ? cell_literal(figures, column, buffer)
-					      : "null";
-		yajl_gen_number(json, literal, strlen(literal));
-	}
-}
-
-static void put_directions(yajl_gen json, const struct figures *figures)
-{
-	put_key(json, "directions");
-	yajl_gen_array_open(json);
+	json_array(json, "directions");
 	for (int i = 0; figures && i < DIRECTION_COUNT; i++) {
 		struct direction_figures flow = figures->directions[i];
 		if (!flow.count && !flow.time_ns)
 			continue;
 		if (flow.count && !flow.bytes)
 			flow.bytes = NOT_TRACED;
-		yajl_gen_map_open(json);
-		put_text(json, "direction", direction_labels[i]);
-		put_figures(json, &flow, direction_columns);
-		yajl_gen_map_close(json);
+		json_object(json, NULL);
+		json_text(json, "direction", direction_labels[i]);
+		json_row_fields(json, &flow, direction_columns);
+		json_close(json);
 	}
-	yajl_gen_array_close(json);
+	json_close(json);
 }
 
-static void put_device(yajl_gen json, const struct view_device *device)
+static void put_device(struct json_writer *json, const struct view_device *device)
 {
-	put_key(json, "device");
 	if (!device) {
-		yajl_gen_null(json);
+		json_text(json, "device", NULL);
 		return;
 	}
-	yajl_gen_map_open(json);
-	put_number(json, "id", device->ordinal);
-	put_text(json, "label", device->label);
-	put_text(json, "name", device->name);
-	put_text(json, "uuid", device->uuid);
-	put_text(json, "host", device->host);
-	yajl_gen_map_close(json);
+	json_object(json, "device");
+	json_integer(json, "id", device->ordinal);
+	json_text(json, "label", device->label);
+	json_text(json, "name", device->name);
+	json_text(json, "uuid", device->uuid);
+	json_text(json, "host", device->host);
+	json_close(json);
 }
 
-static yajl_gen begin_line(const char *type, int64_t time_ns)
+static void begin_line(struct json_writer *json, FILE *file, const char *type, int64_t time_ns)
 {
-	yajl_gen json = yajl_gen_alloc(NULL);
-	yajl_gen_map_open(json);
-	put_number(json, "schema", SCHEMA);
-	put_text(json, "type", type);
+	json_begin(json, file, JSON_COMPACT);
+	json_integer(json, "schema", SCHEMA);
+	json_text(json, "type", type);
 	g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(time_ns / NS_PER_S);
 	g_autofree char *seconds = g_date_time_format(time, "%FT%T");
 	g_autofree char *text = g_strdup_printf("%s.%09" PRId64 "Z", seconds, time_ns % NS_PER_S);
-	put_text(json, "time", text);
-	return json;
+	json_text(json, "time", text);
 }
 
-static void end_line(yajl_gen json, FILE *file)
+static void end_line(struct json_writer *json, FILE *file)
 {
-	yajl_gen_map_close(json);
-	const unsigned char *text;
-	size_t length;
-	yajl_gen_get_buf(json, &text, &length);
-	fprintf(file, "%.*s\n", (int)length, text);
-	yajl_gen_free(json);
+	json_end(json);
+	fputc('\n', file);
 }
 
-void json_row(const struct view *view, const struct view_row *row)
+void view_json_row(const struct view *view, const struct view_row *row)
 {
 	enum row_state state = row_state(row);
 	const struct figures *figures =
 		state == ROW_PENDING || state == ROW_NOT_TRACED ? NULL : &row->figures;
-	yajl_gen json = begin_line(row->total ? "total" : "interval", row->time.start_ns);
-	put_number(json, "start_ns", row->time.start_ns - view->origin_ns);
-	put_number(json, "end_ns", row->time.end_ns - view->origin_ns);
+	struct json_writer line, *json = &line;
+	begin_line(json, view->file, row->total ? "total" : "interval", row->time.start_ns);
+	json_integer(json, "start_ns", row->time.start_ns - view->origin_ns);
+	json_integer(json, "end_ns", row->time.end_ns - view->origin_ns);
 	put_device(json, row->device);
-	put_text(json, "state", state_labels[state]);
-	put_figures(json, figures, figure_columns);
+	json_text(json, "state", state_labels[state]);
+	json_row_fields(json, figures, figure_columns);
 	put_directions(json, figures);
-	put_number(json, "late", row->figures.late);
+	json_integer(json, "late", row->figures.late);
 	if (row->total)
-		put_number(json, "lost_events", row->lost_events);
+		json_integer(json, "lost_events", row->lost_events);
 	end_line(json, view->file);
 }
 
-void json_note(const struct view *view, int64_t time_ns, const char *text)
+void view_json_note(const struct view *view, int64_t time_ns, const char *text)
 {
-	yajl_gen json = begin_line("note", time_ns);
-	put_text(json, "text", text);
+	struct json_writer line, *json = &line;
+	begin_line(json, view->file, "note", time_ns);
+	json_text(json, "text", text);
 	end_line(json, view->file);
 }

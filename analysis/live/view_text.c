@@ -177,7 +177,7 @@ static void write_state(const struct view *view, const char *look, const char *w
 	fputs(words, view->file);
 }
 
-void text_row(struct view *view, const struct view_row *row)
+void view_text_row(struct view *view, const struct view_row *row)
 {
 	bool moved = follow_window(view);
 	g_autofree char *label =
@@ -209,7 +209,7 @@ void text_row(struct view *view, const struct view_row *row)
 	fputc('\n', view->file);
 }
 
-void text_note(struct view *view, int64_t time_ns, const char *text)
+void view_text_note(struct view *view, int64_t time_ns, const char *text)
 {
 	if (follow_window(view))
 		view->rows_under_heading = ROWS_PER_HEADING;

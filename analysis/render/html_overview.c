@@ -1,5 +1,6 @@
 #include "analysis/render/html_overview.h"
 
+#include "analysis/base/printable.h"
 #include "analysis/base/short_name.h"
 #include "analysis/overview/overview.h"
 
@@ -19,7 +20,7 @@ static const char *const kind_words[] = {
 };
 
 struct writer {
-	struct page_data *data;
+	struct json_writer *json;
 	const struct catalog *catalog;
 	size_t joined;	     /* neighbouring bins that the page has as one */
 	GHashTable *indexes; /* first bar with a name, a buffer and a category -> its index */
@@ -50,19 +51,19 @@ static guint look_of(struct writer *writer, struct bar *bar)
 
 static void put_bars(struct writer *writer, const GArray *bars)
 {
-	yajl_gen json = writer->data->json;
+
 	int64_t last_ns = writer->catalog->first_activity_ns;
-	page_data_list_field(writer->data, "bars");
+	json_array(writer->json, "bars");
 	for (guint i = 0; i < bars->len; i++) {
 		struct bar *bar = &g_array_index(bars, struct bar, i);
-		yajl_gen_integer(json, bar->time.start_ns - last_ns);
-		yajl_gen_integer(json, span_ns(bar->time));
-		yajl_gen_integer(json, look_of(writer, bar));
-		yajl_gen_integer(json, bar->bytes);
-		yajl_gen_integer(json, bar->delay_ns < 0 ? -1 : bar->delay_ns);
+		json_integer(writer->json, NULL, bar->time.start_ns - last_ns);
+		json_integer(writer->json, NULL, span_ns(bar->time));
+		json_integer(writer->json, NULL, look_of(writer, bar));
+		json_integer(writer->json, NULL, bar->bytes);
+		json_integer(writer->json, NULL, bar->delay_ns < 0 ? -1 : bar->delay_ns);
 		last_ns = bar->time.start_ns;
 	}
-	yajl_gen_array_close(json);
+	json_close(writer->json);
 }
 
 static void put_strip(struct writer *writer, const struct bins *bins, const int64_t *covered_ns)
@@ -76,22 +77,20 @@ static void put_strip(struct writer *writer, const struct bins *bins, const int6
 		int level = MAX((int)lround(LEVELS * sum_ns / width_ns), sum_ns > 0);
 		g_string_append_c(levels, (char)(EMPTY_BIN + level));
 	}
-	page_data_word(writer->data, levels->str);
+	json_text(writer->json, NULL, levels->str);
 }
 
 static void put_bins(struct writer *writer, const struct bins *bins)
 {
-	page_data_word(writer->data, "bins");
-	yajl_gen_map_open(writer->data->json);
-	page_data_integer_field(writer->data, "start",
-				bins->origin_ns - writer->catalog->first_activity_ns);
-	page_data_integer_field(writer->data, "width",
-				(int64_t)MIN(ldexp((double)writer->joined, bins->shift), 9e18));
-	page_data_list_field(writer->data, "strips");
+	json_object(writer->json, "bins");
+	json_integer(writer->json, "start", bins->origin_ns - writer->catalog->first_activity_ns);
+	json_integer(writer->json, "width",
+		     (int64_t)MIN(ldexp((double)writer->joined, bins->shift), 9e18));
+	json_array(writer->json, "strips");
 	for (int category = 0; category < CATEGORY_COUNT; category++)
 		put_strip(writer, bins, bins->strips[category].covered_ns);
-	yajl_gen_array_close(writer->data->json);
-	yajl_gen_map_close(writer->data->json);
+	json_close(writer->json);
+	json_close(writer->json);
 }
 
 static size_t bins_to_join(const struct overview *overview)
@@ -108,9 +107,9 @@ static size_t bins_to_join(const struct overview *overview)
 /* The more names there are, the shorter the long ones are cut. */
 static void put_looks(struct writer *writer)
 {
-	struct page_data *data = writer->data;
-	size_t end_bytes = data->bytes + NAMES_BYTES;
-	page_data_list_field(data, "looks");
+	struct json_writer *json = writer->json;
+	size_t end_bytes = json->bytes + NAMES_BYTES;
+	json_array(writer->json, "looks");
 	for (guint i = 0; i < writer->looks->len; i++) {
 		const struct bar *bar = writer->looks->pdata[i];
 		bool kernel = bar->category == CATEGORY_KERNEL || bar->category == CATEGORY_COMM;
@@ -118,64 +117,74 @@ static void put_looks(struct writer *writer)
 		const char *more = g_str_equal(brief, bar->name) ? NULL : bar->name;
 		if (bar->buffer && !kernel)
 			more = names_text(writer->catalog->names, bar->buffer);
-		size_t share = page_data_share(data, end_bytes, writer->looks->len - i);
+		size_t share = page_share(json, end_bytes, writer->looks->len - i);
 		size_t width = CLAMP(share / (more ? 2 : 1), 1, MAX_NAME_WIDTH);
-		yajl_gen_array_open(data->json);
-		yajl_gen_integer(data->json, bar->category);
-		page_data_text(data, brief, width);
+		json_array(writer->json, NULL);
+		json_integer(writer->json, NULL, bar->category);
+		page_text(writer->json, NULL, brief, width);
 		if (more && width > 1)
-			page_data_text(data, more, width);
-		yajl_gen_array_close(data->json);
+			page_text(writer->json, NULL, more, width);
+		json_close(writer->json);
 	}
-	yajl_gen_array_close(data->json);
+	json_close(writer->json);
 }
 
 static void put_span(struct writer *writer, const char *key, struct span span)
 {
-	page_data_list_field(writer->data, key);
+	json_array(writer->json, key);
 	if (span.end_ns > 0) {
 		int64_t origin_ns = writer->catalog->first_activity_ns;
-		yajl_gen_integer(writer->data->json, span.start_ns - origin_ns);
-		yajl_gen_integer(writer->data->json, span.end_ns - origin_ns);
+		json_integer(writer->json, NULL, span.start_ns - origin_ns);
+		json_integer(writer->json, NULL, span.end_ns - origin_ns);
 	}
-	yajl_gen_array_close(writer->data->json);
+	json_close(writer->json);
 }
 
-void put_overview(struct page_data *data, const struct report *report)
+void put_overview(struct json_writer *json, const struct report *report)
 {
 	const struct overview *overview = report->overview;
 	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_look, same_look);
 	g_autoptr(GPtrArray) looks = g_ptr_array_new();
-	struct writer writer = { data, report->catalog, bins_to_join(overview), indexes, looks };
-	yajl_gen_map_open(data->json);
+	struct writer writer = { json, report->catalog, bins_to_join(overview), indexes, looks };
+	json_object(json, "timeline");
 	put_span(&writer, "all", overview->all);
 	put_span(&writer, "gpu", overview->gpu);
-	page_data_integer_field(data, "records", overview->records);
-	page_data_integer_field(data, "kept", overview->bars);
-	page_data_integer_field(data, "limit", OVERVIEW_MAX_RECORDS);
-	page_data_integer_field(data, "least", overview->least_ns);
-	page_data_list_field(data, "categories");
+	json_integer(json, "records", overview->records);
+	json_integer(json, "kept", overview->bars);
+	json_integer(json, "limit", OVERVIEW_MAX_RECORDS);
+	json_integer(json, "least", overview->least_ns);
+	json_array(json, "categories");
 	for (int category = 0; category < CATEGORY_COUNT; category++) {
-		yajl_gen_map_open(data->json);
-		page_data_text_field(data, "key", category_keys[category]);
-		page_data_text_field(data, "label", category_labels[category]);
-		yajl_gen_map_close(data->json);
+		json_object(json, NULL);
+		json_text(json, "key", category_keys[category]);
+		json_text(json, "label", category_labels[category]);
+		json_close(json);
 	}
-	yajl_gen_array_close(data->json);
-	page_data_list_field(data, "bands");
+	json_close(json);
+	json_array(json, "bands");
 	for (guint i = 0; i < overview->bands->len; i++) {
 		const struct band *band = overview->bands->pdata[i];
-		yajl_gen_map_open(data->json);
-		page_data_text_field(data, "kind", kind_words[band->kind]);
-		page_data_integer_field(data, "owner", band->owner);
-		page_data_word(data, "label");
-		page_data_text(data, band->label, MAX_LABEL_WIDTH);
+		json_object(json, NULL);
+		json_text(json, "kind", kind_words[band->kind]);
+		json_integer(json, "owner", band->owner);
+		page_text(json, "label", band->label, MAX_LABEL_WIDTH);
 		put_bars(&writer, band->bars);
 		if (overview->least_ns > 0)
 			put_bins(&writer, &band->bins);
-		yajl_gen_map_close(data->json);
+		json_close(json);
 	}
-	yajl_gen_array_close(data->json);
+	json_close(json);
 	put_looks(&writer);
-	yajl_gen_map_close(data->json);
+	json_close(json);
+}
+
+void page_text(struct json_writer *json, const char *key, const char *text, size_t width)
+{
+	g_autofree char *shown = text ? printable(text, width) : NULL;
+	json_text(json, key, shown);
+}
+
+size_t page_share(const struct json_writer *json, size_t end_bytes, size_t takers)
+{
+	return json->bytes < end_bytes ? (end_bytes - json->bytes) / takers : 0;
 }

@@ -6,8 +6,6 @@
 #include "analysis/table/report.h"
 
 #define DEFAULT_TOP 10
-/* Fields are only ever added, so this changes only if a promise has to be broken. */
-#define JSON_SCHEMA 1
 
 struct render_options {
 	const char *table; /* CSV: this table alone, a column for each field; NULL for all */
@@ -23,9 +21,3 @@ void write_text(const struct report *report, const struct render_options *option
 void write_json(const struct report *report, const struct render_options *options, FILE *file);
 void write_csv(const struct report *report, const struct render_options *options, FILE *file);
 void write_html(const struct report *report, const struct render_options *options, FILE *file);
-
-/* Of a number that is not known: false if that is because it was not traced. */
-bool cell_traced(const void *row, const struct column *column);
-
-/* A known number or flag, as JSON and CSV have it. */
-const char *cell_literal(const void *row, const struct column *column, char buffer[static 32]);

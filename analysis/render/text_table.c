@@ -24,7 +24,7 @@ static char *cell_text(const void *row, const struct column *column)
 	if (column->unit == UNIT_TEXT)
 		return g_strdup(CELL(const char *, row, column));
 	if (!cell_known(row, column))
-		return cell_traced(row, column) ? NULL : g_strdup("not traced");
+		return cell_traced(row, column) ? NULL : g_strdup(NOT_TRACED_TEXT);
 	char buffer[32];
 	switch (column->unit) {
 	case UNIT_FLAG:
@@ -70,9 +70,7 @@ static GArray *build_columns(const struct report *report, const struct table_def
 {
 	GArray *columns = g_array_new(false, false, sizeof(struct text_column));
 	g_array_set_clear_func(columns, column_clear);
-	if (def->owner != OWNER_REPORT &&
-	    (def->owner == OWNER_DEVICE ? report->catalog->devices : report->catalog->processes)
-			    ->len > 1) {
+	if (report_owner_count(report, def->owner) > 1) {
 		GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(cells, g_strdup(def->owner == OWNER_DEVICE ? "device" : "process"));
 		for (guint i = 0; i < rows->len; i++)

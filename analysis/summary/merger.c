@@ -66,9 +66,9 @@ const GArray *merger_conflicts(const struct merger *merger)
 	return merger->conflicts;
 }
 
-const char *merger_text(struct merger *merger, const char *text, size_t length)
+GStringChunk *merger_texts(struct merger *merger)
 {
-	return g_string_chunk_insert_len(merger->store->texts, length ? text : "", (gssize)length);
+	return merger->store->texts;
 }
 
 void merger_begin(struct merger *merger, const char *name)

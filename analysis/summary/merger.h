@@ -22,8 +22,8 @@ bool merger_end(struct merger *merger, GError **error);
  */
 const GPtrArray *merger_tables(const struct merger *merger);
 
-/* A text that lasts as long as the merger. */
-const char *merger_text(struct merger *merger, const char *text, size_t length);
+/* Where the texts of those rows are kept. */
+GStringChunk *merger_texts(struct merger *merger);
 
 /* The summary that is being added has other tables or columns than this release. */
 void merger_note_release(struct merger *merger, const char *release);

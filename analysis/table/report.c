@@ -107,6 +107,13 @@ void report_note(struct report *report, const char *note)
 	g_ptr_array_add(report->notes, (void *)note);
 }
 
+guint report_owner_count(const struct report *report, enum owner kind)
+{
+	if (kind == OWNER_REPORT)
+		return 1;
+	return (kind == OWNER_DEVICE ? report->catalog->devices : report->catalog->processes)->len;
+}
+
 const char *report_owner_label(const struct report *report, const struct table_def *def,
 			       const void *row)
 {

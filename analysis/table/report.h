@@ -65,6 +65,9 @@ G_GNUC_PRINTF(2, 3) const char *report_text(struct report *report, const char *f
 /* Takes a text that lasts as long as the report. */
 void report_note(struct report *report, const char *note);
 
+/* How many devices or processes the catalog has; 1 for OWNER_REPORT. */
+guint report_owner_count(const struct report *report, enum owner kind);
+
 /* The label of the device or process that a row belongs to; NULL if it belongs to the report. */
 const char *report_owner_label(const struct report *report, const struct table_def *def,
 			       const void *row);

@@ -1,5 +1,6 @@
 #include "analysis/table/table.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/base/capped.h"
@@ -86,4 +87,28 @@ bool cell_known(const void *row, const struct column *column)
 		return isfinite(CELL(double, row, column));
 	}
 	g_assert_not_reached();
+}
+
+bool cell_traced(const void *row, const struct column *column)
+{
+	return column->unit >= UNIT_GB_PER_S ? isnan(CELL(double, row, column))
+					     : CELL(int64_t, row, column) == NO_VALUE;
+}
+
+const char *cell_literal(const void *row, const struct column *column, char buffer[static 32])
+{
+	if (column->unit == UNIT_FLAG)
+		return CELL(bool, row, column) ? "true" : "false";
+	if (column->unit >= UNIT_GB_PER_S)
+		return g_ascii_formatd(buffer, 32, "%.12g", CELL(double, row, column));
+	g_snprintf(buffer, 32, "%" PRId64, CELL(int64_t, row, column));
+	return buffer;
+}
+
+double cell_number(const void *row, const struct column *column)
+{
+	if (!cell_known(row, column))
+		return NAN;
+	return column->unit >= UNIT_GB_PER_S ? CELL(double, row, column)
+					     : (double)CELL(int64_t, row, column);
 }

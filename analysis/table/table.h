@@ -25,6 +25,7 @@ enum unit {
 /* Both are null in JSON and empty in CSV. Text shows "-" and "not traced". */
 #define NO_VALUE INT64_MIN
 #define NOT_TRACED (INT64_MIN + 1)
+#define NOT_TRACED_TEXT "not traced"
 #define NO_REAL ((double)NAN)
 #define REAL_NOT_TRACED (-(double)INFINITY)
 
@@ -120,6 +121,15 @@ static inline size_t cell_bytes(const struct column *column)
 
 /* Whether the cell holds a value. */
 bool cell_known(const void *row, const struct column *column);
+
+/* For a number that is not known: false if that is because it was not traced. */
+bool cell_traced(const void *row, const struct column *column);
+
+/* A known number or flag, as JSON and CSV spell it. */
+const char *cell_literal(const void *row, const struct column *column, char buffer[static 32]);
+
+/* A number of any unit; NaN if it is not known. */
+double cell_number(const void *row, const struct column *column);
 
 #define CELL(type, row, column) G_STRUCT_MEMBER(type, row, (column)->offset)
 

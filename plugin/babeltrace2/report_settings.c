@@ -7,7 +7,7 @@
 #include "analysis/base/printable.h"
 #include "analysis/live/view.h"
 #include "analysis/order/ordering.h"
-#include "analysis/summary/write.h"
+#include "analysis/summary/file.h"
 #include "plugin/babeltrace2/component.h"
 
 static const struct format formats[] = {

@@ -1,80 +1,60 @@
 /* report-schema FILE: writes the JSON Schema of the report, from the definitions of its tables. */
 #include <stdio.h>
-#include <string.h>
-#include <yajl/yajl_gen.h>
 
-#include "analysis/render/render.h"
+#include "analysis/base/output.h"
 #include "analysis/sweep/sweep.h"
+#include "analysis/table/json.h"
 
 /* An object schema that is being written. Each of its properties is required. */
 struct object {
-	yajl_gen json;
+	struct json_writer *json;
 	GPtrArray *keys;
 };
 
-static void put_text(yajl_gen json, const char *text)
-{
-	yajl_gen_string(json, (const unsigned char *)text, strlen(text));
-}
-
-static void put_pair(yajl_gen json, const char *key, const char *text)
-{
-	put_text(json, key);
-	put_text(json, text);
-}
-
-static void open_map(yajl_gen json, const char *key)
-{
-	put_text(json, key);
-	yajl_gen_map_open(json);
-}
-
-static void put_type(yajl_gen json, const char *type, bool nullable)
+static void put_type(struct json_writer *json, const char *type, bool nullable)
 {
 	if (!nullable) {
-		put_pair(json, "type", type);
+		json_text(json, "type", type);
 		return;
 	}
-	put_text(json, "type");
-	yajl_gen_array_open(json);
-	put_text(json, type);
-	put_text(json, "null");
-	yajl_gen_array_close(json);
+	json_array(json, "type");
+	json_text(json, NULL, type);
+	json_text(json, NULL, "null");
+	json_close(json);
 }
 
 /* Takes a schema that is open, and leaves that of its items open too. */
-static void open_items(yajl_gen json)
+static void open_items(struct json_writer *json)
 {
 	put_type(json, "array", false);
-	open_map(json, "items");
+	json_object(json, "items");
 }
 
-static struct object begin_object(yajl_gen json, bool nullable)
+static struct object begin_object(struct json_writer *json, bool nullable)
 {
 	put_type(json, "object", nullable);
-	open_map(json, "properties");
+	json_object(json, "properties");
 	return (struct object){ json, g_ptr_array_new() };
 }
 
 static void end_object(struct object object)
 {
-	yajl_gen_map_close(object.json);
-	put_text(object.json, "required");
-	yajl_gen_array_open(object.json);
+	json_close(object.json);
+	json_array(object.json, "required");
 	for (guint i = 0; i < object.keys->len; i++)
-		put_text(object.json, object.keys->pdata[i]);
-	yajl_gen_array_close(object.json);
+		json_text(object.json, NULL, object.keys->pdata[i]);
+	json_close(object.json);
 	g_ptr_array_unref(object.keys);
 }
 
 static void open_property(struct object object, const char *key, const char *meaning)
 {
 	g_ptr_array_add(object.keys, (void *)key);
-	open_map(object.json, key);
-	put_pair(object.json, "description", meaning);
+	json_object(object.json, key);
+	json_text(object.json, "description", meaning);
 }
 
-static void put_unit(yajl_gen json, enum unit unit)
+static void put_unit(struct json_writer *json, enum unit unit)
 {
 	switch (unit) {
 	case UNIT_TEXT:
@@ -83,7 +63,7 @@ static void put_unit(yajl_gen json, enum unit unit)
 	case UNIT_TEXTS:
 		open_items(json);
 		put_type(json, "string", false);
-		yajl_gen_map_close(json);
+		json_close(json);
 		break;
 	case UNIT_FLAG:
 		put_type(json, "boolean", false);
@@ -101,8 +81,7 @@ static void put_unit(yajl_gen json, enum unit unit)
 		break;
 	}
 	if (unit == UNIT_COUNT || unit == UNIT_BYTES || unit == UNIT_GB_PER_S) {
-		put_text(json, "minimum");
-		yajl_gen_integer(json, 0);
+		json_integer(json, "minimum", 0);
 	}
 }
 
@@ -111,7 +90,7 @@ static void put_columns(struct object object, const struct table_def *def)
 	for (const struct column *column = def->columns; column->key; column++) {
 		open_property(object, column->key, column->meaning);
 		put_unit(object.json, column->unit);
-		yajl_gen_map_close(object.json);
+		json_close(object.json);
 	}
 }
 
@@ -128,8 +107,8 @@ static void put_table(struct object owner, const struct table_def *def)
 	put_columns(row, def);
 	end_object(row);
 	if (def->shape == SHAPE_LIST)
-		yajl_gen_map_close(owner.json);
-	yajl_gen_map_close(owner.json);
+		json_close(owner.json);
+	json_close(owner.json);
 }
 
 static void put_tables(struct object object, enum owner owner)
@@ -147,29 +126,29 @@ static void put_owners(struct object report, const char *key, const char *meanin
 	struct object object = begin_object(report.json, false);
 	put_tables(object, owner);
 	end_object(object);
-	yajl_gen_map_close(report.json);
-	yajl_gen_map_close(report.json);
+	json_close(report.json);
+	json_close(report.json);
 }
 
-static void put_schema(yajl_gen json)
+static void write_schema(G_GNUC_UNUSED void *data, FILE *file)
 {
-	yajl_gen_map_open(json);
-	put_pair(json, "$schema", "https://json-schema.org/draft/2020-12/schema");
-	put_pair(json, "title", "The JSON report of cutide " CUTIDE_VERSION);
-	put_pair(json, "description",
-		 "Later versions only add fields, so others than these are allowed. A null is a "
-		 "figure that was not traced or has no value.");
+	struct json_writer writer, *json = &writer;
+	json_begin(json, file, JSON_INDENTED);
+	json_text(json, "$schema", "https://json-schema.org/draft/2020-12/schema");
+	json_text(json, "title", "The JSON report of cutide " CUTIDE_VERSION);
+	json_text(json, "description",
+		  "Later versions only add fields, so others than these are allowed. A null is a "
+		  "figure that was not traced or has no value.");
 	struct object report = begin_object(json, false);
 	open_property(report, "schema",
 		      "Changes only if a field is removed or changes its meaning");
-	put_text(json, "const");
-	yajl_gen_integer(json, JSON_SCHEMA);
-	yajl_gen_map_close(json);
+	json_integer(json, "const", JSON_SCHEMA);
+	json_close(json);
 	put_tables(report, OWNER_REPORT);
 	put_owners(report, "devices", "The physical GPUs", OWNER_DEVICE);
 	put_owners(report, "processes", "The traced processes", OWNER_PROCESS);
 	end_object(report);
-	yajl_gen_map_close(json);
+	json_end(json);
 }
 
 int main(int argc, char **argv)
@@ -178,17 +157,8 @@ int main(int argc, char **argv)
 		fputs("Usage: report-schema FILE\n", stderr);
 		return 2;
 	}
-	yajl_gen json = yajl_gen_alloc(NULL);
-	yajl_gen_config(json, yajl_gen_beautify, 1);
-	yajl_gen_config(json, yajl_gen_indent_string, " ");
-	put_schema(json);
-
-	const unsigned char *text = NULL;
-	size_t length = 0;
-	yajl_gen_get_buf(json, &text, &length);
 	g_autoptr(GError) error = NULL;
-	if (!g_file_set_contents(argv[1], (const char *)text, (gssize)length, &error))
+	if (!output_write(argv[1], write_schema, NULL, &error))
 		fprintf(stderr, "report-schema: %s\n", error->message);
-	yajl_gen_free(json);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -10,7 +10,6 @@
 #include "analysis/diff/write.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/read/graph.h"
-#include "plugin/cli/read/report_reader.h"
 
 #define EXIT_REGRESSION 3
 
@@ -87,10 +86,12 @@ static struct run *analyse(const struct inputs *inputs, const char *path,
 	const struct stage sink = { "cutide", "report", params };
 	struct run *run = NULL;
 	if (graph_run(inputs, &sink, 1, error))
-		run = report_read(output, path, error);
+		run = run_load(output, error);
 	else if ((*error)->code == CUTIDE_ERROR_FAILED && !strstr((*error)->message, path))
 		g_prefix_error(error, "%s: ", path);
 	close(file);
+if (run)
+run->path = g_string_chunk_insert(run->texts, path);
 	if (!run && !*error)
 		fail(error, CUTIDE_ERROR_FAILED, "cannot read back the report of %s", path);
 	return run;
@@ -98,7 +99,7 @@ static struct run *analyse(const struct inputs *inputs, const char *path,
 
 static struct run *load(const char *path, struct selection selection, GError **error)
 {
-	g_autoptr(Run) saved = report_read(path, path, error);
+	g_autoptr(Run) saved = run_load(path, error);
 	if (*error)
 		return NULL;
 	if (!saved) {

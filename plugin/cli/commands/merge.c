@@ -5,7 +5,7 @@
 #include "analysis/base/output.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/commands/report_options.h"
-#include "plugin/cli/read/summary_reader.h"
+#include "analysis/summary/file.h"
 #include "plugin/cli/split/split.h"
 
 static bool check_output(const char *output, char **paths, GError **error)

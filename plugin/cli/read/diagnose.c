@@ -9,7 +9,7 @@
 
 #include "analysis/base/error.h"
 #include "plugin/cli/base/say.h"
-#include "plugin/cli/read/summary_reader.h"
+#include "analysis/summary/file.h"
 
 /* That of a packet; metadata as plain text is longer still. */
 #define METADATA_HEADER_BYTES 37

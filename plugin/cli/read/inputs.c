@@ -11,7 +11,7 @@
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
 #include "plugin/cli/read/graph_error.h"
-#include "plugin/cli/read/summary_reader.h"
+#include "analysis/summary/file.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
