@@ -6,6 +6,7 @@
 #include "analysis/base/pair_table.h"
 #include "analysis/base/printable.h"
 #include "analysis/base/units.h"
+#include "analysis/order/classify.h"
 #include "analysis/order/intake.h"
 
 #define NS_PER_MS INT64_C(1000000)
@@ -92,9 +93,9 @@ static void forward(struct live_process *process, struct series_item item)
 		FOR_EACH_ENTRY(process->gpus, ordinal, gpu)
 			device_table_take(gpu, item);
 	} else if ((gpu = gpu_of(process, &item))) {
-		if (item.kind == PIECE_COMPUTE &&
+		if (item.what == CLASS_COMPUTE &&
 		    g_hash_table_contains(process->comm_kernels, (void *)item.name_id))
-			item.kind = PIECE_COMM;
+			item.what = CLASS_COMM;
 		gpu->used = true;
 		device_table_take(gpu, item);
 	}
@@ -114,11 +115,11 @@ static void forward_early_items(struct live_process *process)
 		forward(process, items[i]);
 }
 
-static void forward_time(struct live_process *process, uint8_t kind, int64_t until_ns)
+static void forward_time(struct live_process *process, uint8_t what, int64_t until_ns)
 {
 	if (until_ns > process->watermark_ns)
 		forward(process,
-			(struct series_item){ { process->watermark_ns, until_ns }, .kind = kind });
+			(struct series_item){ { process->watermark_ns, until_ns }, .what = what });
 }
 
 void live_process_mark_incomplete(struct live_process *process, int64_t until_ns)
@@ -154,7 +155,7 @@ static void take_start(struct live_process *process, int64_t now_ns)
 {
 	/* It called exec(), and what it still held is gone. */
 	if (process->state == PROCESS_TRACING && process->has_watermark)
-		forward_time(process, PIECE_INCOMPLETE, now_ns);
+		forward_time(process, RUNNING_UNKNOWN, now_ns);
 	start_tracing(process, now_ns);
 	process->alive_ns = now_ns;
 	process->has_watermark = false;
@@ -178,6 +179,7 @@ static void take_work(struct live_process *process, const struct event *event, i
 	intake(&unnamed, NULL, &record);
 	if (event->type == EVENT_KERNEL)
 		record.type = RECORD_KERNEL;
+	classify_record(&record, (struct name_class){ 0 });
 	note_alive(process, now_ns);
 	process->has_work = true;
 	if (event->type != EVENT_MIGRATION)
@@ -205,7 +207,7 @@ static int64_t time_of(const struct event *event, uint64_t raw_ns, int64_t now_n
 static void stop_tracing(struct live_process *process, int64_t time_ns)
 {
 	if (process->state == PROCESS_TRACING)
-		forward_time(process, PIECE_INCOMPLETE, time_ns);
+		forward_time(process, RUNNING_UNKNOWN, time_ns);
 	forward_early_items(process);
 	process->state = PROCESS_OFF;
 }
@@ -228,11 +230,11 @@ static void take_watermark(struct live_process *process, const struct event *eve
 	/* The others were discarded, or were written before the view began. */
 	if (*batch_count(process, event) < event->count)
 		live_process_mark_incomplete(process, now_ns);
-	forward_time(process, PIECE_INCOMPLETE, MIN(time_ns, process->incomplete_until_ns));
+	forward_time(process, RUNNING_UNKNOWN, MIN(time_ns, process->incomplete_until_ns));
 	process->watermark_ns = MAX(process->watermark_ns, since_ns);
 	process->blind_until_ns = MIN(process->blind_until_ns, process->first_work_ns);
 	process->watermark_ns = MAX(process->watermark_ns, MIN(process->blind_until_ns, time_ns));
-	forward_time(process, PIECE_TRACED, time_ns);
+	forward_time(process, RUNNING_TRACER, time_ns);
 
 	process->watermark_ns = MAX(process->watermark_ns, time_ns);
 	process->has_watermark = true;
@@ -363,8 +365,7 @@ void live_process_tick(struct live_process *process, int64_t now_ns)
 		/* The driver may take longer than that to start, and until then there is no work.
 		 */
 		if (process->has_watermark) {
-			forward_time(process, PIECE_INCOMPLETE,
-				     process->alive_ns + FLUSH_PERIOD_NS);
+			forward_time(process, RUNNING_UNKNOWN, process->alive_ns + FLUSH_PERIOD_NS);
 			say(process, process->alive_ns,
 			    "no longer reports. It was killed or suspended, or tracing stopped");
 		}

@@ -4,32 +4,6 @@
 #include "analysis/base/compare.h"
 #include "analysis/table/table.h"
 
-#define BIT(kind) (1U << (kind))
-#define WORK (BIT(PIECE_COMPUTE) | BIT(PIECE_COMM) | BIT(PIECE_COPY) | BIT(PIECE_MEMSET))
-
-enum layer {
-	COMPUTE,
-	COMM,
-	COPY,
-	COMPUTE_OR_COMM,
-	COMPUTE_OR_COPY,
-	BUSY,
-	BUSY_OR_DOUBT,
-	TRACED,
-	LAYER_COUNT
-};
-
-static const unsigned layer_kinds[LAYER_COUNT] = {
-	[COMPUTE] = BIT(PIECE_COMPUTE),
-	[COMM] = BIT(PIECE_COMM),
-	[COPY] = BIT(PIECE_COPY),
-	[COMPUTE_OR_COMM] = BIT(PIECE_COMPUTE) | BIT(PIECE_COMM),
-	[COMPUTE_OR_COPY] = BIT(PIECE_COMPUTE) | BIT(PIECE_COPY),
-	[BUSY] = WORK,
-	[BUSY_OR_DOUBT] = WORK | BIT(PIECE_INCOMPLETE),
-	[TRACED] = WORK | BIT(PIECE_INCOMPLETE) | BIT(PIECE_TRACED),
-};
-
 struct rate {
 	int64_t bytes;
 	struct interval_union time;
@@ -37,7 +11,7 @@ struct rate {
 
 /* Of pieces taken in order of their start. */
 struct sums {
-	struct interval_union layers[LAYER_COUNT], directions[DIRECTION_COUNT];
+	struct activity activity;
 	struct rate rates[DIRECTION_COUNT];
 	struct figures counts;
 };
@@ -59,25 +33,24 @@ struct series {
 
 struct series_item series_item_of(const struct record *record)
 {
-	struct series_item item = { record->time, .count = 1, .kind = PIECE_MEMSET };
-	if (record->type == RECORD_KERNEL) {
-		item.kind = record->communication ? PIECE_COMM : PIECE_COMPUTE;
-	} else if (record->type == RECORD_COPY) {
-		item.kind = PIECE_COPY;
-		item.bytes = record->data.bytes;
-		item.count = record->data.count;
-		item.direction = record->data.direction;
-	}
-	return item;
+	bool copy = record->type == RECORD_COPY;
+	return (struct series_item){ record->time, .bytes = copy ? record->data.bytes : 0,
+				     .count = copy ? record->data.count : 1,
+				     .what = record->class };
+}
+
+static bool is_copy(const struct series_item *item)
+{
+	return item->what >= CLASS_COPY && item->what < RUNNING_ANY_COPY;
 }
 
 static void count_item(struct figures *counts, const struct series_item *item)
 {
-	if (item->kind == PIECE_COPY) {
+	if (is_copy(item)) {
 		counts->copies += item->count;
-		counts->directions[item->direction].count += item->count;
-		add_capped(&counts->directions[item->direction].bytes, item->bytes);
-	} else if (item->kind == PIECE_MEMSET) {
+		counts->directions[item->what - CLASS_COPY].count += item->count;
+		add_capped(&counts->directions[item->what - CLASS_COPY].bytes, item->bytes);
+	} else if (item->what == CLASS_MEMSET) {
 		counts->memsets += item->count;
 	} else {
 		counts->kernels += item->count;
@@ -87,45 +60,38 @@ static void count_item(struct figures *counts, const struct series_item *item)
 static void sum_item(struct sums *sums, const struct series_item *item)
 {
 	count_item(&sums->counts, item);
-	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		if (layer_kinds[layer] & BIT(item->kind))
-			union_add(&sums->layers[layer], item->time);
-	if (item->kind != PIECE_COPY)
-		return;
-	union_add(&sums->directions[item->direction], item->time);
-	if (item->bytes > 0 && span_ns(item->time) > 0) {
-		add_capped(&sums->rates[item->direction].bytes, item->bytes);
-		union_add(&sums->rates[item->direction].time, item->time);
+	activity_add(&sums->activity, item->what, item->time);
+	if (is_copy(item) && item->bytes > 0 && span_ns(item->time) > 0) {
+		add_capped(&sums->rates[item->what - CLASS_COPY].bytes, item->bytes);
+		union_add(&sums->rates[item->what - CLASS_COPY].time, item->time);
 	}
 }
 
-/* Leaves in the union what lies after the time. */
-static int64_t cut_before_ns(struct interval_union *covered, int64_t time_ns)
+static int64_t traced_ns(const struct activity_times *times)
 {
-	int64_t before_ns = union_before_ns(*covered, time_ns);
-	covered->total_ns -= before_ns;
-	return before_ns;
+	return activity_busy_ns(times) + times->state_ns[ACTIVITY_IDLE] +
+	       times->state_ns[ACTIVITY_UNTRACED];
 }
 
 static struct figures cut_figures(struct sums *sums, int64_t end_ns)
 {
-	int64_t ns[LAYER_COUNT];
-	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		ns[layer] = cut_before_ns(&sums->layers[layer], end_ns);
+	activity_advance(&sums->activity, end_ns);
+	struct activity_times times = sums->activity.times;
+	sums->activity.times = (struct activity_times){ 0 };
 	struct figures figures = sums->counts;
 	sums->counts = (struct figures){ 0 };
-	figures.traced_ns = ns[TRACED];
-	figures.busy_ns = ns[BUSY];
-	figures.idle_ns = ns[TRACED] - ns[BUSY_OR_DOUBT];
-	figures.unknown_ns = ns[BUSY_OR_DOUBT] - ns[BUSY];
-	figures.compute_ns = ns[COMPUTE];
-	figures.comm_ns = ns[COMM];
-	figures.copy_ns = ns[COPY];
-	figures.copy_hidden_ns = ns[COPY] - (ns[COMPUTE_OR_COPY] - ns[COMPUTE]);
-	figures.comm_hidden_ns = ns[COMM] - (ns[COMPUTE_OR_COMM] - ns[COMPUTE]);
+	figures.traced_ns = traced_ns(&times);
+	figures.busy_ns = activity_busy_ns(&times);
+	figures.idle_ns = times.state_ns[ACTIVITY_IDLE];
+	figures.unknown_ns = times.state_ns[ACTIVITY_UNTRACED];
+	figures.compute_ns = times.running_ns[CLASS_COMPUTE];
+	figures.comm_ns = times.running_ns[CLASS_COMM];
+	figures.copy_ns = times.running_ns[RUNNING_ANY_COPY];
+	figures.copy_hidden_ns = times.hidden_ns[RUNNING_ANY_COPY];
+	figures.comm_hidden_ns = times.hidden_ns[CLASS_COMM];
 	figures.overlap_percent = percent(figures.copy_hidden_ns, figures.copy_ns);
 	for (int i = 0; i < DIRECTION_COUNT; i++) {
-		figures.directions[i].time_ns = cut_before_ns(&sums->directions[i], end_ns);
+		figures.directions[i].time_ns = times.running_ns[CLASS_COPY + i];
 		figures.directions[i].gb_per_s =
 			gb_per_s(sums->rates[i].bytes, sums->rates[i].time.total_ns);
 		sums->rates[i] = (struct rate){ 0 };
@@ -172,8 +138,7 @@ static void sum_oldest(struct series *series, guint count)
 struct series_item series_item_rest(struct series_item item, int64_t start_ns)
 {
 	return (struct series_item){ { start_ns, MAX(item.time.end_ns, start_ns) },
-				     .kind = item.kind,
-				     .direction = item.direction };
+				     .what = item.what };
 }
 
 static void add_to_total(struct series *series, struct series_item item)
@@ -181,7 +146,7 @@ static void add_to_total(struct series *series, struct series_item item)
 	if (item.time.start_ns < series->summed_ns) {
 		struct series_item rest = series_item_rest(item, series->summed_ns);
 		count_item(&series->total.counts, &item);
-		if (item.kind != PIECE_TRACED)
+		if (item.what != RUNNING_TRACER)
 			add_capped(&series->unplaced_ns, span_ns(item.time) - span_ns(rest.time));
 		item = rest;
 	}
@@ -240,7 +205,8 @@ void series_release(struct series *series, int64_t until_ns)
 int64_t series_empty_until_ns(struct series *series)
 {
 	const struct figures *counts = &series->interval.counts;
-	if (series->interval.layers[TRACED].total_ns || counts->kernels || counts->copies ||
+	const struct activity *activity = &series->interval.activity;
+	if (activity->running || traced_ns(&activity->times) || counts->kernels || counts->copies ||
 	    counts->memsets)
 		return series->open_ns;
 	const struct series_item *item = first_held(series);

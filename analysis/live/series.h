@@ -7,16 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/order/record.h"
-
-enum piece_kind {
-	PIECE_COMPUTE,
-	PIECE_COMM,
-	PIECE_COPY,
-	PIECE_MEMSET,
-	PIECE_TRACED,	  /* work in this time would have been recorded */
-	PIECE_INCOMPLETE, /* work in this time may be missing */
-};
+#include "analysis/metrics/activity.h"
 
 struct series_item {
 	struct span time;
@@ -24,8 +15,8 @@ struct series_item {
 		int64_t bytes;	  /* of a copy */
 		uint64_t name_id; /* of a kernel; for the caller's use */
 	};
-	uint32_t count; /* of records; 0 for time alone */
-	uint8_t kind, direction;
+	uint32_t count;	  /* of records; 0 for time alone */
+	uint8_t what;	  /* as activity_add() takes it */
 	uint16_t ordinal; /* for the caller's use */
 };
 

@@ -43,7 +43,8 @@ static bool add_devices(struct stored *stored, GError **error)
 static void add_traced(const struct stored *stored, const struct process *process, struct span time)
 {
 	/* The trace does not say when the lost work ran. */
-	struct series_item item = { time, .kind = stored->lossy ? PIECE_INCOMPLETE : PIECE_TRACED };
+	struct series_item item = { time,
+				    .what = stored->lossy ? RUNNING_UNKNOWN : RUNNING_TRACER };
 	for (guint i = 0; span_ns(time) > 0 && i < process->devices->len; i++) {
 		const struct device *device = process->devices->pdata[i];
 		device_table_take(gpu_at(stored, device->index), item);
@@ -89,7 +90,7 @@ static void add_unknown_gap(const struct stored *stored, const struct record *re
 	    spans_within_ns(process->pauses, gap) == span_ns(gap) &&
 	    !process_noticed(process, NOTICE_DUTY_CYCLE))
 		device_table_take(gpu_at(stored, record->device),
-				  (struct series_item){ gap, .kind = PIECE_INCOMPLETE });
+				  (struct series_item){ gap, .what = RUNNING_UNKNOWN });
 }
 
 static void add_work(const struct stored *stored, const struct record *record)

@@ -117,7 +117,7 @@ static void add(void *state, const struct sample *sample)
 	struct collectives *collectives = state;
 	const struct record *record = sample->record;
 	struct device_collectives *device = &collectives->devices[record->device];
-	if (!record->communication) {
+	if (record->class == CLASS_COMPUTE) {
 		union_add(&device->compute, sample->time);
 		for (int kind = 0; device->communicates && kind < COLLECTIVE_COUNT; kind++)
 			union_add(&device->by_kind[kind].with_compute, sample->time);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/base/compare.h"
+#include "analysis/metrics/activity.h"
 #include "analysis/metrics/metric.h"
 
 #define LONGEST_GAPS 5
@@ -84,10 +85,11 @@ struct named_span {
 };
 
 struct device_gaps {
-	bool started, host_traced;
-	int64_t busy_until_ns;
+	bool host_traced;
+	struct work_extent work;
 	struct interval_union layers[LAYER_COUNT];
-	/* Each layer's time before busy_until_ns, taken when the sweep passes that point. */
+	/* Each layer's time before the end of the work so far, taken when the sweep passes that
+	 * point. */
 	bool marked;
 	int64_t mark_ns[LAYER_COUNT];
 	GArray *ranges; /* struct named_span: those that may yet cover half of a gap */
@@ -130,7 +132,7 @@ static void mark(struct device_gaps *device)
 {
 	for (int layer = 0; layer < LAYER_COUNT && !device->marked; layer++)
 		device->mark_ns[layer] =
-			union_before_ns(device->layers[layer], device->busy_until_ns);
+			union_before_ns(device->layers[layer], device->work.time.end_ns);
 	device->marked = true;
 }
 
@@ -146,7 +148,7 @@ static void add_range(struct device_gaps *device, struct named_span range)
 	g_array_append_val(device->ranges, range);
 	if (device->ranges->len < device->prune_at)
 		return;
-	struct span gap = { device->busy_until_ns, range.time.start_ns };
+	struct span gap = { device->work.time.end_ns, range.time.start_ns };
 	for (guint i = device->ranges->len; i-- > 0;) {
 		struct span time = g_array_index(device->ranges, struct named_span, i).time;
 		if (time.end_ns <= gap.end_ns && !covers_half(time, gap))
@@ -209,14 +211,12 @@ static void close_gap(struct device_gaps *device, struct span gap)
 
 static void add_work(struct device_gaps *device, const GArray *pauses, struct span time)
 {
-	struct span gap = { device->busy_until_ns, time.start_ns };
-	if (device->started && span_ns(gap) > 0 && !gap_is_untraced(pauses, gap))
+	struct work_extent extended = device->work;
+	struct span gap = work_extent_add(&extended, time);
+	if (span_ns(gap) > 0 && !gap_is_untraced(pauses, gap))
 		close_gap(device, gap);
-	if (time.end_ns > device->busy_until_ns) {
-		device->busy_until_ns = time.end_ns;
-		device->marked = false;
-	}
-	device->started = true;
+	device->marked &= extended.time.end_ns == device->work.time.end_ns;
+	device->work = extended;
 }
 
 static enum layer layer_of(const struct record *record)
@@ -248,7 +248,7 @@ static void add(void *state, const struct sample *sample)
 	for (guint i = 0; i < used->len; i++) {
 		struct device_gaps *device =
 			&gaps->devices[((struct device *)used->pdata[i])->index];
-		if (sample->time.start_ns > device->busy_until_ns)
+		if (sample->time.start_ns > device->work.time.end_ns)
 			mark(device);
 		if (record->type == RECORD_RANGE)
 			add_range(device, (struct named_span){

@@ -55,8 +55,8 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	struct host *host = (struct host *)state + record->process;
-	bool range = record->type == RECORD_RANGE;
-	if (record_is(record, RECORD_WORK) || (range && record->kind == RANGE_CPU_WORK))
+	bool cpu_work = record->class == CLASS_CPU_WORK;
+	if (record_is(record, RECORD_WORK) || cpu_work)
 		host->untraced_work_ns += spans_within_added_ns(
 			host->pauses, host->layers_or_gpu[LAYER_CPU_WORK], sample->time);
 	if (record_is(record, RECORD_WORK)) {
@@ -64,10 +64,8 @@ static void add(void *state, const struct sample *sample)
 			spans_within_added_ns(host->pauses, host->gpu, sample->time);
 		union_add(&host->gpu, sample->time);
 		layers_add(host->layers_or_gpu, LAYER_COUNT, 0, sample->time);
-	} else if (range ? record->kind == RANGE_CPU_WORK || record->kind == RANGE_WAIT
-			 : record_blocks(record)) {
-		enum layer layer =
-			range && record->kind == RANGE_CPU_WORK ? LAYER_CPU_WORK : LAYER_WAITING;
+	} else if (cpu_work || record->class == CLASS_DECLARED_WAIT || record_blocks(record)) {
+		enum layer layer = cpu_work ? LAYER_CPU_WORK : LAYER_WAITING;
 		layers_add(host->layers, LAYER_COUNT, layer, sample->time);
 		layers_add(host->layers_or_gpu, LAYER_COUNT, layer, sample->time);
 	}

@@ -147,7 +147,7 @@ static void finish(void *state, struct report *report)
 			.row = { pair_first(key) },
 			.name = name,
 			.short_name = *brief ? report_text(report, "%s", brief) : name,
-			.communication = kernel->longest.communication,
+			.communication = kernel->longest.class == CLASS_COMM,
 			.count = kernel->count,
 			.total_ns = kernel->total_ns,
 			.total_percent = percent(kernel->total_ns, sums_ns[pair_first(key)]),

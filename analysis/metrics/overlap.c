@@ -1,9 +1,10 @@
-/* What ran together on each device. Every intersection is worked out from unions. */
+/* What ran together on each device. */
 #include "analysis/metrics/overlap.h"
 
 #include "analysis/base/heap.h"
 #include "analysis/base/labels.h"
 #include "analysis/base/units.h"
+#include "analysis/metrics/activity.h"
 #include "analysis/metrics/work_totals.h"
 
 #define NOTABLE_BIAS_POINTS 1
@@ -89,20 +90,13 @@ static const struct table_def direction_table = {
 			{ NULL } },
 };
 
-/* Some work, by itself and together with compute. */
-struct beside_compute {
-	struct work_totals alone;
-	struct interval_union either;
-};
-
 struct device_overlap {
-	struct work_totals all;
-	bool has_span;
-	struct span span;
+	struct activity activity;
+	struct work_extent extent;
+	struct work_totals all, directions[DIRECTION_COUNT];
 	const GArray *pauses;
 	int64_t untraced_ns, busy_outside_ns;
-	struct interval_union compute, either_way, concurrent;
-	struct beside_compute comm, copy, directions[DIRECTION_COUNT];
+	struct interval_union concurrent;
 	struct heap kernel_ends;
 	int64_t last_kernel_end_ns, peak_kernels, kernel_sum_ns;
 };
@@ -131,12 +125,6 @@ static void destroy(void *state)
 	g_free(overlap);
 }
 
-static void add_beside(struct beside_compute *work, const struct sample *sample)
-{
-	work_totals_add(&work->alone, sample);
-	union_add(&work->either, sample->time);
-}
-
 static void add_concurrency(struct device_overlap *device, struct span time)
 {
 	if (span_ns(time) == 0)
@@ -154,15 +142,6 @@ static void add_concurrency(struct device_overlap *device, struct span time)
 	device->peak_kernels = MAX(device->peak_kernels, (int64_t)ends->count);
 }
 
-static void add_compute(struct device_overlap *device, struct span time)
-{
-	union_add(&device->compute, time);
-	union_add(&device->comm.either, time);
-	union_add(&device->copy.either, time);
-	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-		union_add(&device->directions[direction].either, time);
-}
-
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -170,47 +149,30 @@ static void add(void *state, const struct sample *sample)
 	device->busy_outside_ns +=
 		spans_within_added_ns(device->pauses, device->all.busy, sample->time);
 	work_totals_add(&device->all, sample);
+	activity_add(&device->activity, record->class, sample->time);
 	if (!record->untimed) {
-		if (!device->has_span)
-			device->span = sample->time;
-		device->has_span = true;
-		struct span gap = { device->span.end_ns, sample->time.start_ns };
-		if (gap_is_untraced(device->pauses, gap))
-			device->untraced_ns += span_ns(gap);
-		device->span.end_ns = MAX(device->span.end_ns, sample->time.end_ns);
+		struct span gap = work_extent_add(&device->extent, sample->time);
+		device->untraced_ns += gap_is_untraced(device->pauses, gap) ? span_ns(gap) : 0;
 	}
-	if (record->type == RECORD_KERNEL) {
+	if (record->type == RECORD_KERNEL)
 		add_concurrency(device, sample->time);
-		if (record->communication)
-			add_beside(&device->comm, sample);
-		else
-			add_compute(device, sample->time);
-	} else if (record->type == RECORD_COPY) {
-		add_beside(&device->copy, sample);
-		add_beside(&device->directions[record->data.direction], sample);
-		if (record->data.direction == DIRECTION_H2D ||
-		    record->data.direction == DIRECTION_D2H)
-			union_add(&device->either_way, sample->time);
-	}
-}
-
-static int64_t hidden_ns(const struct device_overlap *device, const struct beside_compute *work)
-{
-	return union_shared_ns(work->alone.busy, device->compute, work->either);
+	else if (record->type == RECORD_COPY)
+		work_totals_add(&device->directions[record->data.direction], sample);
 }
 
 static void add_directions(struct report *report, const struct device_overlap *device,
 			   uint32_t owner)
 {
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
-		const struct beside_compute *work = &device->directions[direction];
-		struct direction_row row = { { owner },
-					     direction_labels[direction],
-					     work->alone.copies,
-					     traced_bytes(work->alone.copied_bytes,
-							  work->alone.copies),
-					     work->alone.busy.total_ns,
-					     hidden_ns(device, work) };
+		const struct work_totals *work = &device->directions[direction];
+		struct direction_row row = {
+			{ owner },
+			direction_labels[direction],
+			work->copies,
+			traced_bytes(work->copied_bytes, work->copies),
+			device->activity.times.running_ns[CLASS_COPY + direction],
+			device->activity.times.hidden_ns[CLASS_COPY + direction]
+		};
 		row.hidden_percent = percent(row.hidden_ns, row.time_ns);
 		if (row.count || row.time_ns)
 			report_add_row(report, &direction_table, &row);
@@ -219,37 +181,39 @@ static void add_directions(struct report *report, const struct device_overlap *d
 
 static void finish(void *state, struct report *report)
 {
-	const struct overlap *overlap = state;
+	struct overlap *overlap = state;
 	for (guint i = 0; i < overlap->count; i++) {
-		const struct device_overlap *device = &overlap->devices[i];
+		struct device_overlap *device = &overlap->devices[i];
+		activity_advance(&device->activity, INT64_MAX);
+		const struct activity_times *times = &device->activity.times;
+		struct span span = device->extent.time;
 		struct overlap_row row = {
 			.row = { i },
 			.kernels = device->all.kernels,
 			.copies = device->all.copies,
 			.memsets = device->all.memsets,
-			.start_ns = device->has_span ? device->span.start_ns -
-							       report->catalog->first_activity_ns
-						     : NO_VALUE,
-			.span_ns = span_ns(device->span) - device->untraced_ns,
+			.start_ns = device->extent.has_work
+					    ? span.start_ns - report->catalog->first_activity_ns
+					    : NO_VALUE,
+			.span_ns = span_ns(span) - device->untraced_ns,
 			.untraced_ns = device->untraced_ns,
-			.busy_ns = device->all.busy.total_ns,
+			.busy_ns = activity_busy_ns(times),
 			.busy_outside_ns = device->busy_outside_ns,
-			.compute_ns = device->compute.total_ns,
-			.comm_ns = device->comm.alone.busy.total_ns,
-			.copy_ns = device->copy.alone.busy.total_ns,
-			.copy_hidden_ns = hidden_ns(device, &device->copy),
-			.comm_hidden_ns = hidden_ns(device, &device->comm),
-			.other_ns = device->all.busy.total_ns - device->copy.either.total_ns,
-			.bidirectional_ns = union_shared_ns(
-				device->directions[DIRECTION_H2D].alone.busy,
-				device->directions[DIRECTION_D2H].alone.busy, device->either_way),
+			.compute_ns = times->running_ns[CLASS_COMPUTE],
+			.comm_ns = times->running_ns[CLASS_COMM],
+			.copy_ns = times->running_ns[RUNNING_ANY_COPY],
+			.copy_hidden_ns = times->hidden_ns[RUNNING_ANY_COPY],
+			.comm_hidden_ns = times->hidden_ns[CLASS_COMM],
+			.compute_only_ns = times->state_ns[ACTIVITY_COMPUTE_ONLY],
+			.copy_only_ns = times->state_ns[ACTIVITY_COPY_ONLY],
+			.other_ns = times->state_ns[ACTIVITY_OTHER],
+			.bidirectional_ns = times->bidirectional_ns,
 			.concurrent_kernels_ns = device->concurrent.total_ns,
 			.peak_concurrent_kernels = device->peak_kernels,
 			.kernel_sum_ns = device->kernel_sum_ns,
 		};
 		row.idle_ns = row.span_ns - row.busy_ns;
-		row.compute_only_ns = row.compute_ns - row.copy_hidden_ns;
-		row.copy_only_ns = row.copy_ns - row.copy_hidden_ns;
+
 		row.overlap_percent = percent(row.copy_hidden_ns, row.copy_ns);
 		report_add_row(report, &overlap_table, &row);
 		add_directions(report, device, i);

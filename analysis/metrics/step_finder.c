@@ -227,7 +227,7 @@ static void add_work(struct step_loop *loop, const struct sample *sample)
 	loop->launches = true;
 	work_totals_add(&step->work, sample);
 	if (record->type == RECORD_KERNEL) {
-		union_add(record->communication ? &step->comm : &step->compute, sample->time);
+		union_add(record->class == CLASS_COMM ? &step->comm : &step->compute, sample->time);
 		union_add(&step->either, sample->time);
 	}
 }

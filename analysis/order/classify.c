@@ -66,3 +66,49 @@ struct name_class classify_name(const char *name)
 		.communication = is_communication(name),
 	};
 }
+
+static enum record_class class_of(const struct record *record, struct name_class name)
+{
+	switch (record->type) {
+	case RECORD_KERNEL:
+		return name.communication ? CLASS_COMM : CLASS_COMPUTE;
+	case RECORD_COPY:
+		return CLASS_COPY + record->data.direction;
+	case RECORD_MEMSET:
+		return CLASS_MEMSET;
+	case RECORD_MIGRATION:
+		return CLASS_MIGRATION;
+	case RECORD_FAULT:
+		return CLASS_FAULT;
+	case RECORD_CALL:
+		if (name.call_kind == CALL_STARTUP)
+			return CLASS_STARTUP_CALL;
+		return name.blocking ? CLASS_BLOCKING_CALL : CLASS_CALL;
+	case RECORD_OVERHEAD:
+		if (record->kind == OVERHEAD_STARTUP || record->kind == OVERHEAD_MODULE_LOAD ||
+		    record->kind == OVERHEAD_COMPILE)
+			return CLASS_STARTUP;
+		return record->kind == OVERHEAD_QUEUE_FULL ? CLASS_QUEUE_FULL : CLASS_OVERHEAD;
+	case RECORD_RANGE:
+		if (record->kind == RANGE_WAIT)
+			return CLASS_DECLARED_WAIT;
+		return record->kind == RANGE_CPU_WORK ? CLASS_CPU_WORK : CLASS_RANGE;
+	default:
+		return CLASS_NONE;
+	}
+}
+
+void classify_record(struct record *record, struct name_class name)
+{
+	if (record->type == RECORD_CALL)
+		record->kind = (uint8_t)name.call_kind;
+	record->class = (uint8_t)class_of(record, name);
+}
+
+void classify_call_by_work(struct record *call, const struct record *work)
+{
+	/* The driver stages pageable memory inside the call, however asynchronous its name. */
+	if (work->type == RECORD_COPY && call->kind == CALL_COPY &&
+	    (work->data.src == MEMORY_PAGEABLE || work->data.dst == MEMORY_PAGEABLE))
+		call->class = CLASS_BLOCKING_CALL;
+}

@@ -1,8 +1,12 @@
-/* What the name of a call or a kernel says about it. */
+/*
+ * The one classification of records. Every figure and view goes by the class that is given here, so
+ * a correction applies to all of them, and to stored and imported traces too.
+ */
 #pragma once
 
 #include "analysis/order/record.h"
 
+/* What the name of a call or a kernel says about it. */
 struct name_class {
 	enum call_kind call_kind;
 	bool blocking;
@@ -11,3 +15,9 @@ struct name_class {
 
 /* Knows the names of the CUDA runtime, the CUDA driver and HIP. */
 struct name_class classify_name(const char *name);
+
+/* Sets the record's class, and a call's kind. `name` matters only for a call or a kernel. */
+void classify_record(struct record *record, struct name_class name);
+
+/* Corrects the class of a call by one of the kernels, copies or memsets that it issued. */
+void classify_call_by_work(struct record *call, const struct record *work);

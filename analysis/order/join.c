@@ -1,5 +1,6 @@
 #include "analysis/order/join.h"
 
+#include "analysis/order/classify.h"
 #include "analysis/order/time_key.h"
 
 /* A record that starts this long before its call is on another clock. */
@@ -98,10 +99,7 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 		record->untimed = true;
 		join->losses->off_clock += record_is(record, RECORD_WORK);
 	}
-	/* The driver stages pageable memory inside the call, however asynchronous its name. */
-	if (record->type == RECORD_COPY && call->kind == CALL_COPY &&
-	    (record->data.src == MEMORY_PAGEABLE || record->data.dst == MEMORY_PAGEABLE))
-		call->blocking = true;
+	classify_call_by_work(call, record);
 	if (record->type == RECORD_KERNEL && !record->untimed) {
 		if (!slot->has_kernel)
 			slot->kernels = *record;

@@ -114,25 +114,24 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	return sorter_check(ordering->host, error);
 }
 
-static void resolve_name(struct ordering *ordering, struct record *record)
+static struct name_class class_of_name(struct ordering *ordering, uint32_t index)
 {
-	record->name = names_resolve(ordering->catalog->names, record->name);
-	if (record->type != RECORD_CALL && record->type != RECORD_KERNEL)
-		return;
-	if (record->name >= ordering->classes->len)
-		g_array_set_size(ordering->classes, record->name + 1);
-	struct known_class *name =
-		&g_array_index(ordering->classes, struct known_class, record->name);
+	if (index >= ordering->classes->len)
+		g_array_set_size(ordering->classes, index + 1);
+	struct known_class *name = &g_array_index(ordering->classes, struct known_class, index);
 	if (!name->known)
 		*name = (struct known_class){
-			classify_name(names_text(ordering->catalog->names, record->name)), true
+			classify_name(names_text(ordering->catalog->names, index)), true
 		};
-	if (record->type == RECORD_CALL) {
-		record->kind = (uint8_t)name->class.call_kind;
-		record->blocking = name->class.blocking;
-	} else {
-		record->communication = name->class.communication;
-	}
+	return name->class;
+}
+
+static void resolve_and_classify(struct ordering *ordering, struct record *record)
+{
+	record->name = names_resolve(ordering->catalog->names, record->name);
+	bool by_name = record->type == RECORD_CALL || record->type == RECORD_KERNEL;
+	classify_record(record,
+			by_name ? class_of_name(ordering, record->name) : (struct name_class){ 0 });
 }
 
 static void put_out(struct ordering *ordering, const struct record *record)
@@ -160,7 +159,7 @@ static void settle(void *data, struct record *record)
 		catalog_process(ordering->catalog, ordering->process_index[record->process]);
 	record->process = process->index;
 	if (record->type != RECORD_CALL)
-		resolve_name(ordering, record);
+		resolve_and_classify(ordering, record);
 	if (record_has_device(record))
 		record->device =
 			catalog_get_or_add_device(ordering->catalog, process, record->ordinal)
@@ -201,7 +200,7 @@ static bool run_host_pass(struct ordering *ordering)
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
 	struct record *record;
 	while ((record = sorter_next(ordering->host)) && progress_advance(&ordering->progress)) {
-		resolve_name(ordering, record);
+		resolve_and_classify(ordering, record);
 		if (!record->untimed)
 			host_pass_add(pass, record);
 		else if (!record_is(record, ANNOTATIONS))

@@ -50,6 +50,32 @@ enum call_kind {
 	CALL_KIND_COUNT
 };
 
+/* What a record is, as far as any figure or view tells records apart. classify.h decides it. */
+enum record_class {
+	CLASS_NONE, /* nothing that takes time: an allocation, a mark, a declaration */
+
+	/* GPU work. */
+	CLASS_COMPUTE,
+	CLASS_COMM,
+	CLASS_MEMSET,
+	CLASS_COPY, /* plus its enum direction */
+
+	CLASS_MIGRATION = CLASS_COPY + DIRECTION_COUNT,
+	CLASS_FAULT,
+
+	CLASS_CALL,
+	CLASS_BLOCKING_CALL, /* it returns only when the GPU or the driver is done */
+	CLASS_STARTUP_CALL,  /* it loads the driver or creates a context */
+	CLASS_STARTUP,	     /* the same inside another call; or loading or compiling code */
+	CLASS_QUEUE_FULL,    /* a launch waits for room in the driver's queue */
+	CLASS_OVERHEAD,	     /* any other */
+
+	CLASS_RANGE,
+	CLASS_CPU_WORK,
+	CLASS_DECLARED_WAIT,
+	CLASS_COUNT
+};
+
 struct record {
 	/* Empty if untimed: then it lies at its call's start, or else before all timed records. */
 	struct span time;
@@ -71,14 +97,14 @@ struct record {
 	 * memory_kind.
 	 */
 	uint8_t kind;
+	uint8_t class; /* enum record_class */
 	bool untimed : 1;
 	bool has_call : 1;
-	bool communication : 1; /* a kernel of NCCL or RCCL */
-	bool blocking : 1;	/* a call that returns only when the GPU or the driver is done */
-	bool nested : 1;	/* a call made inside another call */
-	bool echo : 1;		/* a nested call with the correlation id of the outer one */
-	bool paused : 1;	/* a range during some of which GPU work was not traced */
-	uint32_t graph;		/* 0 outside a graph */
+
+	bool nested : 1; /* a call made inside another call */
+	bool echo : 1;	 /* a nested call with the correlation id of the outer one */
+	bool paused : 1; /* a range during some of which GPU work was not traced */
+	uint32_t graph;	 /* 0 outside a graph */
 	uint64_t graph_node;
 	union {
 		struct {
@@ -128,16 +154,11 @@ static inline bool record_has_device(const struct record *record)
 /* Loading the driver, a context or code: time that a process pays once. */
 static inline bool record_is_startup(const struct record *record)
 {
-	if (record->type == RECORD_CALL)
-		return record->kind == CALL_STARTUP;
-	return record->type == RECORD_OVERHEAD &&
-	       (record->kind == OVERHEAD_STARTUP || record->kind == OVERHEAD_MODULE_LOAD ||
-		record->kind == OVERHEAD_COMPILE);
+	return record->class == CLASS_STARTUP_CALL || record->class == CLASS_STARTUP;
 }
 
 /* Its thread can do nothing else until the GPU or the driver is done. */
 static inline bool record_blocks(const struct record *record)
 {
-	return (record->type == RECORD_CALL && record->blocking) ||
-	       (record->type == RECORD_OVERHEAD && record->kind == OVERHEAD_QUEUE_FULL);
+	return record->class == CLASS_BLOCKING_CALL || record->class == CLASS_QUEUE_FULL;
 }

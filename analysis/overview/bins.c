@@ -24,6 +24,13 @@ static int64_t part_ns(const struct bins *bins, size_t bin, struct span span)
 			 MAX(start_ns, (uint64_t)span.start_ns));
 }
 
+int64_t *bins_strip(struct bins *bins, int index)
+{
+	if (!bins->strips[index].covered_ns)
+		bins->strips[index].covered_ns = g_new0(int64_t, bins->capacity);
+	return bins->strips[index].covered_ns;
+}
+
 void bins_add(struct bins *bins, int index, struct span span)
 {
 	struct strip *strip = &bins->strips[index];
@@ -33,15 +40,14 @@ void bins_add(struct bins *bins, int index, struct span span)
 	strip->until_ns = span.end_ns;
 	if (bins->count == 0)
 		bins->origin_ns = span.start_ns;
-	if (!strip->covered_ns)
-		strip->covered_ns = g_new0(int64_t, bins->capacity);
+	int64_t *covered_ns = bins_strip(bins, index);
 
 	span = (struct span){ span.start_ns - bins->origin_ns, span.end_ns - bins->origin_ns };
 	while ((size_t)(span.end_ns - 1) >> bins->shift >= bins->capacity)
 		bins_widen(bins);
 	size_t last = (span.end_ns - 1) >> bins->shift;
 	for (size_t bin = span.start_ns >> bins->shift; bin <= last; bin++)
-		strip->covered_ns[bin] += part_ns(bins, bin, span);
+		covered_ns[bin] += part_ns(bins, bin, span);
 	bins->count = MAX(bins->count, last + 1);
 }
 

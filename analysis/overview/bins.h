@@ -23,6 +23,9 @@ struct bins {
 	} strips[BINS_MAX_STRIPS];
 };
 
+/* The covered time by bin of a strip, which is allocated if it was empty. */
+int64_t *bins_strip(struct bins *bins, int strip);
+
 /* Starts must never go back, over all strips. */
 void bins_add(struct bins *bins, int strip, struct span span);
 

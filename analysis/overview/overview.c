@@ -2,7 +2,8 @@
 
 #include "analysis/base/compare.h"
 #include "analysis/base/pair_table.h"
-#include "analysis/viewer/lanes.h"
+#include "analysis/metrics/activity.h"
+#include "analysis/order/record_name.h"
 
 /* Shared out among the devices, or among the processes. */
 #define MAX_BANDS 256
@@ -19,19 +20,38 @@ const char *const category_labels[] = { CATEGORIES(LABEL) };
 
 _Static_assert(CATEGORY_COUNT <= BINS_MAX_STRIPS, "each category needs a strip");
 
-/* Until the end, a device's strips hold these unions, from which its categories follow. */
-enum device_strip {
-	UNION_COMPUTE = CATEGORY_COMPUTE_ONLY,
-	UNION_COPY,
-	UNION_EITHER,
-	UNION_ALL,
+static const enum category categories_by_state[ACTIVITY_STATE_COUNT] = {
+	[ACTIVITY_COMPUTE_ONLY] = CATEGORY_COMPUTE_ONLY,
+	[ACTIVITY_COPY_ONLY] = CATEGORY_COPY_ONLY,
+	[ACTIVITY_BOTH] = CATEGORY_BOTH,
+	[ACTIVITY_OTHER] = CATEGORY_OTHER,
+};
+
+static const enum category categories_by_class[CLASS_COUNT] = {
+	[CLASS_NONE] = CATEGORY_RANGE, /* a mark */
+	[CLASS_COMPUTE] = CATEGORY_KERNEL,
+	[CLASS_COMM] = CATEGORY_COMM,
+	[CLASS_MEMSET] = CATEGORY_MEMSET,
+	[CLASS_COPY + DIRECTION_UNKNOWN] = CATEGORY_COPY,
+	[CLASS_COPY + DIRECTION_H2D] = CATEGORY_H2D,
+	[CLASS_COPY + DIRECTION_D2H] = CATEGORY_D2H,
+	[CLASS_COPY + DIRECTION_D2D... CLASS_COPY + DIRECTION_P2P] = CATEGORY_COPY,
+	[CLASS_MIGRATION... CLASS_FAULT] = CATEGORY_PAGING,
+	[CLASS_CALL] = CATEGORY_CALL,
+	[CLASS_BLOCKING_CALL] = CATEGORY_WAIT,
+	[CLASS_STARTUP_CALL... CLASS_STARTUP] = CATEGORY_STARTUP,
+	[CLASS_QUEUE_FULL] = CATEGORY_WAIT,
+	[CLASS_OVERHEAD] = CATEGORY_OVERHEAD,
+	[CLASS_RANGE... CLASS_CPU_WORK] = CATEGORY_RANGE,
+	[CLASS_DECLARED_WAIT] = CATEGORY_WAIT,
 };
 
 /* The bands of a device or a process. */
 struct group {
 	GHashTable *bands; /* process or kind, stream or thread -> struct band *, weak */
 	struct band *single[BAND_CALLS + 1]; /* weak: the only or the shared one of each kind */
-	int64_t busy_until_ns;		     /* of a device */
+	struct activity activity;	     /* of a device, as is the next */
+	struct work_extent work;
 };
 
 struct builder {
@@ -54,7 +74,7 @@ static void band_free(void *data)
 void overview_free(struct overview *overview)
 {
 	g_ptr_array_unref(overview->bands);
-	rows_free(overview->names);
+	g_string_chunk_free(overview->names);
 	g_free(overview);
 }
 
@@ -72,7 +92,7 @@ static struct builder *builder_new(const struct catalog *catalog, size_t bins, b
 	*builder = (struct builder){ catalog, g_new0(struct overview, 1), keeps_bars, bins,
 				     g_new0(struct group, group_count(catalog)) };
 	builder->overview->bands = g_ptr_array_new_with_free_func(band_free);
-	builder->overview->names = rows_new(catalog);
+	builder->overview->names = g_string_chunk_new(1024);
 	for (guint i = 0; i < group_count(catalog); i++)
 		builder->groups[i].bands = pair_table_new(NULL);
 	return builder;
@@ -136,33 +156,6 @@ static struct band *get_or_add_band(struct builder *builder, enum band_kind kind
 	return group->single[kind];
 }
 
-static enum category category_of(const struct record *record)
-{
-	switch (record->type) {
-	case RECORD_KERNEL:
-		return record->communication ? CATEGORY_COMM : CATEGORY_KERNEL;
-	case RECORD_COPY:
-		return record->data.direction == DIRECTION_H2D	 ? CATEGORY_H2D
-		       : record->data.direction == DIRECTION_D2H ? CATEGORY_D2H
-								 : CATEGORY_COPY;
-	case RECORD_MEMSET:
-		return CATEGORY_MEMSET;
-	case RECORD_MIGRATION:
-	case RECORD_FAULT:
-		return CATEGORY_PAGING;
-	case RECORD_RANGE:
-		return record->kind == RANGE_WAIT ? CATEGORY_WAIT : CATEGORY_RANGE;
-	case RECORD_MARK:
-		return CATEGORY_RANGE;
-	default:
-		if (record_is_startup(record))
-			return CATEGORY_STARTUP;
-		if (record_blocks(record))
-			return CATEGORY_WAIT;
-		return record->type == RECORD_CALL ? CATEGORY_CALL : CATEGORY_OVERHEAD;
-	}
-}
-
 static enum band_kind band_kind_of(const struct record *record)
 {
 	if (record_has_device(record))
@@ -196,9 +189,10 @@ static void keep_bar(struct overview *overview, struct band *band, struct bar ba
 		drop_shortest(overview);
 }
 
-static void add_bar(struct overview *overview, struct band *band, const struct record *record,
+static void add_bar(struct builder *builder, struct band *band, const struct record *record,
 		    enum category category)
 {
+	struct overview *overview = builder->overview;
 	if (span_ns(record->time) < overview->least_ns || overview->least_ns == INT64_MAX)
 		return;
 	struct bar bar = {
@@ -209,7 +203,7 @@ static void add_bar(struct overview *overview, struct band *band, const struct r
 		.bytes = record_has_device(record) && record->type != RECORD_KERNEL
 				 ? record->data.bytes
 				 : 0,
-		.name = rows_slice_name(overview->names, record),
+		.name = record_name(record, builder->catalog->names, overview->names),
 		.buffer = record->buffer,
 		.category = category,
 	};
@@ -223,24 +217,11 @@ static void extend(struct span *extent, struct span time)
 	extent->end_ns = MAX(extent->end_ns, time.end_ns);
 }
 
-static void add_to_device(struct bins *bins, enum category category, struct span time)
-{
-	bins_add(bins, UNION_ALL, time);
-	if (category == CATEGORY_COMM || category == CATEGORY_MEMSET)
-		return;
-	bins_add(bins, UNION_EITHER, time);
-	bins_add(bins, category == CATEGORY_KERNEL ? UNION_COMPUTE : UNION_COPY, time);
-}
-
 static void add_gap_before(struct builder *builder, const struct sample *sample)
 {
 	const struct record *work = sample->record;
-	struct span time = sample->time;
-	struct group *device = &builder->groups[work->device];
-	struct span gap = { device->busy_until_ns, time.start_ns };
-	device->busy_until_ns = MAX(device->busy_until_ns, time.end_ns);
-	if (!gap.start_ns ||
-	    !gap_is_untraced(catalog_device(builder->catalog, work->device)->pauses, gap))
+	struct span gap = work_extent_add(&builder->groups[work->device].work, sample->time);
+	if (!gap_is_untraced(catalog_device(builder->catalog, work->device)->pauses, gap))
 		return;
 	struct band *band = get_or_add_band(builder, BAND_UNTRACED, sample);
 	bins_add(&band->bins, CATEGORY_UNTRACED, gap);
@@ -251,6 +232,14 @@ static void add_gap_before(struct builder *builder, const struct sample *sample)
 				       .category = CATEGORY_UNTRACED });
 }
 
+static void draw_activity(struct group *device, int64_t until_ns)
+{
+	struct span time;
+	enum activity_state state;
+	while (activity_next(&device->activity, until_ns, &time, &state))
+		bins_add(&device->single[BAND_DEVICE]->bins, categories_by_state[state], time);
+}
+
 static void add(void *state, const struct sample *sample)
 {
 	struct builder *builder = state;
@@ -258,7 +247,7 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (record->untimed)
 		return;
-	enum category category = category_of(record);
+	enum category category = categories_by_class[record->class];
 	struct band *band = get_or_add_band(builder, band_kind_of(record), sample);
 	overview->records++;
 	extend(&overview->all, sample->time);
@@ -266,29 +255,13 @@ static void add(void *state, const struct sample *sample)
 	if (band->kind == BAND_STREAM) {
 		extend(&overview->gpu, sample->time);
 		add_gap_before(builder, sample);
-		add_to_device(&get_or_add_band(builder, BAND_DEVICE, sample)->bins, category,
-			      sample->time);
+		get_or_add_band(builder, BAND_DEVICE, sample);
+		draw_activity(&builder->groups[record->device], sample->time.start_ns);
+		activity_add(&builder->groups[record->device].activity, record->class,
+			     sample->time);
 	}
 	if (builder->keeps_bars)
-		add_bar(overview, band, record, category);
-}
-
-static void split_unions(struct bins *bins)
-{
-	int64_t *strips[CATEGORY_COUNT];
-	for (int i = UNION_COMPUTE; i <= UNION_ALL; i++) {
-		if (!bins->strips[i].covered_ns)
-			bins->strips[i].covered_ns = g_new0(int64_t, bins->capacity);
-		strips[i] = bins->strips[i].covered_ns;
-	}
-	for (size_t bin = 0; bin < bins->count; bin++) {
-		int64_t compute_ns = strips[UNION_COMPUTE][bin], copy_ns = strips[UNION_COPY][bin],
-			either_ns = strips[UNION_EITHER][bin];
-		strips[CATEGORY_COMPUTE_ONLY][bin] = either_ns - copy_ns;
-		strips[CATEGORY_BOTH][bin] = compute_ns + copy_ns - either_ns;
-		strips[CATEGORY_COPY_ONLY][bin] = either_ns - compute_ns;
-		strips[CATEGORY_OTHER][bin] -= either_ns;
-	}
+		add_bar(builder, band, record, category);
 }
 
 static char *label_of(const struct catalog *catalog, const struct band *band, bool crowded)
@@ -346,8 +319,11 @@ static void finish(void *state, struct report *report)
 	arrange(report->catalog, bands);
 	for (guint i = 0; i < bands->len; i++) {
 		struct band *band = bands->pdata[i];
-		if (band->kind == BAND_DEVICE)
-			split_unions(&band->bins);
+		if (band->kind != BAND_DEVICE)
+			continue;
+		draw_activity(&builder->groups[band->owner], INT64_MAX);
+		for (int category = CATEGORY_COMPUTE_ONLY; category <= CATEGORY_OTHER; category++)
+			bins_strip(&band->bins, category);
 	}
 	*(builder->keeps_bars ? &report->overview : &report->sketch) =
 		g_steal_pointer(&builder->overview);

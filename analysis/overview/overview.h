@@ -76,8 +76,8 @@ struct overview {
 	struct span all, gpu; /* of all records, and of the GPU's; empty if there are none */
 	int64_t records;      /* that have times */
 	int64_t bars;
-	int64_t least_ns;   /* records shorter than this are only in the bins; 0 if none is */
-	struct rows *names; /* private: it holds the names of the bars */
+	int64_t least_ns;    /* records shorter than this are only in the bins; 0 if none is */
+	GStringChunk *names; /* private: it holds the names of the bars */
 };
 
 static inline bool band_is_host(const struct band *band)

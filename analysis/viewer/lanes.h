@@ -18,23 +18,16 @@ struct lane {
 	GArray *stack; /* struct open_slice, the innermost last */
 };
 
-struct rows;
+struct lanes;
 
-struct rows *rows_new(const struct catalog *catalog);
-void rows_free(struct rows *rows);
+/* The names of rows are kept in `texts`. */
+struct lanes *lanes_new(const struct catalog *catalog, GStringChunk *texts);
+void lanes_free(struct lanes *lanes);
 
 /* The first lane of the record's stream or thread. */
-struct lane *rows_first_lane(struct rows *rows, const struct record *record);
+struct lane *lanes_first(struct lanes *lanes, const struct record *record);
 
 /* The first lane with room for a slice of the record that ends then; NULL past the limits. */
-struct lane *rows_free_lane(struct rows *rows, const struct record *record, int64_t end_ns);
+struct lane *lanes_with_room(struct lanes *lanes, const struct record *record, int64_t end_ns);
 
-const char *rows_device_group(struct rows *rows, uint32_t device);
-
-/* Makes the text live as long as `rows`. */
-const char *rows_keep(struct rows *rows, const char *text);
-
-/* SLICE_NONE for a record that is not drawn as a slice. */
-enum slice_kind slice_kind_of(const struct record *record);
-
-const char *rows_slice_name(struct rows *rows, const struct record *record);
+const char *lanes_device_group(struct lanes *lanes, uint32_t device);

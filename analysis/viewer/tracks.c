@@ -3,59 +3,75 @@
 #include "analysis/base/heap.h"
 #include "analysis/base/labels.h"
 #include "analysis/base/units.h"
+#include "analysis/order/record_name.h"
 #include "analysis/viewer/lanes.h"
 
 #define LABEL(constant, value, label) [constant] = (label),
 
 const char *const slice_kind_labels[] = { SLICE_KINDS(LABEL) NULL };
 const char *const mark_cause_labels[] = { MARK_CAUSES(LABEL) NULL };
-const char *const activity_labels[] = { ACTIVITIES(LABEL) NULL };
+const char *const activity_labels[] = { ACTIVITY_STATES(LABEL) NULL };
 
 /* Far above any real rate, and low enough for thousands to be added. */
 #define MAX_BYTES_PER_S 1e15
 
-enum engine {
-	ENGINE_COMPUTE,
-	ENGINE_COPY,
-	ENGINE_OTHER,
-	ENGINE_COUNT,
+static const enum slice_kind slice_kinds_by_class[CLASS_COUNT] = {
+	[CLASS_COMPUTE] = SLICE_KERNEL,
+	[CLASS_COMM] = SLICE_COMMUNICATION,
+	[CLASS_MEMSET] = SLICE_MEMSET,
+	[CLASS_COPY + DIRECTION_UNKNOWN] = SLICE_COPY,
+	[CLASS_COPY + DIRECTION_H2D] = SLICE_H2D,
+	[CLASS_COPY + DIRECTION_D2H] = SLICE_D2H,
+	[CLASS_COPY + DIRECTION_D2D] = SLICE_D2D,
+	[CLASS_COPY + DIRECTION_H2H] = SLICE_H2H,
+	[CLASS_COPY + DIRECTION_P2P] = SLICE_P2P,
+	[CLASS_MIGRATION] = SLICE_MIGRATION,
+	[CLASS_FAULT] = SLICE_FAULT,
+	[CLASS_CALL] = SLICE_CALL,
+	[CLASS_BLOCKING_CALL] = SLICE_BLOCKING_CALL,
+	[CLASS_STARTUP_CALL] = SLICE_CALL,
+	[CLASS_STARTUP... CLASS_OVERHEAD] = SLICE_OVERHEAD,
+	[CLASS_RANGE] = SLICE_RANGE,
+	[CLASS_CPU_WORK] = SLICE_CPU_WORK,
+	[CLASS_DECLARED_WAIT] = SLICE_WAIT,
 };
 
-struct flow {
+struct copy_rate {
 	const char *row; /* NULL until it is first shown */
 	uint64_t bytes_per_s, total_bytes;
 	bool changed;
 };
 
 struct device_state {
-	int64_t running[ENGINE_COUNT];
-	struct flow flows[DIRECTION_COUNT];
+	struct activity activity;
+	struct copy_rate rates[DIRECTION_COUNT];
 	const GArray *pauses; /* weak */
 	guint pauses_begun;
 	bool untraced; /* a pause has begun, and no work has run after its end */
-	enum activity shown;
+	enum activity_state shown;
 	bool changed;
 };
 
 /* What the end of a slice or of GPU work must undo. */
-struct ending {
+struct pending_end {
 	struct lane *lane;	      /* weak; NULL if it closes no slice */
 	struct device_state *device;  /* weak; NULL if it is no work of any length */
 	struct device_state *pausing; /* weak; not NULL if this is only the start of its pause */
-	enum engine engine;
-	struct flow *flow; /* weak; NULL if it is no copy */
+
+	struct copy_rate *rate; /* weak; NULL if it is no copy */
 	uint64_t bytes_per_s, bytes;
 };
 
 struct tracks {
 	struct ordering *ordering; /* weak */
-	struct rows *rows;
+	struct lanes *lanes;
+	GStringChunk *texts;
 	struct span span;
 	const struct record *ahead; /* read, but not yet drawn */
 	bool exhausted;
 	int64_t now_ns;
 	uint64_t serial;
-	struct heap endings; /* by time, the last begun first; each index is a struct ending * */
+	struct heap ends; /* by time, the last begun first; each index is a struct pending_end * */
 	struct device_state *devices;
 	GPtrArray *changed; /* struct device_state *, weak: those to show before time moves on */
 	GArray *ready;	    /* struct track_event */
@@ -79,9 +95,10 @@ static void warn(struct tracks *tracks, const char *row, char *name)
 {
 	if (!name)
 		return;
-	struct track_event *mark = emit(tracks, TRACK_MARK, rows_keep(tracks->rows, "Recording"));
+	struct track_event *mark =
+		emit(tracks, TRACK_MARK, g_string_chunk_insert_const(tracks->texts, "Recording"));
 	mark->slice.row = row;
-	mark->slice.name = rows_keep(tracks->rows, name);
+	mark->slice.name = g_string_chunk_insert_const(tracks->texts, name);
 	mark->slice.cause = CAUSE_LOSS;
 	g_free(name);
 }
@@ -109,10 +126,9 @@ static void await_pause(struct tracks *tracks, struct device_state *device)
 	if (!device->pauses || device->pauses_begun == device->pauses->len)
 		return;
 	struct span pause = g_array_index(device->pauses, struct span, device->pauses_begun);
-	struct ending start = { .pausing = device };
-	heap_push(&tracks->endings,
-		  (struct heap_entry){ { pause.start_ns, device - tracks->devices },
-				       (size_t)g_memdup2(&start, sizeof(start)) });
+	struct pending_end start = { .pausing = device };
+	heap_push(&tracks->ends, (struct heap_entry){ { pause.start_ns, device - tracks->devices },
+						      (size_t)g_memdup2(&start, sizeof(start)) });
 }
 
 struct tracks *tracks_new(struct ordering *ordering)
@@ -120,7 +136,8 @@ struct tracks *tracks_new(struct ordering *ordering)
 	const struct catalog *catalog = ordering_catalog(ordering);
 	struct tracks *tracks = g_new0(struct tracks, 1);
 	tracks->ordering = ordering;
-	tracks->rows = rows_new(catalog);
+	tracks->texts = g_string_chunk_new(4096);
+	tracks->lanes = lanes_new(catalog, tracks->texts);
 	tracks->span = span_of(catalog);
 	tracks->now_ns = tracks->span.start_ns;
 	tracks->devices = g_new0(struct device_state, catalog->devices->len);
@@ -141,10 +158,11 @@ struct tracks *tracks_new(struct ordering *ordering)
 
 void tracks_free(struct tracks *tracks)
 {
-	for (size_t i = 0; i < tracks->endings.count; i++)
-		g_free((void *)tracks->endings.entries[i].index);
-	g_free(tracks->endings.entries);
-	rows_free(tracks->rows);
+	for (size_t i = 0; i < tracks->ends.count; i++)
+		g_free((void *)tracks->ends.entries[i].index);
+	g_free(tracks->ends.entries);
+	lanes_free(tracks->lanes);
+	g_string_chunk_free(tracks->texts);
 	g_free(tracks->devices);
 	g_ptr_array_unref(tracks->changed);
 	g_array_unref(tracks->ready);
@@ -156,45 +174,37 @@ struct span tracks_span(const struct tracks *tracks)
 	return tracks->span;
 }
 
-static enum activity activity_of(const struct device_state *device)
-{
-	bool copying = device->running[ENGINE_COPY] > 0;
-	if (device->running[ENGINE_COMPUTE] > 0)
-		return copying ? ACTIVITY_BOTH : ACTIVITY_COMPUTE_ONLY;
-	if (copying)
-		return ACTIVITY_COPY_ONLY;
-	if (device->running[ENGINE_OTHER] > 0)
-		return ACTIVITY_OTHER;
-	return device->untraced ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
-}
-
 /* Comes after all that happens at one time, so that work back to back shows no gap. */
 static void show_devices(struct tracks *tracks)
 {
 	for (guint i = 0; i < tracks->changed->len; i++) {
 		struct device_state *device = tracks->changed->pdata[i];
 		const char *group =
-			rows_device_group(tracks->rows, (uint32_t)(device - tracks->devices));
+			lanes_device_group(tracks->lanes, (uint32_t)(device - tracks->devices));
 		device->changed = false;
-		if (device->shown != activity_of(device)) {
-			device->shown = activity_of(device);
+		activity_advance(&device->activity, tracks->now_ns);
+		enum activity_state state = activity_state(&device->activity);
+		if (state == ACTIVITY_IDLE && device->untraced)
+			state = ACTIVITY_UNTRACED;
+		if (device->shown != state) {
+			device->shown = state;
 			emit(tracks, TRACK_ACTIVITY, group)->activity = device->shown;
 		}
 		for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
-			struct flow *flow = &device->flows[direction];
-			if (!flow->changed)
+			struct copy_rate *rate = &device->rates[direction];
+			if (!rate->changed)
 				continue;
-			flow->changed = false;
-			if (!flow->row) {
+			rate->changed = false;
+			if (!rate->row) {
 				g_autofree char *row =
 					g_strjoin(" ", group, direction_labels[direction], NULL);
-				flow->row = rows_keep(tracks->rows, row);
+				rate->row = g_string_chunk_insert_const(tracks->texts, row);
 			}
 			struct track_event *event = emit(tracks, TRACK_TRANSFER, group);
-			event->transfer.row = flow->row;
+			event->transfer.row = rate->row;
 			event->transfer.direction = direction;
-			event->transfer.bytes_per_s = flow->bytes_per_s;
-			event->transfer.total_bytes = flow->total_bytes;
+			event->transfer.bytes_per_s = rate->bytes_per_s;
+			event->transfer.total_bytes = rate->total_bytes;
 		}
 	}
 	g_ptr_array_set_size(tracks->changed, 0);
@@ -216,13 +226,13 @@ static void note_change(struct tracks *tracks, struct device_state *device)
 }
 
 /* Counts work in as it starts, or out as it ends. */
-static void count_work(struct tracks *tracks, const struct ending *work, bool starts)
+static void count_work(struct tracks *tracks, const struct pending_end *work, bool starts)
 {
-	work->device->running[work->engine] += starts ? 1 : -1;
-	if (work->flow) {
-		work->flow->bytes_per_s += starts ? work->bytes_per_s : -work->bytes_per_s;
-		work->flow->total_bytes += starts ? 0 : work->bytes;
-		work->flow->changed = true;
+
+	if (work->rate) {
+		work->rate->bytes_per_s += starts ? work->bytes_per_s : -work->bytes_per_s;
+		work->rate->total_bytes += starts ? 0 : work->bytes;
+		work->rate->changed = true;
 	}
 	struct device_state *device = work->device;
 	device->untraced =
@@ -232,15 +242,14 @@ static void count_work(struct tracks *tracks, const struct ending *work, bool st
 	note_change(tracks, device);
 }
 
-static void start_work(struct tracks *tracks, const struct record *record, struct ending *work)
+static void start_work(struct tracks *tracks, const struct record *record, struct pending_end *work)
 {
 	int64_t duration_ns = span_ns(record->time);
 	work->device = &tracks->devices[record->device];
-	work->engine = record->type == RECORD_KERNEL && !record->communication ? ENGINE_COMPUTE
-									       : ENGINE_OTHER;
+	activity_add(&work->device->activity, record->class, record->time);
 	if (record->type == RECORD_COPY) {
-		work->engine = ENGINE_COPY;
-		work->flow = &work->device->flows[record->data.direction];
+
+		work->rate = &work->device->rates[record->data.direction];
 		work->bytes = record->data.bytes;
 		if (duration_ns > 0)
 			work->bytes_per_s = (uint64_t)MIN(
@@ -266,9 +275,10 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	struct track_event *event = emit(tracks, type, lane->group);
 	event->process = record->process;
 	event->slice.row = lane->name;
-	event->slice.name = rows_slice_name(tracks->rows, record);
+	event->slice.name =
+		record_name(record, ordering_catalog(tracks->ordering)->names, tracks->texts);
 	event->slice.id = ++tracks->serial;
-	event->slice.kind = slice_kind_of(record);
+	event->slice.kind = slice_kinds_by_class[record->class];
 	event->slice.duration_ns = span_ns(record->time);
 	event->slice.correlation = record->correlation;
 	event->slice.thread = record->thread;
@@ -282,7 +292,7 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 
 static void mark(struct tracks *tracks, const struct record *record, enum mark_cause cause)
 {
-	describe(tracks, TRACK_MARK, rows_first_lane(tracks->rows, record), record)->slice.cause =
+	describe(tracks, TRACK_MARK, lanes_first(tracks->lanes, record), record)->slice.cause =
 		cause;
 }
 
@@ -290,53 +300,53 @@ static void begin(struct tracks *tracks, const struct record *record)
 {
 	/* Viewers drop a slice of no length. */
 	int64_t end_ns = MAX(record->time.end_ns, tracks->now_ns + 1);
-	struct ending ending = { .lane = rows_free_lane(tracks->rows, record, end_ns) };
-	if (ending.lane) {
-		struct track_event *event = describe(tracks, TRACK_BEGIN, ending.lane, record);
+	struct pending_end pending = { .lane = lanes_with_room(tracks->lanes, record, end_ns) };
+	if (pending.lane) {
+		struct track_event *event = describe(tracks, TRACK_BEGIN, pending.lane, record);
 		/* The driver call inside a call that waits is waiting too. */
 		if (event->slice.kind == SLICE_CALL &&
-		    innermost(ending.lane).kind == SLICE_BLOCKING_CALL)
+		    innermost(pending.lane).kind == SLICE_BLOCKING_CALL)
 			event->slice.kind = SLICE_BLOCKING_CALL;
 		struct open_slice slice = { end_ns, event->slice.id,
 					    (enum slice_kind)event->slice.kind };
-		g_array_append_val(ending.lane->stack, slice);
+		g_array_append_val(pending.lane->stack, slice);
 	} else {
 		mark(tracks, record, CAUSE_CROWDED);
 	}
 	if (record_is(record, RECORD_WORK))
-		start_work(tracks, record, &ending);
-	heap_push(&tracks->endings,
+		start_work(tracks, record, &pending);
+	heap_push(&tracks->ends,
 		  (struct heap_entry){ { end_ns, UINT64_MAX - tracks->serial },
-				       (size_t)g_memdup2(&ending, sizeof(ending)) });
+				       (size_t)g_memdup2(&pending, sizeof(pending)) });
 }
 
 static void end(struct tracks *tracks)
 {
-	g_autofree struct ending *ending = (void *)tracks->endings.entries[0].index;
-	advance(tracks, (int64_t)tracks->endings.entries[0].key.major);
-	heap_pop(&tracks->endings);
-	if (ending->device)
-		count_work(tracks, ending, false);
-	if (ending->pausing) {
-		ending->pausing->untraced = true;
-		ending->pausing->pauses_begun++;
-		note_change(tracks, ending->pausing);
-		await_pause(tracks, ending->pausing);
+	g_autofree struct pending_end *pending = (void *)tracks->ends.entries[0].index;
+	advance(tracks, (int64_t)tracks->ends.entries[0].key.major);
+	heap_pop(&tracks->ends);
+	if (pending->device)
+		count_work(tracks, pending, false);
+	if (pending->pausing) {
+		pending->pausing->untraced = true;
+		pending->pausing->pauses_begun++;
+		note_change(tracks, pending->pausing);
+		await_pause(tracks, pending->pausing);
 	}
-	if (!ending->lane)
+	if (!pending->lane)
 		return;
-	struct open_slice slice = innermost(ending->lane);
-	g_array_set_size(ending->lane->stack, ending->lane->stack->len - 1);
-	struct track_event *event = emit(tracks, TRACK_END, ending->lane->group);
-	event->slice.row = ending->lane->name;
+	struct open_slice slice = innermost(pending->lane);
+	g_array_set_size(pending->lane->stack, pending->lane->stack->len - 1);
+	struct track_event *event = emit(tracks, TRACK_END, pending->lane->group);
+	event->slice.row = pending->lane->name;
 	event->slice.id = slice.id;
 	event->slice.kind = slice.kind;
-	event->slice.resumes = innermost(ending->lane).kind;
+	event->slice.resumes = innermost(pending->lane).kind;
 }
 
 static void draw(struct tracks *tracks, const struct record *record)
 {
-	if (record->type != RECORD_MARK && slice_kind_of(record) == SLICE_NONE)
+	if (record->type != RECORD_MARK && record->class == CLASS_NONE)
 		return;
 	advance(tracks, record->time.start_ns);
 	if (record->untimed)
@@ -348,7 +358,7 @@ static void draw(struct tracks *tracks, const struct record *record)
 }
 
 /* Takes the next end or record. False when there is none, or on failure. */
-static bool step(struct tracks *tracks, GError **error)
+static bool take_next(struct tracks *tracks, GError **error)
 {
 	if (!tracks->ahead && !tracks->exhausted) {
 		GError *failure = NULL;
@@ -359,9 +369,9 @@ static bool step(struct tracks *tracks, GError **error)
 			return false;
 		}
 	}
-	if (tracks->endings.count > 0 &&
+	if (tracks->ends.count > 0 &&
 	    (!tracks->ahead ||
-	     (int64_t)tracks->endings.entries[0].key.major <= tracks->ahead->time.start_ns))
+	     (int64_t)tracks->ends.entries[0].key.major <= tracks->ahead->time.start_ns))
 		end(tracks);
 	else if (tracks->ahead)
 		draw(tracks, g_steal_pointer(&tracks->ahead));
@@ -377,7 +387,7 @@ const struct track_event *tracks_next(struct tracks *tracks, GError **error)
 	while (tracks->taken == tracks->ready->len) {
 		g_array_set_size(tracks->ready, 0);
 		tracks->taken = 0;
-		if (!step(tracks, error))
+		if (!take_next(tracks, error))
 			return NULL;
 	}
 	return &g_array_index(tracks->ready, struct track_event, tracks->taken++);

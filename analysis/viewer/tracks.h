@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/metrics/activity.h"
 #include "analysis/order/ordering.h"
 
 /* A slice that finds no room in any lane becomes a mark. */
@@ -41,23 +42,11 @@
 	X(CAUSE_CROWDED, 2, "crowded") \
 	X(CAUSE_LOSS, 3, "loss")
 
-/* The parts of the report's breakdown. */
-#define ACTIVITIES(X)                               \
-	X(ACTIVITY_IDLE, 0, "idle")                 \
-	X(ACTIVITY_COMPUTE_ONLY, 1, "compute_only") \
-	X(ACTIVITY_COPY_ONLY, 2, "copy_only")       \
-	X(ACTIVITY_BOTH, 3, "both")                 \
-	X(ACTIVITY_OTHER, 4, "other")               \
-	X(ACTIVITY_UNTRACED, 5, "not_traced")
-
 enum slice_kind {
 	SLICE_KINDS(ENUM_CONSTANT) SLICE_KIND_COUNT
 };
 enum mark_cause {
 	MARK_CAUSES(ENUM_CONSTANT)
-};
-enum activity {
-	ACTIVITIES(ENUM_CONSTANT)
 };
 
 extern const char *const slice_kind_labels[], *const mark_cause_labels[], *const activity_labels[];
