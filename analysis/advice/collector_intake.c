@@ -35,7 +35,7 @@ static uint32_t lane_of(struct collector *collector, const struct sample *sample
 static enum work_kind kind_of_work(const struct record *record)
 {
 	if (record->type == RECORD_KERNEL)
-		return record->communication ? WORK_COMMUNICATION : WORK_KERNEL;
+		return record->class == CLASS_COMM ? WORK_COMMUNICATION : WORK_KERNEL;
 	if (record_is_prefetch(record))
 		return WORK_PREFETCH;
 	if (record->type == RECORD_COPY && record->data.direction == DIRECTION_H2D)
@@ -152,7 +152,7 @@ static void add_host_time(struct collector *collector, const struct record *reco
 						 .scope = record->scope,
 						 .name = record->name,
 						 .kind = kind,
-						 .blocking = record->blocking };
+						 .blocking = record->class == CLASS_BLOCKING_CALL };
 	collector_place_step(collector, thread);
 }
 

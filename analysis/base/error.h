@@ -8,4 +8,5 @@
 enum cutide_error {
 	CUTIDE_ERROR_FAILED, /* exit status 1 */
 	CUTIDE_ERROR_USAGE,  /* exit status 2 */
+	CUTIDE_ERROR_EMPTY,  /* exit status 1: nothing was recorded */
 };

@@ -88,7 +88,7 @@ static void give_up_waiting(struct live *live, int64_t until_ns)
 	for (guint i = 1; i < live->devices.gpus->len; i++) {
 		struct gpu *gpu = device_table_at(&live->devices, i);
 		struct series_item incomplete = { { gpu->known_ns, until_ns },
-						  .kind = RUNNING_UNKNOWN };
+						  .what = RUNNING_UNKNOWN };
 		if (span_ns(incomplete.time) <= 0)
 			continue;
 		series_add(gpu->series, incomplete);

@@ -10,12 +10,6 @@
 /* Of each sort. The tables have the rest. */
 #define MAX_NOTES 8
 
-#define HOW_EXIT "exit"
-#define HOW_SIGNAL "signal"
-#define HOW_EXEC "exec"
-#define HOW_CUT_OFF "cut-off"
-#define HOW_EXCERPT "excerpt"
-
 /* clang-format off */
 #define ENDING(...) COLUMN(ending_row, __VA_ARGS__)
 const struct table_def ending_table = {
@@ -176,7 +170,7 @@ static void add(void *state, const struct sample *sample)
 	}
 }
 
-static const char *how_it_ended(const struct process *process)
+const char *how_it_ended(const struct process *process)
 {
 	if (process->ending == ENDING_SIGNAL)
 		return HOW_SIGNAL;

@@ -2,6 +2,16 @@
 
 #include "analysis/table/report.h"
 
+#define HOW_EXIT "exit"
+#define HOW_SIGNAL "signal"
+#define HOW_EXEC "exec"
+#define HOW_CUT_OFF "cut-off"
+#define HOW_EXCERPT "excerpt"
+
+/* One of those; NULL if a notice explains the end. It needs only that all events have been added.
+ */
+const char *how_it_ended(const struct process *process);
+
 struct ending_row {
 	struct row row;
 	const char *how;

@@ -27,16 +27,6 @@ void report_finding(struct report *report, const char *finding, const char *text
 	report_add_row(report, &finding_table, &(struct finding_row){ { 0 }, finding, text });
 }
 
-static bool has_gpu_activity(const struct report *report)
-{
-	for (guint i = 0; i < report->catalog->devices->len; i++) {
-		const struct overlap_row *row = report_row(report, &overlap_table, i);
-		if (row->kernels || row->copies || row->memsets || row->span_ns)
-			return true;
-	}
-	return false;
-}
-
 static void explain_no_activity(struct report *report)
 {
 	bool worked = false, refused = false, watched = false;
@@ -98,7 +88,7 @@ static void weigh_work(struct report *report)
 
 static void conclude(struct report *report)
 {
-	if (!has_gpu_activity(report))
+	if (!overlap_has_work(report))
 		explain_no_activity(report);
 	else if (report->options.selection.from_ns == NO_VALUE &&
 		 report->options.selection.to_ns == NO_VALUE)

@@ -220,6 +220,16 @@ static void finish(void *state, struct report *report)
 	}
 }
 
+bool overlap_has_work(const struct report *report)
+{
+	for (guint i = 0; i < report->catalog->devices->len; i++) {
+		const struct overlap_row *row = report_row(report, &overlap_table, i);
+		if (row->kernels || row->copies || row->memsets || row->span_ns)
+			return true;
+	}
+	return false;
+}
+
 char *overlap_describe_bias(const struct overlap_row *row)
 {
 	if (row->busy_outside_ns <= 0 || row->untraced_ns <= 0)

@@ -19,3 +19,6 @@ struct overlap_row {
 char *overlap_describe_bias(const struct overlap_row *row);
 
 extern const struct table_def overlap_table;
+
+/* Whether any device has a kernel, a copy or a memset in the report. */
+bool overlap_has_work(const struct report *report);

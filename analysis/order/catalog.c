@@ -180,6 +180,7 @@ static void add_notice(struct catalog *catalog, struct process *process, const s
 		names_text(catalog->names, names_add(catalog->names, event->name)),
 	};
 	process->notice_kinds |= 1U << notice.kind;
+	process->watched |= notice.kind == NOTICE_DUTY_CYCLE;
 	guint at = 0;
 	for (; at < process->notices->len; at++) {
 		int order = g_strcmp0(g_array_index(process->notices, struct notice, at).text,
@@ -274,6 +275,7 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		catalog->losses.uncounted_gaps += event->count == 0;
 		return true;
 	case EVENT_WATERMARK:
+		process->watched |= process->coverage.watermark_ns > 0;
 		return true;
 	case EVENT_NOTICE:
 		add_notice(catalog, process, event);

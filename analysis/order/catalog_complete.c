@@ -136,8 +136,6 @@ uint32_t *catalog_complete(struct catalog *catalog)
 		process->index = i;
 		process->last_device = NULL;
 		coverage_complete(&process->coverage);
-		process->watched = process->coverage.watermark_ns > 0 ||
-				   process_noticed(process, NOTICE_DUTY_CYCLE);
 	}
 	merge_devices(catalog);
 	label_everything(catalog);

@@ -3,6 +3,7 @@
 
 #include "analysis/order/names.h"
 #include "analysis/order/record.h"
+#include <glib.h>
 
 /* The result lives as long as `names` and `texts` do. Equal names have equal addresses. */
 const char *record_name(const struct record *record, const struct names *names,

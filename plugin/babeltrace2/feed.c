@@ -56,11 +56,17 @@ bool feed_message(struct feed *feed, const bt_message *message, GError **error)
 	return true;
 }
 
-bool feed_finish(struct feed *feed, GError **error)
+void feed_keep_range(struct feed *feed, const char *range)
+{
+	if (range)
+		names_keep_apart(ordering_catalog(feed->ordering)->names, range);
+}
+
+bool feed_check(const struct feed *feed, GError **error)
 {
 	if (ordering_catalog(feed->ordering)->events > 0 || feed->may_be_empty)
-		return ordering_finish(feed->ordering, error);
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		return true;
+	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_EMPTY,
 		    "nothing was recorded: the trace has no cutide events and %s. Run the program "
 		    "with `cutide record`, or enable the events `cutide*` and load the bridge",
 		    feed->foreign_events ? counted_text(feed->foreign_events, "of another provider",
@@ -68,4 +74,9 @@ bool feed_finish(struct feed *feed, GError **error)
 						   .text
 					 : "no others");
 	return false;
+}
+
+bool feed_finish(struct feed *feed, GError **error)
+{
+	return feed_check(feed, error) && ordering_finish(feed->ordering, error);
 }

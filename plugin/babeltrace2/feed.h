@@ -17,8 +17,14 @@ void feed_close(struct feed *feed);
 /* Shows progress from now on, and has the work after reading fail once `interrupted` says so. */
 void feed_watch(struct feed *feed, bool (*interrupted)(void *data), void *data);
 
+/* Keeps the selected range, if any, from being grouped with like names. Call it before reading. */
+void feed_keep_range(struct feed *feed, const char *range);
+
 /* Takes our events and counts losses. The caller keeps its reference to the message. */
 bool feed_message(struct feed *feed, const bt_message *message, GError **error);
 
-/* Finishes the ordering. Fails if no event was ours, unless it may be empty. */
+/* Fails if no event was ours, unless it may be empty. */
+bool feed_check(const struct feed *feed, GError **error);
+
+/* Checks that, and finishes the ordering. */
 bool feed_finish(struct feed *feed, GError **error);

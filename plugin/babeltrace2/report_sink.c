@@ -4,6 +4,7 @@
 #include "analysis/base/output.h"
 #include "analysis/sweep/sweep.h"
 #include "plugin/babeltrace2/component.h"
+#include "plugin/babeltrace2/event_writer.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/intervals.h"
 #include "plugin/babeltrace2/report_settings.h"
@@ -11,7 +12,8 @@
 struct report_sink {
 	const bt_value *parameters; /* owned; the settings borrow from it */
 	struct report_settings settings;
-	struct feed feed;
+	struct feed own_feed;
+	struct feed *feed; /* that one, or the caller's */
 	struct report *report;
 	struct intervals *intervals; /* NULL for the whole report */
 	bool unreported;	     /* the input has answered, and has not ended */
@@ -34,7 +36,7 @@ static void sink_free(struct report_sink *sink)
 	g_queue_clear_full(&sink->iterators, put_iterator);
 	g_clear_pointer(&sink->report, report_free);
 	g_clear_pointer(&sink->intervals, intervals_free);
-	feed_close(&sink->feed);
+	feed_close(&sink->own_feed);
 	bt_value_put_ref(sink->parameters);
 	g_free(sink);
 }
@@ -52,7 +54,7 @@ bt_component_class_initialize_method_status
 report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
 		  const bt_value *parameters, void *data)
 {
-	(void)configuration, (void)data;
+	(void)configuration;
 	bt_self_component *component = bt_self_component_sink_as_self_component(self);
 	struct report_settings settings;
 	g_autoptr(GError) error = NULL;
@@ -66,10 +68,10 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	struct report_sink *sink = g_new(struct report_sink, 1);
 	*sink = (struct report_sink){ parameters, settings };
 	bt_value_get_ref(parameters);
-	feed_open(&sink->feed, settings.memory_bytes);
-	if (settings.options.selection.range)
-		names_keep_apart(ordering_catalog(sink->feed.ordering)->names,
-				 settings.options.selection.range);
+	sink->feed = data ?: &sink->own_feed;
+	if (!data)
+		feed_open(sink->feed, settings.memory_bytes);
+	feed_keep_range(sink->feed, settings.options.selection.range);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -103,7 +105,7 @@ static bool prepare_output(bt_self_component_sink *self, GError **error)
 	    (settings->output && !output_check(settings->output, error)))
 		return false;
 	if (!live && !settings->replay)
-		feed_watch(&sink->feed, sink_interrupted, self);
+		feed_watch(sink->feed, sink_interrupted, self);
 	if (settings->interval_ns == 0)
 		return true;
 	if ((live || settings->replay) && port_count(self) > 2) {
@@ -140,13 +142,15 @@ static bool write_report(struct report_sink *sink, GError **error)
 {
 	const struct report_settings *settings = &sink->settings;
 	sink->unreported = false;
+	if (sink->feed != &sink->own_feed)
+		return true;
 	if (sink->intervals)
-		return intervals_finish(sink->intervals, &sink->feed, error);
+		return intervals_finish(sink->intervals, sink->feed, error);
 	const struct format *format = settings->format;
-	sink->feed.may_be_empty = format->partial;
-	if (!feed_finish(&sink->feed, error))
+	sink->feed->may_be_empty = format->partial;
+	if (!feed_finish(sink->feed, error))
 		return false;
-	sink->report = sweep(sink->feed.ordering, settings->options, format->drawings, error);
+	sink->report = sweep(sink->feed->ordering, settings->options, format->drawings, error);
 	return sink->report && (format->partial || sweep_conclude(sink->report, error)) &&
 	       report_settings_write(settings, sink->report, error);
 }
@@ -158,6 +162,7 @@ void report_finalize(bt_self_component_sink *self)
 	g_autoptr(GError) error = NULL;
 	if (sink->settings.live && sink->unreported && !write_report(sink, &error))
 		fprintf(stderr, "cutide: %s\n", error->message);
+	progress_clear(ordering_progress(sink->feed->ordering));
 	sink_free(sink);
 }
 
@@ -165,7 +170,7 @@ static bool take_message(struct report_sink *sink, const bt_message *message, GE
 {
 	return sink->intervals && intervals_follow(sink->intervals)
 		       ? intervals_take(sink->intervals, message, error)
-		       : feed_message(&sink->feed, message, error);
+		       : feed_message(sink->feed, message, error);
 }
 
 bt_component_class_sink_consume_method_status report_consume(bt_self_component_sink *self)
@@ -201,4 +206,16 @@ bt_component_class_sink_consume_method_status report_consume(bt_self_component_s
 	sink->unreported = false;
 	component_fail(bt_self_component_sink_as_self_component(self), error);
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+}
+
+bt_component_class_sink *report_sink_class_new(void)
+{
+	bt_component_class_sink *class =
+		allocated(bt_component_class_sink_create("report", report_consume));
+	bt_component_class_sink_set_get_supported_mip_versions_method(class, report_mip_versions);
+	bt_component_class_sink_set_initialize_method(class, report_initialize);
+	bt_component_class_sink_set_input_port_connected_method(class, report_port_connected);
+	bt_component_class_sink_set_graph_is_configured_method(class, report_graph_is_configured);
+	bt_component_class_sink_set_finalize_method(class, report_finalize);
+	return class;
 }

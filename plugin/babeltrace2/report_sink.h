@@ -16,3 +16,9 @@ bt_component_class_sink_graph_is_configured_method_status
 report_graph_is_configured(bt_self_component_sink *self);
 bt_component_class_sink_consume_method_status report_consume(bt_self_component_sink *self);
 void report_finalize(bt_self_component_sink *self);
+
+/*
+ * The same class for a program that links it. Given an open struct feed as its initialization data,
+ * a component only fills that, and leaves the rest to the program. The caller owns the reference.
+ */
+bt_component_class_sink *report_sink_class_new(void);

@@ -6,20 +6,21 @@
 #include <string.h>
 #include <yajl/yajl_tree.h>
 
+#include "analysis/base/labels.h"
+#include "analysis/sweep/sweep.h"
+#include "analysis/table/json.h"
 #include "plugin/cli/base/child.h"
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/scratch.h"
 #include "plugin/cli/commands/commands.h"
+#include "plugin/cli/record/conclusion.h"
 #include "plugin/cli/session/environment.h"
 #include "tracepoints/events/enums.h"
 
 #define WORKLOAD_SKIPPED 77
 #define PART_CUTIDE LIB_TO_BIN "/cutide"
 #define WORDS(...) ((const char *[]){ __VA_ARGS__, NULL })
-#define LABEL(constant, value, label) [constant] = (label),
-
-static const char *const labels[] = { CALIBRATIONS(LABEL) };
 
 static void free_json(void *json)
 {
@@ -95,7 +96,7 @@ static uint64_t bytes_per_s(double bytes, double time_ns)
 static void take_values(yajl_val line, uint64_t *values)
 {
 	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
-		values[kind] = MAX(values[kind], (uint64_t)number(line, labels[kind]));
+		values[kind] = MAX(values[kind], (uint64_t)number(line, calibration_labels[kind]));
 }
 
 static bool measure_prefetch(const char *uuid, uint64_t *values, GError **error)
@@ -112,26 +113,20 @@ static bool measure_prefetch(const char *uuid, uint64_t *values, GError **error)
 	return managed != NULL;
 }
 
-static yajl_val element(yajl_val array, size_t index)
-{
-	return array && index < array->u.array.len ? array->u.array.values[index] : NULL;
-}
-
 /* 0 if the recording lacks it. */
 static uint64_t empty_kernel_ns(const char *folder)
 {
-	g_autofree char *path = g_build_filename(folder, "report.json", NULL), *saved = NULL;
-	if (!g_file_get_contents(path, &saved, NULL, NULL))
-		return 0;
-	yajl_val report = yajl_tree_parse(saved, NULL, 0);
-	yajl_val device = element(member(report, "devices", yajl_t_array), 0);
-	yajl_val kernels = member(device, "kernel_names", yajl_t_array);
-	double time_ns = 0;
-	for (size_t i = 0; element(kernels, i); i++)
-		if (g_str_equal(text(element(kernels, i), "short_name"), "empty_kernel"))
-			time_ns = number(element(kernels, i), "median_ns");
-	yajl_tree_free(report);
-	return (uint64_t)time_ns;
+	g_autofree char *path = g_build_filename(folder, REPORT_JSON, NULL);
+	g_autoptr(Report) report = sweep_report_new(NULL, (struct analysis_options){ 0 });
+	json_read_report(report, (const char *[]){ "kernel_names", NULL }, path, NULL);
+	const struct table *kernels = report_table(report, "kernel_names");
+	for (guint i = 0; i < kernels->rows->len; i++) {
+		const void *row = table_row(kernels, i);
+		if (g_strcmp0(CELL(const char *, row, table_column(kernels->def, "short_name")),
+			      "empty_kernel") == 0)
+			return MAX(CELL(int64_t, row, table_column(kernels->def, "median_ns")), 0);
+	}
+	return 0;
 }
 
 /* Tracing adds to the cost of a call, and predictions are of traced runs. So this one is traced. */
@@ -158,7 +153,7 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 	g_autoptr(GString) lines = g_string_new(NULL);
 	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
 		if (values[kind] > 0)
-			g_string_append_printf(lines, "%s %" PRIu64 "\n", labels[kind],
+			g_string_append_printf(lines, "%s %" PRIu64 "\n", calibration_labels[kind],
 					       values[kind]);
 	g_autofree char *folder = calibration_folder();
 	g_autofree char *path = g_build_filename(folder, uuid, NULL);

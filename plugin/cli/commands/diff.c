@@ -1,7 +1,6 @@
-/* `cutide diff`: turns each input into a JSON report, and has analysis/diff/ compare them. */
+/* `cutide diff`: makes or loads a report for each input, and has analysis/diff/ compare them. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,7 +8,7 @@
 #include "analysis/base/units.h"
 #include "analysis/diff/write.h"
 #include "plugin/cli/commands/commands.h"
-#include "plugin/cli/read/graph.h"
+#include "plugin/cli/read/analysis.h"
 
 #define EXIT_REGRESSION 3
 
@@ -66,16 +65,9 @@ static bool parse_format(const char *format, const char *top, struct request *re
 static struct run *analyse(const struct inputs *inputs, const char *path,
 			   struct selection selection, GError **error)
 {
-	/* A file with no name leaves nothing behind, however the process ends. */
-	int file = memfd_create("cutide-report", MFD_CLOEXEC);
-	if (file < 0) {
-		fail(error, CUTIDE_ERROR_FAILED, "no room for a report: %s", g_strerror(errno));
-		return NULL;
-	}
-	g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", file);
+
 	g_autoptr(bt_value) params = bt_value_map_create();
-	bt_value_map_insert_string_entry(params, "format", "json");
-	bt_value_map_insert_string_entry(params, "output", output);
+
 	if (selection.range)
 		bt_value_map_insert_string_entry(params, "range", selection.range);
 	if (selection.from_ns != NO_VALUE)
@@ -83,18 +75,12 @@ static struct run *analyse(const struct inputs *inputs, const char *path,
 	if (selection.to_ns != NO_VALUE)
 		bt_value_map_insert_signed_integer_entry(params, "to", selection.to_ns);
 
-	const struct stage sink = { "cutide", "report", params };
-	struct run *run = NULL;
-	if (graph_run(inputs, &sink, 1, error))
-		run = run_load(output, error);
-	else if ((*error)->code == CUTIDE_ERROR_FAILED && !strstr((*error)->message, path))
+	g_autoptr(Analysis) analysis = analysis_read(inputs, params, error);
+	if (analysis && analysis_finish(analysis, 0, error))
+		return run_new(path, analysis->report, error);
+	if ((*error)->code != CUTIDE_ERROR_USAGE && !strstr((*error)->message, path))
 		g_prefix_error(error, "%s: ", path);
-	close(file);
-if (run)
-run->path = g_string_chunk_insert(run->texts, path);
-	if (!run && !*error)
-		fail(error, CUTIDE_ERROR_FAILED, "cannot read back the report of %s", path);
-	return run;
+	return NULL;
 }
 
 static struct run *load(const char *path, struct selection selection, GError **error)

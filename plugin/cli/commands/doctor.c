@@ -3,14 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "analysis/metrics/overlap.h"
+#include "analysis/metrics/quality.h"
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/commands/commands.h"
+#include "plugin/cli/read/analysis.h"
 #include "plugin/cli/read/plugins.h"
 #include "plugin/cli/record/gpu_setup.h"
 #include "plugin/cli/record/launch.h"
-#include "plugin/cli/record/saved_report.h"
 #include "plugin/cli/session/buffers.h"
 #include "plugin/cli/session/daemon.h"
 
@@ -32,7 +34,7 @@ enum step {
 #define NEEDS(step) (1U << (step))
 
 struct visit {
-	struct findings *findings; /* owned; of the traced probe, from STEP_CUPTI on */
+	struct analysis *analysis; /* owned; of the traced probe, from STEP_CUPTI on */
 };
 
 /* Sets `error` and returns NULL, as a check does when it fails. */
@@ -125,7 +127,7 @@ static char *check_gpu(G_GNUC_UNUSED struct visit *visit, GError **error)
 	return g_strdup("ran a copy and a kernel, untraced");
 }
 
-static struct findings *trace_probe(const char *folder, GError **error)
+static struct analysis *trace_probe(const char *folder, GError **error)
 {
 	g_autofree char *probe = part_path(PART_PROBE);
 	int status = 0;
@@ -136,7 +138,19 @@ static struct findings *trace_probe(const char *folder, GError **error)
 		g_prefix_error(error, "the probe fails only when traced: ");
 		return NULL;
 	}
-	return saved_report_json(folder, folder, error);
+	g_autoptr(Inputs) inputs = inputs_find((const char *[]){ folder, NULL }, error);
+	g_autoptr(Analysis) analysis = inputs ? analysis_read(inputs, NULL, error) : NULL;
+	return analysis && analysis_finish(analysis, 0, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+/* Each after a line break. The caller owns the result. */
+static char *probe_notes(const struct visit *visit)
+{
+	GString *text = g_string_new(NULL);
+	for (guint i = 0; visit->analysis && i < visit->analysis->report->notes->len; i++)
+		g_string_append_printf(text, "\n%s",
+				       (const char *)visit->analysis->report->notes->pdata[i]);
+	return g_string_free(text, false);
 }
 
 static char *check_cupti(struct visit *visit, GError **error)
@@ -144,40 +158,46 @@ static char *check_cupti(struct visit *visit, GError **error)
 	g_autofree char *folder = g_dir_make_tmp("cutide-doctor-XXXXXX", error);
 	if (!folder)
 		return NULL;
-	const struct findings *found = visit->findings = trace_probe(folder, error);
+	visit->analysis = trace_probe(folder, error);
 	folder_remove(folder);
-	if (!found)
+	if (!visit->analysis && (*error)->code != CUTIDE_ERROR_EMPTY)
 		return NULL;
+	g_clear_error(error);
 
-	if (found->kernels == 0 || found->copies == 0)
-		return fault(
-			error,
-			"the probe's work is not in its trace.%s%s\nIf libcupti was not found, "
-			"install the toolkit's CUPTI or name its folder:\n"
-			"  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
-			"If another profiler holds CUPTI, stop it. On Tegra, run as root.",
-			*found->notes ? "\n" : "", found->notes);
-	return g_strdup_printf("traced kernels: %" PRId64 ", copies: %" PRId64 ", on %s",
-			       found->kernels, found->copies,
-			       found->device ? found->device : "an unidentified device");
+	const struct report *report = visit->analysis ? visit->analysis->report : NULL;
+	int64_t kernels =
+			report ? table_sum(report_table(report, overlap_table.key), "kernels") : 0,
+		copies = report ? table_sum(report_table(report, overlap_table.key), "copies") : 0;
+	g_autofree char *notes = probe_notes(visit);
+	if (kernels == 0 || copies == 0)
+		return fault(error,
+			     "the probe's work is not in its trace.%s\nIf libcupti was not found, "
+			     "install the toolkit's CUPTI or name its folder:\n"
+			     "  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
+			     "If another profiler holds CUPTI, stop it. On Tegra, run as root.",
+			     notes);
+	return g_strdup_printf(
+		"traced kernels: %" PRId64 ", copies: %" PRId64 ", on %s", kernels, copies,
+		catalog_device(report->catalog, 0)->name ?: "an unidentified device");
 }
 
 static char *check_losses(struct visit *visit, GError **error)
 {
-	const struct findings *found = visit->findings;
+	const struct quality_row *found = report_row(visit->analysis->report, &quality_table, 0);
+	g_autofree char *notes = probe_notes(visit);
 	if (found->complete && found->lost_events == 0 && found->without_call == 0)
 		return g_strdup("nothing lost, and all GPU work is tied to its call");
-	return fault(
-		error,
-		"the trace is incomplete (events lost: %" PRId64 ", work without its call: %" PRId64
-		").%s%s\nStop any other profiler, and against lost events use:\n"
-		"  cutide record --blocking",
-		found->lost_events, found->without_call, *found->notes ? "\n" : "", found->notes);
+	return fault(error,
+		     "the trace is incomplete (events lost: %" PRId64
+		     ", work without its call: %" PRId64
+		     ").%s\nStop any other profiler, and against lost events use:\n"
+		     "  cutide record --blocking",
+		     found->lost_events, found->without_call, notes);
 }
 
 static char *check_clocks(struct visit *visit, GError **error)
 {
-	const struct findings *found = visit->findings;
+	const struct quality_row *found = report_row(visit->analysis->report, &quality_table, 0);
 	if (found->untimed == 0 && found->before_call == 0)
 		return g_strdup("all GPU work is timed, and none starts before its call");
 	return fault(error,
@@ -241,7 +261,7 @@ static int run(int argc, char **argv, GError **error)
 		if (!detail)
 			not_passed |= NEEDS(i);
 	}
-	g_clear_pointer(&visit.findings, findings_free);
+	g_clear_pointer(&visit.analysis, analysis_free);
 	puts(not_passed ? "\ncutide cannot be trusted to record GPU work here until that is fixed."
 			: "\ncutide can record on this host.");
 	return not_passed ? EXIT_FAILURE : EXIT_SUCCESS;

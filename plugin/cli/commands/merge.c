@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "analysis/base/output.h"
+#include "analysis/summary/file.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/commands/report_options.h"
-#include "analysis/summary/file.h"
 #include "plugin/cli/split/split.h"
 
 static bool check_output(const char *output, char **paths, GError **error)

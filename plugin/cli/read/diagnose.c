@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "analysis/base/error.h"
-#include "plugin/cli/base/say.h"
 #include "analysis/summary/file.h"
+#include "plugin/cli/base/say.h"
 
 /* That of a packet; metadata as plain text is longer still. */
 #define METADATA_HEADER_BYTES 37

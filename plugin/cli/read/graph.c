@@ -29,6 +29,9 @@ struct node {
 static bool find_class(const struct inputs *inputs, const struct stage *stage, bool is_sink,
 		       struct node *node, GError **error)
 {
+	node->sink_class = stage->own_class;
+	if (node->sink_class)
+		return true;
 	const bt_plugin *plugin = plugins_find(inputs->plugins, stage->plugin, error);
 	if (!plugin)
 		return false;
@@ -139,8 +142,9 @@ static bool add_stage(bt_graph *graph, const struct stage *stage, struct node *n
 	g_autofree char *name = g_strconcat(stage->plugin, ".", stage->name, NULL);
 	bt_graph_add_component_status status =
 		node->sink_class
-			? bt_graph_add_sink_component(graph, node->sink_class, name, stage->params,
-						      BT_LOGGING_LEVEL_NONE, &node->sink)
+			? bt_graph_add_sink_component_with_initialize_method_data(
+				  graph, node->sink_class, name, stage->params,
+				  stage->initialization_data, BT_LOGGING_LEVEL_NONE, &node->sink)
 			: bt_graph_add_filter_component(graph, node->filter_class, name,
 							stage->params, BT_LOGGING_LEVEL_NONE,
 							&node->filter);

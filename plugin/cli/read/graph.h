@@ -6,6 +6,10 @@
 struct stage {
 	const char *plugin, *name; /* "utils" and "muxer" for filter.utils.muxer */
 	const bt_value *params;	   /* weak; may be NULL */
+
+	/* For a sink that is linked in and not loaded from the plugin. Both weak. */
+	const bt_component_class_sink *own_class;
+	void *initialization_data;
 };
 
 #define STAGE_MUXER ((struct stage){ "utils", "muxer", NULL })

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "analysis/base/error.h"
+#include "analysis/summary/file.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
 #include "plugin/cli/read/graph_error.h"
-#include "analysis/summary/file.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
@@ -272,7 +272,10 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 	}
 	if (ok && search.traces == 0) {
 		g_autofree char *why = why_no_trace(&search, path);
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, why);
+		bool empty = search.other_files == 0 && !search.hint &&
+			     g_file_test(path, G_FILE_TEST_IS_DIR);
+		g_set_error_literal(error, CUTIDE_ERROR,
+				    empty ? CUTIDE_ERROR_EMPTY : CUTIDE_ERROR_FAILED, why);
 		ok = false;
 	}
 	for (guint i = 0; ok && i < left_out->len; i++)

@@ -3,12 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/base/error.h"
 #include "analysis/base/units.h"
+#include "analysis/metrics/endings.h"
+#include "analysis/metrics/overlap.h"
+#include "analysis/metrics/quality.h"
+#include "plugin/babeltrace2/report_settings.h"
 #include "plugin/cli/base/child.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/read/analysis.h"
 #include "plugin/cli/record/gpu_setup.h"
-#include "plugin/cli/record/saved_report.h"
 
 static bool speaks_for_job(const struct recording_options *options)
 {
@@ -75,20 +80,29 @@ void outcome_note(const struct recording_options *options, const struct outcome 
 }
 
 /* A status of 0 is worth a note only if a process left without writing its end, as by _exit(). */
-static bool leaves_untold(const struct findings *findings, const struct outcome *outcome)
+static bool leaves_untold(const struct catalog *catalog, const struct outcome *outcome)
 {
-	void *told = g_hash_table_lookup(findings->endings, GINT_TO_POINTER(outcome->pid));
-	return outcome->wait_status ? GPOINTER_TO_INT(told) != (outcome->wait_status & ~WCOREFLAG)
-				    : findings->lacks_end;
+	bool told = false, lacks_end = false;
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		int status = process->ending == ENDING_SIGNAL ? W_EXITCODE(0, process->code)
+							      : W_EXITCODE(process->code, 0);
+		told |= (pid_t)process->pid == outcome->pid &&
+			status == (outcome->wait_status & ~WCOREFLAG);
+		lacks_end |= process->source && g_strcmp0(how_it_ended(process), HOW_CUT_OFF) == 0;
+	}
+	return outcome->wait_status ? !told : lacks_end;
 }
 
 /* Without a process's start, the trace alone cannot tell its death from the recording's end. */
-static void note_silent_ends(const struct findings *findings, const struct outcome *outcome,
+static void note_silent_ends(const struct catalog *catalog, const struct outcome *outcome,
 			     GArray *notes)
 {
-	for (guint i = 0; outcome->survivors && i < findings->excerpts->len; i++) {
-		pid_t pid = g_array_index(findings->excerpts, pid_t, i);
-		if (!g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
+	for (guint i = 0; outcome->survivors && i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		pid_t pid = (pid_t)process->pid;
+		if (process->source && g_strcmp0(how_it_ended(process), HOW_EXCERPT) == 0 &&
+		    !g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
 			notes_add(notes, NOTICE_INCOMPLETE, pid,
 				  "It ended during the recording without a last flush: it was "
 				  "killed, or called _exit() or exec(). Its last GPU work may be "
@@ -139,44 +153,78 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		"`env -i`, sudo, ssh or `docker run`). `cutide doctor` checks this host");
 }
 
-static struct findings *examine(const struct recording_options *options,
+/* Reads the trace, adds the notes that only it shows to be needed, and makes the report. */
+static struct analysis *analyse(const struct recording_options *options,
 				const struct outcome *outcome, const char *trace, GError **error)
 {
-	g_autoptr(Findings) findings = saved_report_json(trace, options->folder, error);
-	if (!findings || findings->nothing_recorded)
-		return g_steal_pointer(&findings);
+	g_autoptr(Inputs) inputs = inputs_find((const char *[]){ trace, NULL }, error);
+	g_autoptr(Analysis) analysis = inputs ? analysis_read(inputs, NULL, error) : NULL;
+	if (!analysis)
+		return NULL;
+	struct ordering *ordering = analysis->feed.ordering;
 	g_autoptr(GArray) notes = notes_new();
-	if (outcome->ended && note_can_wait(options, outcome) && leaves_untold(findings, outcome))
+	if (outcome->ended && note_can_wait(options, outcome) &&
+	    leaves_untold(ordering_catalog(ordering), outcome))
 		add_note(options, outcome, notes);
-	note_silent_ends(findings, outcome, notes);
-	if (notes->len == 0)
-		return g_steal_pointer(&findings);
+	note_silent_ends(ordering_catalog(ordering), outcome, notes);
+
 	notes_store(notes, trace, NULL);
-	return saved_report_json(trace, options->folder, error);
+	for (guint i = 0; i < notes->len; i++) {
+		const struct note *note = &g_array_index(notes, struct note, i);
+		struct event notice = { EVENT_NOTICE, .process = note->process, .name = note->text,
+					.kind = note->kind };
+		if (note->process)
+			ordering_add(ordering, &notice, NULL);
+	}
+	return analysis_finish(analysis, DRAW_SKETCH, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+/* Prints on standard error if there is no folder. */
+static bool save(const struct report *report, const char *format, const char *folder,
+		 const char *name, GError **error)
+{
+	g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
+	g_autoptr(bt_value) params = bt_value_map_create();
+	bt_value_map_insert_string_entry(params, "format", format);
+	bt_value_map_insert_string_entry(params, path ? "output" : "stream", path ?: "stderr");
+	struct report_settings settings;
+	if (!report_settings_read(&settings, params, error))
+		return false;
+	if (!report_settings_write(&settings, report, error))
+		return false;
+	/* What is printed is what was saved, whatever the terminal's width. */
+	settings.output = NULL;
+	settings.stream = stderr;
+	if (path && settings.format->write == write_text)
+		report_settings_write(&settings, report, NULL);
+	return true;
 }
 
 static void report(const struct recording_options *options, const struct outcome *outcome)
 {
 	g_autofree char *trace = trace_folder_newest(options->folder);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Findings) findings = examine(options, outcome, trace, &error);
-	if (!findings ||
-	    (!findings->nothing_recorded && !saved_report_text(trace, options->folder, &error))) {
-		/* It may be only the disk that has no room for the files. */
-		say("no report%s: %s", saved_report_text(trace, NULL, NULL) ? " was saved" : "",
-		    error->message);
+	g_autoptr(Analysis) analysis = analyse(options, outcome, trace, &error);
+	if (!analysis) {
+		bool empty = error->code == CUTIDE_ERROR_EMPTY;
+		g_autofree char *why = empty ? why_no_gpu_work(options, outcome) : NULL;
+		say("%s: %s", empty ? "nothing was traced" : "no report", why ?: error->message);
 		return;
 	}
-	if (findings->kernels + findings->copies + findings->memsets == 0) {
-		g_autofree char *why = why_no_gpu_work(options, outcome);
-		say("%s was traced: %s", findings->nothing_recorded ? "nothing" : "no GPU work",
-		    why);
+	const struct report *made = analysis->report;
+	if (!save(made, "json", options->folder, REPORT_JSON, &error) ||
+	    !save(made, "text", options->folder, REPORT_TEXT, &error)) {
+		save(made, "text", NULL, NULL, NULL);
+		say("no report was saved: %s", error->message);
+		return;
 	}
-	if (findings->lost_events > 0)
+	if (!overlap_has_work(made)) {
+		g_autofree char *why = why_no_gpu_work(options, outcome);
+		say("no GPU work was traced: %s", why);
+	}
+	if (((const struct quality_row *)report_row(made, &quality_table, 0))->lost_events > 0)
 		say("events were lost; record again with %sa larger --buffer-size",
 		    options->pid || options->kind == SESSION_SNAPSHOT ? "" : "--blocking or ");
-	if (findings->nothing_recorded)
-		return;
 	if (options->kind == SESSION_SNAPSHOT)
 		say("this is the report on the last snapshot, %s", trace);
 	say("the trace, " REPORT_TEXT " and " REPORT_JSON " are in %s", options->folder);
@@ -186,6 +234,7 @@ void outcome_tell(const struct recording_options *options, const struct outcome 
 {
 	/* The exit status is the program's even if nobody reads our messages any more. */
 	signals_ignore(SIGPIPE);
+	signals_ignore(SIGXFSZ);
 	if (options->folder && !options->rank) {
 		report(options, outcome);
 		/* These write elsewhere in the folder. */

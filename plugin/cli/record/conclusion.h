@@ -3,6 +3,10 @@
 
 #include "plugin/cli/record/recording.h"
 
+/* The reports that stay beside a new trace. */
+#define REPORT_TEXT "report.txt"
+#define REPORT_JSON "report.json"
+
 struct outcome {
 	const char *program;
 	pid_t pid;

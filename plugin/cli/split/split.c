@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include "plugin/cli/base/signals.h"
 #include "analysis/summary/file.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/split/jobs.h"
 
 /* By default there are no more jobs than can each sort in this much. */
