@@ -142,7 +142,8 @@ static void put_span(struct writer *writer, const char *key, struct span span)
 
 void put_overview(struct json_writer *json, const struct report *report)
 {
-	const struct overview *overview = report->overview;
+	/* A merge of summaries has only the sketch. */
+	const struct overview *overview = report->overview ?: report->sketch;
 	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_look, same_look);
 	g_autoptr(GPtrArray) looks = g_ptr_array_new();
 	struct writer writer = { json, report->catalog, bins_to_join(overview), indexes, looks };

@@ -4,8 +4,6 @@
 
 #include "analysis/base/error.h"
 
-#define SAVE_AGAIN "Save the report again with `cutide report --format json`"
-
 /* What an open object or array is. */
 enum place {
 	IN_UNKNOWN,
@@ -32,6 +30,7 @@ struct reader {
 	GStringChunk *texts;
 	struct json_stream *stream;
 	GChecksum *checksum;
+	GError *refusal; /* of the first wrong field in a report */
 
 	enum place places[JSON_MAX_DEPTH + 1]; /* by depth */
 	int depth;
@@ -52,17 +51,25 @@ struct reader {
 void json_refuse_field(const char *key, const char *expected, GError **error)
 {
 	if (!*error)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "`%s` must be %s. " SAVE_AGAIN, key, expected);
+		g_set_error(
+			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			"`%s` must be %s. Save the report again with `cutide report --format json`",
+			key, expected);
 }
 
-static enum json_action refuse(struct reader *reader, const char *key, const char *expected)
+static enum json_action stop(struct reader *reader)
 {
-	if (reader->layout == LAYOUT_REPORT)
-		return json_stream_fail(reader->stream, "`%s` must be %s. " SAVE_AGAIN, key,
-					expected);
 	return json_stream_fail(reader->stream,
 				"it is damaged. Copy it again, or summarise the traces again");
+}
+
+/* A report is read to its end, where a later schema may explain the wrong field. */
+static enum json_action refuse(struct reader *reader, const char *key, const char *expected)
+{
+	if (reader->layout == LAYOUT_SUMMARY)
+		return stop(reader);
+	json_refuse_field(key, expected, &reader->refusal);
+	return JSON_SKIP;
 }
 
 static bool key_is(const struct reader *reader, const char *key)
@@ -265,7 +272,7 @@ static enum json_action take_stored_cell(struct reader *reader, enum json_token 
 	guint64 owner;
 	if (index > 0 ||
 	    !g_ascii_string_to_unsigned(reader->text->str, 10, 0, UINT32_MAX, &owner, NULL))
-		return refuse(reader, "rows", "arrays of an owner and the columns");
+		return stop(reader);
 	row->owner = (uint32_t)owner;
 	return JSON_GO_ON;
 }
@@ -327,8 +334,7 @@ static enum json_action take(void *data, enum json_token token, const char *text
 {
 	struct reader *reader = data;
 	if (reader->depth == 0)
-		return token == JSON_OBJECT ? enter(reader, token, IN_ROOT)
-					    : refuse(reader, "it", "an object");
+		return token == JSON_OBJECT ? enter(reader, token, IN_ROOT) : stop(reader);
 	if (token == JSON_END) {
 		if (reader->places[reader->depth--] == IN_OWNER && reader->lists_due->len > 0)
 			reader->file.missing =
@@ -346,7 +352,7 @@ static enum json_action take(void *data, enum json_token token, const char *text
 	if (token != JSON_KEY)
 		return take_value(reader, token);
 	if (reader->depth == 1 && (!check_root_key(reader) || !reader->tables))
-		return refuse(reader, reader->key->str, "absent");
+		return stop(reader);
 	return JSON_GO_ON;
 }
 
@@ -372,6 +378,9 @@ struct json_file json_read_tables(const char *path, enum json_layout layout,
 	while (reader.file.status == JSON_MORE);
 	reader.file.has_text = json_stream_bytes(reader.stream) > 0;
 	json_stream_close(reader.stream);
+	if (reader.refusal && reader.file.status == JSON_WHOLE)
+		g_propagate_error(error, g_steal_pointer(&reader.refusal));
+	g_clear_error(&reader.refusal);
 
 	if (!(reader.owner_kinds_seen & 1U << OWNER_PROCESS))
 		reader.file.missing = "processes";
