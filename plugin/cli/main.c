@@ -33,7 +33,7 @@ static void print_help(FILE *out)
 static int run_command(const struct command *command, int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	int status = command->run(argc, argv, &error);
+	int status = command->execute(argc, argv, &error);
 	if (!error)
 		return status;
 

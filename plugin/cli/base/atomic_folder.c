@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/child.h"
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
@@ -16,8 +15,7 @@
 
 static bool cannot_write(const char *output, const char *cause, GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot write %s: %s", output, cause);
-	return false;
+	return fail(error, "cannot write %s: %s", output, cause);
 }
 
 /* Returns its wait status. A signal for us ends it, and stays pending. */
@@ -30,7 +28,7 @@ static int await_writer(pid_t writer)
 	return status;
 }
 
-static bool publish(const char *draft, const char *output, int status, GError **error)
+static bool publish(const char *partial, const char *output, int status, GError **error)
 {
 	if (child_signal(status) == SIGSEGV || child_signal(status) == SIGABRT)
 		return cannot_write(output, "Babeltrace2 crashed, as it does when the disk is full",
@@ -39,17 +37,17 @@ static bool publish(const char *draft, const char *output, int status, GError **
 		return cannot_write(output, child_signal_text(status), error);
 	if (status != 0)
 		return false;
-	g_autoptr(GPtrArray) traces = folders_with(draft, "metadata");
-	return rename(traces->len == 1 ? traces->pdata[0] : draft, output) == 0 ||
+	g_autoptr(GPtrArray) traces = folders_with(partial, "metadata");
+	return rename(traces->len == 1 ? traces->pdata[0] : partial, output) == 0 ||
 	       cannot_write(output, g_strerror(errno), error);
 }
 
-bool draft_write(const char *output, draft_writer *write, const void *data, GError **error)
+bool atomic_folder_write(const char *output, folder_writer *write, const void *data, GError **error)
 {
 	struct scratch scratch;
 	scratch_open(&scratch);
-	g_autofree char *draft = g_strconcat(output, ".partial-XXXXXX", NULL);
-	scratch.path = g_strdup(g_mkdtemp_full(draft, 0777));
+	g_autofree char *partial = g_strconcat(output, ".partial-XXXXXX", NULL);
+	scratch.path = g_strdup(g_mkdtemp_full(partial, 0777));
 	pid_t writer = scratch.path ? child_fork(CHILD_RESTORES_SIGNALS, NULL) : -1;
 	if (writer == 0) {
 		GError *failure = NULL;
@@ -58,14 +56,14 @@ bool draft_write(const char *output, draft_writer *write, const void *data, GErr
 		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 		if (null >= 0)
 			dup2(null, STDOUT_FILENO);
-		if (write(draft, data, &failure))
+		if (write(partial, data, &failure))
 			exit(EXIT_SUCCESS);
 		say("%s", failure->message);
 		g_error_free(failure);
 		exit(EXIT_FAILURE);
 	}
 	bool done = writer < 0 ? cannot_write(output, g_strerror(errno), error)
-			       : publish(draft, output, await_writer(writer), error);
+			       : publish(partial, output, await_writer(writer), error);
 	scratch_close(&scratch);
 	return done;
 }

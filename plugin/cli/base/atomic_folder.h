@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef bool draft_writer(const char *folder, const void *data, GError **error);
+typedef bool folder_writer(const char *folder, const void *data, GError **error);
 
 /*
  * Has `write` fill a folder beside `output`, and renames that; a lone trace leaves the folders that
@@ -12,4 +12,5 @@ typedef bool draft_writer(const char *folder, const void *data, GError **error);
  * a signal. sink.ctf.fs crashes on a full disk, so `write` runs in a process of its own, which
  * prints its own error; `error` then stays unset.
  */
-bool draft_write(const char *output, draft_writer *write, const void *data, GError **error);
+bool atomic_folder_write(const char *output, folder_writer *write, const void *data,
+			 GError **error);

@@ -7,15 +7,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 
 /* A shell's exit status for a command that a signal killed is this plus the signal's number. */
 #define EXIT_SIGNAL_BASE 128
 
 static pid_t cannot_start(GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot start a process: %s",
-		    g_strerror(errno));
+	fail(error, "cannot start a process: %s", g_strerror(errno));
 	return -1;
 }
 

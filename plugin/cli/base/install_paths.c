@@ -16,19 +16,19 @@ static char *from_program(const char *folder, const char *name)
 	return g_canonicalize_filename(path, NULL);
 }
 
-char *part_path(const char *part)
+char *install_path(const char *file)
 {
-	return from_program(BIN_TO_LIB, part);
+	return from_program(BIN_TO_LIB, file);
 }
 
-char *part_data_path(const char *name)
+char *install_data_path(const char *name)
 {
 	return from_program(BIN_TO_DATA "/cutide", name);
 }
 
-bool part_load_in_child(const char *part)
+bool install_load_in_child(const char *file)
 {
-	g_autofree char *path = part_path(part);
+	g_autofree char *path = install_path(file);
 	pid_t child = child_fork(0, NULL);
 	if (child == 0)
 		_exit(dlopen(path, RTLD_NOW) ? 0 : 1);

@@ -1,10 +1,9 @@
 /* Command lines. Every error here is CUTIDE_ERROR_USAGE. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 
 struct command {
 	const char *name;
@@ -16,7 +15,7 @@ struct command {
 	 * argv[0] is the command's name. Returns the exit status. If it sets `error`, main() prints
 	 * that and takes the status from its code.
 	 */
-	int (*run)(int argc, char **argv, GError **error);
+	int (*execute)(int argc, char **argv, GError **error);
 };
 
 enum options_order {

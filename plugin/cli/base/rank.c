@@ -13,8 +13,8 @@
 static const struct launcher {
 	const char *number, *size;
 	const char *job[2];
-	bool readable;	     /* users know their jobs by these values */
-	const char *ambient; /* the variable that makes it so; may be NULL */
+	bool readable;	       /* users know their jobs by these values */
+	const char *inherited; /* the variable that makes it so; may be NULL */
 } launchers[] = {
 	{ "RANK",
 	  "WORLD_SIZE",
@@ -61,10 +61,11 @@ static bool find(struct rank *rank, bool strict)
 		    read_number(launchers[i].size, 2, &size)) {
 			rank->number = (unsigned)number;
 			rank->size = (unsigned)size;
-			rank->ambient = launchers[i].ambient && g_getenv(launchers[i].ambient);
+			rank->inherited =
+				launchers[i].inherited && g_getenv(launchers[i].inherited);
 			name_job(&launchers[i], rank);
 			/* People set RANK by hand, but not the name of torchrun's job. */
-			if (!strict || !rank->ambient || (rank->job && !launchers[i].readable))
+			if (!strict || !rank->inherited || (rank->job && !launchers[i].readable))
 				return true;
 		}
 	}

@@ -6,7 +6,7 @@
 
 struct rank {
 	unsigned number, size;
-	bool ambient;	   /* a whole container or shell may have this place, and not one command */
+	bool inherited;	   /* a whole container or shell may have this place, and not one command */
 	uint64_t job;	   /* the same for all its ranks; 0 if the launcher names no job */
 	char job_name[48]; /* likewise, for people and file names */
 };

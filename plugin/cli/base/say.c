@@ -3,6 +3,28 @@
 #include <stdio.h>
 #include <string.h>
 
+bool fail(GError **error, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	if (error)
+		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+							    format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+bool fail_usage(GError **error, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	if (error)
+		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+							    format, arguments));
+	va_end(arguments);
+	return false;
+}
+
 char *printable_lines(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -1,9 +1,15 @@
-/* Messages to the user, on standard error. They may quote any path or any text of a trace. */
+/* Messages and errors for the user. They may quote any path, and any text from a trace. */
 #pragma once
 
-#include <glib.h>
+#include <stdbool.h>
 
-/* Prints "cutide: MESSAGE" and a newline. */
+#include "analysis/base/error.h"
+
+/* These set `error`, to CUTIDE_ERROR_FAILED and to CUTIDE_ERROR_USAGE, and return false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints "cutide: MESSAGE" and a newline on standard error. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Valid UTF-8 in which no control character but the newline is left. The caller owns it. */

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
 
 void scratch_open(struct scratch *scratch)
@@ -13,14 +13,11 @@ void scratch_open(struct scratch *scratch)
 	signals_defer();
 }
 
-bool scratch_withdraw(struct scratch *scratch, GError **error)
+bool scratch_rename(struct scratch *scratch, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("%s-%08x", scratch->path, g_random_int());
-	if (rename(scratch->path, path) != 0) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot rename %s: %s",
-			    scratch->path, g_strerror(errno));
-		return false;
-	}
+	if (rename(scratch->path, path) != 0)
+		return fail(error, "cannot rename %s: %s", scratch->path, g_strerror(errno));
 	g_free(scratch->path);
 	scratch->path = g_steal_pointer(&path);
 	return true;
@@ -29,7 +26,7 @@ bool scratch_withdraw(struct scratch *scratch, GError **error)
 void scratch_close(struct scratch *scratch)
 {
 	if (scratch->path) {
-		scratch_withdraw(scratch, NULL);
+		scratch_rename(scratch, NULL);
 		folder_remove(scratch->path);
 	}
 	g_clear_pointer(&scratch->path, g_free);

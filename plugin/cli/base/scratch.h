@@ -14,7 +14,7 @@ struct scratch {
 void scratch_open(struct scratch *scratch);
 
 /* Gives the folder a new name, so that other processes can add nothing more to it. */
-bool scratch_withdraw(struct scratch *scratch, GError **error);
+bool scratch_rename(struct scratch *scratch, GError **error);
 
 /* Removes the folder with all that is in it. */
 void scratch_close(struct scratch *scratch);

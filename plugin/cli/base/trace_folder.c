@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 
 /* LTTng writes user-space traces here. Making it is the step that only one process can take. */
 #define CLAIM "ust"
@@ -40,25 +40,24 @@ static char *default_name(const char *program, const char *suffix)
 static char *refuse(const char *folder, int cause, GError **error)
 {
 	if (cause == EEXIST)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "%s exists and is not an empty folder; cutide overwrites nothing, so "
-			    "remove it or give -o another path",
-			    folder);
+		fail(error,
+		     "%s exists and is not an empty folder; cutide overwrites nothing, so "
+		     "remove it or give -o another path",
+		     folder);
 	else
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cannot make the folder %s: %s; give -o a path that you can write to",
-			    folder, g_strerror(cause));
+		fail(error, "cannot make the folder %s: %s; give -o a path that you can write to",
+		     folder, g_strerror(cause));
 	return NULL;
 }
 
-char *trace_folder_claim(const char *wanted, const char *program, GError **error)
+char *trace_folder_claim(const char *requested, const char *program, GError **error)
 {
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
-	g_autofree char *stem = wanted ? g_strdup(wanted) : default_name(program, stamp);
+	g_autofree char *stem = requested ? g_strdup(requested) : default_name(program, stamp);
 	g_autofree char *folder = g_strdup(stem);
 	int cause = claim(folder);
-	for (unsigned number = 2; cause == EEXIST && !wanted; number++) {
+	for (unsigned number = 2; cause == EEXIST && !requested; number++) {
 		g_free(folder);
 		folder = g_strdup_printf("%s-%u", stem, number);
 		cause = claim(folder);
@@ -69,22 +68,23 @@ char *trace_folder_claim(const char *wanted, const char *program, GError **error
 /* A job's first entry is its roll, in which each rank signs once. */
 static int claim_as_rank(const char *folder, const struct rank *rank)
 {
-	g_autofree char *roll = g_strdup_printf("%s/.job-%016" PRIx64, folder, rank->job);
-	g_autofree char *signature = g_strdup_printf("%s/%u", roll, rank->number);
+	g_autofree char *registry = g_strdup_printf("%s/.job-%016" PRIx64, folder, rank->job);
+	g_autofree char *entry = g_strdup_printf("%s/%u", registry, rank->number);
 	int cause = make_empty(folder);
 	/* Not a test for the roll, which a network file system may answer from its cache. */
 	if (cause == EEXIST)
-		return mkdir(signature, 0777) == 0 ? 0 : EEXIST;
+		return mkdir(entry, 0777) == 0 ? 0 : EEXIST;
 	if (cause)
 		return cause;
-	return (mkdir(roll, 0777) == 0 || errno == EEXIST) && mkdir(signature, 0777) == 0 ? 0
+	return (mkdir(registry, 0777) == 0 || errno == EEXIST) && mkdir(entry, 0777) == 0 ? 0
 											  : errno;
 }
 
-char *trace_folder_share(const char *wanted, const char *program, const struct rank *rank,
+char *trace_folder_share(const char *requested, const char *program, const struct rank *rank,
 			 GError **error)
 {
-	g_autofree char *folder = wanted ? g_strdup(wanted) : default_name(program, rank->job_name);
+	g_autofree char *folder =
+		requested ? g_strdup(requested) : default_name(program, rank->job_name);
 	int cause = claim_as_rank(folder, rank);
 	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
 }

@@ -6,14 +6,14 @@
 #include "plugin/cli/base/rank.h"
 
 /*
- * Makes `wanted`, or takes it if it is empty. With NULL, makes a new folder in the current one,
+ * Makes `requested`, or takes it if it is empty. With NULL, makes a new folder in the current one,
  * named after `program` and the time. Of two processes that ask at once, one gets it. The caller
  * owns the result.
  */
-char *trace_folder_claim(const char *wanted, const char *program, GError **error);
+char *trace_folder_claim(const char *requested, const char *program, GError **error);
 
 /* The same for a folder that all ranks of one job get, each once, and nobody else. */
-char *trace_folder_share(const char *wanted, const char *program, const struct rank *rank,
+char *trace_folder_share(const char *requested, const char *program, const struct rank *rank,
 			 GError **error);
 
 /* Makes `parent`, and in it the first of STEM-1, STEM-2... that is new. The caller owns it. */

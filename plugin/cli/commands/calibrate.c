@@ -19,7 +19,7 @@
 #include "tracepoints/events/enums.h"
 
 #define WORKLOAD_SKIPPED 77
-#define PART_CUTIDE LIB_TO_BIN "/cutide"
+#define INSTALL_CUTIDE LIB_TO_BIN "/cutide"
 #define WORDS(...) ((const char *[]){ __VA_ARGS__, NULL })
 
 static void free_json(void *json)
@@ -28,16 +28,15 @@ static void free_json(void *json)
 }
 
 /* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
-static GPtrArray *run_part(const char *part, const char *const *arguments, const char *uuid,
-			   GError **error)
+static GPtrArray *run_installed(const char *file, const char *const *arguments, const char *uuid,
+				GError **error)
 {
-	g_autofree char *path = part_path(part);
+	g_autofree char *path = install_path(file);
 	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
-			"13, then run `./run build` in cutide's source",
-			path);
+		fail(error,
+		     "this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
+		     "13, then run `./run build` in cutide's source",
+		     path);
 		return NULL;
 	}
 	g_autoptr(GPtrArray) argv = g_ptr_array_new();
@@ -50,15 +49,14 @@ static GPtrArray *run_part(const char *part, const char *const *arguments, const
 	if (uuid)
 		environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", visible, true);
 
-	g_autofree char *output = NULL, *complaint = NULL;
+	g_autofree char *output = NULL, *errors = NULL;
 	int status = 0;
 	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT,
-			  signals_unblock_all, NULL, &output, &complaint, &status, error))
+			  signals_unblock_all, NULL, &output, &errors, &status, error))
 		return NULL;
 	if (status != 0 && status != W_EXITCODE(WORKLOAD_SKIPPED, 0)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
-			    *complaint ? g_strchomp(complaint) : "a measuring program was killed");
+		fail(error, "cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
+		     *errors ? g_strchomp(errors) : "a measuring program was killed");
 		return NULL;
 	}
 	GPtrArray *results = g_ptr_array_new_with_free_func(free_json);
@@ -101,10 +99,10 @@ static void take_values(yajl_val line, uint64_t *values)
 
 static bool measure_prefetch(const char *uuid, uint64_t *values, GError **error)
 {
-	g_autoptr(GPtrArray) managed = run_part(PART_WORKLOADS,
-						WORDS("unified-memory", "--variant=prefetch",
-						      "--size=24M", "--repeats=30", "--json"),
-						uuid, error);
+	g_autoptr(GPtrArray) managed = run_installed(INSTALL_WORKLOADS,
+						     WORDS("unified-memory", "--variant=prefetch",
+							   "--size=24M", "--repeats=30", "--json"),
+						     uuid, error);
 	if (managed && managed->len > 0)
 		values[CALIBRATION_PREFETCH] =
 			bytes_per_s(2 * number(member(managed->pdata[0], "known", yajl_t_object),
@@ -135,11 +133,12 @@ static bool measure_calls(const char *uuid, uint64_t *values, GError **error)
 	struct scratch scratch;
 	scratch_open(&scratch);
 	const char *folder = scratch.path = g_dir_make_tmp("cutide-calibrate-XXXXXX", error);
-	g_autofree char *costs = part_path(PART_COSTS);
+	g_autofree char *costs = install_path(INSTALL_COSTS);
 	g_autoptr(GPtrArray) lines = NULL;
 	if (folder)
-		lines = run_part(PART_CUTIDE, WORDS("record", "-o", folder, "--", costs, "calls"),
-				 uuid, error);
+		lines = run_installed(INSTALL_CUTIDE,
+				      WORDS("record", "-o", folder, "--", costs, "calls"), uuid,
+				      error);
 	if (lines && lines->len > 0) {
 		take_values(lines->pdata[0], values);
 		values[CALIBRATION_EMPTY_KERNEL] = empty_kernel_ns(folder);
@@ -157,12 +156,10 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 					       values[kind]);
 	g_autofree char *folder = calibration_folder();
 	g_autofree char *path = g_build_filename(folder, uuid, NULL);
-	if (g_mkdir_with_parents(folder, 0777) != 0) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (g_mkdir_with_parents(folder, 0777) != 0)
+		return fail(error,
 			    "cannot create %s: %s. Name another folder in CUTIDE_CALIBRATION",
 			    folder, g_strerror(errno));
-		return false;
-	}
 	if (!g_file_set_contents(path, lines->str, -1, error))
 		return false;
 	printf("GPU-%s\n%s", uuid, lines->str);
@@ -171,7 +168,7 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 	return true;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_auto(GStrv) operands =
 		options_parse(&command_calibrate, (GOptionEntry[]){ G_OPTION_ENTRY_NULL },
@@ -179,11 +176,12 @@ static int run(int argc, char **argv, GError **error)
 	if (!operands)
 		return EXIT_FAILURE;
 	if (operands[0]) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
+		fail_usage(error,
+			   "calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
 		return EXIT_FAILURE;
 	}
-	g_autoptr(GPtrArray) devices = run_part(PART_COSTS, (const char *[]){ NULL }, NULL, error);
+	g_autoptr(GPtrArray) devices =
+		run_installed(INSTALL_COSTS, (const char *[]){ NULL }, NULL, error);
 	for (guint i = 0; devices && i < devices->len; i++) {
 		const char *uuid = text(devices->pdata[i], "uuid");
 		const char *only = devices->len > 1 ? uuid : NULL;
@@ -202,5 +200,5 @@ const struct command command_calibrate = {
 	.summary = "Measure the GPUs' rates, so that later advice predicts its savings better",
 	.examples = "  cutide calibrate\n"
 		    "  CUDA_VISIBLE_DEVICES=1 cutide calibrate\n",
-	.run = run,
+	.execute = execute,
 };

@@ -12,11 +12,8 @@ bool channel_arguments_read(const char *level, const char *buffer_size,
 {
 	if (g_strcmp0(level, "gpu") == 0) {
 		choice->level = LEVEL_GPU;
-	} else if (level && !g_str_equal(level, "full")) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "--level takes gpu or full, not `%s`", level);
-		return false;
-	}
+	} else if (level && !g_str_equal(level, "full"))
+		return fail_usage(error, "--level takes gpu or full, not `%s`", level);
 	return !buffer_size ||
 	       options_size("--buffer-size", buffer_size, &choice->buffer_bytes, error);
 }
@@ -25,18 +22,16 @@ bool channel_arguments_duty_cycle(char **text, GError **error)
 {
 	if (!*text)
 		return true;
-	g_auto(GStrv) parts = g_strsplit(*text, "/", 2);
+	g_auto(GStrv) fields = g_strsplit(*text, "/", 2);
 	int64_t on_ns = 0, period_ns = 0;
-	if (g_strv_length(parts) != 2 || !duration_parse(parts[0], &on_ns) ||
-	    !duration_parse(parts[1], &period_ns) || on_ns < NS_PER_MS ||
-	    period_ns / NS_PER_MS <= on_ns / NS_PER_MS) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+	if (g_strv_length(fields) != 2 || !duration_parse(fields[0], &on_ns) ||
+	    !duration_parse(fields[1], &period_ns) || on_ns < NS_PER_MS ||
+	    period_ns / NS_PER_MS <= on_ns / NS_PER_MS)
+		return fail_usage(
+			error,
 			"--duty-cycle takes ON/PERIOD such as 100ms/10s, where ON is at least 1ms "
 			"and less than PERIOD, not `%s`",
 			*text);
-		return false;
-	}
 	g_free(*text);
 	*text = g_strdup_printf("%" PRId64 "ms/%" PRId64 "ms", on_ns / NS_PER_MS,
 				period_ns / NS_PER_MS);

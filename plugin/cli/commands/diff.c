@@ -20,22 +20,11 @@ struct request {
 	const struct diff *diff; /* weak */
 };
 
-G_GNUC_PRINTF(3, 4)
-static bool fail(GError **error, enum cutide_error code, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, code, format, arguments));
-	va_end(arguments);
-	return false;
-}
-
 static bool parse_time(const char *option, const char *text, int64_t *ns, GError **error)
 {
 	return !text || duration_parse(text, ns) ||
 	       g_ascii_string_to_signed(text, 10, 0, INT64_MAX, ns, NULL) ||
-	       fail(error, CUTIDE_ERROR_USAGE, "%s takes a time such as 1.5ms, not `%s`", option,
-		    text);
+	       fail_usage(error, "%s takes a time such as 1.5ms, not `%s`", option, text);
 }
 
 static bool parse_limit(const char *text, double *percent, GError **error)
@@ -44,8 +33,8 @@ static bool parse_limit(const char *text, double *percent, GError **error)
 		return true;
 	*percent = g_ascii_strtod(text, NULL);
 	return g_regex_match_simple("^(\\d{1,9}(\\.\\d*)?|\\.\\d+)%?$", text, G_REGEX_RAW, 0) ||
-	       fail(error, CUTIDE_ERROR_USAGE,
-		    "--fail-above takes a percentage such as 5 or 2.5, not `%s`", text);
+	       fail_usage(error, "--fail-above takes a percentage such as 5 or 2.5, not `%s`",
+			  text);
 }
 
 static bool parse_format(const char *format, const char *top, struct request *request,
@@ -54,22 +43,17 @@ static bool parse_format(const char *format, const char *top, struct request *re
 	if (g_strcmp0(format, "json") == 0)
 		request->write = diff_write_json;
 	else if (format && !g_str_equal(format, "text"))
-		return fail(error, CUTIDE_ERROR_USAGE, "--format takes text or json, not `%s`",
-			    format);
+		return fail_usage(error, "--format takes text or json, not `%s`", format);
 	return !top ||
 	       g_ascii_string_to_signed(top, 10, 0, INT32_MAX, &request->render.top, NULL) ||
-	       fail(error, CUTIDE_ERROR_USAGE,
-		    "--top takes a number of rows, or 0 for all, not `%s`", top);
+	       fail_usage(error, "--top takes a number of rows, or 0 for all, not `%s`", top);
 }
 
 static struct run *analyse(const struct inputs *inputs, const char *path,
 			   struct selection selection, GError **error)
 {
-
 	g_autoptr(bt_value) params = bt_value_map_create();
-
-	if (selection.range)
-		bt_value_map_insert_string_entry(params, "range", selection.range);
+	params_set_text(params, "range", selection.range);
 	if (selection.from_ns != NO_VALUE)
 		bt_value_map_insert_signed_integer_entry(params, "from", selection.from_ns);
 	if (selection.to_ns != NO_VALUE)
@@ -93,7 +77,7 @@ static struct run *load(const char *path, struct selection selection, GError **e
 		if (inputs)
 			return analyse(inputs, path, selection, error);
 		g_autoptr(GError) cause = g_steal_pointer(error);
-		fail(error, CUTIDE_ERROR_FAILED, "%s%s", cause->message,
+		fail(error, "%s%s", cause->message,
 		     access(path, R_OK) != 0
 			     ? ""
 			     : "\nA report from `cutide report --format json` can be compared too; "
@@ -103,10 +87,11 @@ static struct run *load(const char *path, struct selection selection, GError **e
 	if (selection_equal(selection, (struct selection){ NULL, NO_VALUE, NO_VALUE }) ||
 	    selection_equal(selection, saved->selection))
 		return g_steal_pointer(&saved);
-	fail(error, CUTIDE_ERROR_USAGE,
-	     "%s is a report saved without this --range, --from and --to. Name its trace instead, "
-	     "or save it again with them",
-	     path);
+	fail_usage(error,
+		   "%s is a report saved without this --range, --from and --to. Name its trace "
+		   "instead, "
+		   "or save it again with them",
+		   path);
 	return NULL;
 }
 
@@ -124,9 +109,9 @@ static bool load_side(char **paths, guint count, struct selection selection, GPt
 		if (stat(paths[i], &status) == 0 &&
 		    !g_hash_table_add(seen, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
 							    (uintmax_t)status.st_ino)))
-			return fail(error, CUTIDE_ERROR_USAGE,
-				    "%s is named twice on one side, which would hide the noise",
-				    paths[i]);
+			return fail_usage(
+				error, "%s is named twice on one side, which would hide the noise",
+				paths[i]);
 		struct run *run = load(paths[i], selection, error);
 		if (!run)
 			return false;
@@ -157,11 +142,11 @@ static int compare(char **paths, guint before_count, struct request *request, bo
 	if (isnan(request->limit_percent))
 		return EXIT_SUCCESS;
 	if (!diff->complete && !allow_incomplete)
-		fail(error, CUTIDE_ERROR_FAILED,
+		fail(error,
 		     "an input is incomplete, so --fail-above cannot be trusted. Record it again, "
 		     "or add --allow-incomplete");
 	else if (diff->gate == GATE_NONE)
-		fail(error, CUTIDE_ERROR_FAILED,
+		fail(error,
 		     "--fail-above has nothing to judge: no GPU did work on both sides. `cutide "
 		     "report` on each tells why");
 	return diff->gate == GATE_REGRESSION ? EXIT_REGRESSION : EXIT_SUCCESS;
@@ -193,14 +178,15 @@ static GStrv parse_sides(const GOptionEntry *entries, int argc, char **argv, gui
 		return g_strv_builder_end(all);
 	}
 	if (!*error)
-		fail(error, CUTIDE_ERROR_USAGE,
-		     "name two runs, BEFORE AFTER, or several as BEFORE... --vs AFTER...; the "
-		     "ranks "
-		     "of one run go in one folder");
+		fail_usage(
+			error,
+			"name two runs, BEFORE AFTER, or several as BEFORE... --vs AFTER...; the "
+			"ranks "
+			"of one run go in one folder");
 	return NULL;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_autofree char *format = NULL, *range = NULL, *from = NULL, *to = NULL, *top = NULL,
 			*limit = NULL;
@@ -227,7 +213,7 @@ static int run(int argc, char **argv, GError **error)
 	guint before_count = 0;
 	g_auto(GStrv) paths = parse_sides(entries, argc, argv, &before_count, error);
 	if (paths && second_vs)
-		fail(error, CUTIDE_ERROR_USAGE, "--vs can stand only once");
+		fail_usage(error, "--vs can stand only once");
 	struct request request = {
 		.selection = { range, NO_VALUE, NO_VALUE },
 		.limit_percent = NAN,
@@ -250,5 +236,5 @@ const struct command command_diff = {
 		    "  cutide diff baseline.json new-trace --fail-above 5\n"
 		    "  cutide diff old-ranks/ new-ranks/ --range step\n"
 		    "  cutide diff old-*.json --vs new-*.json --fail-above 5\n",
-	.run = run,
+	.execute = execute,
 };

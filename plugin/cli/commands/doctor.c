@@ -19,35 +19,24 @@
 #define OLDEST_CUDA 12000
 #define INDENT "                   "
 
-enum step {
-	STEP_PLUGINS,
-	STEP_BUFFERS,
-	STEP_DAEMON,
-	STEP_DRIVER,
-	STEP_PERMISSIONS,
-	STEP_BRIDGE,
-	STEP_GPU,
-	STEP_CUPTI,
-	STEP_LOSSES,
-	STEP_CLOCKS,
+enum check_id {
+	CHECK_PLUGINS,
+	CHECK_BUFFERS,
+	CHECK_DAEMON,
+	CHECK_DRIVER,
+	CHECK_PERMISSIONS,
+	CHECK_BRIDGE,
+	CHECK_GPU,
+	CHECK_CUPTI,
+	CHECK_LOSSES,
+	CHECK_CLOCKS,
 };
-#define NEEDS(step) (1U << (step))
-
-struct visit {
-	struct analysis *analysis; /* owned; of the traced probe, from STEP_CUPTI on */
-};
+#define NEEDS(check) (1U << (check))
 
 /* Sets `error` and returns NULL, as a check does when it fails. */
-static G_GNUC_PRINTF(2, 3) char *fault(GError **error, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	*error = g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_FAILED, format, arguments);
-	va_end(arguments);
-	return NULL;
-}
+#define FAULT(...) (fail(__VA_ARGS__), NULL)
 
-static char *check_plugins(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_plugins(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	g_autoptr(GPtrArray) plugins = plugins_load(error);
 	if (!plugins || !plugins_find(plugins, "cutide", error) ||
@@ -58,7 +47,7 @@ static char *check_plugins(G_GNUC_UNUSED struct visit *visit, GError **error)
 			       bt_version_get_patch());
 }
 
-static char *check_buffers(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_buffers(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	struct buffer_room room;
 	struct buffer_plan plan;
@@ -73,7 +62,7 @@ static char *check_buffers(G_GNUC_UNUSED struct visit *visit, GError **error)
 					    : "");
 }
 
-static char *check_daemon(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_daemon(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	bool started = false;
 	if (!daemon_reach(HOME_USUAL, &started, error))
@@ -81,7 +70,7 @@ static char *check_daemon(G_GNUC_UNUSED struct visit *visit, GError **error)
 	return g_strdup(started ? "started lttng-sessiond" : "lttng-sessiond is running");
 }
 
-static char *check_driver(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_driver(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	int version = 0;
 	if (!gpu_check_driver(&version, error))
@@ -89,50 +78,50 @@ static char *check_driver(G_GNUC_UNUSED struct visit *visit, GError **error)
 	g_autofree char *text =
 		g_strdup_printf("supports CUDA %d.%d", version / 1000, version % 1000 / 10);
 	if (version < OLDEST_CUDA)
-		return fault(error, "%s, and cutide needs 12 or later; install a newer driver",
+		return FAULT(error, "%s, and cutide needs 12 or later; install a newer driver",
 			     text);
 	return g_steal_pointer(&text);
 }
 
-static char *check_permissions(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_permissions(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	return gpu_check_permissions(error) ? g_strdup("no device file is closed to you") : NULL;
 }
 
-static char *check_bridge(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_bridge(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
-	return gpu_check_bridge(error) ? part_path(PART_BRIDGE) : NULL;
+	return gpu_check_bridge(error) ? install_path(INSTALL_BRIDGE) : NULL;
 }
 
-static char *check_gpu(G_GNUC_UNUSED struct visit *visit, GError **error)
+static char *check_gpu(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
-	g_autofree char *probe = part_path(PART_PROBE);
+	g_autofree char *probe = install_path(INSTALL_PROBE);
 	if (!g_file_test(probe, G_FILE_TEST_IS_EXECUTABLE))
-		return fault(
+		return FAULT(
 			error,
 			"%s is missing, as cutide was built without nvcc. Put nvcc on the PATH, "
 			"then run in cutide's source:\n  ./run build",
 			probe);
-	g_autofree char *complaint = NULL;
+	g_autofree char *errors = NULL;
 	int status = 0;
 	if (!g_spawn_sync(NULL, (char *[]){ probe, NULL }, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-			  NULL, NULL, &complaint, &status, error))
+			  NULL, NULL, &errors, &status, error))
 		return NULL;
 	if (status != 0)
-		return fault(
+		return FAULT(
 			error,
 			"a copy and a kernel fail even untraced: %s\nCheck CUDA_VISIBLE_DEVICES, "
 			"and that this lists a GPU:\n  nvidia-smi",
-			g_strstrip(complaint));
+			g_strstrip(errors));
 	return g_strdup("ran a copy and a kernel, untraced");
 }
 
 static struct analysis *trace_probe(const char *folder, GError **error)
 {
-	g_autofree char *probe = part_path(PART_PROBE);
+	g_autofree char *probe = install_path(INSTALL_PROBE);
 	int status = 0;
-	if (!launch_run(&(struct recording_options){ .folder = folder }, (char *[]){ probe, NULL },
-			NULL, &status, error))
+	if (!launch_and_record(&(struct recording_options){ .folder = folder },
+			       (char *[]){ probe, NULL }, NULL, &status, error))
 		return NULL;
 	if (!g_spawn_check_wait_status(status, error)) {
 		g_prefix_error(error, "the probe fails only when traced: ");
@@ -144,33 +133,32 @@ static struct analysis *trace_probe(const char *folder, GError **error)
 }
 
 /* Each after a line break. The caller owns the result. */
-static char *probe_notes(const struct visit *visit)
+static char *probe_notes(const struct analysis *probed)
 {
 	GString *text = g_string_new(NULL);
-	for (guint i = 0; visit->analysis && i < visit->analysis->report->notes->len; i++)
-		g_string_append_printf(text, "\n%s",
-				       (const char *)visit->analysis->report->notes->pdata[i]);
+	for (guint i = 0; probed && i < probed->report->notes->len; i++)
+		g_string_append_printf(text, "\n%s", (const char *)probed->report->notes->pdata[i]);
 	return g_string_free(text, false);
 }
 
-static char *check_cupti(struct visit *visit, GError **error)
+static char *check_cupti(struct analysis **probed, GError **error)
 {
 	g_autofree char *folder = g_dir_make_tmp("cutide-doctor-XXXXXX", error);
 	if (!folder)
 		return NULL;
-	visit->analysis = trace_probe(folder, error);
+	*probed = trace_probe(folder, error);
 	folder_remove(folder);
-	if (!visit->analysis && (*error)->code != CUTIDE_ERROR_EMPTY)
+	if (!*probed && (*error)->code != CUTIDE_ERROR_EMPTY)
 		return NULL;
 	g_clear_error(error);
 
-	const struct report *report = visit->analysis ? visit->analysis->report : NULL;
+	const struct report *report = *probed ? (*probed)->report : NULL;
 	int64_t kernels =
 			report ? table_sum(report_table(report, overlap_table.key), "kernels") : 0,
 		copies = report ? table_sum(report_table(report, overlap_table.key), "copies") : 0;
-	g_autofree char *notes = probe_notes(visit);
+	g_autofree char *notes = probe_notes(*probed);
 	if (kernels == 0 || copies == 0)
-		return fault(error,
+		return FAULT(error,
 			     "the probe's work is not in its trace.%s\nIf libcupti was not found, "
 			     "install the toolkit's CUPTI or name its folder:\n"
 			     "  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
@@ -181,13 +169,13 @@ static char *check_cupti(struct visit *visit, GError **error)
 		catalog_device(report->catalog, 0)->name ?: "an unidentified device");
 }
 
-static char *check_losses(struct visit *visit, GError **error)
+static char *check_losses(struct analysis **probed, GError **error)
 {
-	const struct quality_row *found = report_row(visit->analysis->report, &quality_table, 0);
-	g_autofree char *notes = probe_notes(visit);
+	const struct quality_row *found = report_row((*probed)->report, &quality_table, 0);
+	g_autofree char *notes = probe_notes(*probed);
 	if (found->complete && found->lost_events == 0 && found->without_call == 0)
 		return g_strdup("nothing lost, and all GPU work is tied to its call");
-	return fault(error,
+	return FAULT(error,
 		     "the trace is incomplete (events lost: %" PRId64
 		     ", work without its call: %" PRId64
 		     ").%s\nStop any other profiler, and against lost events use:\n"
@@ -195,34 +183,37 @@ static char *check_losses(struct visit *visit, GError **error)
 		     found->lost_events, found->without_call, notes);
 }
 
-static char *check_clocks(struct visit *visit, GError **error)
+static char *check_clocks(struct analysis **probed, GError **error)
 {
-	const struct quality_row *found = report_row(visit->analysis->report, &quality_table, 0);
+	const struct quality_row *found = report_row((*probed)->report, &quality_table, 0);
 	if (found->untimed == 0 && found->before_call == 0)
 		return g_strdup("all GPU work is timed, and none starts before its call");
-	return fault(error,
+	return FAULT(error,
 		     "GPU and host times disagree (untimed: %" PRId64 ", before its call: %" PRId64
 		     "). Use CUPTI 13.1 or later, and LTTng's own clock:\n"
 		     "  unset LTTNG_UST_CLOCK_PLUGIN",
 		     found->untimed, found->before_call);
 }
 
-/* A check returns what it found, which the caller owns, or NULL with what is wrong and the fix. */
+/*
+ * A check returns what it found, which the caller owns, or NULL with what is wrong and the fix.
+ * CHECK_CUPTI sets `*probed` to the analysis of the traced probe, for the checks after it.
+ */
 static const struct {
 	const char *name;
-	char *(*check)(struct visit *visit, GError **error);
+	char *(*perform)(struct analysis **probed, GError **error);
 	unsigned needs;
-} steps[] = {
-	[STEP_PLUGINS] = { "plugins", check_plugins, 0 },
-	[STEP_BUFFERS] = { "buffers", check_buffers, 0 },
-	[STEP_DAEMON] = { "daemon", check_daemon, 0 },
-	[STEP_DRIVER] = { "driver", check_driver, 0 },
-	[STEP_PERMISSIONS] = { "permissions", check_permissions, NEEDS(STEP_DRIVER) },
-	[STEP_BRIDGE] = { "bridge", check_bridge, 0 },
-	[STEP_GPU] = { "gpu", check_gpu, NEEDS(STEP_PERMISSIONS) },
-	[STEP_CUPTI] = { "cupti", check_cupti, NEEDS(STEP_CUPTI) - 1 },
-	[STEP_LOSSES] = { "losses", check_losses, NEEDS(STEP_CUPTI) },
-	[STEP_CLOCKS] = { "clocks", check_clocks, NEEDS(STEP_CUPTI) },
+} checks[] = {
+	[CHECK_PLUGINS] = { "plugins", check_plugins, 0 },
+	[CHECK_BUFFERS] = { "buffers", check_buffers, 0 },
+	[CHECK_DAEMON] = { "daemon", check_daemon, 0 },
+	[CHECK_DRIVER] = { "driver", check_driver, 0 },
+	[CHECK_PERMISSIONS] = { "permissions", check_permissions, NEEDS(CHECK_DRIVER) },
+	[CHECK_BRIDGE] = { "bridge", check_bridge, 0 },
+	[CHECK_GPU] = { "gpu", check_gpu, NEEDS(CHECK_PERMISSIONS) },
+	[CHECK_CUPTI] = { "cupti", check_cupti, NEEDS(CHECK_CUPTI) - 1 },
+	[CHECK_LOSSES] = { "losses", check_losses, NEEDS(CHECK_CUPTI) },
+	[CHECK_CLOCKS] = { "clocks", check_clocks, NEEDS(CHECK_CUPTI) },
 };
 
 static void print_line(const char *verdict, const char *name, const char *detail)
@@ -234,7 +225,7 @@ static void print_line(const char *verdict, const char *name, const char *detail
 	fflush(stdout);
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	const GOptionEntry entries[] = { G_OPTION_ENTRY_NULL };
 	g_auto(GStrv) operands =
@@ -242,26 +233,25 @@ static int run(int argc, char **argv, GError **error)
 	if (!operands)
 		return EXIT_USAGE;
 	if (operands[0]) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "doctor takes no arguments");
+		fail_usage(error, "doctor takes no arguments");
 		return EXIT_USAGE;
 	}
 
-	struct visit visit = { 0 };
+	g_autoptr(Analysis) probed = NULL;
 	unsigned not_passed = 0;
-	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
 		g_autoptr(GError) problem = NULL;
 		g_autofree char *detail =
-			steps[i].needs & not_passed ? NULL : steps[i].check(&visit, &problem);
+			checks[i].needs & not_passed ? NULL : checks[i].perform(&probed, &problem);
 		if (detail)
-			print_line("ok", steps[i].name, detail);
+			print_line("ok", checks[i].name, detail);
 		else if (problem)
-			print_line("FAIL", steps[i].name, problem->message);
+			print_line("FAIL", checks[i].name, problem->message);
 		else
-			print_line("skip", steps[i].name, "needs a check above to pass");
+			print_line("skip", checks[i].name, "needs a check above to pass");
 		if (!detail)
 			not_passed |= NEEDS(i);
 	}
-	g_clear_pointer(&visit.analysis, analysis_free);
 	puts(not_passed ? "\ncutide cannot be trusted to record GPU work here until that is fixed."
 			: "\ncutide can record on this host.");
 	return not_passed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -272,5 +262,5 @@ const struct command command_doctor = {
 	.operands = "",
 	.summary = "Check that this host can record, and say how to fix what is wrong",
 	.examples = "  cutide doctor\n",
-	.run = run,
+	.execute = execute,
 };

@@ -100,14 +100,12 @@ static char *channel_with_ours(const char *session)
 static bool add_beside(const char *session, const char *name, const struct session_state *state,
 		       struct channel_options channel, GError **error)
 {
-	if (state->kind != SESSION_PLAIN || !g_path_is_absolute(state->output)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (state->kind != SESSION_PLAIN || !g_path_is_absolute(state->output))
+		return fail(error,
 			    "LTTng adds no channel to a session that has been started, and `%s` "
 			    "does not write straight to a folder, where cutide could record beside "
 			    "it. Create it again, and run this before `lttng start`",
 			    session);
-		return false;
-	}
 	g_autofree char *folder = trace_folder_add(state->output, "cutide", error);
 	channel.per_process = false;
 	const struct session_options options = { .folder = folder, .channel = channel };
@@ -125,11 +123,10 @@ static bool enable(const char *session, struct channel_options channel, GError *
 	daemon_choose_home(HOME_USUAL);
 	if (!session_find(session, &state)) {
 		g_autofree char *list = daemon_command("list");
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		return fail(
+			error,
 			"there is no LTTng session `%s`; to see those that there are, run:\n  %s",
 			session, list);
-		return false;
 	}
 	g_autofree char *beside = g_strdup_printf("%.200s-cutide", session);
 	g_autofree char *holder = channel_with_ours(session);
@@ -137,14 +134,12 @@ static bool enable(const char *session, struct channel_options channel, GError *
 		say("`%s` records cutide's events already, and is left as it is", session);
 		return true;
 	}
-	if (holder) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (holder)
+		return fail(
+			error,
 			"the channel `%s` of `%s` takes cutide's events already, and a second "
 			"would record each twice. Use it as it is, or enable its providers by name",
 			holder, session);
-		return false;
-	}
 	channel.ring = state.kind == SESSION_SNAPSHOT;
 	channel.per_process = has_process_buffers(session);
 	if (!channel_plan(&channel, 1, error))
@@ -161,7 +156,7 @@ static bool enable(const char *session, struct channel_options channel, GError *
 	return false;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_autofree char *level = NULL, *buffer_size = NULL;
 	const GOptionEntry entries[] = { ENTRY_LEVEL(&level), ENTRY_BUFFER_SIZE(&buffer_size),
@@ -172,8 +167,7 @@ static int run(int argc, char **argv, GError **error)
 	if (!operands || !channel_arguments_read(level, buffer_size, &channel.choice, error))
 		return EXIT_USAGE;
 	if (g_strv_length(operands) != 1) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "name one LTTng session, as `lttng list` shows it");
+		fail_usage(error, "name one LTTng session, as `lttng list` shows it");
 		return EXIT_USAGE;
 	}
 	return enable(operands[0], channel, error) ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -185,5 +179,5 @@ const struct command command_enable = {
 	.summary = "Add cutide's events, in a channel of their own, to an LTTng session",
 	.examples = "  cutide enable my-session\n"
 		    "  cutide enable my-session --level gpu --buffer-size 8M\n",
-	.run = run,
+	.execute = execute,
 };

@@ -13,21 +13,19 @@
 static bool write_lines(GString *text, char *const *settings, bool plain, GError **error)
 {
 	for (; *settings; settings++) {
-		g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
-		g_autofree char *word = shell_word(parts[1]);
-		if (plain && strchr(parts[1], '\n')) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		g_auto(GStrv) fields = g_strsplit(*settings, "=", 2);
+		g_autofree char *word = shell_word(fields[1]);
+		if (plain && strchr(fields[1], '\n'))
+			return fail(error,
 				    "%s holds a line break, which only --format sh can quote",
-				    parts[0]);
-			return false;
-		}
-		g_string_append_printf(text, "%s%s=%s\n", plain ? "" : "export ", parts[0],
-				       plain ? parts[1] : word);
+				    fields[0]);
+		g_string_append_printf(text, "%s%s=%s\n", plain ? "" : "export ", fields[0],
+				       plain ? fields[1] : word);
 	}
 	return true;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_autofree char *format = NULL, *duty_cycle = NULL;
 	const GOptionEntry entries[] = {
@@ -43,16 +41,15 @@ static int run(int argc, char **argv, GError **error)
 		return EXIT_USAGE;
 	bool plain = g_strcmp0(format, "plain") == 0;
 	if (operands[0] || (format && !plain && !g_str_equal(format, "sh"))) {
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-				    operands[0] ? "env takes no arguments"
-						: "--format takes sh or plain");
+		fail_usage(error, "%s",
+			   operands[0] ? "env takes no arguments" : "--format takes sh or plain");
 		return EXIT_USAGE;
 	}
 	g_autoptr(GError) lack = NULL;
 	if (!gpu_check_bridge(&lack))
 		say("only annotations can be traced: %s", lack->message);
 
-	g_auto(GStrv) settings = environment_settings(duty_cycle);
+	g_auto(GStrv) settings = environment_add_tracer(NULL, duty_cycle);
 	daemon_choose_home(HOME_USUAL);
 	const char *home = g_getenv("LTTNG_HOME");
 	if (home)
@@ -71,5 +68,5 @@ const struct command command_env = {
 	.examples = "  eval \"$(cutide env)\"; python3 serve.py\n"
 		    "  eval \"$(cutide env --duty-cycle 100ms/10s)\"; python3 serve.py\n"
 		    "  cutide env --format plain > cutide.env\n",
-	.run = run,
+	.execute = execute,
 };

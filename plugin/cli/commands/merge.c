@@ -13,18 +13,16 @@ static bool check_output(const char *output, char **paths, GError **error)
 	struct stat target, input;
 	for (bool exists = stat(output, &target) == 0; exists && *paths; paths++) {
 		if (stat(*paths, &input) == 0 && input.st_dev == target.st_dev &&
-		    input.st_ino == target.st_ino) {
-			g_set_error(
-				error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+		    input.st_ino == target.st_ino)
+			return fail_usage(
+				error,
 				"writing to %s would spoil the summary %s; give -o another path",
 				output, *paths);
-			return false;
-		}
 	}
 	return output_check(output, error);
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_auto(ReportOptions) options = { 0 };
 	const GOptionEntry entries[] = { REPORT_OPTION_ENTRIES(options), G_OPTION_ENTRY_NULL };
@@ -36,7 +34,7 @@ static int run(int argc, char **argv, GError **error)
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 	if (!paths[0]) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "name the summaries to merge");
+		fail_usage(error, "name the summaries to merge");
 		return EXIT_USAGE;
 	}
 	if (settings.output && !check_output(settings.output, paths, error))
@@ -56,5 +54,5 @@ const struct command command_merge = {
 	.examples = "  cutide merge node1.summary node2.summary\n"
 		    "  cutide merge *.summary --format json -o report.json\n"
 		    "  cutide merge rack1/*.summary --format summary -o rack1.summary\n",
-	.run = run,
+	.execute = execute,
 };

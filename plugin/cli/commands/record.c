@@ -114,10 +114,8 @@ static bool interpret(struct arguments *given, struct recording_options *options
 	if (!why && given->pid &&
 	    !g_ascii_string_to_unsigned(given->pid, 10, 1, INT32_MAX, &pid, NULL))
 		why = "--pid takes the number of one process";
-	if (why) {
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
-		return false;
-	}
+	if (why)
+		return fail_usage(error, "%s", why);
 	if (!channel_arguments_read(given->level, given->buffer_size, &options->channel, error) ||
 	    !channel_arguments_duty_cycle(&given->duty_cycle, error) ||
 	    (given->duration &&
@@ -137,15 +135,15 @@ static bool record(const struct recording_options *options, char *const *program
 		   GError **error)
 {
 	if (!options->pid)
-		return launch_run(options, program, outcome_tell, wait_status, error);
-	g_autoptr(GHashTable) survivors = attach_run(options, error);
+		return launch_and_record(options, program, conclusion_print, wait_status, error);
+	g_autoptr(GHashTable) survivors = attach_and_record(options, error);
 	if (!survivors)
 		return false;
-	outcome_tell(options, &(struct outcome){ .pid = options->pid, .survivors = survivors });
+	conclusion_print(options, &(struct run_end){ .pid = options->pid, .survivors = survivors });
 	return true;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_auto(Arguments) given = { 0 };
 	if (!parse(&given, argc, argv, error))
@@ -192,5 +190,5 @@ const struct command command_record = {
 		    "  cutide record --live -- python3 train.py\n"
 		    "  mpirun -n 8 cutide record -o my-job -- ./my-program\n"
 		    "  srun cutide record --url net://login1 -- ./my-program\n",
-	.run = run,
+	.execute = execute,
 };

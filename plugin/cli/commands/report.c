@@ -32,16 +32,14 @@ static bool set_memory(bt_value *params, const char *text, GError **error)
 static bool read_jobs(const char *text, unsigned *jobs, GError **error)
 {
 	guint64 number = 0;
-	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_JOBS, &number, NULL)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "--jobs takes a number from 1 to %d, not `%s`", MAX_JOBS, text);
-		return false;
-	}
+	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_JOBS, &number, NULL))
+		return fail_usage(error, "--jobs takes a number from 1 to %d, not `%s`", MAX_JOBS,
+				  text);
 	*jobs = (unsigned)number;
 	return true;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_auto(ReportOptions) options = { 0 };
 	g_autofree char *range = NULL, *from = NULL, *to = NULL, *origin = NULL, *memory = NULL,
@@ -83,7 +81,7 @@ static int run(int argc, char **argv, GError **error)
 	struct report_settings settings;
 	struct tasks tasks = { 0 };
 	struct split split = { .settings = &settings, .operands = (const char *const *)paths };
-	bool launched = rank_find(&tasks.rank) && !tasks.rank.ambient;
+	bool launched = rank_find(&tasks.rank) && !tasks.rank.inherited;
 	/* mpirun gives a task a terminal even where its own output goes to a file. */
 	if (launched)
 		g_setenv("NO_COLOR", "1", TRUE);
@@ -125,5 +123,5 @@ const struct command command_report = {
 		    "  cutide report my-trace --format csv --table kernel_names\n"
 		    "  cutide report node1-trace --format summary -o node1.summary\n"
 		    "  mpirun -n 8 cutide report job-traces\n",
-	.run = run,
+	.execute = execute,
 };

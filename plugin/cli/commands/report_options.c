@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/say.h"
 
 void report_options_clear(struct report_options *options)
@@ -33,11 +32,9 @@ bool report_options_put(const struct report_options *options, bt_value *params, 
 	if (!options->top)
 		return true;
 	guint64 rows = 0;
-	if (!g_ascii_string_to_unsigned(options->top, 10, 0, INT32_MAX, &rows, NULL)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "--top takes a number of rows, or 0 for all, not `%s`", options->top);
-		return false;
-	}
+	if (!g_ascii_string_to_unsigned(options->top, 10, 0, INT32_MAX, &rows, NULL))
+		return fail_usage(error, "--top takes a number of rows, or 0 for all, not `%s`",
+				  options->top);
 	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
 	return true;
 }

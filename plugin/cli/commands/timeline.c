@@ -23,14 +23,12 @@ static bool check_unused(const char *output, bool is_folder, GError **error)
 		if (folder && !g_dir_read_name(folder))
 			return true;
 	}
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "%s exists already; remove it, or give -o another path", output);
-	return false;
+	return fail(error, "%s exists already; remove it, or give -o another path", output);
 }
 
 static void explain_ctf(const char *output)
 {
-	g_autofree char *xml = part_data_path("cutide.xml");
+	g_autofree char *xml = install_data_path("cutide.xml");
 	g_autoptr(GPtrArray) drawn = folders_with(output, DRAWING_FILE);
 	if (drawn->len == 0) {
 		say("wrote %s, but the trace holds nothing to draw", output);
@@ -67,7 +65,7 @@ static bool retime_into(const char *folder, const void *data, GError **error)
 static bool write_ctf(const struct inputs *inputs, const char *output, bt_value *params,
 		      GError **error)
 {
-	if (!draft_write(output, retime_into, &(struct retiming){ inputs, params }, error))
+	if (!atomic_folder_write(output, retime_into, &(struct retiming){ inputs, params }, error))
 		return false;
 	explain_ctf(output);
 	return true;
@@ -85,7 +83,7 @@ static bool write_perfetto(const struct inputs *inputs, const char *output, bt_v
 	return true;
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_autofree char *format = NULL, *output = NULL, *memory = NULL;
 	const GOptionEntry entries[] = {
@@ -103,13 +101,11 @@ static int run(int argc, char **argv, GError **error)
 		return EXIT_USAGE;
 	bool ctf = !format || g_str_equal(format, "ctf");
 	if (!ctf && !g_str_equal(format, "perfetto")) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "--format takes ctf or perfetto, not `%s`", format);
+		fail_usage(error, "--format takes ctf or perfetto, not `%s`", format);
 		return EXIT_USAGE;
 	}
 	if (!output || !*output || g_str_equal(output, "-")) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "name the %s to write, with -o", ctf ? "folder" : "file");
+		fail_usage(error, "name the %s to write, with -o", ctf ? "folder" : "file");
 		return EXIT_USAGE;
 	}
 	g_autoptr(bt_value) params = bt_value_map_create();
@@ -135,5 +131,5 @@ const struct command command_timeline = {
 	.summary = "Write traces at their true times, for Trace Compass or Perfetto",
 	.examples = "  cutide timeline my-trace -o my-timeline\n"
 		    "  cutide timeline my-trace --format perfetto -o my-trace.pftrace\n",
-	.run = run,
+	.execute = execute,
 };

@@ -124,10 +124,8 @@ static bool interpret(struct arguments *given, enum subject subject, int64_t *in
 	if (subject != SUBJECT_TRACE &&
 	    (*interval_ns < SHORTEST_LIVE_INTERVAL_NS || *interval_ns > LONGEST_INTERVAL_NS))
 		why = "--interval is from 10ms to 24h";
-	if (why) {
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
-		return false;
-	}
+	if (why)
+		return fail_usage(error, "%s", why);
 	options->pid = (pid_t)pid;
 	if (!channel_arguments_read(NULL, given->buffer_size, &options->channel, error) ||
 	    !channel_arguments_duty_cycle(&given->duty_cycle, error))
@@ -140,10 +138,8 @@ static bt_value *sink_params(const struct arguments *given, const char *stream, 
 {
 	bt_value *params = bt_value_map_create();
 	bt_value_map_insert_signed_integer_entry(params, "interval", interval_ns);
-	if (given->format)
-		bt_value_map_insert_string_entry(params, "format", given->format);
-	if (given->output)
-		bt_value_map_insert_string_entry(params, "output", given->output);
+	params_set_text(params, "format", given->format);
+	params_set_text(params, "output", given->output);
 	bt_value_map_insert_string_entry(params, "stream", stream);
 	return params;
 }
@@ -155,7 +151,7 @@ static bool show_trace(const struct arguments *given, const bt_value *params, GE
 	       graph_run(inputs, &(struct stage){ "cutide", "report", params }, 1, error);
 }
 
-static int run(int argc, char **argv, GError **error)
+static int execute(int argc, char **argv, GError **error)
 {
 	g_auto(Arguments) given = { 0 };
 	enum subject subject;
@@ -175,7 +171,7 @@ static int run(int argc, char **argv, GError **error)
 	if (subject == SUBJECT_TRACE)
 		return show_trace(&given, params, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (subject == SUBJECT_SESSION)
-		return viewer_run(given.operands[0], params, options.duration_ns, error)
+		return viewer_show(given.operands[0], params, options.duration_ns, error)
 			       ? EXIT_SUCCESS
 			       : EXIT_FAILURE;
 
@@ -185,7 +181,7 @@ static int run(int argc, char **argv, GError **error)
 	g_autofree char *name = options.pid ? attach_check(options.pid, error) : NULL;
 	int wait_status = 0;
 	if ((options.pid && !name) ||
-	    !watch_run(&options, given.operands, params, &wait_status, error))
+	    !watch_live(&options, given.operands, params, &wait_status, error))
 		return EXIT_FAILURE;
 	return child_propagate_end(wait_status);
 }
@@ -199,5 +195,5 @@ const struct command command_top = {
 		    "  cutide top --pid 4242 --duration 1min --format json\n"
 		    "  cutide top net://localhost/host/node7/my-session\n"
 		    "  cutide top my-trace --interval 10ms\n",
-	.run = run,
+	.execute = execute,
 };

@@ -10,10 +10,6 @@
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/graph_error.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
-
 #define SOURCE_NAME "live"
 #define RETRY_US 50000
 #define MESSAGE_BYTES 4096
@@ -40,10 +36,8 @@ static bool find_classes(struct reading *reading, const GPtrArray *plugins, GErr
 		bt_plugin_borrow_source_component_class_by_name_const(ctf, "lttng-live");
 	if (reading->sink_class && reading->source_class)
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "Babeltrace2 lacks source.ctf.lttng-live or sink.cutide.report; install "
-		    "babeltrace2 and cutide again");
-	return false;
+	return fail(error, "Babeltrace2 lacks source.ctf.lttng-live or sink.cutide.report; install "
+			   "babeltrace2 and cutide again");
 }
 
 /* A line for each live session of the relay daemon. NULL if that does not answer. */
@@ -83,12 +77,10 @@ static bool refuse_url(const struct reading *reading, GError **error)
 		      "is its --live-port, which by default only its own host reaches";
 	else if (*sessions)
 		why = "there is no such session, or it has a viewer already. These are live:";
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot watch %s: %s%s", reading->url,
-		    why, sessions ? sessions : "");
-	return false;
+	return fail(error, "cannot watch %s: %s%s", reading->url, why, sessions ? sessions : "");
 }
 
-static bool fail(const struct reading *reading, bool attached, GError **error)
+static bool take_failure(const struct reading *reading, bool attached, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autofree char *component = NULL;
@@ -100,9 +92,8 @@ static bool fail(const struct reading *reading, bool attached, GError **error)
 	if (!attached)
 		return refuse_url(reading, error);
 	g_autofree char *sessions = list_sessions(reading);
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "lost the session %s: %s",
-		    reading->url, sessions ? cause->message : "its relay daemon has gone");
-	return false;
+	return fail(error, "lost the session %s: %s", reading->url,
+		    sessions ? cause->message : "its relay daemon has gone");
 }
 
 static bt_graph *create_graph(const struct reading *reading, const bt_value *source_params)
@@ -152,7 +143,7 @@ static bool read_session(struct reading *reading, GError **error)
 		return refuse_url(reading, error);
 	g_autoptr(bt_graph) graph = NULL;
 	if (!build(reading, &graph))
-		return fail(reading, false, error);
+		return take_failure(reading, false, error);
 	for (bool attached = false;; attached = true) {
 		bt_graph_run_once_status status = bt_graph_run_once(graph);
 		if (bt_interrupter_is_set(interrupter)) {
@@ -160,7 +151,7 @@ static bool read_session(struct reading *reading, GError **error)
 			return true;
 		}
 		if (status < 0)
-			return fail(reading, attached, error);
+			return take_failure(reading, attached, error);
 		if (reading->listener >= 0)
 			send(reading->listener, ATTACHED, strlen(ATTACHED), MSG_NOSIGNAL);
 		reading->listener = -1;
@@ -171,7 +162,7 @@ static bool read_session(struct reading *reading, GError **error)
 	}
 }
 
-bool viewer_run(const char *url, const bt_value *params, int64_t duration_ns, GError **error)
+bool viewer_show(const char *url, const bt_value *params, int64_t duration_ns, GError **error)
 {
 	/* It lives as long as the handlers do. */
 	interrupter = bt_interrupter_create();
@@ -213,9 +204,7 @@ bool viewer_attach(struct viewer *viewer, const char *url, GError **error)
 		recv(viewer->socket, answer, sizeof(answer) - 1, 0);
 	if (g_str_equal(answer, ATTACHED))
 		return true;
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    *answer ? answer : "the process that shows the view has died");
-	return false;
+	return fail(error, "%s", *answer ? answer : "the process that shows the view has died");
 }
 
 void viewer_hang_up(const struct viewer *viewer)

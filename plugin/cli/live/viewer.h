@@ -10,7 +10,7 @@
  * In this process, until the session ends, `duration_ns` is over (unless 0), or SIGINT, SIGTERM or
  * SIGHUP comes. `params` are the sink's.
  */
-bool viewer_run(const char *url, const bt_value *params, int64_t duration_ns, GError **error);
+bool viewer_show(const char *url, const bt_value *params, int64_t duration_ns, GError **error);
 
 /* One in a process of its own. It takes no signal, and so reads its session to the end. */
 struct viewer {

@@ -5,7 +5,6 @@
 
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
-#include "plugin/cli/live/view_session.h"
 #include "plugin/cli/live/viewer.h"
 #include "plugin/cli/session/daemon.h"
 #include "plugin/cli/session/environment.h"
@@ -16,8 +15,8 @@
 #include "plugin/cli/session/watchdog.h"
 
 #define POLL_US 20000
-#define DRAIN_PATIENCE_S 30
-#define SURVEY_PERIOD_US 500000
+#define DRAIN_TIMEOUT_S 30
+#define RESCAN_PERIOD_US 500000
 
 struct watch {
 	const struct watch_options *options;
@@ -25,10 +24,10 @@ struct watch {
 	char session[48];
 	char *folder; /* the relay's */
 	struct relay relay;
-	struct guard guard;
+	struct watchdog watchdog;
 	struct viewer viewer;
-	GHashTable *admitted; /* pids */
-	bool has_program, program_runs;
+	GHashTable *tracked; /* pids */
+	bool has_program, program_is_alive;
 	struct program program;
 };
 
@@ -39,7 +38,7 @@ static void remove_relay(struct watch *watch)
 		folder_remove(watch->folder);
 }
 
-static void clean_up_as_guard(void *data)
+static void clean_up_as_watchdog(void *data)
 {
 	struct watch *watch = data;
 	session_destroy(watch->session, NULL);
@@ -55,17 +54,22 @@ static bool start_relay(struct watch *watch, GError **error)
 	}
 	watch->folder = g_canonicalize_filename(folder, NULL);
 	return relay_start(&watch->relay, watch->folder, error) &&
-	       guard_post(&watch->guard, clean_up_as_guard, watch, -1, error);
+	       watchdog_start(&watch->watchdog, clean_up_as_watchdog, watch, -1, error);
 }
 
 static bool start_view(struct watch *watch, GError **error)
 {
 	const struct watch_options *options = watch->options;
-	struct channel_options channel = { options->channel,
-					   .run = watch->has_program ? watch->run : 0 };
-	if (!channel_plan(&channel, 1, error) || !start_relay(watch, error) ||
-	    !view_session_create(watch->session, watch->relay.url, &channel, options->pid != 0,
-				 error))
+	struct session_options session = {
+		.kind = SESSION_LIVE,
+		.url = watch->relay.url,
+		.channel = { options->channel, .run = watch->has_program ? watch->run : 0,
+			     .view_only = true },
+		.tracks_pids = options->pid != 0,
+	};
+	if (!channel_plan(&session.channel, 1, error) || !start_relay(watch, error) ||
+	    !session_create(watch->session, &session, error) ||
+	    !session_start(watch->session, error))
 		return false;
 	g_autofree char *url =
 		g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", watch->relay.live_port,
@@ -75,49 +79,22 @@ static bool start_view(struct watch *watch, GError **error)
 
 static bool start_program(struct watch *watch, char *const *argv)
 {
-	g_auto(GStrv) settings = environment_settings(watch->options->duty_cycle);
-	for (char **setting = settings; *setting; setting++) {
-		g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
-		g_setenv(parts[0], parts[1], TRUE);
-	}
-	g_autofree char *run = g_strdup_printf("%" PRIu64, watch->run);
-	g_setenv("CUTIDE_RUN", run, TRUE);
-	/* A loaded host misses the 3 s for which a process would wait for the daemon. */
-	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "30000", FALSE);
-	g_auto(GStrv) environment = g_get_environ();
+	environment_extend_register_timeout();
+	g_auto(GStrv) environment = environment_for_run(watch->run, watch->options->duty_cycle);
 	return program_start(&watch->program, argv, environment);
-}
-
-/* The pid of one that has ended may go to a stranger. */
-static gboolean dismiss_if_ended(void *pid, G_GNUC_UNUSED void *value, void *session)
-{
-	bool ended = !process_runs(GPOINTER_TO_INT(pid));
-	if (ended)
-		session_dismiss(session, GPOINTER_TO_INT(pid));
-	return ended;
-}
-
-static void admit_family(struct watch *watch)
-{
-	g_hash_table_foreach_remove(watch->admitted, dismiss_if_ended, watch->session);
-	g_autoptr(GHashTable) family = processes_below(watch->options->pid);
-	g_autoptr(GList) pids = g_hash_table_get_keys(family);
-	for (const GList *pid = pids; pid; pid = pid->next)
-		if (g_hash_table_add(watch->admitted, pid->data))
-			session_admit(watch->session, GPOINTER_TO_INT(pid->data), NULL);
 }
 
 /* Waits a moment. False once there is nothing more to watch. */
 static bool goes_on(struct watch *watch)
 {
 	if (watch->has_program) {
-		watch->program_runs =
+		watch->program_is_alive =
 			!program_wait(&watch->program, g_get_monotonic_time() + POLL_US);
-		return watch->program_runs;
+		return watch->program_is_alive;
 	}
 	g_usleep(POLL_US);
 	pid_t pid = watch->options->pid;
-	return !signals_exit_request() && (!pid || process_runs(pid));
+	return !signals_exit_request() && (!pid || process_is_alive(pid));
 }
 
 static void follow(struct watch *watch, char *const *program)
@@ -127,12 +104,12 @@ static void follow(struct watch *watch, char *const *program)
 		return;
 	if (!watch->has_program && !options->pid)
 		say("watching your processes that were started under `cutide env`");
-	gint64 now_us = g_get_monotonic_time(), survey_us = now_us;
+	gint64 now_us = g_get_monotonic_time(), rescan_us = now_us;
 	gint64 end_us = options->duration_ns ? now_us + options->duration_ns / 1000 : G_MAXINT64;
 	do {
-		if (options->pid && now_us >= survey_us) {
-			admit_family(watch);
-			survey_us = now_us + SURVEY_PERIOD_US;
+		if (options->pid && now_us >= rescan_us) {
+			session_track_tree(watch->session, options->pid, watch->tracked, NULL);
+			rescan_us = now_us + RESCAN_PERIOD_US;
 		}
 		now_us = g_get_monotonic_time();
 	} while (goes_on(watch) && now_us < end_us && !viewer_has_ended(&watch->viewer));
@@ -142,25 +119,25 @@ static void follow(struct watch *watch, char *const *program)
 static bool await_viewer(struct watch *watch)
 {
 	viewer_hang_up(&watch->viewer);
-	gint64 deadline_us = g_get_monotonic_time() + (gint64)DRAIN_PATIENCE_S * G_USEC_PER_SEC;
+	gint64 deadline_us = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
 	while (!viewer_has_ended(&watch->viewer) && g_get_monotonic_time() < deadline_us)
 		g_usleep(POLL_US);
 	remove_relay(watch);
 	return viewer_await(&watch->viewer);
 }
 
-bool watch_run(const struct watch_options *options, char *const *program, const bt_value *params,
-	       int *wait_status, GError **error)
+bool watch_live(const struct watch_options *options, char *const *program, const bt_value *params,
+		int *wait_status, GError **error)
 {
 	bool started = false;
 	if (!daemon_reach(options->pid ? HOME_AS_SET : HOME_USUAL, &started, error))
 		return false;
 	if (started)
 		say("started LTTng's session daemon, which stays for later recordings");
-	g_autoptr(GHashTable) admitted = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tracked = g_hash_table_new(NULL, NULL);
 	struct watch watch = { options,
 			       (uint64_t)g_random_int_range(1, INT32_MAX) << 32 | g_random_int(),
-			       .admitted = admitted, .has_program = program[0] != NULL };
+			       .tracked = tracked, .has_program = program[0] != NULL };
 	g_snprintf(watch.session, sizeof(watch.session), "cutide-top-%" PRIu64, watch.run);
 
 	signals_hold();
@@ -173,10 +150,10 @@ bool watch_run(const struct watch_options *options, char *const *program, const 
 	if (cut_off)
 		say("LTTng's session daemon died, or the session was destroyed");
 	bool shown = forked && await_viewer(&watch);
-	guard_dismiss(&watch.guard);
+	watchdog_stop(&watch.watchdog);
 	g_free(watch.folder);
 
-	if (watch.program_runs) {
+	if (watch.program_is_alive) {
 		say("the program runs on untraced");
 		program_wait(&watch.program, G_MAXINT64);
 	}

@@ -18,5 +18,5 @@ struct watch_options {
  * process. `params` are those of sink.cutide.report. `wait_status` is the program's, or else tells
  * whether the view failed. Call it before any thread exists.
  */
-bool watch_run(const struct watch_options *options, char *const *program, const bt_value *params,
-	       int *wait_status, GError **error);
+bool watch_live(const struct watch_options *options, char *const *program, const bt_value *params,
+		int *wait_status, GError **error);

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/summary/file.h"
 #include "plugin/cli/base/say.h"
 
@@ -72,7 +71,7 @@ static const char *unpacker(const char *path, const struct head *head)
 	return NULL;
 }
 
-char *foreign_file_hint(const char *path)
+char *diagnose_hint(const char *path)
 {
 	struct head head = read_head(path);
 	g_autofree char *word = shell_word(path);
@@ -99,7 +98,7 @@ char *foreign_file_hint(const char *path)
 	return NULL;
 }
 
-bool foreign_may_be_trace(const char *path)
+bool diagnose_may_be_trace(const char *path)
 {
 	struct head head = read_head(path);
 	bool unreadable =
@@ -108,11 +107,11 @@ bool foreign_may_be_trace(const char *path)
 	       (unreadable && g_regex_match_simple("\\.(json|json\\.gz|sqlite)$", path, 0, 0));
 }
 
-char *foreign_file_verdict(const char *path)
+char *diagnose_unknown_file(const char *path)
 {
 	if (read_head(path).length == 0)
 		return g_strdup_printf("%s is empty", path);
-	return g_strdup_printf("%s is not a trace; " FOREIGN_KNOWN_FORMATS, path);
+	return g_strdup_printf("%s is not a trace; " KNOWN_FORMATS, path);
 }
 
 static bool holds_ctf_streams(const char *folder)
@@ -150,7 +149,7 @@ static bool ends_inside_a_packet(const char *metadata)
 	return cut;
 }
 
-bool foreign_has_stunted_metadata(const char *folder)
+bool diagnose_truncated_metadata(const char *folder)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
 	return g_file_test(metadata, G_FILE_TEST_IS_REGULAR) &&
@@ -158,7 +157,7 @@ bool foreign_has_stunted_metadata(const char *folder)
 		ends_inside_a_packet(metadata));
 }
 
-bool foreign_check_ctf_folder(const char *folder, GError **error)
+bool diagnose_ctf_folder(const char *folder, GError **error)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
 	bool exists = g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
@@ -166,24 +165,20 @@ bool foreign_check_ctf_folder(const char *folder, GError **error)
 		return true;
 
 	const char *state = "is missing";
-	if (exists && access(metadata, R_OK) != 0) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot read %s: %s",
-			    metadata, g_strerror(errno));
-		return false;
-	}
+	if (exists && access(metadata, R_OK) != 0)
+		return fail(error, "cannot read %s: %s", metadata, g_strerror(errno));
 	if (exists)
 		state = read_head(metadata).length ? "is damaged, or is no CTF metadata"
 						   : "is empty";
-	g_set_error(
-		error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return fail(
+		error,
 		"%s %s, and the trace cannot be read without it. If its LTTng session still "
 		"runs, end it with `lttng destroy`; if this is a copy, copy the whole folder again",
 		metadata, state);
-	return false;
 }
 
 /* `reason` is Babeltrace2's, which quotes the file that it cannot index. */
-static char *blame_file(const char *path, const char *name, const char *reason)
+static char *explain_stream(const char *path, const char *name, const char *reason)
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return NULL;
@@ -205,16 +200,16 @@ static char *blame_file(const char *path, const char *name, const char *reason)
 	return NULL;
 }
 
-char *foreign_blame_stream(const GPtrArray *folders, const char *reason)
+char *diagnose_ctf_failure(const GPtrArray *folders, const char *reason)
 {
 	for (guint i = 0; i < folders->len; i++) {
 		g_autoptr(GDir) dir = g_dir_open(folders->pdata[i], 0, NULL);
 		for (const char *name; dir && (name = g_dir_read_name(dir));) {
 			g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
 			bool is_stream = name[0] != '.' && !g_str_equal(name, "metadata");
-			char *blame = is_stream ? blame_file(path, name, reason) : NULL;
-			if (blame)
-				return blame;
+			char *explanation = is_stream ? explain_stream(path, name, reason) : NULL;
+			if (explanation)
+				return explanation;
 		}
 	}
 	return g_strdup_printf(

@@ -1,6 +1,6 @@
 #include "plugin/cli/read/duplicate_inputs.h"
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/read/scan.h"
 
 static const char *path_of(const struct source *source)
@@ -17,35 +17,35 @@ static bool is_timeline(const struct source *source)
 struct originals {
 	GHashTable *by_run;
 	bool has_import;
-	const struct source *reading, *twin;
+	const struct source *reading, *duplicated;
 };
 
 /* A timeline keeps the environment of its trace. An import has none, and is known by a process. */
-static void *run_of(const struct sighting *sighting)
+static void *run_of(const struct event_info *event_info)
 {
-	return (void *)(sighting->environment ? sighting->environment : sighting->process);
+	return (void *)(event_info->environment ? event_info->environment : event_info->process);
 }
 
-static bool add_original(void *data, const struct sighting *sighting)
+static bool add_original(void *data, const struct event_info *event_info)
 {
 	struct originals *originals = data;
-	if (!run_of(sighting))
+	if (!run_of(event_info))
 		return true;
-	g_hash_table_insert(originals->by_run, run_of(sighting), (void *)originals->reading);
-	originals->has_import |= !sighting->environment;
+	g_hash_table_insert(originals->by_run, run_of(event_info), (void *)originals->reading);
+	originals->has_import |= !event_info->environment;
 	return false;
 }
 
-static bool find_twin(void *data, const struct sighting *sighting)
+static bool find_duplicate(void *data, const struct event_info *event_info)
 {
 	struct originals *originals = data;
-	if (!originals->twin)
-		originals->twin = g_hash_table_lookup(originals->by_run, run_of(sighting));
+	if (!originals->duplicated)
+		originals->duplicated = g_hash_table_lookup(originals->by_run, run_of(event_info));
 	/* The first process of an import may come anywhere in its timeline. */
-	return !originals->twin && !sighting->environment && originals->has_import;
+	return !originals->duplicated && !event_info->environment && originals->has_import;
 }
 
-bool twins_check(const struct inputs *inputs, GError **error)
+bool duplicate_inputs_check(const struct inputs *inputs, GError **error)
 {
 	g_autoptr(GPtrArray) timelines = g_ptr_array_new();
 	for (guint i = 0; i < inputs->sources->len; i++) {
@@ -57,17 +57,15 @@ bool twins_check(const struct inputs *inputs, GError **error)
 	for (guint i = 0; timelines->len && i < inputs->sources->len; i++) {
 		originals.reading = inputs->sources->pdata[i];
 		if (!is_timeline(originals.reading))
-			peek(originals.reading, add_original, &originals);
+			scan_events(originals.reading, add_original, &originals);
 	}
 	for (guint i = 0; g_hash_table_size(by_run) && i < timelines->len; i++) {
-		peek(timelines->pdata[i], find_twin, &originals);
-		if (originals.twin) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		scan_events(timelines->pdata[i], find_duplicate, &originals);
+		if (originals.duplicated)
+			return fail(error,
 				    "%s is a timeline of %s, and together they would count each "
 				    "event twice; name only one of them",
-				    path_of(timelines->pdata[i]), path_of(originals.twin));
-			return false;
-		}
+				    path_of(timelines->pdata[i]), path_of(originals.duplicated));
 	}
 	return true;
 }

@@ -4,4 +4,4 @@
 #include "plugin/cli/read/inputs.h"
 
 /* Refuses inputs that hold both. */
-bool twins_check(const struct inputs *inputs, GError **error);
+bool duplicate_inputs_check(const struct inputs *inputs, GError **error);

@@ -11,9 +11,6 @@
 #include "plugin/cli/read/repair.h"
 #include "plugin/cli/read/trim.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)
-
 #define SOURCE_PREFIX "source-"
 #define RETRY_US 10000
 
@@ -43,10 +40,8 @@ static bool find_class(const struct inputs *inputs, const struct stage *stage, b
 			bt_plugin_borrow_filter_component_class_by_name_const(plugin, stage->name);
 	if (node->sink_class || node->filter_class)
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "%s lacks the component `%s`; build or install it again",
+	return fail(error, "%s lacks the component `%s`; build or install it again",
 		    bt_plugin_get_path(plugin), stage->name);
-	return false;
 }
 
 /* Our own sources name their file in each message; Babeltrace2's often do not. */
@@ -56,15 +51,16 @@ static void name_source(const struct source *source, GError **error)
 	if (!error)
 		return;
 	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		g_autofree char *blame = foreign_blame_stream(source->paths, (*error)->message);
+		g_autofree char *explanation =
+			diagnose_ctf_failure(source->paths, (*error)->message);
 		g_clear_error(error);
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, blame);
+		fail(error, "%s", explanation);
 	} else if (!strstr((*error)->message, path)) {
 		g_prefix_error(error, "cannot read %s: ", path);
 	}
 }
 
-static bool fail(const struct inputs *inputs, GError **error)
+static bool take_failure(const struct inputs *inputs, GError **error)
 {
 	g_autofree char *component = NULL;
 	graph_error_take(error, CUTIDE_ERROR_FAILED, &component);
@@ -73,9 +69,8 @@ static bool fail(const struct inputs *inputs, GError **error)
 		name_source(inputs->sources->pdata[index], error);
 	} else if (error && strstr((*error)->message, "timestamp is less than muxer")) {
 		g_clear_error(error);
-		g_set_error_literal(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"a trace is damaged, so that its times go back; copy or record it again");
+		fail(error,
+		     "a trace is damaged, so that its times go back; copy or record it again");
 	}
 	return false;
 }
@@ -126,8 +121,7 @@ static bt_graph *create_graph(const struct inputs *inputs, const struct stage *s
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_OK:
 		return bt_graph_create(version);
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_NO_MATCH:
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "a trace needs a newer message protocol than cutide speaks, as CTF 2 "
+		fail(error, "a trace needs a newer message protocol than cutide speaks, as CTF 2 "
 			    "does; record it as CTF 1.8");
 		return NULL;
 	default:
@@ -165,12 +159,10 @@ static bool feed(bt_graph *graph, const bt_port_output *output, struct node *nod
 		input = bt_component_sink_borrow_input_port_by_index_const(node->sink, index);
 	if (node->filter && index < bt_component_filter_get_input_port_count(node->filter))
 		input = bt_component_filter_borrow_input_port_by_index_const(node->filter, index);
-	if (!input) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (!input)
+		return fail(
+			error,
 			"a component of the graph has fewer input ports than there are streams");
-		return false;
-	}
 	if (bt_graph_connect_ports(graph, output, input, NULL) == BT_GRAPH_CONNECT_PORTS_STATUS_OK)
 		return true;
 	graph_error_take(error, CUTIDE_ERROR_FAILED, NULL);
@@ -204,7 +196,7 @@ static bool feed_from_port(bt_graph *graph, const struct inputs *inputs, guint i
 	struct node trimmer = { .filter =
 					trim_add(graph, name, bt_value_integer_signed_get(begin)) };
 	if (!trimmer.filter)
-		return fail(inputs, error);
+		return take_failure(inputs, error);
 	return feed(graph, port, &trimmer, error) &&
 	       feed_from_filter(graph, trimmer.filter, next, error);
 }
@@ -263,7 +255,7 @@ static bool build_and_run(const struct inputs *inputs, const struct stage *stage
 	while (!bt_interrupter_is_set(interrupter)) {
 		bt_graph_run_status status = bt_graph_run(graph);
 		if (status != BT_GRAPH_RUN_STATUS_AGAIN)
-			return status == BT_GRAPH_RUN_STATUS_OK || fail(inputs, error);
+			return status == BT_GRAPH_RUN_STATUS_OK || take_failure(inputs, error);
 		g_usleep(RETRY_US);
 	}
 	return false;
@@ -285,15 +277,16 @@ bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t s
 	allow_many_files();
 	bt_interrupter *interrupter = bt_interrupter_create();
 	signals_begin_interrupting(interrupter);
-	struct mended *mended = mend(inputs, error);
-	bool ok = mended && build_and_run(&mended->inputs, stages, stage_count, interrupter, error);
+	struct repaired *repaired = repair_inputs(inputs, error);
+	bool ok = repaired &&
+		  build_and_run(&repaired->inputs, stages, stage_count, interrupter, error);
 	/* A report says so itself. */
 	for (guint i = 0;
-	     ok && !g_str_equal(stages[stage_count - 1].name, "report") && i < mended->cut->len;
+	     ok && !g_str_equal(stages[stage_count - 1].name, "report") && i < repaired->cut->len;
 	     i++)
 		say("%s is cut off, so the events after the cut are missing",
-		    (char *)mended->cut->pdata[i]);
-	g_clear_pointer(&mended, mended_free);
+		    (char *)repaired->cut->pdata[i]);
+	g_clear_pointer(&repaired, repaired_free);
 	signals_end_interrupting();
 	bt_interrupter_put_ref(interrupter);
 	return ok;

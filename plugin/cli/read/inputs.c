@@ -6,14 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/summary/file.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
 #include "plugin/cli/read/graph_error.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 
 /* The state of the search below one named path. */
 struct search {
@@ -166,9 +163,7 @@ static bool push_entries(GPtrArray *pending, const char *folder, GError **error)
 
 static bool fail_to_read(const char *path, GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot read %s: %s", path,
-		    g_strerror(errno));
-	return false;
+	return fail(error, "cannot read %s: %s", path, g_strerror(errno));
 }
 
 static bool visit(struct search *search, const char *path, GPtrArray *pending, GError **error)
@@ -189,7 +184,7 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	g_autoptr(GError) cause = NULL;
 	/* Babeltrace 2.1 aborts when it is asked about metadata of a few bytes, and 2.0 hangs on a
 	 * cut packet. */
-	if (!is_folder || !foreign_has_stunted_metadata(path))
+	if (!is_folder || !diagnose_truncated_metadata(path))
 		find_offer(search->inputs->plugins, path, is_folder, &offer, &cause);
 	G_GNUC_UNUSED g_autofree char *group = offer.group;
 	g_autofree char *reason = offer.reason;
@@ -199,7 +194,7 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 			add_path(search->inputs->sources, &offer, path);
 		return true;
 	}
-	if (is_folder && !foreign_check_ctf_folder(path, error))
+	if (is_folder && !diagnose_ctf_folder(path, error))
 		return false;
 	if (cause) {
 		g_propagate_error(error, g_steal_pointer(&cause));
@@ -208,13 +203,13 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder)
 		return push_entries(pending, path, error);
 	search->other_files++;
-	if (foreign_may_be_trace(path))
+	if (diagnose_may_be_trace(path))
 		g_ptr_array_add(search->left_out, g_strdup(path));
 	/* With no folder entered, this is the very file that the user named. */
 	if (reason && g_hash_table_size(search->entered) == 0 && !summary_recognise(path))
 		search->hint = g_strdup_printf("cannot read %s: %s", path, reason);
 	if (!search->hint)
-		search->hint = foreign_file_hint(path);
+		search->hint = diagnose_hint(path);
 	return true;
 }
 
@@ -223,7 +218,7 @@ static char *why_no_trace(const struct search *search, const char *path)
 	if (search->hint)
 		return g_strdup(search->hint);
 	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return foreign_file_verdict(path);
+		return diagnose_unknown_file(path);
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
 		return g_strdup_printf("%s is a pipe or a device; save the trace to a file first",
 				       path);
@@ -232,7 +227,7 @@ static char *why_no_trace(const struct search *search, const char *path)
 			"nothing was recorded in %s: it holds no file. LTTng writes a trace only "
 			"if a traced program runs during the session",
 			path);
-	return g_strdup_printf("%s holds no trace; " FOREIGN_KNOWN_FORMATS, path);
+	return g_strdup_printf("%s holds no trace; " KNOWN_FORMATS, path);
 }
 
 static bool is_standard_output(const char *path)
@@ -287,7 +282,7 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 struct inputs *inputs_find(const char *const *paths, GError **error)
 {
 	if (!paths[0]) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "name a trace to read");
+		fail_usage(error, "name a trace to read");
 		return NULL;
 	}
 	g_autoptr(GPtrArray) plugins = plugins_load(error);
@@ -303,7 +298,7 @@ struct inputs *inputs_find(const char *const *paths, GError **error)
 		if (!search_path(inputs, taken, *paths, error))
 			return NULL;
 	}
-	return twins_check(inputs, error) ? g_steal_pointer(&inputs) : NULL;
+	return duplicate_inputs_check(inputs, error) ? g_steal_pointer(&inputs) : NULL;
 }
 
 void inputs_free(struct inputs *inputs)
@@ -316,15 +311,15 @@ void inputs_free(struct inputs *inputs)
 /* The trace that is the same file or folder as `path`, or NULL. */
 static const char *trace_at(const struct inputs *inputs, const char *path)
 {
-	struct stat wanted;
-	if (stat(path, &wanted) != 0)
+	struct stat target;
+	if (stat(path, &target) != 0)
 		return NULL;
 	for (guint s = 0; s < inputs->sources->len; s++) {
 		const struct source *source = inputs->sources->pdata[s];
 		for (guint i = 0; i < source->paths->len; i++) {
 			struct stat status;
 			if (stat(source->paths->pdata[i], &status) == 0 &&
-			    status.st_dev == wanted.st_dev && status.st_ino == wanted.st_ino)
+			    status.st_dev == target.st_dev && status.st_ino == target.st_ino)
 				return source->paths->pdata[i];
 		}
 	}
@@ -348,13 +343,11 @@ bool inputs_check_output(const struct inputs *inputs, const char *output, GError
 	g_autofree char *path = g_strdup(output);
 	do {
 		const char *trace = trace_at(inputs, path);
-		if (trace) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-				    "writing to %s would spoil the trace %s; give -o a path "
-				    "outside it",
-				    output, trace);
-			return false;
-		}
+		if (trace)
+			return fail_usage(error,
+					  "writing to %s would spoil the trace %s; give -o a path "
+					  "outside it",
+					  output, trace);
 	} while (go_up(&path));
 	return true;
 }

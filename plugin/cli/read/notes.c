@@ -76,24 +76,24 @@ bool notes_write(const GArray *notes, const char *folder, const char *host, int6
 
 struct search {
 	GArray *notes;
-	struct sighting last;
-	guint unplaced;
+	struct event_info last;
+	guint unmatched;
 	uint64_t events;
 };
 
-static bool place(void *data, const struct sighting *sighting)
+static bool match_process(void *data, const struct event_info *event_info)
 {
 	struct search *search = data;
-	if (sighting->process)
-		search->last = *sighting;
-	for (guint i = 0; sighting->pid && i < search->notes->len; i++) {
+	if (event_info->process)
+		search->last = *event_info;
+	for (guint i = 0; event_info->pid && i < search->notes->len; i++) {
 		struct note *note = &g_array_index(search->notes, struct note, i);
-		if (!note->process && note->pid == sighting->pid) {
-			note->process = sighting->process;
-			search->unplaced--;
+		if (!note->process && note->pid == event_info->pid) {
+			note->process = event_info->process;
+			search->unmatched--;
 		}
 	}
-	return !search->last.process || (search->unplaced && ++search->events < EVENTS_SEARCHED);
+	return !search->last.process || (search->unmatched && ++search->events < EVENTS_SEARCHED);
 }
 
 bool notes_store(GArray *notes, const char *folder, GError **error)
@@ -102,15 +102,15 @@ bool notes_store(GArray *notes, const char *folder, GError **error)
 		notes->len ? inputs_find((const char *[]){ folder, NULL }, NULL) : NULL;
 	if (!inputs)
 		return true;
-	g_autoptr(Mended) mended = mend(inputs, error);
-	if (!mended)
+	g_autoptr(Repaired) repaired = repair_inputs(inputs, error);
+	if (!repaired)
 		return false;
 
 	struct search search = { notes };
 	for (guint i = 0; i < notes->len; i++)
-		search.unplaced += g_array_index(notes, struct note, i).pid != 0;
-	for (guint i = 0; i < mended->inputs.sources->len; i++)
-		peek(mended->inputs.sources->pdata[i], place, &search);
+		search.unmatched += g_array_index(notes, struct note, i).pid != 0;
+	for (guint i = 0; i < repaired->inputs.sources->len; i++)
+		scan_events(repaired->inputs.sources->pdata[i], match_process, &search);
 	if (!search.last.process)
 		return true;
 	for (guint i = 0; i < notes->len; i++) {

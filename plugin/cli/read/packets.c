@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_HEADER_BYTES 84
-#define MOST_PACKET_BITS (UINT64_C(8) << 32)
+#define MAX_HEADER_BYTES 84
+#define MAX_PACKET_BITS (UINT64_C(8) << 32)
 #define INDEX_HEADER_BYTES 16
 
 /* Each starts with the magic, a UUID and the ids of the stream's class and of the stream. */
@@ -17,7 +17,7 @@ static const struct packet_layout layouts[] = {
 };
 
 struct header {
-	uint8_t bytes[MOST_HEADER_BYTES];
+	uint8_t bytes[MAX_HEADER_BYTES];
 	size_t length;
 };
 
@@ -48,7 +48,7 @@ static bool fits(const struct header *header, const struct packet_layout *layout
 	uint64_t packet_bits = field(header, layout->packet_size_at);
 	return header->length >= layout->header_bytes && has_magic(header) &&
 	       content_bits / 8 >= layout->header_bytes && content_bits <= packet_bits &&
-	       packet_bits % 8 == 0 && packet_bits <= MOST_PACKET_BITS;
+	       packet_bits % 8 == 0 && packet_bits <= MAX_PACKET_BITS;
 }
 
 /* Where LTTng's index says that the stream ends; 0 if it has none. */
@@ -72,53 +72,53 @@ static uint64_t indexed_bytes(const char *folder, const char *name)
 	return GUINT64_FROM_BE(last[0]) + GUINT64_FROM_BE(last[1]) / 8;
 }
 
-static void walk(int file, uint64_t expected_bytes, struct packet_survey *survey)
+static void walk(int file, uint64_t expected_bytes, struct stream_extent *extent)
 {
-	const struct packet_layout *layout = survey->layout;
-	while (survey->whole_bytes < survey->file_bytes) {
-		struct header header = read_header(file, survey->whole_bytes);
+	const struct packet_layout *layout = extent->layout;
+	while (extent->whole_bytes < extent->file_bytes) {
+		struct header header = read_header(file, extent->whole_bytes);
 		if (!layout || !fits(&header, layout)) {
 			/* A host that crashed leaves zeros where it had yet to write. */
 			bool blank = layout && field(&header, 0) == 0;
-			bool stub = header.length < MOST_HEADER_BYTES && has_magic(&header) &&
+			bool stub = header.length < MAX_HEADER_BYTES && has_magic(&header) &&
 				    (layout || expected_bytes);
-			survey->cut = blank || stub;
+			extent->cut = blank || stub;
 			return;
 		}
-		uint64_t left = survey->file_bytes - survey->whole_bytes;
+		uint64_t left = extent->file_bytes - extent->whole_bytes;
 		uint64_t packet_bytes = field(&header, layout->packet_size_at) / 8;
 		if (packet_bytes > left) {
-			survey->cut = true;
-			survey->tail_bytes = MIN(left, field(&header, layout->content_size_at) / 8);
+			extent->cut = true;
+			extent->tail_bytes = MIN(left, field(&header, layout->content_size_at) / 8);
 			return;
 		}
-		survey->whole_bytes += packet_bytes;
+		extent->whole_bytes += packet_bytes;
 	}
-	survey->cut = expected_bytes > survey->file_bytes;
+	extent->cut = expected_bytes > extent->file_bytes;
 }
 
-struct packet_survey packets_survey(const char *folder, const char *name)
+struct stream_extent packets_measure(const char *folder, const char *name)
 {
-	struct packet_survey survey = { 0 };
+	struct stream_extent extent = { 0 };
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 	int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (file < 0)
-		return survey;
+		return extent;
 	/* A running session writes a packet before its entry, so the index is read first. */
 	uint64_t expected_bytes = indexed_bytes(folder, name);
 	struct stat status;
 	if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-		survey.file_bytes = status.st_size;
+		extent.file_bytes = status.st_size;
 		struct header first = read_header(file, 0);
-		for (size_t i = 0; !survey.layout && i < G_N_ELEMENTS(layouts); i++)
-			survey.layout = fits(&first, &layouts[i]) ? &layouts[i] : NULL;
+		for (size_t i = 0; !extent.layout && i < G_N_ELEMENTS(layouts); i++)
+			extent.layout = fits(&first, &layouts[i]) ? &layouts[i] : NULL;
 		/* A rotated chunk starts late as well, but has an index. */
-		survey.from_ring = !expected_bytes && survey.layout && survey.layout->sequence_at &&
-				   field(&first, survey.layout->sequence_at) > 0;
-		walk(file, expected_bytes, &survey);
+		extent.from_ring = !expected_bytes && extent.layout && extent.layout->sequence_at &&
+				   field(&first, extent.layout->sequence_at) > 0;
+		walk(file, expected_bytes, &extent);
 	}
 	close(file);
-	return survey;
+	return extent;
 }
 
 bool packets_end_at(int file, const struct packet_layout *layout, uint64_t offset, uint64_t bytes)

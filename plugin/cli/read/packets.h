@@ -11,7 +11,7 @@ struct packet_layout {
 	unsigned content_size_at, packet_size_at, sequence_at;
 };
 
-struct packet_survey {
+struct stream_extent {
 	bool cut;	/* the file ends too soon; only then do the rest of the sizes count */
 	bool from_ring; /* it is from a snapshot, and older packets had been overwritten */
 	uint64_t file_bytes;
@@ -21,7 +21,7 @@ struct packet_survey {
 };
 
 /* A file that is no such stream, or is damaged in another way, is neither cut nor from a ring. */
-struct packet_survey packets_survey(const char *folder, const char *name);
+struct stream_extent packets_measure(const char *folder, const char *name);
 
 /* Makes the packet at `offset` of an open file end after `bytes`, and the file with it. */
 bool packets_end_at(int file, const struct packet_layout *layout, uint64_t offset, uint64_t bytes);

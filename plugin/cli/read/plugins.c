@@ -1,7 +1,7 @@
 #include "plugin/cli/read/plugins.h"
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/read/graph_error.h"
 
 static void put_plugin(void *plugin)
@@ -27,7 +27,7 @@ GPtrArray *plugins_load(GError **error)
 	g_autoptr(GPtrArray) plugins = g_ptr_array_new_with_free_func(put_plugin);
 
 	/* A package may put our plugin in Babeltrace2's own folder instead. */
-	g_autofree char *own = part_path(PART_PLUGIN);
+	g_autofree char *own = install_path(INSTALL_PLUGIN);
 	const bt_plugin_set *set = NULL;
 	if (g_file_test(own, G_FILE_TEST_EXISTS) &&
 	    bt_plugin_find_all_from_file(own, BT_TRUE, &set) < 0) {
@@ -53,16 +53,14 @@ const bt_plugin *plugins_find(const GPtrArray *plugins, const char *name, GError
 			return plugins->pdata[i];
 	}
 	if (g_str_equal(name, "cutide")) {
-		g_autofree char *own = part_path(PART_PLUGIN);
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "cutide's plugin is missing from %s; build or install cutide again",
-			    own);
+		g_autofree char *own = install_path(INSTALL_PLUGIN);
+		fail(error, "cutide's plugin is missing from %s; build or install cutide again",
+		     own);
 	} else {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"Babeltrace2's plugin `%s` is missing; install the package babeltrace2, or "
-			"name its folder in BABELTRACE_PLUGIN_PATH",
-			name);
+		fail(error,
+		     "Babeltrace2's plugin `%s` is missing; install the package babeltrace2, or "
+		     "name its folder in BABELTRACE_PLUGIN_PATH",
+		     name);
 	}
 	return NULL;
 }

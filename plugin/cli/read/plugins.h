@@ -4,6 +4,9 @@
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_component_descriptor_set, bt_component_descriptor_set_put_ref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
 /* Adds a string to a component's parameters, unless `text` is NULL. */

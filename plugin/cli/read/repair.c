@@ -6,9 +6,9 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/base/units.h"
 #include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
 #include "plugin/cli/read/notes.h"
 #include "plugin/cli/read/packets.h"
@@ -20,18 +20,17 @@
 
 static bool cannot_copy(const char *path, GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return fail(error,
 		    "%s is cut off, and no copy of the rest could be made in %s: %s. Set TMPDIR to "
 		    "a folder with room for it",
 		    path, g_get_tmp_dir(), g_strerror(errno));
-	return false;
 }
 
-static char *new_folder(struct mended *mended, GError **error)
+static char *new_folder(struct repaired *repaired, GError **error)
 {
-	if (!mended->scratch)
-		mended->scratch = g_dir_make_tmp("cutide-mended-XXXXXX", error);
-	return mended->scratch ? trace_folder_add(mended->scratch, "trace", error) : NULL;
+	if (!repaired->scratch)
+		repaired->scratch = g_dir_make_tmp("cutide-mended-XXXXXX", error);
+	return repaired->scratch ? trace_folder_add(repaired->scratch, "trace", error) : NULL;
 }
 
 static bool link_into(const char *folder, const char *name, const char *target)
@@ -40,22 +39,22 @@ static bool link_into(const char *folder, const char *name, const char *target)
 	return symlink(target, path) == 0;
 }
 
-static bool link_original(const char *stand_in, const char *folder, const char *name)
+static bool link_original(const char *replacement, const char *folder, const char *name)
 {
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *target =
 		g_build_filename(g_path_is_absolute(folder) ? "/" : here, folder, name, NULL);
-	return link_into(stand_in, name, target);
+	return link_into(replacement, name, target);
 }
 
 /* An empty file that takes no room once this process is gone, however it ends. -1 on failure. */
-static int new_file(struct mended *mended, const char *folder, const char *name)
+static int new_file(struct repaired *repaired, const char *folder, const char *name)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
 	int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0)
 		return -1;
-	g_array_append_val(mended->files, file);
+	g_array_append_val(repaired->files, file);
 	g_autofree char *target = g_strdup_printf("/proc/self/fd/%d", file);
 	return unlink(path) == 0 && link_into(folder, name, target) ? file : -1;
 }
@@ -76,12 +75,12 @@ static bool copy_start(int to, const char *path, uint64_t offset, uint64_t bytes
 /* The cut packet, alone in a trace. */
 struct trial {
 	struct source source;
-	const struct packet_survey *survey;
+	const struct stream_extent *extent;
 	const char *original;
 	int file;
 };
 
-static bool count_event(void *count, G_GNUC_UNUSED const struct sighting *sighting)
+static bool count_event(void *count, G_GNUC_UNUSED const struct event_info *event_info)
 {
 	++*(uint64_t *)count;
 	return true;
@@ -90,9 +89,9 @@ static bool count_event(void *count, G_GNUC_UNUSED const struct sighting *sighti
 static uint64_t events_within(const struct trial *trial, uint64_t bytes, bool *whole)
 {
 	uint64_t count = 0;
-	*whole = copy_start(trial->file, trial->original, trial->survey->whole_bytes, bytes) &&
-		 packets_end_at(trial->file, trial->survey->layout, 0, bytes) &&
-		 peek(&trial->source, count_event, &count);
+	*whole = copy_start(trial->file, trial->original, trial->extent->whole_bytes, bytes) &&
+		 packets_end_at(trial->file, trial->extent->layout, 0, bytes) &&
+		 scan_events(&trial->source, count_event, &count);
 	return count;
 }
 
@@ -102,12 +101,12 @@ static uint64_t events_within(const struct trial *trial, uint64_t bytes, bool *w
  */
 static uint64_t end_of_events(const struct trial *trial)
 {
-	uint64_t enough = trial->survey->tail_bytes, least = trial->survey->layout->header_bytes;
+	uint64_t enough = trial->extent->tail_bytes, least = trial->extent->layout->header_bytes;
 	bool whole = false, ignored = false;
 	uint64_t events = events_within(trial, enough, &whole);
-	for (uint64_t step = USUAL_EVENT_BYTES; events > 0 && !whole && enough > least + 1;
-	     step *= 2) {
-		uint64_t bytes = enough - MIN(step, (enough - least) / 2);
+	for (uint64_t stride = USUAL_EVENT_BYTES; events > 0 && !whole && enough > least + 1;
+	     stride *= 2) {
+		uint64_t bytes = enough - MIN(stride, (enough - least) / 2);
 		if (events_within(trial, bytes, &ignored) == events) {
 			enough = bytes;
 			whole = ignored;
@@ -118,31 +117,31 @@ static uint64_t end_of_events(const struct trial *trial)
 	return whole && events > 0 ? enough : 0;
 }
 
-static bool mend_stream(struct mended *mended, const struct source *source, const char *folder,
-			const char *name, const struct packet_survey *survey, const char *stand_in,
-			GError **error)
+static bool repair_stream(struct repaired *repaired, const struct source *source,
+			  const char *folder, const char *name, const struct stream_extent *extent,
+			  const char *replacement, GError **error)
 {
 	g_autofree char *original = g_build_filename(folder, name, NULL);
-	g_ptr_array_add(mended->cut, g_strdup(original));
+	g_ptr_array_add(repaired->cut, g_strdup(original));
 	uint64_t tail_bytes = 0;
-	if (survey->tail_bytes) {
-		g_autofree char *bench = new_folder(mended, error);
-		if (!bench)
+	if (extent->tail_bytes) {
+		g_autofree char *trial_folder = new_folder(repaired, error);
+		if (!trial_folder)
 			return false;
 		g_autoptr(GPtrArray) paths = g_ptr_array_new();
-		g_ptr_array_add(paths, bench);
+		g_ptr_array_add(paths, trial_folder);
 		struct trial trial = { { .reader = source->reader, .paths = paths },
-				       survey,
+				       extent,
 				       original,
-				       new_file(mended, bench, name) };
-		if (trial.file < 0 || !link_original(bench, folder, "metadata"))
+				       new_file(repaired, trial_folder, name) };
+		if (trial.file < 0 || !link_original(trial_folder, folder, "metadata"))
 			return cannot_copy(original, error);
 		tail_bytes = end_of_events(&trial);
 	}
-	int file = new_file(mended, stand_in, name);
-	return (file >= 0 && copy_start(file, original, 0, survey->whole_bytes + tail_bytes) &&
+	int file = new_file(repaired, replacement, name);
+	return (file >= 0 && copy_start(file, original, 0, extent->whole_bytes + tail_bytes) &&
 		(!tail_bytes ||
-		 packets_end_at(file, survey->layout, survey->whole_bytes, tail_bytes))) ||
+		 packets_end_at(file, extent->layout, extent->whole_bytes, tail_bytes))) ||
 	       cannot_copy(original, error);
 }
 
@@ -175,85 +174,84 @@ static void note_missing_streams(const char *folder, GArray *notes)
 }
 
 /* Replaces `*folder` by a stand-in if one of its streams is cut. */
-static bool mend_folder(struct mended *mended, const struct source *source, char **folder,
-			struct damage *damage, GError **error)
+static bool repair_folder(struct repaired *repaired, const struct source *source, char **folder,
+			  struct damage *damage, GError **error)
 {
 	g_autoptr(GDir) dir = g_dir_open(*folder, 0, NULL);
-	g_autoptr(GPtrArray) sound = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(sound, g_strdup("metadata"));
-	g_autofree char *stand_in = NULL;
+	g_autoptr(GPtrArray) intact = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(intact, g_strdup("metadata"));
+	g_autofree char *replacement = NULL;
 	note_missing_streams(*folder, damage->notes);
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		if (!is_stream(*folder, name))
 			continue;
-		struct packet_survey survey = packets_survey(*folder, name);
-		damage->from_ring |= survey.from_ring;
-		if (!survey.cut) {
-			g_ptr_array_add(sound, g_strdup(name));
+		struct stream_extent extent = packets_measure(*folder, name);
+		damage->from_ring |= extent.from_ring;
+		if (!extent.cut) {
+			g_ptr_array_add(intact, g_strdup(name));
 			continue;
 		}
-		stand_in = stand_in ? stand_in : new_folder(mended, error);
-		if (!stand_in ||
-		    !mend_stream(mended, source, *folder, name, &survey, stand_in, error))
+		replacement = replacement ? replacement : new_folder(repaired, error);
+		if (!replacement ||
+		    !repair_stream(repaired, source, *folder, name, &extent, replacement, error))
 			return false;
 		notes_add(
 			damage->notes, NOTICE_INCOMPLETE, 0,
 			"The trace's file %s is cut off after %s, as by a full disk, a crash or an "
 			"unfinished copy. The events after the cut are missing.",
-			name, bytes_text((int64_t)(survey.whole_bytes + survey.tail_bytes)).text);
+			name, bytes_text((int64_t)(extent.whole_bytes + extent.tail_bytes)).text);
 	}
-	for (guint i = 0; stand_in && i < sound->len; i++) {
-		if (!link_original(stand_in, *folder, sound->pdata[i]))
+	for (guint i = 0; replacement && i < intact->len; i++) {
+		if (!link_original(replacement, *folder, intact->pdata[i]))
 			return cannot_copy(*folder, error);
 	}
-	if (stand_in) {
+	if (replacement) {
 		g_free(*folder);
-		*folder = g_steal_pointer(&stand_in);
+		*folder = g_steal_pointer(&replacement);
 	}
 	return true;
 }
 
-static bool find_process(void *found, const struct sighting *sighting)
+static bool find_process(void *found, const struct event_info *event_info)
 {
-	if (sighting->process)
-		*(struct sighting *)found = *sighting;
-	return !sighting->process;
+	if (event_info->process)
+		*(struct event_info *)found = *event_info;
+	return !event_info->process;
 }
 
-static bool add_notes(struct mended *mended, const struct source *source, GArray *notes,
+static bool add_notes(struct repaired *repaired, const struct source *source, GArray *notes,
 		      const char *original, GError **error)
 {
-	struct sighting first = { 0 };
-	peek(source, find_process, &first);
-	if (!first.process) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	struct event_info first = { 0 };
+	scan_events(source, find_process, &first);
+	if (!first.process)
+		return fail(error,
 			    "the trace in %s is cut off before its first event of cutide's; copy "
 			    "or record it again",
 			    original);
-		return false;
-	}
 	for (guint i = 0; i < notes->len; i++)
 		g_array_index(notes, struct note, i).process = first.process;
-	g_autofree char *folder = new_folder(mended, error);
+	g_autofree char *folder = new_folder(repaired, error);
 	if (!folder || !notes_write(notes, folder, first.host, first.time_ns, error))
 		return false;
-	const bt_plugin *ctf = plugins_find(mended->inputs.plugins, "ctf", error);
+	const bt_plugin *ctf = plugins_find(repaired->inputs.plugins, "ctf", error);
 	if (!ctf)
 		return false;
 	struct source *added =
-		source_add(mended->inputs.sources,
+		source_add(repaired->inputs.sources,
 			   bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), NULL);
 	g_ptr_array_add(added->paths, g_steal_pointer(&folder));
 	return true;
 }
 
-static bool mend_source(struct mended *mended, struct source *source, const struct source *original,
-			GError **error)
+static bool repair_source(struct repaired *repaired, struct source *source,
+			  const struct source *original, GError **error)
 {
 	g_autoptr(GArray) notes = notes_new();
 	struct damage damage = { notes };
 	for (guint i = 0; i < source->paths->len; i++) {
-		if (!mend_folder(mended, source, (char **)&source->paths->pdata[i], &damage, error))
+		if (!repair_folder(repaired, source, (char **)&source->paths->pdata[i], &damage,
+				   error))
 			return false;
 	}
 	if (original->unread) {
@@ -266,40 +264,40 @@ static bool mend_source(struct mended *mended, struct source *source, const stru
 	if (damage.from_ring)
 		source->begins = rings_common_begins(source);
 	return notes->len == 0 ||
-	       add_notes(mended, source, notes, original->paths->pdata[0], error);
+	       add_notes(repaired, source, notes, original->paths->pdata[0], error);
 }
 
-struct mended *mend(const struct inputs *inputs, GError **error)
+struct repaired *repair_inputs(const struct inputs *inputs, GError **error)
 {
-	g_autoptr(Mended) mended = g_new(struct mended, 1);
-	*mended = (struct mended){ { g_ptr_array_ref(inputs->plugins), sources_new() },
-				   .cut = g_ptr_array_new_with_free_func(g_free),
-				   .files = g_array_new(false, false, sizeof(int)) };
+	g_autoptr(Repaired) repaired = g_new(struct repaired, 1);
+	*repaired = (struct repaired){ { g_ptr_array_ref(inputs->plugins), sources_new() },
+				       .cut = g_ptr_array_new_with_free_func(g_free),
+				       .files = g_array_new(false, false, sizeof(int)) };
 	for (guint i = 0; i < inputs->sources->len; i++) {
 		const struct source *source = inputs->sources->pdata[i];
 		struct source *copy =
-			source_add(mended->inputs.sources, source->reader, source->group);
+			source_add(repaired->inputs.sources, source->reader, source->group);
 		for (guint p = 0; p < source->paths->len; p++)
 			g_ptr_array_add(copy->paths, g_strdup(source->paths->pdata[p]));
 	}
 	for (guint i = 0; i < inputs->sources->len; i++) {
 		const struct source *source = inputs->sources->pdata[i];
-		if (!mend_source(mended, mended->inputs.sources->pdata[i], source, error))
+		if (!repair_source(repaired, repaired->inputs.sources->pdata[i], source, error))
 			return NULL;
 	}
-	return g_steal_pointer(&mended);
+	return g_steal_pointer(&repaired);
 }
 
-void mended_free(struct mended *mended)
+void repaired_free(struct repaired *repaired)
 {
-	for (guint i = 0; i < mended->files->len; i++)
-		close(g_array_index(mended->files, int, i));
-	if (mended->scratch)
-		folder_remove(mended->scratch);
-	g_ptr_array_unref(mended->inputs.sources);
-	g_ptr_array_unref(mended->inputs.plugins);
-	g_ptr_array_unref(mended->cut);
-	g_array_unref(mended->files);
-	g_free(mended->scratch);
-	g_free(mended);
+	for (guint i = 0; i < repaired->files->len; i++)
+		close(g_array_index(repaired->files, int, i));
+	if (repaired->scratch)
+		folder_remove(repaired->scratch);
+	g_ptr_array_unref(repaired->inputs.sources);
+	g_ptr_array_unref(repaired->inputs.plugins);
+	g_ptr_array_unref(repaired->cut);
+	g_array_unref(repaired->files);
+	g_free(repaired->scratch);
+	g_free(repaired);
 }

@@ -11,15 +11,15 @@
 
 #include "plugin/cli/read/inputs.h"
 
-typedef struct mended {
+typedef struct repaired {
 	struct inputs inputs; /* the same sources in the same order, then any of notes */
 	char *scratch;	      /* owned: the folder of the stand-ins, or NULL */
 	GPtrArray *cut;	      /* owned: the paths of the files that are cut off */
 	GArray *files;	      /* owned: descriptors of the copies, which have no name */
-} Mended;
+} Repaired;
 
 /* The caller owns the result. */
-struct mended *mend(const struct inputs *inputs, GError **error);
+struct repaired *repair_inputs(const struct inputs *inputs, GError **error);
 
-void mended_free(struct mended *mended);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mended, mended_free)
+void repaired_free(struct repaired *repaired);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repaired, repaired_free)

@@ -43,7 +43,7 @@ static bool share_channel(const struct ring *a, const struct ring *b)
 bt_value *rings_common_begins(const struct source *source)
 {
 	g_autoptr(bt_value) params = source_params(source);
-	bt_query_executor *query = bt_query_executor_create(
+	g_autoptr(bt_query_executor) query = bt_query_executor_create(
 		bt_component_class_source_as_component_class_const(source->reader),
 		"babeltrace.trace-infos", params);
 	const bt_value *traces = NULL;
@@ -65,6 +65,5 @@ bt_value *rings_common_begins(const struct source *source)
 			bt_value_map_insert_signed_integer_entry(begins, ring->port, latest_ns);
 	}
 	bt_value_put_ref(traces);
-	bt_query_executor_put_ref(query);
 	return begins;
 }

@@ -1,7 +1,7 @@
 #include "plugin/cli/read/scan.h"
 
-struct peeker {
-	peek_visitor *visit;
+struct scanner {
+	scan_visitor *visit;
 	void *data;
 };
 
@@ -30,35 +30,35 @@ static uint64_t hash_environment(const bt_trace *trace)
 	return hash;
 }
 
-static struct sighting sight(const bt_message *message)
+static struct event_info describe_event(const bt_message *message)
 {
-	struct sighting sighting = { 0 };
+	struct event_info event_info = { 0 };
 	const bt_event *event = bt_message_event_borrow_event_const(message);
 	const bt_trace *trace = bt_stream_borrow_trace_const(bt_event_borrow_stream_const(event));
-	sighting.environment = hash_environment(trace);
+	event_info.environment = hash_environment(trace);
 	const char *name = bt_event_class_get_name(bt_event_borrow_class_const(event));
 	if (!name || !(g_str_has_prefix(name, "cutide:") || g_str_has_prefix(name, "cutide_app:")))
-		return sighting;
+		return event_info;
 
 	const bt_field *payload = bt_event_borrow_payload_field_const(event);
-	sighting.process = number(payload, "process");
-	sighting.pid = (pid_t)number(payload, "pid");
+	event_info.process = number(payload, "process");
+	event_info.pid = (pid_t)number(payload, "pid");
 	if (bt_message_event_borrow_stream_class_default_clock_class_const(message) &&
 	    bt_clock_snapshot_get_ns_from_origin(
 		    bt_message_event_borrow_default_clock_snapshot_const(message),
-		    &sighting.time_ns) != BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK)
+		    &event_info.time_ns) != BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK)
 		bt_current_thread_clear_error();
 	const bt_value *host =
 		bt_trace_borrow_environment_entry_value_by_name_const(trace, "hostname");
 	if (host && bt_value_is_string(host))
-		g_strlcpy(sighting.host, bt_value_string_get(host), sizeof(sighting.host));
-	return sighting;
+		g_strlcpy(event_info.host, bt_value_string_get(host), sizeof(event_info.host));
+	return event_info;
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
 								  void *data)
 {
-	const struct peeker *peeker = data;
+	const struct scanner *scanner = data;
 	bt_message_array_const messages = NULL;
 	uint64_t count = 0;
 	bt_message_iterator_next_status status =
@@ -71,8 +71,8 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 	bool more = true;
 	for (uint64_t i = 0; i < count; i++) {
 		if (more && bt_message_get_type(messages[i]) == BT_MESSAGE_TYPE_EVENT) {
-			struct sighting sighting = sight(messages[i]);
-			more = peeker->visit(peeker->data, &sighting);
+			struct event_info event_info = describe_event(messages[i]);
+			more = scanner->visit(scanner->data, &event_info);
 		}
 		bt_message_put_ref(messages[i]);
 	}
@@ -84,7 +84,7 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 		    : BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END;
 }
 
-static bool run(bt_graph *graph, const struct source *source, struct peeker *peeker)
+static bool run_graph(bt_graph *graph, const struct source *source, struct scanner *scanner)
 {
 	g_autoptr(bt_value) params = source_params(source);
 	const bt_component_source *component = NULL;
@@ -95,7 +95,7 @@ static bool run(bt_graph *graph, const struct source *source, struct peeker *pee
 	for (uint64_t i = 0; i < ports; i++) {
 		g_autofree char *name = g_strdup_printf("sink-%" G_GUINT64_FORMAT, i);
 		const bt_component_sink *sink = NULL;
-		if (bt_graph_add_simple_sink_component(graph, name, NULL, consume, NULL, peeker,
+		if (bt_graph_add_simple_sink_component(graph, name, NULL, consume, NULL, scanner,
 						       &sink) < 0 ||
 		    bt_graph_connect_ports(
 			    graph,
@@ -106,11 +106,11 @@ static bool run(bt_graph *graph, const struct source *source, struct peeker *pee
 	return ports == 0 || bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
 }
 
-bool peek(const struct source *source, peek_visitor *visit, void *data)
+bool scan_events(const struct source *source, scan_visitor *visit, void *data)
 {
-	struct peeker peeker = { visit, data };
+	struct scanner scanner = { visit, data };
 	bt_graph *graph = bt_graph_create(0);
-	bool whole = graph && run(graph, source, &peeker);
+	bool whole = graph && run_graph(graph, source, &scanner);
 	/* A fault at the start of a batch looks like the end, but for this. */
 	const bt_error *fault = bt_current_thread_take_error();
 	if (fault)

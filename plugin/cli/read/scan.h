@@ -5,7 +5,7 @@
 
 #include "plugin/cli/read/inputs.h"
 
-struct sighting {
+struct event_info {
 	uint64_t environment; /* a hash of its trace's; 0 if that is empty */
 	uint64_t process;     /* 0 for an event of another provider */
 	pid_t pid;	      /* 0 unless the event defines its process */
@@ -14,7 +14,7 @@ struct sighting {
 };
 
 /* Returns whether to go on with this event's stream. */
-typedef bool peek_visitor(void *data, const struct sighting *sighting);
+typedef bool scan_visitor(void *data, const struct event_info *event_info);
 
 /* Visits the events of all streams in no order. False if damage stopped it. */
-bool peek(const struct source *source, peek_visitor *visit, void *data);
+bool scan_events(const struct source *source, scan_visitor *visit, void *data);

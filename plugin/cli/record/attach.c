@@ -8,15 +8,14 @@
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
-#include "plugin/cli/record/conclusion.h"
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/session/control.h"
 #include "plugin/cli/session/processes.h"
 
 #define POLL_US 20000
-#define SURVEY_PERIOD_US 500000
+#define RESCAN_PERIOD_US 500000
 /* LTTng-UST may look for a new daemon only every 5 s. */
-#define REGISTER_PATIENCE_S 12
+#define REGISTER_TIMEOUT_S 12
 
 #define RECIPE "  eval \"$(cutide env)\"; PROGRAM"
 
@@ -33,19 +32,19 @@ static enum readiness readiness_of(pid_t pid)
 		return READY_NOW;
 	g_auto(GStrv) environment = process_environment(pid);
 	const char *tool = g_environ_getenv(environment, "CUDA_INJECTION64_PATH");
-	if (tool && g_str_has_suffix(tool, PART_BRIDGE))
+	if (tool && g_str_has_suffix(tool, INSTALL_BRIDGE))
 		return READY_LATER;
-	return process_maps(pid, "/" PART_LIBRARY) ? READY_ANNOTATED : READY_NOT;
+	return process_maps(pid, "/" INSTALL_LIBRARY) ? READY_ANNOTATED : READY_NOT;
 }
 
 /* The one of its family that is most ready. */
 static pid_t most_ready(pid_t root, enum readiness *readiness)
 {
-	g_autoptr(GHashTable) family = processes_below(root);
+	g_autoptr(GHashTable) tree = processes_below(root);
 	pid_t best = root;
 	*readiness = readiness_of(root);
 	GHashTableIter each;
-	g_hash_table_iter_init(&each, family);
+	g_hash_table_iter_init(&each, tree);
 	for (void *pid; *readiness != READY_NOW && g_hash_table_iter_next(&each, &pid, NULL);) {
 		enum readiness other = readiness_of(GPOINTER_TO_INT(pid));
 		if (other > *readiness && GPOINTER_TO_INT(pid) != getpid()) {
@@ -56,7 +55,7 @@ static pid_t most_ready(pid_t root, enum readiness *readiness)
 	return best;
 }
 
-static void take_its_home(pid_t pid)
+static void use_its_home(pid_t pid)
 {
 	g_auto(GStrv) environment = process_environment(pid);
 	const char *home = g_environ_getenv(environment, "LTTNG_HOME");
@@ -70,27 +69,25 @@ char *attach_check(pid_t pid, GError **error)
 {
 	g_autofree char *name = process_status(pid, "Name", false);
 	g_autofree char *leader = process_status(pid, "Tgid", false);
-	if (!name || !leader || !process_runs(pid)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "no process %d is running",
-			    pid);
+	if (!name || !leader || !process_is_alive(pid)) {
+		fail(error, "no process %d is running", pid);
 		return NULL;
 	}
 	if (strtol(leader, NULL, 10) != pid) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "%d is a thread; give --pid its process, %s", pid, leader);
+		fail(error, "%d is a thread; give --pid its process, %s", pid, leader);
 		return NULL;
 	}
 	enum readiness readiness = READY_NOT;
-	take_its_home(most_ready(pid, &readiness));
+	use_its_home(most_ready(pid, &readiness));
 	g_auto(GStrv) environment = process_environment(pid);
 	if (readiness == READY_NOT) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "process %d (%s) %s cutide's bridge, which CUDA loads only as it "
-			    "starts. Start the program again this way, and attach at any "
-			    "time:\n" RECIPE,
-			    pid, name,
-			    environment ? "was started without"
-					: "is another user's, and shows no sign of");
+		fail(error,
+		     "process %d (%s) %s cutide's bridge, which CUDA loads only as it "
+		     "starts. Start the program again this way, and attach at any "
+		     "time:\n" RECIPE,
+		     pid, name,
+		     environment ? "was started without"
+				 : "is another user's, and shows no sign of");
 		return NULL;
 	}
 	if (readiness == READY_ANNOTATED)
@@ -125,19 +122,19 @@ static gboolean lacks_bridge(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED
 /* A daemon that is newer than the processes has to be found by them. Fails if it is by none. */
 static bool await_registration(pid_t root, GError **error)
 {
-	g_autoptr(GHashTable) strangers = processes_below(root);
-	g_hash_table_foreach_remove(strangers, lacks_bridge, NULL);
-	guint all = g_hash_table_size(strangers);
-	gint64 deadline_us = g_get_monotonic_time() + (gint64)REGISTER_PATIENCE_S * G_USEC_PER_SEC;
-	for (;; g_usleep(SURVEY_PERIOD_US / 5)) {
-		drop_registered(strangers);
-		g_hash_table_foreach_remove(strangers, lacks_bridge, NULL);
-		if (g_hash_table_size(strangers) == 0 || signals_exit_request())
+	g_autoptr(GHashTable) unregistered = processes_below(root);
+	g_hash_table_foreach_remove(unregistered, lacks_bridge, NULL);
+	guint all = g_hash_table_size(unregistered);
+	gint64 deadline_us = g_get_monotonic_time() + (gint64)REGISTER_TIMEOUT_S * G_USEC_PER_SEC;
+	for (;; g_usleep(RESCAN_PERIOD_US / 5)) {
+		drop_registered(unregistered);
+		g_hash_table_foreach_remove(unregistered, lacks_bridge, NULL);
+		if (g_hash_table_size(unregistered) == 0 || signals_exit_request())
 			return true;
 		if (g_get_monotonic_time() > deadline_us)
 			break;
 	}
-	g_autoptr(GList) pids = g_hash_table_get_keys(strangers);
+	g_autoptr(GList) pids = g_hash_table_get_keys(unregistered);
 	g_autofree char *why = g_strdup_printf(
 		"process %d has the bridge, but does not answer LTTng's session daemon. If it is "
 		"in "
@@ -145,75 +142,53 @@ static bool await_registration(pid_t root, GError **error)
 		"LTTNG_HOME set, must not be stopped, and if it was forked after loading libcutide "
 		"needs LD_PRELOAD=liblttng-ust-fork.so.1",
 		GPOINTER_TO_INT(pids->data));
-	if (g_hash_table_size(strangers) < all) {
+	if (g_hash_table_size(unregistered) < all) {
 		say("%s", why);
 		return true;
 	}
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, why);
-	return false;
-}
-
-/* Lets new children in, and forgets those that ended, whose pids a stranger may get. */
-static bool admit_family(const char *session, pid_t root, GHashTable *admitted, GError **error)
-{
-	GHashTableIter each;
-	g_hash_table_iter_init(&each, admitted);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
-		if (!process_runs(GPOINTER_TO_INT(pid))) {
-			session_dismiss(session, GPOINTER_TO_INT(pid));
-			g_hash_table_iter_remove(&each);
-		}
-	}
-	g_autoptr(GHashTable) family = processes_below(root);
-	g_hash_table_iter_init(&each, family);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
-		if (process_runs(GPOINTER_TO_INT(pid)) && g_hash_table_add(admitted, pid) &&
-		    !session_admit(session, GPOINTER_TO_INT(pid), error))
-			return false;
-	}
-	return true;
+	return fail(error, "%s", why);
 }
 
 static void follow(const struct recording_options *options, struct recording *recording,
-		   GHashTable *admitted)
+		   GHashTable *tracked)
 {
 	const char *session = recording_name(recording);
-	gint64 now_us = g_get_monotonic_time(), survey_us = now_us + SURVEY_PERIOD_US;
+	gint64 now_us = g_get_monotonic_time(), rescan_us = now_us + RESCAN_PERIOD_US;
 	gint64 end_us = options->duration_ns ? now_us + options->duration_ns / 1000 : G_MAXINT64;
 	for (; now_us < end_us && !signals_exit_request(); now_us = g_get_monotonic_time()) {
-		if (!process_runs(options->pid)) {
+		if (!process_is_alive(options->pid)) {
 			say("process %d has ended", options->pid);
 			return;
 		}
-		if (now_us >= survey_us) {
+		if (now_us >= rescan_us) {
 			if (!session_exists(session))
 				return;
-			admit_family(session, options->pid, admitted, NULL);
-			recording_watch(recording);
-			survey_us = g_get_monotonic_time() + SURVEY_PERIOD_US;
+			session_track_tree(session, options->pid, tracked, NULL);
+			recording_check_disk(recording);
+			rescan_us = g_get_monotonic_time() + RESCAN_PERIOD_US;
 		}
 		g_usleep((gulong)MIN(POLL_US, end_us - now_us));
 	}
 }
 
-GHashTable *attach_run(const struct recording_options *options, GError **error)
+GHashTable *attach_and_record(const struct recording_options *options, GError **error)
 {
 	signals_hold();
-	g_autoptr(GHashTable) admitted = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tracked = g_hash_table_new(NULL, NULL);
 	struct recording *recording = recording_start(options, error);
 	bool ok = recording && await_registration(options->pid, error) &&
-		  admit_family(recording_name(recording), options->pid, admitted, error);
+		  session_track_tree(recording_name(recording), options->pid, tracked, error);
 	GHashTable *survivors = NULL;
 	if (ok) {
-		outcome_announce(options, recording);
+		recording_announce(recording);
 		if (options->duration_ns)
 			say("recording process %d for %s", options->pid,
 			    duration_text(options->duration_ns).text);
 		else
 			say("recording process %d until it ends, or Ctrl-C", options->pid);
-		follow(options, recording, admitted);
-		delivery_await(recording, admitted);
-		survivors = processes_with_bridge(admitted);
+		follow(options, recording, tracked);
+		delivery_await(recording, tracked);
+		survivors = processes_with_bridge(tracked);
 	}
 	if (recording)
 		recording_end(recording);

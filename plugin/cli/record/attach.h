@@ -13,4 +13,4 @@ char *attach_check(pid_t pid, GError **error);
  * Records `options->pid` until the duration is over, it ends, or a signal asks us to end. Returns
  * those that ran on, as processes_with_bridge() does, or NULL on an error.
  */
-GHashTable *attach_run(const struct recording_options *options, GError **error);
+GHashTable *attach_and_record(const struct recording_options *options, GError **error);

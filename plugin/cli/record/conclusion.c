@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/base/units.h"
 #include "analysis/metrics/endings.h"
 #include "analysis/metrics/overlap.h"
@@ -15,94 +14,62 @@
 #include "plugin/cli/read/analysis.h"
 #include "plugin/cli/record/gpu_setup.h"
 
-static bool speaks_for_job(const struct recording_options *options)
-{
-	return !options->rank || options->rank->number == 0;
-}
-
-void outcome_announce(const struct recording_options *options, const struct recording *recording)
-{
-	if (!speaks_for_job(options))
-		return;
-	if (options->url)
-		say("streaming to %s, whose lttng-relayd keeps the trace in %s/%s-*", options->url,
-		    options->rank ? "HOST" : g_get_host_name(), recording_name(recording));
-	if (options->kind == SESSION_SNAPSHOT) {
-		g_autofree char *arguments =
-			g_strconcat("snapshot record --session=", recording_name(recording), NULL);
-		g_autofree char *command = daemon_command(arguments);
-		say("keeping the latest events in memory, to be written at the end. To write them "
-		    "at any time, run%s:\n  %s",
-		    options->rank ? " on a host of the job" : "", command);
-	}
-	if (options->kind == SESSION_LIVE) {
-		g_autofree char *url = recording_live_url(recording);
-		g_autofree char *word = shell_word(url);
-		say("to watch, run:\n  cutide top %s", word);
-		if (options->url)
-			say("that takes the relay daemon's --live-port to be 5344, and open to "
-			    "you. "
-			    "If it is on the loopback, watch from that host, as net://localhost");
-	}
-}
-
-static void add_note(const struct recording_options *options, const struct outcome *outcome,
+static void add_note(const struct recording_options *options, const struct run_end *end,
 		     GArray *notes)
 {
-	g_autofree char *name = g_path_get_basename(outcome->program);
-	g_autofree char *end = child_describe_end(outcome->wait_status);
+	g_autofree char *name = g_path_get_basename(end->program);
+	g_autofree char *how = child_describe_end(end->wait_status);
 	g_autofree char *rank =
 		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
-	/* No report is made for a rank, so note_silent_ends() cannot tell this. */
-	bool excerpt = options->kind == SESSION_SNAPSHOT || options->duty_cycle;
-	bool cut_off = rank && excerpt && child_signal(outcome->wait_status);
-	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, outcome->pid,
-		  "The recorded program%s, %s, %s.", rank ? rank : "", name, end);
+	/* No report is made for a rank, so note_unrecorded_ends() cannot tell this. */
+	bool cut_off = rank && recording_is_excerpt(options) && child_signal(end->wait_status);
+	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, end->pid,
+		  "The recorded program%s, %s, %s.", rank ? rank : "", name, how);
 }
 
 /* The bridge writes how a process exits or crashes, and the report will show whether it did. */
-static bool note_can_wait(const struct recording_options *options, const struct outcome *outcome)
+static bool note_can_wait(const struct recording_options *options, const struct run_end *end)
 {
-	int number = child_signal(outcome->wait_status);
-	return outcome->wait_status == 0 ||
+	int number = child_signal(end->wait_status);
+	return end->wait_status == 0 ||
 	       (!options->rank && (!number || number == SIGSEGV || number == SIGABRT));
 }
 
-void outcome_note(const struct recording_options *options, const struct outcome *outcome,
-		  GArray *notes)
+void conclusion_add_note(const struct recording_options *options, const struct run_end *end,
+			 GArray *notes)
 {
-	if (!outcome->ended)
-		notes_add(notes, NOTICE_REMARK, outcome->pid,
+	if (!end->ended)
+		notes_add(notes, NOTICE_REMARK, end->pid,
 			  "The recording ended after %s, as asked, and the program ran on.",
 			  duration_text(options->duration_ns).text);
-	else if (!note_can_wait(options, outcome))
-		add_note(options, outcome, notes);
+	else if (!note_can_wait(options, end))
+		add_note(options, end, notes);
 }
 
 /* A status of 0 is worth a note only if a process left without writing its end, as by _exit(). */
-static bool leaves_untold(const struct catalog *catalog, const struct outcome *outcome)
+static bool trace_lacks_ending(const struct catalog *catalog, const struct run_end *end)
 {
-	bool told = false, lacks_end = false;
+	bool recorded = false, lacks_end = false;
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		const struct process *process = catalog_process(catalog, i);
 		int status = process->ending == ENDING_SIGNAL ? W_EXITCODE(0, process->code)
 							      : W_EXITCODE(process->code, 0);
-		told |= (pid_t)process->pid == outcome->pid &&
-			status == (outcome->wait_status & ~WCOREFLAG);
+		recorded |= (pid_t)process->pid == end->pid &&
+			    status == (end->wait_status & ~WCOREFLAG);
 		lacks_end |= process->source && g_strcmp0(how_it_ended(process), HOW_CUT_OFF) == 0;
 	}
-	return outcome->wait_status ? !told : lacks_end;
+	return end->wait_status ? !recorded : lacks_end;
 }
 
 /* Without a process's start, the trace alone cannot tell its death from the recording's end. */
-static void note_silent_ends(const struct catalog *catalog, const struct outcome *outcome,
-			     GArray *notes)
+static void note_unrecorded_ends(const struct catalog *catalog, const struct run_end *end,
+				 GArray *notes)
 {
-	for (guint i = 0; outcome->survivors && i < catalog->processes->len; i++) {
+	for (guint i = 0; end->survivors && i < catalog->processes->len; i++) {
 		const struct process *process = catalog_process(catalog, i);
 		pid_t pid = (pid_t)process->pid;
 		if (process->source && g_strcmp0(how_it_ended(process), HOW_EXCERPT) == 0 &&
-		    !g_hash_table_contains(outcome->survivors, GINT_TO_POINTER(pid)))
+		    !g_hash_table_contains(end->survivors, GINT_TO_POINTER(pid)))
 			notes_add(notes, NOTICE_INCOMPLETE, pid,
 				  "It ended during the recording without a last flush: it was "
 				  "killed, or called _exit() or exec(). Its last GPU work may be "
@@ -119,7 +86,7 @@ static bool changes_identity(const char *program)
 		((status.st_mode & S_ISGID) && status.st_gid != getgid()));
 }
 
-static char *why_no_gpu_work(const struct recording_options *options, const struct outcome *outcome)
+static char *why_no_gpu_work(const struct recording_options *options, const struct run_end *end)
 {
 	g_autoptr(GError) cause = NULL;
 	int version = 0;
@@ -127,12 +94,12 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		return g_strdup("unless a warning above says otherwise, the process gave the GPU "
 				"nothing to do meanwhile, or was between two windows of its duty "
 				"cycle");
-	if (changes_identity(outcome->program))
+	if (changes_identity(end->program))
 		return g_strdup_printf(
 			"%s is set-user-ID or set-group-ID, so it ignores the "
 			"variables that load the tracer; run cutide inside it, as in "
 			"`sudo cutide record`",
-			outcome->program);
+			end->program);
 	if (!gpu_check_driver(&version, &cause) || !gpu_check_permissions(&cause) ||
 	    !gpu_check_bridge(&cause))
 		return g_strdup(cause->message);
@@ -140,13 +107,13 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		return g_strdup(
 			"no window of the duty cycle saw any. Windows keep to the clock, so "
 			"the first may open a whole period after the launch");
-	if (!outcome->ended)
+	if (!end->ended)
 		return g_strdup("the program gave the GPU nothing to do in that time; --duration "
 				"counts from its launch");
-	if (child_signal(outcome->wait_status))
+	if (child_signal(end->wait_status))
 		return g_strdup_printf(
 			"the program died of a signal (%s) before CUPTI delivered any record",
-			child_signal_text(outcome->wait_status));
+			child_signal_text(end->wait_status));
 	return g_strdup(
 		"unless a warning above says otherwise, the program never initialised CUDA, gave "
 		"the GPU nothing to do, or did so in a process without its environment (under "
@@ -154,8 +121,8 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 }
 
 /* Reads the trace, adds the notes that only it shows to be needed, and makes the report. */
-static struct analysis *analyse(const struct recording_options *options,
-				const struct outcome *outcome, const char *trace, GError **error)
+static struct analysis *analyse(const struct recording_options *options, const struct run_end *end,
+				const char *trace, GError **error)
 {
 	g_autoptr(Inputs) inputs = inputs_find((const char *[]){ trace, NULL }, error);
 	g_autoptr(Analysis) analysis = inputs ? analysis_read(inputs, NULL, error) : NULL;
@@ -163,10 +130,10 @@ static struct analysis *analyse(const struct recording_options *options,
 		return NULL;
 	struct ordering *ordering = analysis->feed.ordering;
 	g_autoptr(GArray) notes = notes_new();
-	if (outcome->ended && note_can_wait(options, outcome) &&
-	    leaves_untold(ordering_catalog(ordering), outcome))
-		add_note(options, outcome, notes);
-	note_silent_ends(ordering_catalog(ordering), outcome, notes);
+	if (end->ended && note_can_wait(options, end) &&
+	    trace_lacks_ending(ordering_catalog(ordering), end))
+		add_note(options, end, notes);
+	note_unrecorded_ends(ordering_catalog(ordering), end, notes);
 
 	notes_store(notes, trace, NULL);
 	for (guint i = 0; i < notes->len; i++) {
@@ -200,14 +167,14 @@ static bool save(const struct report *report, const char *format, const char *fo
 	return true;
 }
 
-static void report(const struct recording_options *options, const struct outcome *outcome)
+static void report(const struct recording_options *options, const struct run_end *end)
 {
 	g_autofree char *trace = trace_folder_newest(options->folder);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Analysis) analysis = analyse(options, outcome, trace, &error);
+	g_autoptr(Analysis) analysis = analyse(options, end, trace, &error);
 	if (!analysis) {
 		bool empty = error->code == CUTIDE_ERROR_EMPTY;
-		g_autofree char *why = empty ? why_no_gpu_work(options, outcome) : NULL;
+		g_autofree char *why = empty ? why_no_gpu_work(options, end) : NULL;
 		say("%s: %s", empty ? "nothing was traced" : "no report", why ?: error->message);
 		return;
 	}
@@ -219,7 +186,7 @@ static void report(const struct recording_options *options, const struct outcome
 		return;
 	}
 	if (!overlap_has_work(made)) {
-		g_autofree char *why = why_no_gpu_work(options, outcome);
+		g_autofree char *why = why_no_gpu_work(options, end);
 		say("no GPU work was traced: %s", why);
 	}
 	if (((const struct quality_row *)report_row(made, &quality_table, 0))->lost_events > 0)
@@ -230,23 +197,23 @@ static void report(const struct recording_options *options, const struct outcome
 	say("the trace, " REPORT_TEXT " and " REPORT_JSON " are in %s", options->folder);
 }
 
-void outcome_tell(const struct recording_options *options, const struct outcome *outcome)
+void conclusion_print(const struct recording_options *options, const struct run_end *end)
 {
 	/* The exit status is the program's even if nobody reads our messages any more. */
 	signals_ignore(SIGPIPE);
 	signals_ignore(SIGXFSZ);
 	if (options->folder && !options->rank) {
-		report(options, outcome);
+		report(options, end);
 		/* These write elsewhere in the folder. */
 		if (options->kind != SESSION_PLAIN)
 			trace_folder_drop_if_empty(options->folder);
 		return;
 	}
-	if (outcome->ended && child_signal(outcome->wait_status) && options->url) {
-		g_autofree char *end = child_describe_end(outcome->wait_status);
-		say("%s %s", outcome->program, end);
+	if (end->ended && child_signal(end->wait_status) && options->url) {
+		g_autofree char *how = child_describe_end(end->wait_status);
+		say("%s %s", end->program, how);
 	}
-	if (options->folder && speaks_for_job(options)) {
+	if (options->folder && options->rank->number == 0) {
 		g_autofree char *word = shell_word(options->folder);
 		say("when all ranks have ended, run:\n  cutide report %s", word);
 	}

@@ -7,7 +7,7 @@
 #define REPORT_TEXT "report.txt"
 #define REPORT_JSON "report.json"
 
-struct outcome {
+struct run_end {
 	const char *program;
 	pid_t pid;
 	bool ended; /* we started it, and saw it end while recording */
@@ -15,12 +15,9 @@ struct outcome {
 	GHashTable *survivors; /* processes_with_bridge() at the recording's end, or NULL */
 };
 
-/* Says how to take a snapshot or watch live, where that applies. */
-void outcome_announce(const struct recording_options *options, const struct recording *recording);
-
-/* Adds a note on how the program ended, unless outcome_tell() can see if one is needed. */
-void outcome_note(const struct recording_options *options, const struct outcome *outcome,
-		  GArray *notes);
+/* Adds a note on how the program ended, unless conclusion_print() can see if one is needed. */
+void conclusion_add_note(const struct recording_options *options, const struct run_end *end,
+			 GArray *notes);
 
 /* Prints and saves the report, or says where the trace is, or why there is none. */
-void outcome_tell(const struct recording_options *options, const struct outcome *outcome);
+void conclusion_print(const struct recording_options *options, const struct run_end *end);

@@ -6,9 +6,9 @@
 #include "plugin/cli/session/control.h"
 #include "plugin/cli/session/processes.h"
 
-#define PATIENCE_S 3
+#define TIMEOUT_S 3
 /* Between the windows of a duty cycle a watermark stands still, so this much is all it gets. */
-#define DUTY_CYCLE_PATIENCE_US 500000
+#define DUTY_CYCLE_TIMEOUT_US 500000
 #define POLL_US 10000
 
 typedef struct lttng_notification_channel Notifications;
@@ -39,39 +39,39 @@ static Trigger *watermark_trigger(int64_t time_ns)
 static int64_t next_pid(Notifications *channel)
 {
 	bool pending = false;
-	struct lttng_notification *news = NULL;
+	struct lttng_notification *notification = NULL;
 	lttng_notification_channel_has_pending_notification(channel, &pending);
 	if (pending)
-		lttng_notification_channel_get_next_notification(channel, &news);
-	if (!news)
+		lttng_notification_channel_get_next_notification(channel, &notification);
+	if (!notification)
 		return 0;
 
 	const struct lttng_event_field_value *values = NULL, *value = NULL;
 	lttng_evaluation_event_rule_matches_get_captured_values(
-		lttng_notification_get_evaluation(news), &values);
+		lttng_notification_get_evaluation(notification), &values);
 	lttng_event_field_value_array_get_element_at_index(values, 0, &value);
 	int64_t pid = 0;
 	uint64_t unsigned_pid = 0;
 	lttng_event_field_value_signed_int_get_value(value, &pid);
 	lttng_event_field_value_unsigned_int_get_value(value, &unsigned_pid);
-	lttng_notification_destroy(news);
+	lttng_notification_destroy(notification);
 	return pid ? pid : (int64_t)unsigned_pid;
 }
 
-static gboolean is_excused(G_GNUC_UNUSED void *own, void *pid, void *since_us)
+static gboolean need_not_wait(G_GNUC_UNUSED void *own, void *pid, void *since_us)
 {
 	g_auto(GStrv) environment = process_environment(GPOINTER_TO_INT(pid));
 	const char *cycle = g_environ_getenv(environment, "CUTIDE_DUTY_CYCLE");
-	return !process_runs(GPOINTER_TO_INT(pid)) ||
+	return !process_is_alive(GPOINTER_TO_INT(pid)) ||
 	       (cycle && *cycle &&
-		g_get_monotonic_time() - *(gint64 *)since_us > DUTY_CYCLE_PATIENCE_US);
+		g_get_monotonic_time() - *(gint64 *)since_us > DUTY_CYCLE_TIMEOUT_US);
 }
 
 static void note_delay(void *own, void *pid, void *notes)
 {
 	say("process %d had not delivered its latest records after %d s, as when CUPTI holds them "
 	    "behind a running kernel, so the end of the trace is missing",
-	    GPOINTER_TO_INT(pid), PATIENCE_S);
+	    GPOINTER_TO_INT(pid), TIMEOUT_S);
 	notes_add(notes, NOTICE_INCOMPLETE, GPOINTER_TO_INT(own),
 		  "Its latest records had not come when the recording ended, as happens "
 		  "behind a running kernel or while the process is stopped.");
@@ -94,12 +94,12 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 				 LTTNG_NOTIFICATION_CHANNEL_STATUS_OK &&
 			 lttng_register_trigger_with_automatic_name(trigger) == LTTNG_OK;
 
-	gint64 deadline_us = g_get_monotonic_time() + (gint64)PATIENCE_S * G_USEC_PER_SEC;
+	gint64 deadline_us = g_get_monotonic_time() + (gint64)TIMEOUT_S * G_USEC_PER_SEC;
 	while (g_hash_table_size(awaited) > 0 && g_get_monotonic_time() < deadline_us) {
 		int64_t pid = listening ? next_pid(channel) : 0;
 		g_hash_table_remove(awaited, GINT_TO_POINTER(pid));
 		if (!pid) {
-			g_hash_table_foreach_remove(awaited, is_excused, &now_us);
+			g_hash_table_foreach_remove(awaited, need_not_wait, &now_us);
 			g_usleep(POLL_US);
 		}
 	}

@@ -3,8 +3,7 @@
 
 #include "plugin/cli/record/conclusion.h"
 
-typedef void launch_conclusion(const struct recording_options *options,
-			       const struct outcome *outcome);
+typedef void launch_callback(const struct recording_options *options, const struct run_end *end);
 
 /*
  * Returns when the program has ended. Fails only if it was not started because tracing could not be
@@ -13,5 +12,5 @@ typedef void launch_conclusion(const struct recording_options *options,
  * `conclude`, which may be NULL, is called once the trace is whole. If that is before the program
  * ends, it runs in a process of its own.
  */
-bool launch_run(const struct recording_options *options, char *const *argv,
-		launch_conclusion *conclude, int *wait_status, GError **error);
+bool launch_and_record(const struct recording_options *options, char *const *argv,
+		       launch_callback *conclude, int *wait_status, GError **error);

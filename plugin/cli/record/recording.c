@@ -8,7 +8,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
 #include "plugin/cli/record/shared_session.h"
@@ -26,9 +25,9 @@ struct recording {
 	char *name;
 	char *folder; /* absolute; for a rank, its host's; NULL with a URL */
 	GArray *notes;
-	struct guard guard;
+	struct watchdog watchdog;
 	struct relay relay;
-	struct share share;
+	struct shared_session shared;
 	int reserve;
 	bool disk_was_full;
 };
@@ -53,14 +52,12 @@ static bool reserve_room(struct recording *recording, GError **error)
 	}
 	if (cause != ENOSPC && cause != EDQUOT)
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "cannot record in %s: %s; give -o a path with more room",
+	return fail(error, "cannot record in %s: %s; give -o a path with more room",
 		    recording->options->folder, g_strerror(cause));
-	return false;
 }
 
 /* LTTng reports no error when it cannot write a trace, and counts no loss. */
-void recording_watch(struct recording *recording)
+void recording_check_disk(struct recording *recording)
 {
 	struct statvfs disk;
 	if (recording->disk_was_full || !recording->folder ||
@@ -104,7 +101,7 @@ static void end_session(struct recording *recording, enum finish how)
 			  "`cutide record` was killed, which ended the recording.");
 	relay_stop(&recording->relay);
 	if (how != FINISH_UNSTARTED)
-		recording_watch(recording);
+		recording_check_disk(recording);
 }
 
 static void finish(struct recording *recording, enum finish how)
@@ -112,8 +109,8 @@ static void finish(struct recording *recording, enum finish how)
 	/* A rank that leaves a note has failed or run out of time, and the ring will soon have
 	 * moved on. */
 	bool failed = recording->notes->len > 0;
-	bool shared = recording->share.path != NULL;
-	bool last = !shared || share_hand_in(&recording->share, recording->notes);
+	bool is_shared = recording->shared.path != NULL;
+	bool last = !is_shared || shared_session_finish(&recording->shared, recording->notes);
 	g_autoptr(GError) trouble = NULL;
 	if (recording->options->kind == SESSION_SNAPSHOT && how != FINISH_UNSTARTED &&
 	    (last || failed) && !session_snapshot(recording->name, &trouble))
@@ -124,20 +121,20 @@ static void finish(struct recording *recording, enum finish how)
 		close(recording->reserve);
 	if (last && recording->folder)
 		store_notes(recording);
-	if (shared)
-		share_leave(&recording->share, last);
+	if (is_shared)
+		shared_session_leave(&recording->shared, last);
 }
 
-static void finish_as_guard(void *data)
+static void finish_as_watchdog(void *data)
 {
 	struct recording *recording = data;
-	recording->reserve = recording->share.turn = -1;
+	recording->reserve = recording->shared.lock = -1;
 	finish(recording, FINISH_ORPHANED);
 }
 
 static void release(struct recording *recording)
 {
-	guard_dismiss(&recording->guard);
+	watchdog_stop(&recording->watchdog);
 	g_array_unref(recording->notes);
 	g_free(recording->folder);
 	g_free(recording->name);
@@ -161,7 +158,7 @@ static bool open_session(struct recording *recording, struct channel_options cha
 		.folder = own ? own : recording->folder,
 		.channel = channel,
 		.events = options->events,
-		.admits = options->pid != 0,
+		.tracks_pids = options->pid != 0,
 	};
 	/* The ranks that made it have been killed, and their guards too. */
 	if (options->rank && session_exists(recording->name))
@@ -194,16 +191,17 @@ static bool set_up(struct recording *recording, GError **error)
 		return false;
 
 	bool first = true;
-	if (options->rank && !share_join(&recording->share, recording->name, &first, error))
+	if (options->rank &&
+	    !shared_session_join(&recording->shared, recording->name, &first, error))
 		return false;
 	struct channel_options channel = { options->channel,
 					   .run = options->pid ? 0 : recording->run };
-	bool ok = guard_post(&recording->guard, finish_as_guard, recording,
-			     options->rank ? recording->share.members : -1, error) &&
+	bool ok = watchdog_start(&recording->watchdog, finish_as_watchdog, recording,
+				 options->rank ? recording->shared.members : -1, error) &&
 		  (!first || open_session(recording, channel, error));
 	/* After a failure the turn is kept, or a rank could join a session that does not run. */
 	if (ok && options->rank)
-		share_pass_turn(&recording->share);
+		shared_session_unlock(&recording->shared);
 	return ok;
 }
 
@@ -226,7 +224,7 @@ struct recording *recording_start(const struct recording_options *options, GErro
 	recording->name = g_strdup_printf("cutide-%" PRIu64, recording->run);
 	if (set_up(recording, error))
 		return recording;
-	if (!options->rank || recording->share.path)
+	if (!options->rank || recording->shared.path)
 		finish(recording, FINISH_UNSTARTED);
 	release(recording);
 	return NULL;
@@ -242,7 +240,8 @@ uint64_t recording_run(const struct recording *recording)
 	return recording->run;
 }
 
-char *recording_live_url(const struct recording *recording)
+/* Where src.ctf.lttng-live reads a live recording. */
+static char *live_url(const struct recording *recording)
 {
 	/* A session's URL names the relay's other two ports, so readers try its usual one. */
 	const char *url = recording->options->url;
@@ -251,6 +250,40 @@ char *recording_live_url(const struct recording *recording)
 		host ? g_strndup(host, *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/"))
 		     : g_strdup_printf("127.0.0.1:%u", recording->relay.live_port);
 	return g_strdup_printf("net://%s/host/%s/%s", address, g_get_host_name(), recording->name);
+}
+
+void recording_announce(const struct recording *recording)
+{
+	const struct recording_options *options = recording->options;
+	if (options->rank && options->rank->number != 0)
+		return;
+	if (options->url)
+		say("streaming to %s, whose lttng-relayd keeps the trace in %s/%s-*", options->url,
+		    options->rank ? "HOST" : g_get_host_name(), recording->name);
+	if (options->kind == SESSION_SNAPSHOT) {
+		g_autofree char *arguments =
+			g_strconcat("snapshot record --session=", recording->name, NULL);
+		g_autofree char *command = daemon_command(arguments);
+		say("keeping the latest events in memory, to be written at the end. To write them "
+		    "at any time, run%s:\n  %s",
+		    options->rank ? " on a host of the job" : "", command);
+	}
+	if (options->kind == SESSION_LIVE) {
+		g_autofree char *url = live_url(recording);
+		g_autofree char *word = shell_word(url);
+		say("to watch, run:\n  cutide top %s", word);
+		if (options->url)
+			say("that takes the relay daemon's --live-port to be 5344, and open to "
+			    "you. If it is on the loopback, watch from that host, as "
+			    "net://localhost");
+	}
+}
+
+bool recording_is_excerpt(const struct recording_options *options)
+{
+	/* The program may also inherit a duty cycle, as from `cutide env`. */
+	const char *duty_cycle = options->duty_cycle ?: g_getenv("CUTIDE_DUTY_CYCLE");
+	return options->kind == SESSION_SNAPSHOT || (duty_cycle && *duty_cycle);
 }
 
 GArray *recording_notes(struct recording *recording)

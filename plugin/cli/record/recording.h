@@ -31,14 +31,17 @@ struct recording *recording_start(const struct recording_options *options, GErro
 const char *recording_name(const struct recording *recording);
 uint64_t recording_run(const struct recording *recording);
 
-/* Where src.ctf.lttng-live reads a live recording. The caller owns the result. */
-char *recording_live_url(const struct recording *recording);
+/* Tells the user where a stream goes, and how to take a snapshot or watch live. */
+void recording_announce(const struct recording *recording);
+
+/* Whether the trace of a program that we start may lack the starts of its processes. */
+bool recording_is_excerpt(const struct recording_options *options);
 
 /* To be stored with the trace: see notes_add(). */
 GArray *recording_notes(struct recording *recording);
 
 /* Call this every second or so, to notice a disk that is full only for a while. */
-void recording_watch(struct recording *recording);
+void recording_check_disk(struct recording *recording);
 
 /* Writes everything out and frees it. What went wrong is printed, and stored as a note. */
 void recording_end(struct recording *recording);

@@ -8,22 +8,23 @@
 
 #include "plugin/cli/read/notes.h"
 
-struct share {
+struct shared_session {
 	char *path; /* owned */
 	int members;
-	int turn;
+	int lock;
 };
 
-/* Both take or keep the turn, and no other rank comes or goes until share_pass_turn(). */
-bool share_join(struct share *share, const char *session, bool *first, GError **error);
+/* Both take or keep the turn, and no other rank comes or goes until shared_session_unlock(). */
+bool shared_session_join(struct shared_session *shared, const char *session, bool *first,
+			 GError **error);
 
 /*
  * Hands in `notes`. Returns true to the last member, who gets them all back and must end the
- * session. If that one is killed before share_leave(), its guard is the last instead.
+ * session. If that one is killed before shared_session_leave(), its guard is the last instead.
  */
-bool share_hand_in(struct share *share, GArray *notes);
+bool shared_session_finish(struct shared_session *shared, GArray *notes);
 
 /* Passes the turn, too. */
-void share_leave(struct share *share, bool last);
+void shared_session_leave(struct shared_session *shared, bool last);
 
-void share_pass_turn(struct share *share);
+void shared_session_unlock(struct shared_session *shared);

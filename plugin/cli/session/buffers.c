@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 #include "tracepoints/events/names.h"
 
 #define SHM "/dev/shm"
@@ -14,8 +14,8 @@
 
 /* LTTng drops an event that outgrows a sub-buffer. */
 #define SMALLEST_SUBBUFFER_BYTES (UINT64_C(4) * NAME_MAX_BYTES)
-#define FEWEST_SUBBUFFERS 2
-#define MOST_SUBBUFFERS 16
+#define MIN_SUBBUFFERS 2
+#define MAX_SUBBUFFERS 16
 #define DEFAULT_BYTES (32 * MIB)
 #define DEFAULT_TOTAL_BYTES (1024 * MIB)
 
@@ -37,14 +37,12 @@ static uint64_t possible_cpus(void)
 bool buffers_measure_room(struct buffer_room *room, GError **error)
 {
 	struct statvfs shm;
-	if (access(SHM, W_OK) != 0 || statvfs(SHM, &shm) != 0) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (access(SHM, W_OK) != 0 || statvfs(SHM, &shm) != 0)
+		return fail(error,
 			    "LTTng keeps its buffers in " SHM
 			    ", which cannot be written: %s. Mount "
 			    "it:\n  sudo mount -t tmpfs -o mode=1777 tmpfs " SHM,
 			    g_strerror(errno));
-		return false;
-	}
 	room->cpus = possible_cpus();
 	room->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 	/* A tmpfs without a limit has no blocks. */
@@ -66,28 +64,27 @@ static uint64_t default_bytes(struct buffer_room room, uint64_t smallest_bytes)
 	return bytes;
 }
 
-bool buffers_plan(struct buffer_room room, uint64_t wanted_bytes, struct buffer_plan *plan,
+bool buffers_plan(struct buffer_room room, uint64_t requested_bytes, struct buffer_plan *plan,
 		  GError **error)
 {
 	uint64_t smallest_subbuffer = MAX(SMALLEST_SUBBUFFER_BYTES, (uint64_t)getpagesize());
-	uint64_t bytes = FEWEST_SUBBUFFERS * smallest_subbuffer;
-	if (!wanted_bytes)
+	uint64_t bytes = MIN_SUBBUFFERS * smallest_subbuffer;
+	if (!requested_bytes)
 		bytes = default_bytes(room, bytes);
-	while (bytes < wanted_bytes)
+	while (bytes < requested_bytes)
 		bytes *= 2;
 
 	uint64_t free_bytes = MIN(room.shm_free_bytes, room.memory_bytes);
 	if (bytes + OVERHEAD_BYTES > free_bytes / room.cpus) {
 		g_autofree char *each = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
 		g_autofree char *left = g_format_size_full(free_bytes, G_FORMAT_SIZE_IEC_UNITS);
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		return fail(error,
 			    "buffers of %s for each of %ju CPUs do not fit in the %s free in " SHM
 			    "; %s" BUFFERS_FIX,
 			    each, (uintmax_t)room.cpus, left,
-			    wanted_bytes ? "lower --buffer-size, or " : "");
-		return false;
+			    requested_bytes ? "lower --buffer-size, or " : "");
 	}
-	plan->subbuffer_bytes = MAX(bytes / MOST_SUBBUFFERS, smallest_subbuffer);
+	plan->subbuffer_bytes = MAX(bytes / MAX_SUBBUFFERS, smallest_subbuffer);
 	plan->subbuffers = bytes / plan->subbuffer_bytes;
 	return true;
 }

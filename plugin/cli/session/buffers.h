@@ -26,10 +26,10 @@ struct buffer_plan {
 bool buffers_measure_room(struct buffer_room *room, GError **error);
 
 /*
- * `wanted_bytes` is for each CPU and is rounded up; 0 asks for the largest useful size that leaves
- * most of the room to the program. Fails if the result would not fit.
+ * `requested_bytes` is for each CPU and is rounded up; 0 asks for the largest useful size that
+ * leaves most of the room to the program. Fails if the result would not fit.
  */
-bool buffers_plan(struct buffer_room room, uint64_t wanted_bytes, struct buffer_plan *plan,
+bool buffers_plan(struct buffer_room room, uint64_t requested_bytes, struct buffer_plan *plan,
 		  GError **error);
 
 static inline uint64_t buffers_bytes_per_cpu(struct buffer_plan plan)

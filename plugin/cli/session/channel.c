@@ -9,6 +9,9 @@
 
 #define OTHERS_NAME "others"
 #define SWITCH_PERIOD_US 500000
+/* A relay daemon passes on only what it has written to disk, so a view gets a ring of files. */
+#define VIEW_FILES_PER_CPU 8
+#define VIEW_FILE_BYTES (UINT64_C(4) << 20)
 
 typedef struct lttng_channel Channel;
 typedef struct lttng_event Event;
@@ -47,7 +50,12 @@ static bool add(const char *session, const char *name, const struct channel_opti
 	channel->attr.overwrite = options->ring;
 	channel->attr.num_subbuf = options->buffers.subbuffers;
 	channel->attr.subbuf_size = options->buffers.subbuffer_bytes;
-	channel->attr.switch_timer_interval = options->timed ? SWITCH_PERIOD_US : 0;
+	channel->attr.switch_timer_interval = options->flushed_often ? SWITCH_PERIOD_US : 0;
+	if (options->view_only) {
+		channel->attr.tracefile_count = VIEW_FILES_PER_CPU;
+		channel->attr.tracefile_size =
+			MAX(VIEW_FILE_BYTES, options->buffers.subbuffer_bytes);
+	}
 	lttng_channel_set_blocking_timeout(channel, options->choice.blocking ? -1 : 0);
 	return control_check(lttng_enable_channel(handle, channel), "make the channel", error);
 }
@@ -68,8 +76,8 @@ static bool enable(Handle *handle, const char *channel, const char *pattern, con
 		event->loglevel = -1;
 		result = lttng_enable_event_with_filter(handle, event, channel, filter);
 	}
-	g_autofree char *step = g_strdup_printf("enable the events `%s`", pattern);
-	return result == -LTTNG_ERR_UST_EVENT_ENABLED || control_check(result, step, error);
+	g_autofree char *action = g_strdup_printf("enable the events `%s`", pattern);
+	return result == -LTTNG_ERR_UST_EVENT_ENABLED || control_check(result, action, error);
 }
 
 bool channel_pattern_takes_ours(const char *pattern)
@@ -88,36 +96,24 @@ static bool is_host_side(enum event_type type)
 	       type == EVENT_FAULT;
 }
 
-static char *filter_for(uint64_t run)
+static bool is_chosen(enum event_type type, const struct channel_options *options)
 {
-	return run ? g_strdup_printf("run == %" PRIu64, run) : NULL;
-}
-
-bool channel_enable_for_view(const char *session, const struct channel_options *options,
-			     GError **error)
-{
-	struct lttng_domain domain = control_domain(options->per_process);
-	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
-	g_autofree char *filter = filter_for(options->run);
-	/* Migrations stay, since a prefetch counts as a copy. */
-	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-		const char *name = event_schemas[type].name;
-		if (g_str_has_prefix(name, "cutide:") &&
-		    (!is_host_side(type) || type == EVENT_MIGRATION) &&
-		    !enable(handle, CHANNEL_NAME, name, filter, error))
-			return false;
-	}
-	return true;
+	if (!options->view_only)
+		return !is_host_side(type);
+	/* A view needs migrations, since a prefetch counts as a copy, but no annotations. */
+	return g_str_has_prefix(event_schemas[type].name, "cutide:") &&
+	       (!is_host_side(type) || type == EVENT_MIGRATION);
 }
 
 static bool enable_ours(Handle *handle, const struct channel_options *options, GError **error)
 {
-	g_autofree char *filter = filter_for(options->run);
-	if (options->choice.level == LEVEL_FULL)
+	g_autofree char *filter =
+		options->run ? g_strdup_printf("run == %" PRIu64, options->run) : NULL;
+	if (options->choice.level == LEVEL_FULL && !options->view_only)
 		return enable(handle, CHANNEL_NAME, "cutide*", filter, error);
 	/* The bridge asks CUPTI only for what is enabled. */
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-		if (!is_host_side(type) &&
+		if (is_chosen(type, options) &&
 		    !enable(handle, CHANNEL_NAME, event_schemas[type].name, filter, error))
 			return false;
 	}
@@ -133,9 +129,9 @@ bool channel_add_ours(const char *session, const struct channel_options *options
 
 	/* Else LTTng writes the metadata last, and a daemon that dies leaves nothing readable. */
 	struct channel_options metadata = { .buffers = { 2, (uint64_t)getpagesize() },
-					    .timed = true,
+					    .flushed_often = true,
 					    .per_process = options->per_process };
-	return !options->timed || add(session, "metadata", &metadata, error);
+	return !options->flushed_often || add(session, "metadata", &metadata, error);
 }
 
 bool channel_add_others(const char *session, const struct channel_options *options,

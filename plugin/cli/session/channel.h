@@ -20,9 +20,10 @@ struct channel_choice {
 struct channel_options {
 	struct channel_choice choice;
 	struct buffer_plan buffers;
-	uint64_t run;	  /* unless 0, only processes with this CUTIDE_RUN are recorded */
-	bool ring;	  /* new events overwrite the oldest */
-	bool timed;	  /* events and metadata reach the trace within a second */
+	uint64_t run;	    /* unless 0, only processes with this CUTIDE_RUN are recorded */
+	bool ring;	    /* new events overwrite the oldest */
+	bool flushed_often; /* events and metadata reach the trace within a second */
+	bool view_only; /* only the events that a live view needs, and old files are overwritten */
 	bool per_process; /* the session's buffers are not per user */
 };
 
@@ -31,10 +32,6 @@ bool channel_plan(struct channel_options *options, unsigned channels, GError **e
 
 /* Adds CHANNEL_NAME with cutide's events. The session must never have been started. */
 bool channel_add_ours(const char *session, const struct channel_options *options, GError **error);
-
-/* Enables, in a CHANNEL_NAME that exists, only the events that a live view needs. */
-bool channel_enable_for_view(const char *session, const struct channel_options *options,
-			     GError **error);
 
 /* An event that two channels of a session take is recorded twice. */
 bool channel_pattern_takes_ours(const char *pattern);

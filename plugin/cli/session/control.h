@@ -4,19 +4,17 @@
 #include <lttng/lttng.h>
 #include <stdbool.h>
 
-#include "analysis/base/error.h"
+#include "plugin/cli/base/say.h"
 
 typedef struct lttng_handle Handle;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)
 
 /* `result` is negative for an error of liblttng-ctl. */
-static inline bool control_check(int result, const char *step, GError **error)
+static inline bool control_check(int result, const char *action, GError **error)
 {
 	if (result >= 0)
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "LTTng could not %s: %s", step,
-		    lttng_strerror(result));
-	return false;
+	return fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
 }
 
 /* Its newer functions return a code instead. */

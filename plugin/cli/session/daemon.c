@@ -13,13 +13,12 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
 
 #define ROOT_RUN_FOLDER "/var/run/lttng"
 #define LONGEST_SOCKET "/sessiond-notification"
-#define MOST_FILES 65536
+#define MAX_FILES 65536
 #define LONGEST_HOST 32
 
 static const char *home(void)
@@ -61,7 +60,7 @@ void daemon_set_up_process(G_GNUC_UNUSED void *unused)
 	/* A daemon closes every possible descriptor in turn, and containers may allow a billion. */
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = MIN(limit.rlim_max, MOST_FILES);
+		limit.rlim_cur = MIN(limit.rlim_max, MAX_FILES);
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
 	/* mpirun binds a rank to one core, which the daemon must not share with it. */
@@ -80,18 +79,14 @@ static bool spawn(GError **error)
 	if (!g_spawn_sync(NULL, (char **)argv, NULL,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
 				  G_SPAWN_STDERR_TO_DEV_NULL,
-			  daemon_set_up_process, NULL, NULL, NULL, &status, &cause)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+			  daemon_set_up_process, NULL, NULL, NULL, &status, &cause))
+		return fail(error,
 			    "cannot start LTTng's session daemon: %s. Install it:\n"
 			    "  sudo apt-get install lttng-tools",
 			    cause->message);
-		return false;
-	}
 	if (lttng_session_daemon_alive() == 1)
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "LTTng's session daemon did not start. To see why, run:\n  %s", argv[0]);
-	return false;
+	return fail(error, "LTTng's session daemon did not start. To see why, run:\n  %s", argv[0]);
 }
 
 static bool reach_in_home(bool *started, GError **error)
@@ -108,11 +103,10 @@ static bool reach_in_home(bool *started, GError **error)
 
 	bool ok = lttng_session_daemon_alive() == 1;
 	if (!ok && (!fits || access(folder, W_OK) != 0)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "LTTng's session daemon cannot keep its sockets in %s, which %s. %s",
-			    folder, fits ? "cannot be written" : "is too long a path",
-			    getuid() == 0 ? "Record as an ordinary user"
-					  : "Set LTTNG_HOME to a local folder of yours");
+		fail(error, "LTTng's session daemon cannot keep its sockets in %s, which %s. %s",
+		     folder, fits ? "cannot be written" : "is too long a path",
+		     getuid() == 0 ? "Record as an ordinary user"
+				   : "Set LTTNG_HOME to a local folder of yours");
 	} else if (!ok) {
 		ok = *started = spawn(error);
 	}

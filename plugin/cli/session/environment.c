@@ -1,5 +1,7 @@
 #include "plugin/cli/session/environment.h"
 
+#include <inttypes.h>
+
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 
@@ -11,28 +13,40 @@ char *calibration_folder(void)
 	return g_build_filename(g_get_user_cache_dir(), "cutide", "calibration", NULL);
 }
 
-static GStrv inject(GStrv settings, const char *variable, const char *part)
+static GStrv inject(GStrv environment, const char *variable, const char *file)
 {
-	g_autofree char *path = part_path(part);
+	g_autofree char *path = install_path(file);
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
-		return settings;
+		return environment;
 	const char *other = g_getenv(variable);
 	if (other && *other && !g_str_equal(other, path))
 		say("%s names one tool only, so %s is left out of this run", variable, other);
-	return g_environ_setenv(settings, variable, path, TRUE);
+	return g_environ_setenv(environment, variable, path, TRUE);
 }
 
 /*
  * Nothing is preloaded. A child forked without exec keeps writing to the buffers it inherits, and
  * events carry their own process id, so liblttng-ust-fork would add only risk.
  */
-GStrv environment_settings(const char *duty_cycle)
+GStrv environment_add_tracer(GStrv environment, const char *duty_cycle)
 {
-	GStrv settings = inject(NULL, "CUDA_INJECTION64_PATH", PART_BRIDGE);
-	settings = inject(settings, "NVTX_INJECTION64_PATH", PART_NVTX);
+	environment = inject(environment, "CUDA_INJECTION64_PATH", INSTALL_BRIDGE);
+	environment = inject(environment, "NVTX_INJECTION64_PATH", INSTALL_NVTX);
 	g_autofree char *calibration = calibration_folder();
-	settings = g_environ_setenv(settings, "CUTIDE_CALIBRATION", calibration, TRUE);
+	environment = g_environ_setenv(environment, "CUTIDE_CALIBRATION", calibration, TRUE);
 	if (duty_cycle)
-		settings = g_environ_setenv(settings, "CUTIDE_DUTY_CYCLE", duty_cycle, TRUE);
-	return settings;
+		environment = g_environ_setenv(environment, "CUTIDE_DUTY_CYCLE", duty_cycle, TRUE);
+	return environment;
+}
+
+GStrv environment_for_run(uint64_t run, const char *duty_cycle)
+{
+	g_autofree char *number = g_strdup_printf("%" PRIu64, run);
+	return environment_add_tracer(g_environ_setenv(g_get_environ(), "CUTIDE_RUN", number, TRUE),
+				      duty_cycle);
+}
+
+void environment_extend_register_timeout(void)
+{
+	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "30000", FALSE);
 }

@@ -27,7 +27,7 @@ char *process_status(pid_t pid, const char *field, bool last)
 	return g_strdup(tab ? tab + 1 : value);
 }
 
-bool process_runs(pid_t pid)
+bool process_is_alive(pid_t pid)
 {
 	/* One whose first thread has ended looks like a zombie. */
 	g_autofree char *state = process_status(pid, "State", false);
@@ -46,17 +46,16 @@ GHashTable *processes_below(pid_t root)
 			g_hash_table_insert(parents, GINT_TO_POINTER(pid),
 					    GINT_TO_POINTER(strtol(parent, NULL, 10)));
 	}
-	GHashTable *family = g_hash_table_new(NULL, NULL);
-	g_hash_table_add(family, GINT_TO_POINTER(root));
+	GHashTable *tree = g_hash_table_new(NULL, NULL);
+	g_hash_table_add(tree, GINT_TO_POINTER(root));
 	for (bool grew = true; grew;) {
 		grew = false;
 		GHashTableIter each;
 		g_hash_table_iter_init(&each, parents);
 		for (void *pid, *parent; g_hash_table_iter_next(&each, &pid, &parent);)
-			grew |= g_hash_table_contains(family, parent) &&
-				g_hash_table_add(family, pid);
+			grew |= g_hash_table_contains(tree, parent) && g_hash_table_add(tree, pid);
 	}
-	return family;
+	return tree;
 }
 
 bool process_has_bridge(pid_t pid)

@@ -10,7 +10,7 @@
 GHashTable *processes_below(pid_t root);
 
 /* False for a zombie too. */
-bool process_runs(pid_t pid);
+bool process_is_alive(pid_t pid);
 
 /* CUDA has loaded the bridge in this very process, and not only in one that it was forked from. */
 bool process_has_bridge(pid_t pid);

@@ -30,7 +30,7 @@ int program_check(const char *name)
 	return refuse(name, strchr(name, '/') && access(name, F_OK) == 0 ? EACCES : ENOENT);
 }
 
-static bool must_pass_on(const siginfo_t *info, pid_t child)
+static bool must_forward(const siginfo_t *info, pid_t child)
 {
 	if (info->si_code != SI_KERNEL)
 		return info->si_pid != child && info->si_pid != getpid();
@@ -67,7 +67,7 @@ bool program_wait(struct program *program, gint64 until_us)
 			return false;
 		siginfo_t info;
 		int number = signals_take(left_us, &info);
-		if (number && number != SIGCHLD && must_pass_on(&info, program->pid))
+		if (number && number != SIGCHLD && must_forward(&info, program->pid))
 			kill(program->pid, number);
 	}
 	return true;

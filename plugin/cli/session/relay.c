@@ -7,14 +7,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "plugin/cli/base/child.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/session/daemon.h"
 
 #define ATTEMPTS 3
 #define POLL_US 10000
-#define START_PATIENCE_US (30 * G_USEC_PER_SEC)
-#define END_PATIENCE_US (5 * G_USEC_PER_SEC)
+#define START_TIMEOUT_US (30 * G_USEC_PER_SEC)
+#define END_TIMEOUT_US (5 * G_USEC_PER_SEC)
 
 enum {
 	PORT_CONTROL,
@@ -73,16 +73,15 @@ static bool spawn(struct relay *relay, const unsigned ports[PORT_COUNT], const c
 				  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
 			  detach, NULL, &relay->pid, &cause))
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return fail(error,
 		    "cannot start LTTng's relay daemon: %s. Install it:\n"
 		    "  sudo apt-get install lttng-tools",
 		    cause->message);
-	return false;
 }
 
 static bool comes_up(struct relay *relay, const unsigned ports[PORT_COUNT])
 {
-	gint64 deadline = g_get_monotonic_time() + (gint64)START_PATIENCE_US;
+	gint64 deadline = g_get_monotonic_time() + (gint64)START_TIMEOUT_US;
 	for (int listening = 0; g_get_monotonic_time() < deadline;) {
 		if (child_has_ended(relay->pid, NULL)) {
 			relay->pid = 0;
@@ -114,22 +113,21 @@ bool relay_start(struct relay *relay, const char *folder, GError **error)
 			 ports[PORT_CONTROL], ports[PORT_DATA]);
 		return true;
 	}
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return fail(error,
 		    "LTTng's relay daemon did not start on 127.0.0.1. Check that the loopback "
 		    "interface is up, or start lttng-relayd yourself and name it with --url");
-	return false;
 }
 
 void relay_stop(struct relay *relay)
 {
 	if (!relay->pid)
 		return;
-	gint64 deadline = g_get_monotonic_time() + (gint64)END_PATIENCE_US;
+	gint64 deadline = g_get_monotonic_time() + (gint64)END_TIMEOUT_US;
 	while (port_is(relay->live_port, TCP_ESTABLISHED) && g_get_monotonic_time() < deadline)
 		g_usleep(POLL_US);
 
 	kill(relay->pid, SIGTERM);
-	deadline = g_get_monotonic_time() + (gint64)END_PATIENCE_US;
+	deadline = g_get_monotonic_time() + (gint64)END_TIMEOUT_US;
 	while (!child_has_ended(relay->pid, NULL)) {
 		if (g_get_monotonic_time() > deadline)
 			kill(relay->pid, SIGKILL);

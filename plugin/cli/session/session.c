@@ -3,11 +3,14 @@
 #include <stdlib.h>
 
 #include "plugin/cli/base/install_paths.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/session/control.h"
+#include "plugin/cli/session/processes.h"
 
 #define DRAIN_TIMEOUT_S 120
 #define DRAIN_POLL_US 5000
 #define LIVE_PERIOD_US 200000
+#define VIEW_PERIOD_US 100000
 
 typedef struct lttng_session_descriptor Descriptor;
 typedef struct lttng_process_attr_tracker_handle Tracker;
@@ -19,8 +22,9 @@ static Descriptor *describe(const char *name, const struct session_options *opti
 	const char *url = options->url, *folder = options->folder;
 	switch (options->kind) {
 	case SESSION_LIVE:
-		return lttng_session_descriptor_live_network_create(name, url, NULL,
-								    LIVE_PERIOD_US);
+		return lttng_session_descriptor_live_network_create(
+			name, url, NULL,
+			options->channel.view_only ? VIEW_PERIOD_US : LIVE_PERIOD_US);
 	case SESSION_SNAPSHOT:
 		return url ? lttng_session_descriptor_snapshot_network_create(name, url, NULL)
 			   : lttng_session_descriptor_snapshot_local_create(name, folder);
@@ -38,54 +42,73 @@ static Tracker *tracker_of(const char *name)
 	return tracker;
 }
 
-static bool check_tracking(bool ok, GError **error)
+static bool check_tracking(bool ok, bool view_only, GError **error)
 {
-	return control_check(ok ? 0 : -LTTNG_ERR_UNK, "choose the processes to record", error);
+	return control_check(ok ? 0 : -LTTNG_ERR_UNK,
+			     view_only ? "choose the processes" : "choose the processes to record",
+			     error);
 }
 
-static bool admit_none(const char *name, GError **error)
+static bool track_none(const char *name)
 {
 	g_autoptr(Tracker) tracker = tracker_of(name);
-	return check_tracking(tracker && lttng_process_attr_tracker_handle_set_tracking_policy(
-						 tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0,
-			      error);
+	return tracker && lttng_process_attr_tracker_handle_set_tracking_policy(
+				  tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0;
 }
 
-bool session_admit(const char *name, pid_t pid, GError **error)
+static bool track(const char *name, pid_t pid)
 {
 	g_autoptr(Tracker) tracker = tracker_of(name);
-	return check_tracking(
-		tracker && lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker,
-											pid) >= 0,
-		error);
+	return tracker &&
+	       lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, pid) >= 0;
 }
 
-void session_dismiss(const char *name, pid_t pid)
+/* The pid of a process that has ended may be reused by an unrelated one. */
+static gboolean untrack_if_ended(void *key, G_GNUC_UNUSED void *value, void *name)
 {
+	pid_t pid = GPOINTER_TO_INT(key);
+	if (process_is_alive(pid))
+		return false;
 	g_autoptr(Tracker) tracker = tracker_of(name);
 	if (tracker)
 		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, pid);
+	return true;
+}
+
+bool session_track_tree(const char *name, pid_t root, GHashTable *tracked, GError **error)
+{
+	g_hash_table_foreach_remove(tracked, untrack_if_ended, (void *)name);
+	g_autoptr(GHashTable) tree = processes_below(root);
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, tree);
+	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
+		if (process_is_alive(GPOINTER_TO_INT(pid)) && g_hash_table_add(tracked, pid) &&
+		    !check_tracking(track(name, GPOINTER_TO_INT(pid)), false, error))
+			return false;
+	}
+	return true;
 }
 
 bool session_create(const char *name, const struct session_options *options, GError **error)
 {
 	g_autoptr(Descriptor) descriptor = describe(name, options);
-	if (!descriptor && options->url) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (!descriptor && options->url)
+		return fail(error,
 			    "LTTng cannot stream to `%s`; give a host that resolves, as "
 			    "net://HOST or net://HOST:CONTROL_PORT:DATA_PORT",
 			    options->url);
-		return false;
-	}
 	struct channel_options channel = options->channel;
 	channel.ring = options->kind == SESSION_SNAPSHOT;
-	channel.timed = options->kind == SESSION_PLAIN;
+	channel.flushed_often = options->kind == SESSION_PLAIN;
 	enum lttng_error_code code =
 		descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
-	return control_check(control_result(code), "create a session", error) &&
+	return control_check(control_result(code),
+			     channel.view_only ? "create a live session" : "create a session",
+			     error) &&
 	       channel_add_ours(name, &channel, error) &&
 	       (!options->events || channel_add_others(name, &channel, options->events, error)) &&
-	       (!options->admits || admit_none(name, error));
+	       (!options->tracks_pids ||
+		check_tracking(track_none(name), channel.view_only, error));
 }
 
 bool session_start(const char *name, GError **error)
@@ -96,7 +119,7 @@ bool session_start(const char *name, GError **error)
 	 * LTTng allocates and clears the buffers when the first traceable process appears, and
 	 * makes it wait. A throw-away one takes the wait, which would be reported as CUDA start-up.
 	 */
-	part_load_in_child(PART_LIBRARY);
+	install_load_in_child(INSTALL_LIBRARY);
 	return true;
 }
 
@@ -135,12 +158,10 @@ bool session_snapshot(const char *name, GError **error)
 bool session_destroy(const char *name, GError **error)
 {
 	int pending = lttng_stop_tracing_no_wait(name);
-	if (pending < 0 && !session_exists(name)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	if (pending < 0 && !session_exists(name))
+		return fail(error,
 			    "LTTng's session daemon died or was restarted, or the session was "
 			    "destroyed, before the recording ended");
-		return false;
-	}
 	gint64 deadline = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
 	if (pending >= 0 || pending == -LTTNG_ERR_TRACE_ALREADY_STOPPED) {
 		while ((pending = lttng_data_pending(name)) == 1 &&
@@ -149,10 +170,8 @@ bool session_destroy(const char *name, GError **error)
 	}
 	if (pending == 1) {
 		lttng_destroy_session_no_wait(name);
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "LTTng had not written all events after %d s; is the disk full?",
+		return fail(error, "LTTng had not written all events after %d s; is the disk full?",
 			    DRAIN_TIMEOUT_S);
-		return false;
 	}
 	int destroyed = lttng_destroy_session(name);
 	return control_check(MIN(pending, destroyed), "finish the trace", error);

@@ -16,9 +16,9 @@ struct session_options {
 	enum session_kind kind;
 	const char *url;    /* of a relay daemon, which a live session must have; or NULL */
 	const char *folder; /* absolute; the output if there is no URL */
-	struct channel_options channel; /* its `ring` and `timed` follow from the kind */
+	struct channel_options channel; /* its `ring` and `flushed_often` follow from the kind */
 	char *const *events;		/* patterns for other providers; may be NULL */
-	bool admits;			/* records only the processes that session_admit() names */
+	bool tracks_pids; /* records only the processes that session_track_tree() names */
 };
 
 /* Leaves it stopped. After a failure, call session_destroy(). */
@@ -26,9 +26,12 @@ bool session_create(const char *name, const struct session_options *options, GEr
 
 bool session_start(const char *name, GError **error);
 
-/* Other processes never learn of the session, so it costs them nothing. */
-bool session_admit(const char *name, pid_t pid, GError **error);
-void session_dismiss(const char *name, pid_t pid);
+/*
+ * Makes the session record `root` and its descendants. Other processes never learn of the session,
+ * so it costs them nothing. Call it again and again with the same `tracked`, a set of pids that
+ * starts empty, to add new children.
+ */
+bool session_track_tree(const char *name, pid_t root, GHashTable *tracked, GError **error);
 
 struct session_state {
 	enum session_kind kind;

@@ -5,29 +5,29 @@
 
 #include "plugin/cli/base/child.h"
 
-bool guard_post(struct guard *guard, void (*clean_up)(void *data), void *data, int kept,
-		GError **error)
+bool watchdog_start(struct watchdog *watchdog, void (*clean_up)(void *data), void *data, int kept,
+		    GError **error)
 {
-	int lifeline = -1;
-	pid_t pid = child_fork_connected(&lifeline, error);
+	int socket = -1;
+	pid_t pid = child_fork_connected(&socket, error);
 	if (pid == 0) {
-		child_detach(lifeline, kept);
+		child_detach(socket, kept);
 		char byte;
-		while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
+		while (read(socket, &byte, 1) < 0 && errno == EINTR)
 			;
 		clean_up(data);
 		_exit(0);
 	}
 	if (pid > 0)
-		*guard = (struct guard){ pid, lifeline };
+		*watchdog = (struct watchdog){ pid, socket };
 	return pid > 0;
 }
 
-void guard_dismiss(struct guard *guard)
+void watchdog_stop(struct watchdog *watchdog)
 {
-	if (!guard->pid)
+	if (!watchdog->pid)
 		return;
-	child_kill(guard->pid);
-	close(guard->lifeline);
-	*guard = (struct guard){ 0 };
+	child_kill(watchdog->pid);
+	close(watchdog->socket);
+	*watchdog = (struct watchdog){ 0 };
 }

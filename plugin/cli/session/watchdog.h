@@ -6,16 +6,16 @@
 #include <sys/types.h>
 
 /* All zero is no guard. */
-struct guard {
+struct watchdog {
 	pid_t pid;
-	int lifeline; /* the guard acts when this closes */
+	int socket; /* the guard acts when this closes */
 };
 
 /*
  * `clean_up` gets `data` as it is now, and of our descriptors only `kept`, which may be -1. Call
  * this before any thread exists.
  */
-bool guard_post(struct guard *guard, void (*clean_up)(void *data), void *data, int kept,
-		GError **error);
+bool watchdog_start(struct watchdog *watchdog, void (*clean_up)(void *data), void *data, int kept,
+		    GError **error);
 
-void guard_dismiss(struct guard *guard);
+void watchdog_stop(struct watchdog *watchdog);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/base/progress.h"
 #include "plugin/cli/base/child.h"
 #include "plugin/cli/base/say.h"
@@ -18,10 +17,10 @@ static void set_number(bt_value *params, const char *name, int64_t number)
 		bt_value_map_insert_signed_integer_entry(params, name, number);
 }
 
-static bool summarise(const struct jobs *jobs, struct lot lot, guint running, GError **error)
+static bool summarise(const struct jobs *jobs, struct shard shard, guint concurrent, GError **error)
 {
 	struct selection selection = jobs->settings->options.selection;
-	g_autofree char *path = lot_path(lot, jobs->scratch->path);
+	g_autofree char *path = shard_path(shard, jobs->scratch->path);
 	g_autoptr(bt_value) params = bt_value_map_create();
 	params_set_text(params, "format", "summary");
 	params_set_text(params, "output", path);
@@ -29,23 +28,23 @@ static bool summarise(const struct jobs *jobs, struct lot lot, guint running, GE
 	set_number(params, "from", selection.from_ns);
 	set_number(params, "to", selection.to_ns);
 	set_number(params, "origin", selection.origin_ns);
-	set_number(params, "memory", jobs->settings->memory_bytes / running);
+	set_number(params, "memory", jobs->settings->memory_bytes / concurrent);
 
-	g_autoptr(GPtrArray) sources = lots_sources(jobs->lots, lot);
+	g_autoptr(GPtrArray) sources = shards_sources(jobs->shards, shard);
 	struct inputs inputs = *jobs->inputs;
 	inputs.sources = sources;
 	return graph_run(&inputs, &(struct stage){ "cutide", "report", params }, 1, error);
 }
 
-/* `running` is how many share the memory. */
-static bool start(const struct jobs *jobs, struct lot lot, guint running, GArray *children,
+/* `concurrent` is how many share the memory. */
+static bool start(const struct jobs *jobs, struct shard shard, guint concurrent, GArray *children,
 		  GError **error)
 {
 	pid_t child = child_fork(CHILD_RESTORES_SIGNALS | CHILD_DIES_WITH_PARENT, NULL);
 	if (child == 0) {
 		GError *failure = NULL;
 		g_setenv(PROGRESS_VARIABLE, "off", true);
-		bool done = summarise(jobs, lot, running, &failure);
+		bool done = summarise(jobs, shard, concurrent, &failure);
 		if (failure)
 			say("%s", failure->message);
 		_exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -54,9 +53,7 @@ static bool start(const struct jobs *jobs, struct lot lot, guint running, GArray
 		g_array_append_val(children, child);
 		return true;
 	}
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "cannot start a job: %s; ask for fewer with --jobs", g_strerror(errno));
-	return false;
+	return fail(error, "cannot start a job: %s; ask for fewer with --jobs", g_strerror(errno));
 }
 
 /* Forgets the children that have ended. False if one failed. */
@@ -68,36 +65,36 @@ static bool reap(GArray *children, GError **error)
 			continue;
 		g_array_remove_index_fast(children, i);
 		if (child_signal(status))
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    "a job was ended by a signal (%s). If memory ran out, ask for "
-				    "fewer with --jobs",
-				    child_signal_text(status));
+			fail(error,
+			     "a job was ended by a signal (%s). If memory ran out, ask for "
+			     "fewer with --jobs",
+			     child_signal_text(status));
 		if (status != 0)
 			return false;
 	}
 	return true;
 }
 
-bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error)
+bool jobs_summarise(const struct jobs *jobs, const GArray *shards, GError **error)
 {
-	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(struct lot));
-	for (guint i = 0; i < lots->len; i++) {
-		struct lot lot = g_array_index(lots, struct lot, i);
-		g_autofree char *path = lot_path(lot, jobs->scratch->path);
+	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(struct shard));
+	for (guint i = 0; i < shards->len; i++) {
+		struct shard shard = g_array_index(shards, struct shard, i);
+		g_autofree char *path = shard_path(shard, jobs->scratch->path);
 		if (!g_file_test(path, G_FILE_TEST_EXISTS))
-			g_array_append_val(waiting, lot);
+			g_array_append_val(waiting, shard);
 	}
 
 	g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
-	guint running = MIN(jobs->count, waiting->len);
+	guint concurrent = MIN(jobs->count, waiting->len);
 	struct progress progress = { 0 };
 	progress_show(&progress);
 	progress_begin(&progress, "summarising", waiting->len, "parts");
 	bool ok = true;
 	for (guint next = 0; ok && (next < waiting->len || children->len > 0);) {
 		progress_set(&progress, next - children->len);
-		if (next < waiting->len && children->len < running)
-			ok = start(jobs, g_array_index(waiting, struct lot, next++), running,
+		if (next < waiting->len && children->len < concurrent)
+			ok = start(jobs, g_array_index(waiting, struct shard, next++), concurrent,
 				   children, error);
 		else
 			ok = signals_sleep(TICK_MS) &&

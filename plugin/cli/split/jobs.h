@@ -8,7 +8,7 @@
 /* All are weak. */
 struct jobs {
 	const struct inputs *inputs;
-	const struct lots *lots;
+	const struct shards *shards;
 	const struct report_settings *settings; /* for the selection, and the memory of all jobs */
 	unsigned count;
 	const struct scratch *scratch; /* where the summaries go */
@@ -21,4 +21,4 @@ struct jobs {
  * Summarises each of the lots (struct lot) that has no summary yet. It stops at the first that
  * fails; a child prints its own error, and `error` then stays unset, as after a signal.
  */
-bool jobs_run(const struct jobs *jobs, const GArray *lots, GError **error);
+bool jobs_summarise(const struct jobs *jobs, const GArray *shards, GError **error);

@@ -16,17 +16,17 @@ struct trace {
 	const struct source *source; /* weak */
 	const char *file;	     /* weak; NULL for folders */
 	uint64_t bytes;
-	char *host; /* owned; NULL if it is not known */
-	guint lot;  /* the index of the first trace in it */
+	char *host;  /* owned; NULL if it is not known */
+	guint shard; /* the index of the first trace in it */
 };
 
-struct lots {
+struct shards {
 	GArray *traces;
 };
 
-static struct trace *trace_at(const struct lots *lots, guint index)
+static struct trace *trace_at(const struct shards *shards, guint index)
 {
-	return &g_array_index(lots->traces, struct trace, index);
+	return &g_array_index(shards->traces, struct trace, index);
 }
 
 static uint64_t file_bytes(const char *path)
@@ -64,43 +64,43 @@ static char *host_of(const char *folder)
 	return quote ? g_strndup(host, quote - host) : NULL;
 }
 
-static void add_source(struct lots *lots, const struct source *source)
+static void add_source(struct shards *shards, const struct source *source)
 {
 	const GPtrArray *paths = source->paths;
 	if (g_file_test(paths->pdata[0], G_FILE_TEST_IS_DIR)) {
 		struct trace trace = { source, NULL, 0, host_of(paths->pdata[0]),
-				       lots->traces->len };
+				       shards->traces->len };
 		for (guint i = 0; i < paths->len; i++)
 			trace.bytes += folder_bytes(paths->pdata[i]);
-		g_array_append_val(lots->traces, trace);
+		g_array_append_val(shards->traces, trace);
 		return;
 	}
 	for (guint i = 0; i < paths->len; i++) {
 		struct trace trace = { source, paths->pdata[i], file_bytes(paths->pdata[i]), NULL,
-				       lots->traces->len };
-		g_array_append_val(lots->traces, trace);
+				       shards->traces->len };
+		g_array_append_val(shards->traces, trace);
 	}
 }
 
 /* With too few hosts for the workers, the large traces of a host are taken to share nothing. */
-static void join_by_host(struct lots *lots, guint workers)
+static void merge_by_host(struct shards *shards, guint workers)
 {
 	g_autoptr(GHashTable) largest = g_hash_table_new(g_str_hash, g_str_equal);
 	guint hosts = 0;
-	for (guint i = 0; i < lots->traces->len; i++) {
-		struct trace *trace = trace_at(lots, i);
+	for (guint i = 0; i < shards->traces->len; i++) {
+		struct trace *trace = trace_at(shards, i);
 		const struct trace *known =
 			trace->host ? g_hash_table_lookup(largest, trace->host) : NULL;
 		hosts += !known;
 		if (trace->host && (!known || known->bytes < trace->bytes))
 			g_hash_table_insert(largest, trace->host, trace);
 	}
-	for (guint i = 0; i < lots->traces->len; i++) {
-		const struct trace *trace = trace_at(lots, i);
+	for (guint i = 0; i < shards->traces->len; i++) {
+		const struct trace *trace = trace_at(shards, i);
 		const struct trace *large =
 			trace->host ? g_hash_table_lookup(largest, trace->host) : NULL;
 		if (large && (hosts >= workers || trace->bytes < large->bytes / SMALL_FACTOR))
-			lots_join(lots, i, large->lot);
+			shards_merge(shards, i, large->shard);
 	}
 }
 
@@ -109,66 +109,67 @@ static void trace_clear(void *trace)
 	g_free(((struct trace *)trace)->host);
 }
 
-struct lots *lots_new(const struct inputs *inputs, guint workers)
+struct shards *shards_new(const struct inputs *inputs, guint workers)
 {
-	struct lots *lots = g_new(struct lots, 1);
-	*lots = (struct lots){ g_array_new(false, false, sizeof(struct trace)) };
-	g_array_set_clear_func(lots->traces, trace_clear);
+	struct shards *shards = g_new(struct shards, 1);
+	*shards = (struct shards){ g_array_new(false, false, sizeof(struct trace)) };
+	g_array_set_clear_func(shards->traces, trace_clear);
 	for (guint i = 0; i < inputs->sources->len; i++)
-		add_source(lots, inputs->sources->pdata[i]);
-	join_by_host(lots, workers);
-	return lots;
+		add_source(shards, inputs->sources->pdata[i]);
+	merge_by_host(shards, workers);
+	return shards;
 }
 
-void lots_free(struct lots *lots)
+void shards_free(struct shards *shards)
 {
-	g_array_unref(lots->traces);
-	g_free(lots);
+	g_array_unref(shards->traces);
+	g_free(shards);
 }
 
-void lots_join(struct lots *lots, guint trace, guint other)
+void shards_merge(struct shards *shards, guint trace, guint other)
 {
-	guint a = trace_at(lots, trace)->lot, b = trace_at(lots, other)->lot;
-	for (guint i = MAX(a, b); a != b && i < lots->traces->len; i++)
-		if (trace_at(lots, i)->lot == MAX(a, b))
-			trace_at(lots, i)->lot = MIN(a, b);
+	guint a = trace_at(shards, trace)->shard, b = trace_at(shards, other)->shard;
+	for (guint i = MAX(a, b); a != b && i < shards->traces->len; i++)
+		if (trace_at(shards, i)->shard == MAX(a, b))
+			trace_at(shards, i)->shard = MIN(a, b);
 }
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct lot *a = left, *b = right;
+	const struct shard *a = left, *b = right;
 	return ORDER(!a->traces, !b->traces) ?: ORDER(b->bytes, a->bytes);
 }
 
-GArray *lots_list(const struct lots *lots)
+GArray *shards_list(const struct shards *shards)
 {
-	GArray *list = g_array_new(false, true, sizeof(struct lot));
-	g_array_set_size(list, lots->traces->len);
+	GArray *list = g_array_new(false, true, sizeof(struct shard));
+	g_array_set_size(list, shards->traces->len);
 	guint count = 0;
-	for (guint i = 0; i < lots->traces->len; i++) {
-		const struct trace *trace = trace_at(lots, i);
-		struct lot *lot = &g_array_index(list, struct lot, trace->lot);
-		*lot = (struct lot){ trace->lot, lot->traces + 1, lot->bytes + trace->bytes };
-		count += trace->lot == i;
+	for (guint i = 0; i < shards->traces->len; i++) {
+		const struct trace *trace = trace_at(shards, i);
+		struct shard *shard = &g_array_index(list, struct shard, trace->shard);
+		*shard = (struct shard){ trace->shard, shard->traces + 1,
+					 shard->bytes + trace->bytes };
+		count += trace->shard == i;
 	}
 	g_array_sort(list, largest_first);
 	return g_array_set_size(list, count);
 }
 
-GArray *lots_deal(const struct lots *lots, guint task, guint tasks)
+GArray *shards_assign(const struct shards *shards, guint task, guint tasks)
 {
-	g_autoptr(GArray) all = lots_list(lots);
-	GArray *own = g_array_new(false, false, sizeof(struct lot));
+	g_autoptr(GArray) all = shards_list(shards);
+	GArray *own = g_array_new(false, false, sizeof(struct shard));
 	tasks = MIN(tasks, all->len);
 	g_autofree uint64_t *loads = g_new0(uint64_t, tasks);
 	for (guint i = 0; i < all->len; i++) {
-		struct lot lot = g_array_index(all, struct lot, i);
+		struct shard shard = g_array_index(all, struct shard, i);
 		guint lightest = 0;
 		for (guint other = 1; other < tasks; other++)
 			lightest = loads[other] < loads[lightest] ? other : lightest;
-		loads[lightest] += lot.bytes + 1;
+		loads[lightest] += shard.bytes + 1;
 		if (lightest == task)
-			g_array_append_val(own, lot);
+			g_array_append_val(own, shard);
 	}
 	return own;
 }
@@ -179,14 +180,14 @@ static void borrowed_source_free(void *data)
 	g_free(data);
 }
 
-GPtrArray *lots_sources(const struct lots *lots, struct lot lot)
+GPtrArray *shards_sources(const struct shards *shards, struct shard shard)
 {
 	GPtrArray *sources = g_ptr_array_new_with_free_func(borrowed_source_free);
 	const struct source *original = NULL;
 	struct source *copy = NULL;
-	for (guint i = lot.first; i < lots->traces->len; i++) {
-		const struct trace *trace = trace_at(lots, i);
-		if (trace->lot != lot.first)
+	for (guint i = shard.first; i < shards->traces->len; i++) {
+		const struct trace *trace = trace_at(shards, i);
+		if (trace->shard != shard.first)
 			continue;
 		if (!copy || trace->source != original) {
 			original = trace->source;
@@ -203,7 +204,7 @@ GPtrArray *lots_sources(const struct lots *lots, struct lot lot)
 	return sources;
 }
 
-char *lot_path(struct lot lot, const char *folder)
+char *shard_path(struct shard shard, const char *folder)
 {
-	return g_strdup_printf("%s/%u-%u.summary", folder, lot.first, lot.traces);
+	return g_strdup_printf("%s/%u-%u.summary", folder, shard.first, shard.traces);
 }

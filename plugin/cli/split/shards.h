@@ -7,30 +7,30 @@
 
 #include "plugin/cli/read/inputs.h"
 
-struct lot {
+struct shard {
 	guint first;  /* the index of its first trace, which stands for it */
 	guint traces; /* with `first`, tells it from every earlier lot */
 	uint64_t bytes;
 };
 
-typedef struct lots Lots;
+typedef struct shards Shards;
 
 /* `workers` is how many lots can be read at once. The inputs must outlive the result. */
-struct lots *lots_new(const struct inputs *inputs, guint workers);
-void lots_free(struct lots *lots);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lots, lots_free)
+struct shards *shards_new(const struct inputs *inputs, guint workers);
+void shards_free(struct shards *shards);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shards, shards_free)
 
 /* As struct lot, the largest first. The caller owns the result. */
-GArray *lots_list(const struct lots *lots);
+GArray *shards_list(const struct shards *shards);
 
 /* Those that one of several tasks takes, so that all have about as many bytes. Likewise owned. */
-GArray *lots_deal(const struct lots *lots, guint task, guint tasks);
+GArray *shards_assign(const struct shards *shards, guint task, guint tasks);
 
 /* Joins the lots that hold these two traces. */
-void lots_join(struct lots *lots, guint trace, guint other);
+void shards_merge(struct shards *shards, guint trace, guint other);
 
 /* The inputs' sources with only the traces of one lot. The caller owns the result. */
-GPtrArray *lots_sources(const struct lots *lots, struct lot lot);
+GPtrArray *shards_sources(const struct shards *shards, struct shard shard);
 
 /* The file in `folder` for a lot's summary. The caller owns the result. */
-char *lot_path(struct lot lot, const char *folder);
+char *shard_path(struct shard shard, const char *folder);

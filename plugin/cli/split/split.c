@@ -31,7 +31,7 @@ static struct merger *read_all(const GArray *list, const char *folder, GError **
 {
 	g_autoptr(Merger) merger = merger_new();
 	for (guint i = 0; i < list->len; i++) {
-		g_autofree char *path = lot_path(g_array_index(list, struct lot, i), folder);
+		g_autofree char *path = shard_path(g_array_index(list, struct shard, i), folder);
 		if (!summary_read(merger, path, error))
 			return NULL;
 	}
@@ -39,29 +39,30 @@ static struct merger *read_all(const GArray *list, const char *folder, GError **
 }
 
 /* Summarises the lots that have no summary, and joins those that clash, until none does. */
-static enum split_result gather(const struct jobs *jobs, struct lots *lots, struct merger **result,
-				GError **error)
+static enum split_result gather(const struct jobs *jobs, struct shards *shards,
+				struct merger **result, GError **error)
 {
 	for (;;) {
-		g_autoptr(GArray) list = lots_list(lots);
+		g_autoptr(GArray) list = shards_list(shards);
 		if (list->len < 2)
 			return SPLIT_DECLINED;
-		g_autoptr(Merger) merger = jobs_run(jobs, list, error)
+		g_autoptr(Merger) merger = jobs_summarise(jobs, list, error)
 						   ? read_all(list, jobs->scratch->path, error)
 						   : NULL;
 		if (!merger)
 			return SPLIT_FAILED;
-		const GArray *clashes = merger_conflicts(merger);
-		if (clashes->len == 0) {
+		const GArray *conflicts = merger_conflicts(merger);
+		if (conflicts->len == 0) {
 			if (merger_lacks_names(merger))
 				return SPLIT_DECLINED;
 			*result = g_steal_pointer(&merger);
 			return SPLIT_DONE;
 		}
-		for (guint i = 0; i < clashes->len; i++) {
-			struct conflict clash = g_array_index(clashes, struct conflict, i);
-			lots_join(lots, g_array_index(list, struct lot, clash.first).first,
-				  g_array_index(list, struct lot, clash.second).first);
+		for (guint i = 0; i < conflicts->len; i++) {
+			struct conflict conflict = g_array_index(conflicts, struct conflict, i);
+			shards_merge(shards,
+				     g_array_index(list, struct shard, conflict.first).first,
+				     g_array_index(list, struct shard, conflict.second).first);
 		}
 	}
 }
@@ -77,47 +78,48 @@ static char *describe_work(const struct split *split, const GArray *list)
 	for (const char *const *operand = split->operands; *operand; operand++)
 		g_string_append_printf(text, " %s", *operand);
 	for (guint i = 0; i < list->len; i++) {
-		struct lot lot = g_array_index(list, struct lot, i);
-		g_string_append_printf(text, " %u %u %" PRIu64, lot.first, lot.traces, lot.bytes);
+		struct shard shard = g_array_index(list, struct shard, i);
+		g_string_append_printf(text, " %u %u %" PRIu64, shard.first, shard.traces,
+				       shard.bytes);
 	}
 	return g_string_free(text, false);
 }
 
 /* Leaves the first task with the summaries of all. */
-static bool do_share(const struct split *split, struct jobs jobs, struct scratch *scratch,
-		     GError **error)
+static bool do_task(const struct split *split, struct jobs jobs, struct scratch *scratch,
+		    GError **error)
 {
 	struct tasks *tasks = split->tasks;
-	g_autoptr(GArray) all = lots_list(jobs.lots);
-	g_autoptr(GArray) own = lots_deal(jobs.lots, tasks->rank.number, tasks->rank.size);
+	g_autoptr(GArray) all = shards_list(jobs.shards);
+	g_autoptr(GArray) own = shards_assign(jobs.shards, tasks->rank.number, tasks->rank.size);
 	g_autofree char *work = describe_work(split, all);
 	if (all->len < 2 || !can_split(split->settings))
 		g_array_set_size(own, 0);
-	jobs.tick = tasks_tick;
+	jobs.tick = tasks_heartbeat;
 	jobs.data = tasks;
-	return tasks_meet(tasks, scratch, split->operands[0], work, error) &&
-	       jobs_run(&jobs, own, error) && tasks_part(tasks, error);
+	return tasks_start(tasks, scratch, split->operands[0], work, error) &&
+	       jobs_summarise(&jobs, own, error) && tasks_finish(tasks, error);
 }
 
 enum split_result split_report(const struct split *split, GError **error)
 {
 	const struct tasks *tasks = split->tasks;
 	unsigned count = split->jobs ?: tasks ? 1 : default_jobs(split->settings);
-	g_autoptr(Lots) lots = lots_new(split->inputs, tasks ? tasks->rank.size : count);
+	g_autoptr(Shards) shards = shards_new(split->inputs, tasks ? tasks->rank.size : count);
 	g_autoptr(Merger) merger = NULL;
 	struct scratch scratch;
-	struct jobs jobs = { split->inputs, lots, split->settings, count, &scratch };
+	struct jobs jobs = { split->inputs, shards, split->settings, count, &scratch };
 	enum split_result result = SPLIT_DECLINED;
 
 	scratch_open(&scratch);
 	if (!tasks && split->jobs != 1)
 		scratch.path = g_dir_make_tmp("cutide-XXXXXX", NULL);
-	if (tasks && !do_share(split, jobs, &scratch, error))
+	if (tasks && !do_task(split, jobs, &scratch, error))
 		result = SPLIT_FAILED;
 	else if (tasks && tasks->rank.number > 0)
 		result = SPLIT_DONE;
 	else if (scratch.path && can_split(split->settings))
-		result = gather(&jobs, lots, &merger, error);
+		result = gather(&jobs, shards, &merger, error);
 	scratch_close(&scratch);
 	return merger && !split_write(merger, split->settings, error) ? SPLIT_FAILED : result;
 }

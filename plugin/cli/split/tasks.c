@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/base/error.h"
 #include "analysis/base/units.h"
+#include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
 #include "tracepoints/events/names.h"
 
-#define BEAT_US 200000
+#define HEARTBEAT_US 200000
 #define FIRST_PAUSE_MS 2
 #define LONGEST_PAUSE_MS 100
 #define ABSENT (-1)
@@ -42,23 +42,20 @@ static bool append(const struct tasks *tasks, const char *kind, int flags, GErro
 	if (file >= 0 && (write(file, ".", 1) == 1) + (close(file) == 0) == 2)
 		return true;
 	if (errno == ENOENT || errno == ESTALE)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "task %u stops, since another task has failed", tasks->rank.number);
+		fail(error, "task %u stops, since another task has failed", tasks->rank.number);
 	else if (errno == EEXIST)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "%s was left by a run that was killed; run the command again", path);
+		fail(error, "%s was left by a run that was killed; run the command again", path);
 	else
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot write %s: %s", path,
-			    g_strerror(errno));
+		fail(error, "cannot write %s: %s", path, g_strerror(errno));
 	return false;
 }
 
-bool tasks_tick(void *data, GError **error)
+bool tasks_heartbeat(void *data, GError **error)
 {
 	struct tasks *tasks = data;
-	if (g_get_monotonic_time() - tasks->beat_us < BEAT_US)
+	if (g_get_monotonic_time() - tasks->heartbeat_us < HEARTBEAT_US)
 		return true;
-	tasks->beat_us = g_get_monotonic_time();
+	tasks->heartbeat_us = g_get_monotonic_time();
 	return append(tasks, "task", 0, error);
 }
 
@@ -66,16 +63,16 @@ static bool give_up(const struct tasks *tasks, unsigned other, bool came, GError
 {
 	struct quantity timeout = duration_text(tasks->timeout_ns);
 	if (came)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "task %u has given no sign of life for %s. If it is only slow, raise "
-			    "--task-timeout",
-			    other, timeout.text);
+		fail(error,
+		     "task %u has given no sign of life for %s. If it is only slow, raise "
+		     "--task-timeout",
+		     other, timeout.text);
 	else
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "task %u of %u did not come to %s in %s. All tasks must run the same "
-			    "command on a file system that they share; for a report of this task's "
-			    "own, give --alone",
-			    other, tasks->rank.size, tasks->scratch->path, timeout.text);
+		fail(error,
+		     "task %u of %u did not come to %s in %s. All tasks must run the same "
+		     "command on a file system that they share; for a report of this task's "
+		     "own, give --alone",
+		     other, tasks->rank.size, tasks->scratch->path, timeout.text);
 	return false;
 }
 
@@ -93,7 +90,7 @@ static bool await(struct tasks *tasks, unsigned other, const char *kind, GError 
 		bytes = now_bytes;
 		if (now_us - changed_us > tasks->timeout_ns / 1000)
 			return give_up(tasks, other, bytes != ABSENT, error);
-		if (kind && !tasks_tick(tasks, error))
+		if (kind && !tasks_heartbeat(tasks, error))
 			return false;
 		if (!signals_sleep(pause_ms))
 			return false;
@@ -121,16 +118,16 @@ static bool make_folder(struct tasks *tasks, const char *place, const char *comm
 		tasks->scratch->path = path;
 		return true;
 	}
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "cannot make %s for the tasks' summaries: %s. Run from a folder that all tasks "
-		    "can write to",
-		    path, g_strerror(errno));
+	fail(error,
+	     "cannot make %s for the tasks' summaries: %s. Run from a folder that all tasks "
+	     "can write to",
+	     path, g_strerror(errno));
 	g_free(path);
 	return false;
 }
 
-bool tasks_meet(struct tasks *tasks, struct scratch *scratch, const char *place,
-		const char *command, GError **error)
+bool tasks_start(struct tasks *tasks, struct scratch *scratch, const char *place,
+		 const char *command, GError **error)
 {
 	tasks->scratch = scratch;
 	if (!make_folder(tasks, place, command, error) ||
@@ -141,10 +138,10 @@ bool tasks_meet(struct tasks *tasks, struct scratch *scratch, const char *place,
 	return await_all(tasks, "task", error) && append(tasks, "start", O_CREAT, error);
 }
 
-bool tasks_part(struct tasks *tasks, GError **error)
+bool tasks_finish(struct tasks *tasks, GError **error)
 {
 	if (tasks->rank.number == 0)
-		return await_all(tasks, "done", error) && scratch_withdraw(tasks->scratch, error);
+		return await_all(tasks, "done", error) && scratch_rename(tasks->scratch, error);
 	if (!append(tasks, "done", O_CREAT, error) || !await(tasks, 0, NULL, error))
 		return false;
 	g_clear_pointer(&tasks->scratch->path, g_free);

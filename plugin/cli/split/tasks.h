@@ -18,19 +18,19 @@ struct tasks {
 	int64_t timeout_ns; /* how long another task may give no sign of life */
 	/* Private. */
 	struct scratch *scratch;
-	int64_t beat_us;
+	int64_t heartbeat_us;
 };
 
 /*
  * Returns once all tasks have come to the scratch folder, which it makes at or beside `place`.
  * `command` must be the same in all. Here and below, a signal leaves `error` unset.
  */
-bool tasks_meet(struct tasks *tasks, struct scratch *scratch, const char *place,
-		const char *command, GError **error);
+bool tasks_start(struct tasks *tasks, struct scratch *scratch, const char *place,
+		 const char *command, GError **error);
 
 /* To be called often while working. Takes a struct tasks, and fails if another task has. */
-bool tasks_tick(void *data, GError **error);
+bool tasks_heartbeat(void *data, GError **error);
 
 /* Returns once all tasks are done. The first keeps the folder, under a new name; the others none.
  */
-bool tasks_part(struct tasks *tasks, GError **error);
+bool tasks_finish(struct tasks *tasks, GError **error);
