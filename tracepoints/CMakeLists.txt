@@ -47,10 +47,10 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 
 	cutide_injection(cutide-cupti cupti/exports.map
 		cupti/bridge.c cupti/buffers.c cupti/calibration.c cupti/calls.c cupti/collection.c
-		cupti/definitions.c cupti/driver.c cupti/duty_cycle.c cupti/ending.c cupti/kinds.c
-		cupti/library.c cupti/loans.c cupti/notices.c cupti/pcie_link.c cupti/records.c
-		cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c cupti/unfinished.c
-		cupti/wanted.c cupti/watermark.c events/gpu_provider.c)
+		cupti/definitions.c cupti/driver.c cupti/duty_cycle.c cupti/enabled.c cupti/ending.c
+		cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c cupti/pcie_link.c
+		cupti/records.c cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c
+		cupti/unfinished.c cupti/watermark.c events/gpu_provider.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
 else()

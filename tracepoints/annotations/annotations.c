@@ -25,7 +25,7 @@
 
 struct thread {
 	struct author author;
-	uint64_t catch_up_at_ns, next_id, ids_left;
+	uint64_t announce_at_ns, next_id, ids_left;
 	size_t depth, lost_count;
 	uint64_t ranges[MAX_DEPTH];
 	uint64_t lost[MAX_LOST]; /* ranges whose begins were recorded, and their ends not */
@@ -49,9 +49,9 @@ OUT_OF_LINE struct thread *this_thread(void)
 }
 
 /* Says who this thread is, so that any part of a trace stands alone, and what the trace missed. */
-OUT_OF_LINE void catch_up(struct thread *self, uint64_t now_ns)
+OUT_OF_LINE void announce_thread(struct thread *self, uint64_t now_ns)
 {
-	self->catch_up_at_ns = now_ns + NS_PER_S;
+	self->announce_at_ns = now_ns + NS_PER_S;
 	self->author = (struct author){ identity_run(), identity_process(), identity_thread() };
 	EMIT(cutide_app, thread, &self->author, self->name, (uint32_t)getpid(),
 	     program_invocation_short_name);
@@ -65,8 +65,8 @@ OUT_OF_LINE void catch_up(struct thread *self, uint64_t now_ns)
 	do {                                                             \
 		int saved_errno = errno;                                 \
 		uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE); \
-		if (now_ns >= (self)->catch_up_at_ns)                    \
-			catch_up(self, now_ns);                          \
+		if (now_ns >= (self)->announce_at_ns)                    \
+			announce_thread(self, now_ns);                   \
 		EMIT(cutide_app, event, &(self)->author, __VA_ARGS__);   \
 		errno = saved_errno;                                     \
 	} while (0)
@@ -98,7 +98,7 @@ static void end(struct thread *self, uint64_t id)
 	} else if (id && self->lost_count < MAX_LOST) {
 		/* Should its session start again, the range must not own all later work. */
 		self->lost[self->lost_count++] = id;
-		self->catch_up_at_ns = 0;
+		self->announce_at_ns = 0;
 	}
 }
 
@@ -193,9 +193,9 @@ void cutide_name_thread(const char *name)
 	if (snprintf(self->name, sizeof self->name, "%s", name ? name : "") >= THREAD_NAME_BYTES)
 		memcpy(self->name + sizeof self->name - sizeof NAME_CUT_MARK, NAME_CUT_MARK,
 		       sizeof NAME_CUT_MARK);
-	self->catch_up_at_ns = 0;
+	self->announce_at_ns = 0;
 	if (ENABLED(thread))
-		catch_up(self, clock_read_ns(CLOCK_MONOTONIC_COARSE));
+		announce_thread(self, clock_read_ns(CLOCK_MONOTONIC_COARSE));
 	errno = saved_errno;
 }
 
@@ -225,14 +225,14 @@ void(cutide_declare_spin)(const char *name, uint64_t duration_ns)
 	ANNOTATE(self, spin, duration_ns, name_for_event(name, &buffer));
 }
 
-static void introduce_child(void)
+static void announce_in_child(void)
 {
-	this_thread()->catch_up_at_ns = 0;
+	this_thread()->announce_at_ns = 0;
 }
 
 __attribute__((constructor)) static void annotations_init(void)
 {
 	/* A process keeps its id across exec(), so its range ids must not start over. */
 	free_ids = clock_now_ns();
-	pthread_atfork(NULL, NULL, introduce_child);
+	pthread_atfork(NULL, NULL, announce_in_child);
 }

@@ -17,7 +17,7 @@ static _Thread_local bool reconnecting;
 static _Thread_local sigset_t signals;
 
 /* A process that has the bridge has started CUDA, which its forked children then cannot use. */
-static int makes_it_needless(struct dl_phdr_info *library, size_t size, void *unused)
+static int makes_reconnect_needless(struct dl_phdr_info *library, size_t size, void *unused)
 {
 	(void)size, (void)unused;
 	return strstr(library->dlpi_name, BRIDGE) ||
@@ -26,7 +26,7 @@ static int makes_it_needless(struct dl_phdr_info *library, size_t size, void *un
 
 static void before_fork(void)
 {
-	reconnecting = !dl_iterate_phdr(makes_it_needless, NULL);
+	reconnecting = !dl_iterate_phdr(makes_reconnect_needless, NULL);
 	if (reconnecting)
 		lttng_ust_before_fork(&signals);
 }

@@ -12,9 +12,9 @@
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/duty_cycle.h"
+#include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
 #include "tracepoints/cupti/notices.h"
-#include "tracepoints/cupti/wanted.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
@@ -25,14 +25,14 @@
 #define STARTING_PERIOD_NS NS_PER_MS
 #define STARTING_LIMIT_NS (30 * NS_PER_S)
 #define SETTLING_NS (500 * NS_PER_MS)
-#define CONTEXT_PATIENCE_NS (3 * NS_PER_S)
+#define CONTEXT_TIMEOUT_NS (3 * NS_PER_S)
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
 /* These pass from the thread in cuInit() to the bridge's. */
-static unsigned recorded; /* what the sessions wanted at the last turn */
+static unsigned last_enabled; /* what the sessions wanted at the last turn */
 static bool devices_known, window_open;
-static bool heard; /* at the last repetition, some session's filter took this process */
+static bool session_seen; /* at the last repetition, some session's filter took this process */
 static uint64_t repeated_ns;
 static uint32_t starting_thread; /* while the driver's start-up is being timed */
 static uint64_t injected_ns;
@@ -40,7 +40,7 @@ static uint64_t injected_ns;
 static void repeat_definitions(void)
 {
 	buffers_lock();
-	heard = window_open ? definitions_repeat() : definitions_repeat_process();
+	session_seen = window_open ? definitions_repeat() : definitions_repeat_process();
 	buffers_unlock();
 	notices_repeat();
 	repeated_ns = clock_now_ns();
@@ -50,76 +50,77 @@ static void repeat_definitions(void)
  * CUPTI can crash the program if it first starts while a context is being set up. Only primary
  * contexts can be seen, so with none the wait must end too.
  */
-static bool contexts_have_settled(bool wanted)
+static bool contexts_have_settled(bool enabled)
 {
 	static uint64_t active, changed_ns;
 	uint64_t now_active = driver_active_devices();
-	if (now_active != active || !changed_ns || (!now_active && !wanted))
+	if (now_active != active || !changed_ns || (!now_active && !enabled))
 		changed_ns = clock_now_ns();
 	active = now_active;
-	return clock_now_ns() - changed_ns >= (active ? SETTLING_NS : CONTEXT_PATIENCE_NS);
+	return clock_now_ns() - changed_ns >= (active ? SETTLING_NS : CONTEXT_TIMEOUT_NS);
 }
 
-static void select_records(unsigned wanted, bool open, uint64_t born_ns)
+static void select_records(unsigned enabled, bool open, uint64_t process_start_ns)
 {
-	bool cold = collection_is_cold(), injecting = !injected_ns;
-	if (cold && !injecting && !contexts_have_settled(wanted != 0)) {
-		if (wanted && open)
+	bool unloaded = collection_is_unloaded(), injecting = !injected_ns;
+	if (unloaded && !injecting && !contexts_have_settled(enabled != 0)) {
+		if (enabled && open)
 			notices_add(NOTICE_REMARK, "CUDA was still starting when the session "
 						   "began, so the first GPU work was not traced.");
 		return;
 	}
 	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */
-	bool meant = open && wanted && (injecting || wanted == recorded);
+	bool stable = open && enabled && (injecting || enabled == last_enabled);
 	/* CUPTI takes 2 s to stop the counters of unified memory. */
 	if (duty_cycle_is_set())
-		wanted &= ~WANT_UNIFIED;
-	if (meant && !(wanted & WANT_UNIFIED))
+		enabled &= ~ENABLED_UNIFIED;
+	if (stable && !(enabled & ENABLED_UNIFIED))
 		notices_add(NOTICE_NO_UNIFIED, "Unified memory and its prefetches are not traced "
 					       "at the level gpu or on a duty cycle.");
-	if (injecting && wanted && !open && duty_cycle_is_valid())
-		collection_prepare(wanted);
-	collection_select(open ? wanted : 0, born_ns);
+	if (injecting && enabled && !open && duty_cycle_is_valid())
+		collection_prepare(enabled);
+	collection_select(open ? enabled : 0, process_start_ns);
 	/* The last flush must come before the exit handlers of CUPTI itself. */
-	if (cold && !collection_is_cold())
+	if (unloaded && !collection_is_unloaded())
 		ending_catch_exit();
 }
 
 /* A session enables the events in all of a user's processes, even if it records only one. */
-static unsigned wanted_here(void)
+static unsigned enabled_here(void)
 {
-	unsigned wanted = wanted_now();
-	if (wanted && !recorded) {
+	unsigned enabled = enabled_kinds();
+	if (enabled && !last_enabled) {
 		buffers_lock();
-		heard = definitions_repeat_process();
+		session_seen = definitions_repeat_process();
 		buffers_unlock();
 	}
-	return heard ? wanted : 0;
+	return session_seen ? enabled : 0;
 }
 
 /* Returns how long the choice holds, unless a session changes. */
-static uint64_t follow_sessions(uint64_t born_ns)
+static uint64_t follow_sessions(uint64_t process_start_ns)
 {
-	unsigned wanted = wanted_here();
-	uint64_t holds_ns;
-	bool open = duty_cycle_is_open(&holds_ns), began = wanted && !recorded;
-	select_records(wanted, open, born_ns);
-	if (began || (recorded && !wanted))
+	unsigned enabled = enabled_here();
+	uint64_t valid_ns;
+	bool open = duty_cycle_is_open(&valid_ns), began = enabled && !last_enabled;
+	select_records(enabled, open, process_start_ns);
+	if (began || (last_enabled && !enabled))
 		ending_catch_crashes(began);
 	bool opened = open && !window_open;
 	window_open = open;
 	if (began)
 		duty_cycle_announce();
-	if (began || (wanted && opened))
+	if (began || (enabled && opened))
 		repeat_definitions();
-	if (recorded && !wanted && !collection_has_failed())
+	if (last_enabled && !enabled && !collection_has_failed())
 		notices_expire();
-	if (wanted && wanted == recorded && (wanted & WANT_WORK) != WANT_WORK && !starting_thread)
+	if (enabled && enabled == last_enabled && (enabled & ENABLED_WORK) != ENABLED_WORK &&
+	    !starting_thread)
 		notices_add(NOTICE_INCOMPLETE, "Some GPU work is not traced: enable all of "
 					       "cutide:kernel, cutide:copy and cutide:memset.");
-	recorded = wanted;
+	last_enabled = enabled;
 	/* Switching CUPTI takes time, in which a window may have closed or opened. */
-	return !wanted ? UINT64_MAX : duty_cycle_is_open(&holds_ns) == open ? holds_ns : 0;
+	return !enabled ? UINT64_MAX : duty_cycle_is_open(&valid_ns) == open ? valid_ns : 0;
 }
 
 static void describe_devices(void)
@@ -149,19 +150,19 @@ static bool follow_driver(void)
 }
 
 /* Returns how long to wait for the next turn. */
-static uint64_t take_turn(void)
+static uint64_t poll_once(void)
 {
 	uint64_t began_ns = clock_now_ns();
-	uint64_t holds_ns = follow_sessions(0);
-	if (!recorded)
+	uint64_t valid_ns = follow_sessions(0);
+	if (!last_enabled)
 		starting_thread = 0;
-	if (recorded && follow_driver() && began_ns - injected_ns < STARTING_LIMIT_NS)
+	if (last_enabled && follow_driver() && began_ns - injected_ns < STARTING_LIMIT_NS)
 		return STARTING_PERIOD_NS;
 	uint64_t chosen_ns = clock_now_ns();
 	collection_flush();
-	if (recorded && began_ns - repeated_ns >= REPEAT_PERIOD_NS - FLUSH_PERIOD_NS)
+	if (last_enabled && began_ns - repeated_ns >= REPEAT_PERIOD_NS - FLUSH_PERIOD_NS)
 		repeat_definitions();
-	uint64_t period_ns = holds_ns < FLUSH_PERIOD_NS ? holds_ns : FLUSH_PERIOD_NS;
+	uint64_t period_ns = valid_ns < FLUSH_PERIOD_NS ? valid_ns : FLUSH_PERIOD_NS;
 	uint64_t spent_ns = clock_now_ns() - chosen_ns;
 	return spent_ns < period_ns ? period_ns - spent_ns : 0;
 }
@@ -172,7 +173,7 @@ static void write_end(struct end end)
 	/* After a crash the flush may never return. */
 	if (end.kind == ENDING_SIGNAL)
 		EMIT(cutide, process_end, end_ns, end.kind, end.code);
-	if (collection_is_cold() && !duty_cycle_is_set())
+	if (collection_is_unloaded() && !duty_cycle_is_set())
 		notices_add(NOTICE_NO_GPU, "GPU work is not traced: the process ended before CUPTI "
 					   "could start. Start the session before the program.");
 	follow_driver();
@@ -182,16 +183,16 @@ static void write_end(struct end end)
 		EMIT(cutide, process_end, end_ns, end.kind, end.code);
 }
 
-static void *run(void *unused)
+static void *bridge_thread(void *unused)
 {
 	pthread_setname_np(pthread_self(), "cutide-flush");
 	buffers_claim_thread();
 	struct end end;
-	while (!ending_await(take_turn(), &end))
+	while (!ending_await(poll_once(), &end))
 		continue;
-	if (recorded)
+	if (last_enabled)
 		write_end(end);
-	ending_allow();
+	ending_release();
 	return unused;
 }
 
@@ -202,13 +203,13 @@ static void start_thread(void)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &saved);
 	pthread_t thread;
-	int error = pthread_create(&thread, NULL, run, NULL);
+	int error = pthread_create(&thread, NULL, bridge_thread, NULL);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	if (!error) {
 		pthread_detach(thread);
 		return;
 	}
-	ending_allow();
+	ending_release();
 	collection_select(0, 0);
 	notices_warn(NOTICE_NO_GPU, "GPU work is not traced: cannot start a thread: %s",
 		     strerror(error));
@@ -228,12 +229,12 @@ int InitializeInjection(void)
 	driver_bind();
 	definitions_init();
 	duty_cycle_init();
-	uint64_t born_ns = duty_cycle_is_set() ? 0 : identity_start_ns() ?: entered_ns;
-	follow_sessions(born_ns);
+	uint64_t process_start_ns = duty_cycle_is_set() ? 0 : identity_start_ns() ?: entered_ns;
+	follow_sessions(process_start_ns);
 	injected_ns = clock_now_ns();
-	if (recorded && born_ns) {
+	if (last_enabled && process_start_ns) {
 		starting_thread = identity_thread();
-		EMIT(cutide, process_start, born_ns);
+		EMIT(cutide, process_start, process_start_ns);
 		EMIT(cutide, overhead, starting_thread, ((struct times){ entered_ns, injected_ns }),
 		     OVERHEAD_TRACER);
 	}

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "tracepoints/cupti/definitions.h"
-#include "tracepoints/cupti/loans.h"
+#include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/records.h"
 #include "tracepoints/cupti/timestamps.h"
@@ -14,15 +14,15 @@
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 
-#define LEAST_BUFFER_BYTES ((size_t)4 << 10)
+#define MIN_BUFFER_BYTES ((size_t)4 << 10)
 #define BUFFER_LIFE_NS (50 * NS_PER_MS)
 /* Work gets its record as it is launched, but a small copy can be over before that. */
 #define RECORD_DELAY_NS (10 * NS_PER_MS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint64_t traffic;
+static _Atomic uint64_t callback_count;
 static _Atomic uint32_t own_thread;
-static _Atomic size_t latest_bytes = LEAST_BUFFER_BYTES;
+static _Atomic size_t latest_bytes = MIN_BUFFER_BYTES;
 
 /*
  * One unfinished record holds back its whole buffer, and a busy GPU always has one in the newest.
@@ -37,8 +37,8 @@ static size_t next_size(void)
 		bytes *= 2;
 	for (; life_ns > BUFFER_LIFE_NS; life_ns /= 2)
 		bytes /= 2;
-	bytes = bytes < LEAST_BUFFER_BYTES ? LEAST_BUFFER_BYTES : bytes;
-	bytes = bytes > LOAN_MAX_BYTES ? LOAN_MAX_BYTES : bytes;
+	bytes = bytes < MIN_BUFFER_BYTES ? MIN_BUFFER_BYTES : bytes;
+	bytes = bytes > MAX_BUFFER_BYTES ? MAX_BUFFER_BYTES : bytes;
 	latest_bytes = bytes;
 	return bytes;
 }
@@ -47,10 +47,10 @@ static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_reco
 {
 	int saved_errno = errno;
 	size_t bytes = next_size();
-	*buffer = loans_make(bytes);
+	*buffer = in_flight_allocate(bytes);
 	*size = *buffer ? bytes : 0;
 	*max_records = 0;
-	traffic++;
+	callback_count++;
 	errno = saved_errno;
 }
 
@@ -71,11 +71,11 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 {
 	(void)context, (void)stream, (void)size;
 	int saved_errno = errno;
-	traffic++;
+	callback_count++;
 	buffers_lock();
 	if (buffer && valid_size)
 		write_records(buffer, valid_size);
-	loans_end(buffer);
+	in_flight_release(buffer);
 	definitions_repeat_if_cheap(false);
 	/* A session may stop at any moment, and should then be whole up to its last buffer. */
 	if (buffers_are_held())
@@ -94,9 +94,9 @@ void buffers_claim_thread(void)
 	own_thread = identity_thread();
 }
 
-uint64_t buffers_traffic(void)
+uint64_t buffers_callback_count(void)
 {
-	return traffic;
+	return callback_count;
 }
 
 size_t buffers_latest_bytes(void)
@@ -106,14 +106,14 @@ size_t buffers_latest_bytes(void)
 
 bool buffers_are_held(void)
 {
-	struct loan oldest;
-	return loans_oldest(&oldest, 1);
+	struct in_flight_buffer oldest;
+	return in_flight_oldest(&oldest, 1);
 }
 
 uint64_t buffers_complete_until_ns(uint64_t flushed_ns)
 {
-	struct loan oldest;
-	bool held = loans_oldest(&oldest, 1) && oldest.since_ns < flushed_ns;
+	struct in_flight_buffer oldest;
+	bool held = in_flight_oldest(&oldest, 1) && oldest.since_ns < flushed_ns;
 	return (held ? oldest.since_ns : flushed_ns) - RECORD_DELAY_NS;
 }
 

@@ -10,7 +10,7 @@ CUptiResult buffers_register(void);
 void buffers_claim_thread(void);
 
 /* Rises whenever CUPTI asks for a buffer or returns one. */
-uint64_t buffers_traffic(void);
+uint64_t buffers_callback_count(void);
 
 /* The size of the one that CUPTI got last. */
 size_t buffers_latest_bytes(void);

@@ -86,9 +86,9 @@ static struct api {
 	bool queries[MAX_CALLS], pinned[MAX_CALLS];
 	CUpti_CallbackId end;
 	CUpti_ActivityKind kind;
-	bool whole; /* its kind is enabled */
+	bool kind_enabled; /* its kind is enabled */
 } runtime, driver;
-static CUpti_CallbackId idle_call;
+static CUpti_CallbackId probe_call;
 static enum call_selection selected;
 
 static bool is_among(const char *const *patterns, const char *name)
@@ -102,7 +102,7 @@ static bool is_among(const char *const *patterns, const char *name)
 	return false;
 }
 
-static void learn(struct api *api, CUpti_CallbackDomain domain)
+static void read_call_names(struct api *api, CUpti_CallbackDomain domain)
 {
 	const char *spelling = NULL;
 	for (CUpti_CallbackId id = 1; id < MAX_CALLS; id++) {
@@ -119,17 +119,17 @@ static void learn(struct api *api, CUpti_CallbackDomain domain)
 			is_among(api == &runtime ? runtime_queries : driver_queries, name);
 		if (is_among(traced, name))
 			memcpy(api->names[id], name, sizeof name);
-		else if (strcmp(name, DRIVER_IDLE_CALL) == 0)
-			idle_call = id;
+		else if (strcmp(name, DRIVER_PROBE_CALL) == 0)
+			probe_call = id;
 	}
 }
 
-void calls_learn(void)
+void calls_init(void)
 {
 	runtime.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
 	driver.kind = CUPTI_ACTIVITY_KIND_DRIVER;
-	learn(&runtime, CUPTI_CB_DOMAIN_RUNTIME_API);
-	learn(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
+	read_call_names(&runtime, CUPTI_CB_DOMAIN_RUNTIME_API);
+	read_call_names(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
 /* Before CUDA 12.6 it is all or nothing, and calls_name() does the choosing. */
@@ -145,10 +145,10 @@ static bool can_choose(void)
 	return cupti.ActivityEnableRuntimeApi && cupti.ActivityEnableDriverApi;
 }
 
-static bool is_wanted(const struct api *api, CUpti_CallbackId id, enum call_selection selection)
+static bool is_selected(const struct api *api, CUpti_CallbackId id, enum call_selection selection)
 {
 	return (selection >= CALLS_TRACED && api->names[id][0]) ||
-	       (selection >= CALLS_IDLE && api == &driver && id == idle_call) ||
+	       (selection >= CALLS_PROBE && api == &driver && id == probe_call) ||
 	       (selection == CALLS_TRACED_AND_RUNTIME && api == &runtime && !api->queries[id]);
 }
 
@@ -162,25 +162,25 @@ static CUptiResult choose(struct api *api, __typeof__(cupti.ActivityEnableDriver
 {
 	bool any = false, more = false;
 	for (CUpti_CallbackId id = 1; id < api->end; id++) {
-		any = any || is_wanted(api, id, selection);
-		more = more || is_wanted(api, id, selection) > is_wanted(api, id, selected);
+		any = any || is_selected(api, id, selection);
+		more = more || is_selected(api, id, selection) > is_selected(api, id, selected);
 	}
-	if (!any && api->whole) {
-		api->whole = false;
+	if (!any && api->kind_enabled) {
+		api->kind_enabled = false;
 		return cupti.ActivityDisable(api->kind);
 	}
 	bool all = more && !injecting;
-	api->whole = api->whole || all;
-	CUptiResult outcome = all    ? cupti.ActivityEnable(api->kind)
-			      : more ? CUPTI_ERROR_INVALID_PARAMETER
-				     : CUPTI_SUCCESS;
+	api->kind_enabled = api->kind_enabled || all;
+	CUptiResult result = all    ? cupti.ActivityEnable(api->kind)
+			     : more ? CUPTI_ERROR_INVALID_PARAMETER
+				    : CUPTI_SUCCESS;
 	for (CUpti_CallbackId id = 1; id < api->end; id++) {
-		bool on = is_wanted(api, id, selection);
-		if (on != (all || is_wanted(api, id, selected)) && set(id, on) == CUPTI_SUCCESS &&
+		bool on = is_selected(api, id, selection);
+		if (on != (all || is_selected(api, id, selected)) && set(id, on) == CUPTI_SUCCESS &&
 		    on)
-			outcome = CUPTI_SUCCESS;
+			result = CUPTI_SUCCESS;
 	}
-	return outcome;
+	return result;
 }
 
 CUptiResult calls_select(enum call_selection selection, bool injecting)
@@ -206,7 +206,7 @@ enum call_selection calls_selected(void)
 static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set)
 {
 	for (CUpti_CallbackId id = 1; id < api->end; id++)
-		if (api->queries[id] && !is_wanted(api, id, selected))
+		if (api->queries[id] && !is_selected(api, id, selected))
 			for (int i = 0; i < HOOK_REFERENCES; i++)
 				set(id, false);
 }
@@ -227,7 +227,7 @@ static void pin(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set, 
 		api->pinned[id] = true;
 		for (int i = 0; i < HOOK_REFERENCES; i++)
 			set(id, true);
-		if (!is_wanted(api, id, selected))
+		if (!is_selected(api, id, selected))
 			set(id, false);
 	}
 }
@@ -242,15 +242,15 @@ void calls_pin_hooks(enum call_hooks hooks)
 		pin(&driver, cupti.ActivityEnableDriverApi, hooks == HOOKS_ALL);
 }
 
-void calls_forget(void)
+void calls_reset(void)
 {
 	selected = CALLS_NONE;
-	runtime.whole = driver.whole = false;
+	runtime.kind_enabled = driver.kind_enabled = false;
 }
 
-bool calls_include_idle(void)
+bool calls_include_probe(void)
 {
-	return selected >= (can_choose() ? CALLS_IDLE : CALLS_TRACED) && idle_call;
+	return selected >= (can_choose() ? CALLS_PROBE : CALLS_TRACED) && probe_call;
 }
 
 const char *calls_name(const CUpti_ActivityAPI *record)

@@ -4,12 +4,12 @@
 #include "tracepoints/cupti/library.h"
 
 /* Learns the loaded library's numbers for them. Must come first. */
-void calls_learn(void);
+void calls_init(void);
 
 /* Nearly any runtime call may create the first context, so they are needed until then. */
 enum call_selection {
 	CALLS_NONE,
-	CALLS_IDLE, /* only DRIVER_IDLE_CALL, and only if CUPTI can choose */
+	CALLS_PROBE, /* only DRIVER_PROBE_CALL, and only if CUPTI can choose */
 	CALLS_TRACED,
 	CALLS_TRACED_AND_RUNTIME
 };
@@ -40,10 +40,10 @@ enum call_hooks {
 void calls_pin_hooks(enum call_hooks hooks);
 
 /* Another tool has made its own choice. */
-void calls_forget(void);
+void calls_reset(void);
 
-/* Whether DRIVER_IDLE_CALL is among them. */
-bool calls_include_idle(void);
+/* Whether DRIVER_PROBE_CALL is among them. */
+bool calls_include_probe(void);
 
 /* The name of a record's call as a program spells it; NULL if it is not one that we trace. */
 const char *calls_name(const CUpti_ActivityAPI *record);

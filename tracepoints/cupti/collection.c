@@ -4,14 +4,14 @@
 #include "tracepoints/cupti/calls.h"
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/enabled.h"
+#include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/kinds.h"
 #include "tracepoints/cupti/layouts.h"
-#include "tracepoints/cupti/loans.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/unfinished.h"
-#include "tracepoints/cupti/wanted.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/clock.h"
 
@@ -24,7 +24,7 @@ static enum {
 	FAILED
 } state;
 static bool ever_on, before_context;
-static uint64_t traffic_at_flush;
+static uint64_t callbacks_at_flush;
 
 static void give_up(const char *what, CUptiResult result)
 {
@@ -40,10 +40,10 @@ static void give_up(const char *what, CUptiResult result)
 static void yield(void)
 {
 	state = YIELDED;
-	kinds_forget();
+	kinds_reset();
 	buffers_lock();
 	watermark_close(0);
-	loans_write_off();
+	in_flight_abandon();
 	buffers_unlock();
 	notices_warn(ever_on ? NOTICE_INCOMPLETE : NOTICE_NO_GPU,
 		     "%s is not traced: another tool in the process, such as a framework's "
@@ -99,21 +99,22 @@ static CUptiResult take_cupti(void)
 	return result == CUPTI_SUCCESS ? buffers_register() : result;
 }
 
-static void select_kinds(unsigned wanted, bool injecting)
+static void select_kinds(unsigned enabled, bool injecting)
 {
 	CUptiResult result;
-	before_context = (before_context || injecting) && wanted & WANT_CALLS && !startup_is_over();
+	before_context =
+		(before_context || injecting) && enabled & ENABLED_CALLS && !startup_is_over();
 	enum phase phase = injecting	    ? PHASE_INJECTION
 			   : before_context ? PHASE_BEFORE_CONTEXT
 					    : PHASE_RUNNING;
-	const char *refused = kinds_select(wanted, phase, &result);
+	const char *refused = kinds_select(enabled, phase, &result);
 	if (!refused)
 		return;
 	give_up(refused, result);
 	kinds_select(0, PHASE_RUNNING, &result);
 }
 
-static void start(unsigned wanted, uint64_t born_ns)
+static void start(unsigned enabled, uint64_t process_start_ns)
 {
 	if (is_subscribed()) {
 		yield();
@@ -127,15 +128,15 @@ static void start(unsigned wanted, uint64_t born_ns)
 	/* Paging borrows buffers between sessions, and another tool may have got those. */
 	if (state == OFF && ever_on) {
 		cupti.ActivityFlushAll(0);
-		loans_write_off();
+		in_flight_abandon();
 	}
 	state = ON;
-	select_kinds(wanted, born_ns != 0);
+	select_kinds(enabled, process_start_ns != 0);
 	if (state != ON)
 		return;
 	ever_on = true;
 	buffers_lock();
-	watermark_open(born_ns ? born_ns : clock_now_ns());
+	watermark_open(process_start_ns ? process_start_ns : clock_now_ns());
 	buffers_unlock();
 }
 
@@ -145,25 +146,25 @@ static void start(unsigned wanted, uint64_t born_ns)
  * tries of the subscription, each of which could refuse it to a tool that starts at that very
  * moment.
  */
-static bool answers_us(void)
+static bool cupti_uses_our_buffers(void)
 {
-	if (!calls_include_idle())
+	if (!calls_include_probe())
 		return false;
-	uint64_t before = buffers_traffic();
+	uint64_t before = buffers_callback_count();
 	for (size_t left = buffers_latest_bytes() / sizeof(CUpti_ActivityAPI) + 2; left; left--)
-		if (!driver_major() || buffers_traffic() != before)
+		if (!driver_major() || buffers_callback_count() != before)
 			return true;
 	return false;
 }
 
 /* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */
-static void look_for_rival(void)
+static void check_for_other_tool(void)
 {
-	if (state == ON && !kinds_are_waiting() && !answers_us() && is_subscribed())
+	if (state == ON && !kinds_are_waiting() && !cupti_uses_our_buffers() && is_subscribed())
 		yield();
 	/* No session misses what is still out, and our flushes would disturb the other tool. */
 	if (state == DRAINING && is_subscribed()) {
-		loans_write_off();
+		in_flight_abandon();
 		state = OFF;
 	}
 }
@@ -191,7 +192,7 @@ static void flush(bool forced)
  */
 static void stop(void)
 {
-	look_for_rival();
+	check_for_other_tool();
 	if (state != ON)
 		return;
 	buffers_lock();
@@ -206,35 +207,35 @@ static void bind_cupti(void)
 {
 	state = library_bind() ? OFF : FAILED;
 	if (state == OFF)
-		calls_learn();
+		calls_init();
 }
 
-void collection_prepare(unsigned wanted)
+void collection_prepare(unsigned enabled)
 {
 	bind_cupti();
 	if (state != OFF || is_subscribed() || take_cupti() != CUPTI_SUCCESS)
 		return;
-	select_kinds(wanted, false);
+	select_kinds(enabled, false);
 	select_kinds(0, false);
 }
 
-bool collection_is_cold(void)
+bool collection_is_unloaded(void)
 {
 	return state == UNBOUND;
 }
 
-void collection_select(unsigned wanted, uint64_t born_ns)
+void collection_select(unsigned enabled, uint64_t process_start_ns)
 {
-	if (state == UNBOUND && wanted)
+	if (state == UNBOUND && enabled)
 		bind_cupti();
-	if (state == ON && wanted) {
-		select_kinds(wanted, false);
+	if (state == ON && enabled) {
+		select_kinds(enabled, false);
 	} else if (state == ON) {
 		stop();
-	} else if ((state == OFF || state == DRAINING) && wanted) {
-		start(wanted, born_ns);
+	} else if ((state == OFF || state == DRAINING) && enabled) {
+		start(enabled, process_start_ns);
 	}
-	if (state == YIELDED && !wanted)
+	if (state == YIELDED && !enabled)
 		state = OFF;
 }
 
@@ -250,18 +251,18 @@ bool collection_is_waiting(void)
 
 void collection_flush(void)
 {
-	if (buffers_traffic() == traffic_at_flush)
-		look_for_rival();
+	if (buffers_callback_count() == callbacks_at_flush)
+		check_for_other_tool();
 	/* Unforced, or a running kernel would be handed over without times and never again. */
 	flush(false);
 	if (state == ON || state == DRAINING)
 		unfinished_report();
-	traffic_at_flush = buffers_traffic();
+	callbacks_at_flush = buffers_callback_count();
 }
 
 void collection_finish(void)
 {
-	look_for_rival();
+	check_for_other_tool();
 	flush(true);
 	state = FAILED;
 }

@@ -9,15 +9,16 @@
 
 /*
  * Traces what is wanted, which may be nothing. CUPTI is not touched before anything is. Warns if it
- * cannot be used. `born_ns` is the start of the process if CUDA has done nothing yet, else 0.
+ * cannot be used. `process_start_ns` is the start of the process if CUDA has done nothing yet, else
+ * 0.
  */
-void collection_select(unsigned wanted, uint64_t born_ns);
+void collection_select(unsigned enabled, uint64_t process_start_ns);
 
 /* Starts CUPTI as for what is wanted, but traces nothing yet. Only during the injection. */
-void collection_prepare(unsigned wanted);
+void collection_prepare(unsigned enabled);
 
 /* Whether CUPTI has yet to be touched. */
-bool collection_is_cold(void);
+bool collection_is_unloaded(void);
 
 /* Whether CUPTI can never be used in this process. */
 bool collection_has_failed(void);

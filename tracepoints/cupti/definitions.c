@@ -45,7 +45,7 @@ static uint64_t calibrations[MAX_DEVICES][CALIBRATION_COUNT];
 static size_t device_count;
 static uint32_t context_devices[MAX_CONTEXTS];
 /* Counts repetitions, from where "the period before" is not 0. */
-static uint64_t period = 2;
+static uint64_t repetition = 2;
 static size_t repeated_bytes, stream_uses; /* at the last repetition, roughly; and since */
 static struct utsname machine;
 static char rank[32];
@@ -152,9 +152,9 @@ void definitions_use_stream(uint32_t id, uint32_t device)
 {
 	struct stream *stream = find_stream(id);
 	stream->device = device;
-	if (stream->used_in < period - 1)
+	if (stream->used_in < repetition - 1)
 		emit_stream(stream);
-	stream->used_in = period;
+	stream->used_in = repetition;
 	stream_uses++;
 }
 
@@ -200,12 +200,12 @@ bool definitions_repeat(void)
 	}
 	for (size_t set = 0; set < STREAM_SETS; set++)
 		for (size_t way = 0; way < STREAM_WAYS; way++)
-			if (streams[set][way].used_in == period)
+			if (streams[set][way].used_in == repetition)
 				emit_stream(&streams[set][way]);
 	for (size_t i = 0; i < NAME_BUCKETS; i++)
 		repeat_names(&names[i]);
-	threads_forget();
-	period++;
+	threads_reset();
+	repetition++;
 	return heard;
 }
 

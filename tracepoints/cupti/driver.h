@@ -4,7 +4,7 @@
 #include "tracepoints/events/gpu_payloads.h"
 
 /* A call that does nothing and that driver_major() makes, so that CUPTI writes a record. */
-#define DRIVER_IDLE_CALL "cuDriverGetVersion"
+#define DRIVER_PROBE_CALL "cuDriverGetVersion"
 
 /* Must come first. */
 void driver_bind(void);

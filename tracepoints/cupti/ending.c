@@ -11,8 +11,8 @@
 #include "tracepoints/process/clock.h"
 
 /* How long an exit waits for a last flush that makes no progress, and a crash for any. */
-#define EXIT_PATIENCE_NS (5 * NS_PER_S)
-#define CRASH_PATIENCE_NS NS_PER_S
+#define EXIT_TIMEOUT_NS (5 * NS_PER_S)
+#define CRASH_TIMEOUT_NS NS_PER_S
 #define POLL_NS 200000
 
 static const int crash_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
@@ -20,12 +20,12 @@ static const int crash_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
 static pid_t owner; /* a forked child has neither our thread nor a working CUPTI */
 static sem_t ending;
 static atomic_int exit_status, crash_signal;
-static atomic_bool allowed;
+static atomic_bool released;
 
 /* All of this is safe in a signal handler. */
-static bool await(const atomic_bool *done, uint64_t patience_ns)
+static bool await(const atomic_bool *done, uint64_t timeout_ns)
 {
-	uint64_t deadline_ns = clock_now_ns() + patience_ns;
+	uint64_t deadline_ns = clock_now_ns() + timeout_ns;
 	while (!*done && clock_now_ns() < deadline_ns)
 		nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
 	return *done;
@@ -35,10 +35,10 @@ static bool await(const atomic_bool *done, uint64_t patience_ns)
 static void await_death(void)
 {
 	static const atomic_bool never;
-	await(&never, 2 * CRASH_PATIENCE_NS);
+	await(&never, 2 * CRASH_TIMEOUT_NS);
 }
 
-static void on_exit_hold(int status, void *unused)
+static void hold_exit(int status, void *unused)
 {
 	(void)unused;
 	static atomic_flag called = ATOMIC_FLAG_INIT;
@@ -46,10 +46,10 @@ static void on_exit_hold(int status, void *unused)
 		return;
 	exit_status = status;
 	sem_post(&ending);
-	uint64_t traffic;
+	uint64_t callback_count;
 	do
-		traffic = buffers_traffic();
-	while (!await(&allowed, EXIT_PATIENCE_NS) && traffic != buffers_traffic());
+		callback_count = buffers_callback_count();
+	while (!await(&released, EXIT_TIMEOUT_NS) && callback_count != buffers_callback_count());
 	if (crash_signal)
 		await_death();
 }
@@ -61,7 +61,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	if (getpid() == owner) {
 		if (atomic_compare_exchange_strong(&crash_signal, &none, number)) {
 			sem_post(&ending);
-			await(&allowed, CRASH_PATIENCE_NS);
+			await(&released, CRASH_TIMEOUT_NS);
 		} else {
 			await_death();
 		}
@@ -81,7 +81,7 @@ void ending_init(void)
 
 void ending_catch_exit(void)
 {
-	on_exit(on_exit_hold, NULL);
+	on_exit(hold_exit, NULL);
 }
 
 void ending_catch_crashes(bool on)
@@ -122,7 +122,7 @@ bool ending_await(uint64_t duration_ns, struct end *end)
 	return true;
 }
 
-void ending_allow(void)
+void ending_release(void)
 {
-	allowed = true;
+	released = true;
 }

@@ -30,4 +30,4 @@ void ending_catch_crashes(bool on);
 bool ending_await(uint64_t duration_ns, struct end *end);
 
 /* Lets the process end, now or whenever it wants to. */
-void ending_allow(void);
+void ending_release(void);

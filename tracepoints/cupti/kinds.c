@@ -2,31 +2,31 @@
 
 #include "tracepoints/cupti/calls.h"
 #include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/notices.h"
-#include "tracepoints/cupti/wanted.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const struct kind {
 	CUpti_ActivityKind kind;
 	const char *name;
-	unsigned serves;
+	unsigned needed_by;
 	bool essential;
-	bool lasting; /* describes objects, which a late start must have listed */
-	bool pins;    /* see pin_work_hooks() */
+	bool dumped; /* describes objects, which a late start must have listed */
+	bool pins;   /* see pin_work_hooks() */
 } kinds[] = {
 	/* The plain kernel kind would run kernels one at a time. */
-	{ CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels", WANT_KERNELS, .essential = true },
-	{ CUPTI_ACTIVITY_KIND_MEMCPY, "copies", WANT_COPIES, .essential = true },
-	{ CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies", WANT_COPIES, .pins = true },
-	{ CUPTI_ACTIVITY_KIND_MEMSET, "memsets", WANT_MEMSETS, .pins = true },
+	{ CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels", ENABLED_KERNELS, .essential = true },
+	{ CUPTI_ACTIVITY_KIND_MEMCPY, "copies", ENABLED_COPIES, .essential = true },
+	{ CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies", ENABLED_COPIES, .pins = true },
+	{ CUPTI_ACTIVITY_KIND_MEMSET, "memsets", ENABLED_MEMSETS, .pins = true },
 	/* CUDA 12 refuses events as a kind of their own, and records them with the waits. */
-	{ CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "waits", WANT_WAITS | WANT_EVENT_RECORDS },
-	{ CUPTI_ACTIVITY_KIND_CUDA_EVENT, "CUDA events", WANT_EVENT_RECORDS },
-	{ CUPTI_ACTIVITY_KIND_MEMORY2, "allocations", WANT_ALLOCATIONS },
-	{ CUPTI_ACTIVITY_KIND_OVERHEAD, "overheads", WANT_OVERHEADS },
-	{ CUPTI_ACTIVITY_KIND_CONTEXT, "contexts", WANT_ALL, .lasting = true },
-	{ CUPTI_ACTIVITY_KIND_STREAM, "streams", WANT_ALL, .lasting = true },
+	{ CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "waits", ENABLED_WAITS | ENABLED_EVENT_RECORDS },
+	{ CUPTI_ACTIVITY_KIND_CUDA_EVENT, "CUDA events", ENABLED_EVENT_RECORDS },
+	{ CUPTI_ACTIVITY_KIND_MEMORY2, "allocations", ENABLED_ALLOCATIONS },
+	{ CUPTI_ACTIVITY_KIND_OVERHEAD, "overheads", ENABLED_OVERHEADS },
+	{ CUPTI_ACTIVITY_KIND_CONTEXT, "contexts", ENABLED_ALL, .dumped = true },
+	{ CUPTI_ACTIVITY_KIND_STREAM, "streams", ENABLED_ALL, .dumped = true },
 };
 
 static unsigned selected;
@@ -39,8 +39,8 @@ static enum {
 
 static CUptiResult enable(const struct kind *kind)
 {
-	CUptiResult result = kind->lasting ? cupti.ActivityEnableAndDump(kind->kind)
-					   : cupti.ActivityEnable(kind->kind);
+	CUptiResult result = kind->dumped ? cupti.ActivityEnableAndDump(kind->kind)
+					  : cupti.ActivityEnable(kind->kind);
 	if (result == CUPTI_ERROR_INVALID_KIND && kind->kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT)
 		return CUPTI_SUCCESS;
 	if (result == CUPTI_SUCCESS || kind->essential)
@@ -59,7 +59,7 @@ static CUptiResult enable(const struct kind *kind)
 static void pin_work_hooks(void)
 {
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
-		if (kind->pins && selected & kind->serves) {
+		if (kind->pins && selected & kind->needed_by) {
 			cupti.ActivityDisable(kind->kind);
 			enable(kind);
 		} else if (kind->pins) {
@@ -69,58 +69,58 @@ static void pin_work_hooks(void)
 	}
 }
 
-static enum call_selection calls_for(unsigned wanted, enum phase phase)
+static enum call_selection calls_for(unsigned enabled, enum phase phase)
 {
-	if (wanted & WANT_CALLS)
+	if (enabled & ENABLED_CALLS)
 		return phase == PHASE_RUNNING ? CALLS_TRACED : CALLS_TRACED_AND_RUNTIME;
 	/* To enable even one call late would hook them all, for good. */
 	bool cheap = phase == PHASE_INJECTION || calls_selected() != CALLS_NONE;
-	return wanted && cheap ? CALLS_IDLE : CALLS_NONE;
+	return enabled && cheap ? CALLS_PROBE : CALLS_NONE;
 }
 
 static enum call_hooks hooks_of(unsigned added, enum phase phase)
 {
-	if (!(added & ~WANT_WORK))
+	if (!(added & ~ENABLED_WORK))
 		return HOOKS_DRIVER;
 	return phase == PHASE_INJECTION ? HOOKS_BUT_QUERIES : HOOKS_ALL;
 }
 
-const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result)
+const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result)
 {
 	unsigned before = selected;
-	enum call_selection calls = calls_for(wanted, phase);
-	if (wanted == before && calls == calls_selected())
+	enum call_selection calls = calls_for(enabled, phase);
+	if (enabled == before && calls == calls_selected())
 		return NULL;
 	calls_pin_hooks(hooks);
-	if (before & ~wanted && WANT_WORK & ~wanted)
+	if (before & ~enabled && ENABLED_WORK & ~enabled)
 		pin_work_hooks();
-	enum call_hooks added = hooks_of(wanted & ~before, phase);
+	enum call_hooks added = hooks_of(enabled & ~before, phase);
 	hooks = added > hooks ? added : hooks;
-	selected = wanted;
+	selected = enabled;
 	/* Calls go on first and off last, so that all work has its call. */
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
-		if (before & kind->serves && !(wanted & kind->serves))
+		if (before & kind->needed_by && !(enabled & kind->needed_by))
 			cupti.ActivityDisable(kind->kind);
 	*result = calls_select(calls, phase == PHASE_INJECTION);
-	if (*result != CUPTI_SUCCESS && wanted)
+	if (*result != CUPTI_SUCCESS && enabled)
 		return "calls";
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
-		if (wanted & kind->serves && !(before & kind->serves) &&
+		if (enabled & kind->needed_by && !(before & kind->needed_by) &&
 		    (*result = enable(kind)) != CUPTI_SUCCESS)
 			return kind->name;
 	if (phase == PHASE_INJECTION)
 		calls_unhook_queries();
 
-	if (unified != UNIFIED_ON && (wanted ^ before) & WANT_UNIFIED)
-		unified = wanted & WANT_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;
+	if (unified != UNIFIED_ON && (enabled ^ before) & ENABLED_UNIFIED)
+		unified = enabled & ENABLED_UNIFIED ? UNIFIED_WAITING : UNIFIED_OFF;
 	return NULL;
 }
 
-void kinds_forget(void)
+void kinds_reset(void)
 {
 	selected = 0;
 	unified = UNIFIED_OFF;
-	calls_forget();
+	calls_reset();
 }
 
 static CUptiResult enable_unified(void)

@@ -10,14 +10,14 @@ enum phase {
 };
 
 /*
- * Turns on what `wanted` needs and turns off the rest. Returns NULL, or what CUPTI refused of the
+ * Turns on what `enabled` needs and turns off the rest. Returns NULL, or what CUPTI refused of the
  * essentials, with its answer. The counters of unified memory stay on: CUPTI takes 2 s to stop
  * them, in which no session could be served.
  */
-const char *kinds_select(unsigned wanted, enum phase phase, CUptiResult *result);
+const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result);
 
 /* Another tool has made its own choice. */
-void kinds_forget(void);
+void kinds_reset(void);
 
 /* Whether unified memory, which needs an initialised driver, is still to start; tries it if so. */
 bool kinds_are_waiting(void);

@@ -26,10 +26,7 @@ static bool describe_version(const char *path)
 
 bool library_bind(void)
 {
-	void *handle = search_process();
-	cupti.shared = handle != NULL;
-	if (!handle)
-		handle = search_disk();
+	void *handle = search_process() ?: search_disk();
 	if (!handle) {
 		notices_warn(
 			NOTICE_NO_GPU,

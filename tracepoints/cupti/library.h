@@ -45,7 +45,6 @@ extern struct library {
 	CUptiResult (*ActivityEnableAllSyncRecords)(uint8_t enable);
 	uint32_t version;
 	char source[32]; /* as in "cupti 13.0" */
-	bool shared;	 /* the process had loaded it already */
 } cupti;
 
 /* False, after a warning, if there is no libcupti of a version that we know. */

@@ -14,14 +14,14 @@
 #define MAX_PACKAGE_FOLDERS 4
 
 /* What the loaded libraries tell about where CUPTI is. */
-struct clues {
+struct hints {
 	char cupti[PATH_MAX];
 	char runtime_folder[PATH_MAX];
 	int runtime_major;
 	char package_folders[MAX_PACKAGE_FOLDERS][PATH_MAX]; /* Python's, such as site-packages */
 };
 
-static void note_package_folder(struct clues *clues, const char *path)
+static void note_package_folder(struct hints *hints, const char *path)
 {
 	const char *mark = strstr(path, "-packages/");
 	/* pip's CUDA libraries lie below nvidia/ wherever they were installed. */
@@ -31,9 +31,9 @@ static void note_package_folder(struct clues *clues, const char *path)
 	char folder[PATH_MAX];
 	snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
 	for (int i = 0; i < MAX_PACKAGE_FOLDERS; i++) {
-		if (!clues->package_folders[i][0])
-			memcpy(clues->package_folders[i], folder, sizeof folder);
-		if (strcmp(clues->package_folders[i], folder) == 0)
+		if (!hints->package_folders[i][0])
+			memcpy(hints->package_folders[i], folder, sizeof folder);
+		if (strcmp(hints->package_folders[i], folder) == 0)
 			return;
 	}
 }
@@ -41,28 +41,28 @@ static void note_package_folder(struct clues *clues, const char *path)
 static int note_library(struct dl_phdr_info *library, size_t size, void *data)
 {
 	(void)size;
-	struct clues *clues = data;
+	struct hints *hints = data;
 	const char *path = library->dlpi_name;
 	const char *name = basename(path);
 	const char *version = strstr(name, ".so.");
 	/* Wheels rename the libraries that they bundle, as in libcupti-1a2b3c.so.12. */
 	if (strstr(name, "libcupti.") == name || (strstr(name, "libcupti-") == name && version))
-		snprintf(clues->cupti, sizeof clues->cupti, "%s", path);
+		snprintf(hints->cupti, sizeof hints->cupti, "%s", path);
 	if (strstr(name, "libcudart") == name && version) {
-		snprintf(clues->runtime_folder, PATH_MAX, "%.*s", (int)(name - path), path);
-		clues->runtime_major = (int)strtol(version + strlen(".so."), NULL, 10);
+		snprintf(hints->runtime_folder, PATH_MAX, "%.*s", (int)(name - path), path);
+		hints->runtime_major = (int)strtol(version + strlen(".so."), NULL, 10);
 	}
-	note_package_folder(clues, path);
+	note_package_folder(hints, path);
 	return 0;
 }
 
 /* The caller frees them. They are too large for the stack of a thread that is not ours. */
-static struct clues *gather_clues(void)
+static struct hints *gather_hints(void)
 {
-	struct clues *clues = calloc(1, sizeof *clues);
-	if (clues)
-		dl_iterate_phdr(note_library, clues);
-	return clues;
+	struct hints *hints = calloc(1, sizeof *hints);
+	if (hints)
+		dl_iterate_phdr(note_library, hints);
+	return hints;
 }
 
 static void *open_below(const char *root, const char *folder, int major)
@@ -83,51 +83,51 @@ static void *open_in_toolkit(const char *root, int major)
 	return handle;
 }
 
-static void *open_in_python(const struct clues *clues, int major)
+static void *open_in_python(const struct hints *hints, int major)
 {
 	const char *folder = major == 12 ? "nvidia/cuda_cupti/lib/" : "nvidia/cu13/lib/";
 	void *handle = NULL;
 	for (int i = 0; !handle && i < MAX_PACKAGE_FOLDERS; i++)
-		handle = open_below(clues->package_folders[i], folder, major);
+		handle = open_below(hints->package_folders[i], folder, major);
 	return handle;
 }
 
-static void *open_installed(const struct clues *clues, int major)
+static void *open_installed(const struct hints *hints, int major)
 {
 	char soname[32];
 	snprintf(soname, sizeof soname, "libcupti.so.%d", major);
-	void *handle = open_below(clues->runtime_folder, "", major);
-	handle = handle ? handle : open_in_toolkit(secure_getenv("CUDA_HOME"), major);
-	handle = handle ? handle : open_in_toolkit(secure_getenv("CUDA_PATH"), major);
-	handle = handle ? handle : dlopen(soname, RTLD_LAZY);
-	handle = handle ? handle : open_in_toolkit("/usr/local/cuda", major);
-	return handle ? handle : open_in_toolkit(CUTIDE_BUILD_TOOLKIT, major);
+	void *handle = open_below(hints->runtime_folder, "", major);
+	handle = handle ?: open_in_toolkit(secure_getenv("CUDA_HOME"), major);
+	handle = handle ?: open_in_toolkit(secure_getenv("CUDA_PATH"), major);
+	handle = handle ?: dlopen(soname, RTLD_LAZY);
+	handle = handle ?: open_in_toolkit("/usr/local/cuda", major);
+	return handle ?: open_in_toolkit(CUTIDE_BUILD_TOOLKIT, major);
 }
 
 void *search_process(void)
 {
-	struct clues *clues = gather_clues();
+	struct hints *hints = gather_hints();
 	void *handle =
-		clues && clues->cupti[0] ? dlopen(clues->cupti, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	free(clues);
+		hints && hints->cupti[0] ? dlopen(hints->cupti, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	free(hints);
 	return handle;
 }
 
 void *search_disk(void)
 {
-	struct clues *clues = gather_clues();
-	if (!clues)
+	struct hints *hints = gather_hints();
+	if (!hints)
 		return NULL;
 
 	/* The runtime's own major first. A CUPTI newer than the driver cannot work. */
 	int newest = driver_major() == OLDEST_MAJOR ? OLDEST_MAJOR : NEWEST_MAJOR;
-	int first = clues->runtime_major == OLDEST_MAJOR ? OLDEST_MAJOR : newest;
+	int first = hints->runtime_major == OLDEST_MAJOR ? OLDEST_MAJOR : newest;
 	int second = first == newest ? OLDEST_MAJOR : newest;
-	void *handle = open_in_python(clues, first);
-	handle = handle ? handle : open_in_python(clues, second);
-	handle = handle ? handle : open_installed(clues, first);
-	handle = handle ? handle : open_installed(clues, second);
-	free(clues);
+	void *handle = open_in_python(hints, first);
+	handle = handle ?: open_in_python(hints, second);
+	handle = handle ?: open_installed(hints, first);
+	handle = handle ?: open_installed(hints, second);
+	free(hints);
 	return handle;
 }
 

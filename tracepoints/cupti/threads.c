@@ -33,7 +33,7 @@ void threads_use(uint32_t thread)
 		EMIT(cutide, thread, thread, name);
 }
 
-void threads_forget(void)
+void threads_reset(void)
 {
 	memset(defined, 0, sizeof defined);
 }

@@ -3,6 +3,6 @@
 
 #include <stdint.h>
 
-/* Defines the thread's name, if it has one of its own, once between two threads_forget(). */
+/* Defines the thread's name, if it has one of its own, once between two threads_reset(). */
 void threads_use(uint32_t thread);
-void threads_forget(void);
+void threads_reset(void);

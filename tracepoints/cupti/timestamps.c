@@ -10,11 +10,11 @@
 /* How far CUPTI's estimate of a GPU time may lie outside what is possible. */
 #define SLACK_NS NS_PER_S
 /* A change of the offset below this is noise of the measurement. */
-#define STEP_NS 100000
+#define MIN_CLOCK_JUMP_NS 100000
 
 /* Offsets are CUPTI's clock less the trace's, modulo 2^64. */
 static uint64_t offset_ns, earlier_offset_ns;
-static uint64_t stepped_after_ns, earliest_ns, checked_ns;
+static uint64_t jumped_after_ns, earliest_ns, checked_ns;
 
 static uint64_t read_real_time(void)
 {
@@ -61,10 +61,10 @@ void timestamps_update(void)
 {
 	uint64_t error_ns;
 	uint64_t measured_ns = measure_offset(&error_ns);
-	if (distance(measured_ns, offset_ns) > STEP_NS + error_ns) {
+	if (distance(measured_ns, offset_ns) > MIN_CLOCK_JUMP_NS + error_ns) {
 		earlier_offset_ns = offset_ns;
 		offset_ns = measured_ns;
-		stepped_after_ns = checked_ns;
+		jumped_after_ns = checked_ns;
 		notices_add(NOTICE_INCOMPLETE,
 			    "The system clock was set while tracing, so GPU work "
 			    "around that moment may have wrong times or none");
@@ -80,7 +80,7 @@ static bool is_possible(uint64_t time_ns)
 static uint64_t convert(uint64_t time)
 {
 	uint64_t time_ns = time - offset_ns;
-	if (time_ns < stepped_after_ns || !is_possible(time_ns))
+	if (time_ns < jumped_after_ns || !is_possible(time_ns))
 		time_ns = time - earlier_offset_ns;
 	return time && is_possible(time_ns) ? time_ns : 0;
 }

@@ -4,13 +4,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/layouts.h"
-#include "tracepoints/cupti/loans.h"
 #include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 
-#define LOOK_PERIOD_NS (250 * NS_PER_MS)
+#define SCAN_PERIOD_NS (250 * NS_PER_MS)
 #define MAX_BUFFERS 16
 #define MAX_DEVICES 16
 /* A record that begins near the end of a copy may be read past it. */
@@ -22,8 +22,8 @@
  * CUPTI completes records in the order of issue, so those behind the first pending one may be of
  * work that has long finished. Only the first of each device says anything.
  */
-struct sightings {
-	struct sighting {
+struct pending_by_device {
+	struct pending_work {
 		struct work_payload work; /* its times are those of the first and the latest look */
 		const char *name;	  /* CUPTI's; NULL for a copy or a memset */
 	} of[MAX_DEVICES];
@@ -37,29 +37,30 @@ static size_t copy_safely(void *to, const void *from, size_t bytes)
 	return copied > 0 ? (size_t)copied : 0;
 }
 
-static void note(struct sightings *seen, struct sighting pending)
+static void note(struct pending_by_device *seen, struct pending_work pending)
 {
 	if (pending.work.device >= MAX_DEVICES)
 		return;
-	struct sighting *first = &seen->of[pending.work.device];
+	struct pending_work *first = &seen->of[pending.work.device];
 	if (!first->work.times.end_ns ||
 	    (int32_t)(pending.work.correlation - first->work.correlation) < 0)
 		*first = pending;
 }
 
-#define NOTE_IF_PENDING(record, name)                            \
-	if (!(record)->end)                                      \
-	note(seen, (struct sighting){ { { now_ns, now_ns },      \
-					(record)->correlationId, \
-					(record)->deviceId,      \
-					(record)->streamId,      \
-					(record)->graphId,       \
-					(record)->graphNodeId }, \
-				      name })
+#define NOTE_IF_PENDING(record, name)                                \
+	if (!(record)->end)                                          \
+	note(seen, (struct pending_work){ { { now_ns, now_ns },      \
+					    (record)->correlationId, \
+					    (record)->deviceId,      \
+					    (record)->streamId,      \
+					    (record)->graphId,       \
+					    (record)->graphNodeId }, \
+					  name })
 
-static void look_into(struct loan loan, uint32_t *copy, uint64_t now_ns, struct sightings *seen)
+static void scan_buffer(struct in_flight_buffer held, uint32_t *copy, uint64_t now_ns,
+			struct pending_by_device *seen)
 {
-	size_t bytes = copy_safely(copy, loan.buffer, loan.bytes);
+	size_t bytes = copy_safely(copy, held.buffer, held.bytes);
 	/* Else CUPTI would not read on. Records begin at multiples of 8 bytes. */
 	for (size_t i = 0; i < bytes / sizeof *copy; i += 2)
 		if ((copy[i] ^ PENDING) < CUPTI_ACTIVITY_KIND_COUNT)
@@ -82,7 +83,7 @@ static void look_into(struct loan loan, uint32_t *copy, uint64_t now_ns, struct 
 	}
 }
 
-static void write_sighting(const struct sighting *kernel)
+static void emit_unfinished(const struct pending_work *kernel)
 {
 	static char name[NAME_MAX_BYTES + 2];
 	static struct name_buffer buffer;
@@ -92,32 +93,32 @@ static void write_sighting(const struct sighting *kernel)
 
 void unfinished_report(void)
 {
-	static struct sightings before;
-	static uint64_t looked_ns;
-	struct loan loans[MAX_BUFFERS];
-	size_t count = loans_oldest(loans, MAX_BUFFERS);
+	static struct pending_by_device before;
+	static uint64_t scanned_ns;
+	struct in_flight_buffer buffers[MAX_BUFFERS];
+	size_t count = in_flight_oldest(buffers, MAX_BUFFERS);
 	uint64_t now_ns = clock_now_ns();
-	if (!count || now_ns - loans[0].since_ns < LOOK_PERIOD_NS ||
-	    now_ns - looked_ns < LOOK_PERIOD_NS ||
+	if (!count || now_ns - buffers[0].since_ns < SCAN_PERIOD_NS ||
+	    now_ns - scanned_ns < SCAN_PERIOD_NS ||
 	    !lttng_ust_tracepoint_enabled(cutide, unfinished))
 		return;
-	looked_ns = now_ns;
+	scanned_ns = now_ns;
 
-	struct sightings seen = { 0 };
-	uint32_t *copy = calloc(1, LOAN_MAX_BYTES + LARGEST_RECORD_BYTES);
+	struct pending_by_device seen = { 0 };
+	uint32_t *copy = calloc(1, MAX_BUFFER_BYTES + LARGEST_RECORD_BYTES);
 	for (size_t i = 0; copy && i < count; i++)
-		look_into(loans[i], copy, now_ns, &seen);
+		scan_buffer(buffers[i], copy, now_ns, &seen);
 	free(copy);
 
 	for (size_t device = 0; device < MAX_DEVICES; device++) {
-		struct sighting *kernel = &seen.of[device];
-		const struct sighting *earlier = &before.of[device];
+		struct pending_work *kernel = &seen.of[device];
+		const struct pending_work *earlier = &before.of[device];
 		if (!kernel->name || !earlier->name ||
 		    earlier->work.correlation != kernel->work.correlation ||
 		    earlier->work.graph_node != kernel->work.graph_node)
 			continue;
 		kernel->work.times.start_ns = earlier->work.times.start_ns;
-		write_sighting(kernel);
+		emit_unfinished(kernel);
 	}
 	before = seen;
 }

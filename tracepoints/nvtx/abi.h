@@ -61,5 +61,5 @@ typedef void (*NvtxFunction)(void);
 struct nvtx_callbacks {
 	size_t size;
 	/* Gives the addresses of a module's function pointers, and the last place among them. */
-	int (*get_module)(int module, NvtxFunction ***places, unsigned *last);
+	int (*get_module)(int module, NvtxFunction ***slots, unsigned *last);
 };

@@ -163,7 +163,7 @@ DEFAULT_DOMAIN(int, return, push)
 
 static const struct {
 	int module;
-	unsigned place;
+	unsigned index;
 	NvtxFunction function;
 } functions[] = {
 	{ NVTX_MODULE_CORE, NVTX_MARK_EX, (NvtxFunction)mark_ex },
@@ -198,11 +198,11 @@ int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
 	if (!callbacks || callbacks->size < sizeof *callbacks)
 		return 0;
 	for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-		NvtxFunction **places = NULL;
+		NvtxFunction **slots = NULL;
 		unsigned last = 0;
-		if (callbacks->get_module(functions[i].module, &places, &last) &&
-		    functions[i].place <= last && places[functions[i].place])
-			*places[functions[i].place] = functions[i].function;
+		if (callbacks->get_module(functions[i].module, &slots, &last) &&
+		    functions[i].index <= last && slots[functions[i].index])
+			*slots[functions[i].index] = functions[i].function;
 	}
 	return 1;
 }

@@ -6,7 +6,7 @@
 #include "tracepoints/process/clock.h"
 
 /* Neither side waits for ever: the other may be held up by a full blocking channel or a signal. */
-#define PATIENCE_NS NS_PER_S
+#define TIMEOUT_NS NS_PER_S
 
 struct fork_gate fork_gate;
 
@@ -20,7 +20,7 @@ static void await_zero(atomic_int *count, uint64_t deadline_ns)
 
 void fork_gate_wait(atomic_int *writers)
 {
-	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
 	do {
 		--*writers;
 		await_zero(&fork_gate.forks, deadline_ns);
@@ -30,10 +30,10 @@ void fork_gate_wait(atomic_int *writers)
 
 static void close_gate(void)
 {
-	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
 	fork_gate.forks++;
-	for (int lane = 0; lane < FORK_GATE_LANES; lane++)
-		await_zero(&fork_gate.lanes[lane].writers, deadline_ns);
+	for (int slot = 0; slot < FORK_GATE_SLOTS; slot++)
+		await_zero(&fork_gate.slots[slot].writers, deadline_ns);
 }
 
 static void open_in_parent(void)
@@ -44,8 +44,8 @@ static void open_in_parent(void)
 static void open_in_child(void)
 {
 	fork_gate.forks = 0;
-	for (int lane = 0; lane < FORK_GATE_LANES; lane++)
-		fork_gate.lanes[lane].writers = 0;
+	for (int slot = 0; slot < FORK_GATE_SLOTS; slot++)
+		fork_gate.slots[slot].writers = 0;
 }
 
 __attribute__((constructor)) static void fork_gate_init(void)

@@ -8,14 +8,14 @@
 #include <stdint.h>
 
 /* A prime, since stacks lie at even distances. */
-#define FORK_GATE_LANES 61
+#define FORK_GATE_SLOTS 61
 
 /* Private. Threads count themselves on different cache lines, so as not to slow each other. */
 extern __attribute__((visibility("hidden"))) struct fork_gate {
 	atomic_int forks;
 	struct {
 		_Alignas(64) atomic_int writers;
-	} lanes[FORK_GATE_LANES];
+	} slots[FORK_GATE_SLOTS];
 } fork_gate;
 
 void fork_gate_wait(atomic_int *writers);
@@ -24,7 +24,7 @@ static inline atomic_int *fork_gate_enter(void)
 {
 	/* A thread is told by its stack, which is cheaper to find than anything thread-local. */
 	uintptr_t page = (uintptr_t)__builtin_frame_address(0) >> 12;
-	atomic_int *writers = &fork_gate.lanes[page % FORK_GATE_LANES].writers;
+	atomic_int *writers = &fork_gate.slots[page % FORK_GATE_SLOTS].writers;
 	++*writers;
 	if (fork_gate.forks)
 		fork_gate_wait(writers);

@@ -1,0 +1,15 @@
+#include "tracepoints/cupti/enabled.h"
+
+#include "tracepoints/events/gpu_provider.h"
+
+#define IF_ENABLED(event, bit) (lttng_ust_tracepoint_enabled(cutide, event) ? (bit) : 0U)
+
+unsigned enabled_kinds(void)
+{
+	return IF_ENABLED(kernel, ENABLED_KERNELS) | IF_ENABLED(copy, ENABLED_COPIES) |
+	       IF_ENABLED(memset, ENABLED_MEMSETS) | IF_ENABLED(call, ENABLED_CALLS) |
+	       IF_ENABLED(sync, ENABLED_WAITS) | IF_ENABLED(event_record, ENABLED_EVENT_RECORDS) |
+	       IF_ENABLED(allocation, ENABLED_ALLOCATIONS) |
+	       IF_ENABLED(overhead, ENABLED_OVERHEADS) | IF_ENABLED(migration, ENABLED_UNIFIED) |
+	       IF_ENABLED(fault, ENABLED_UNIFIED);
+}

@@ -1,0 +1,19 @@
+/* What the LTTng sessions record, and so what CUPTI is asked for. */
+#pragma once
+
+enum {
+	ENABLED_KERNELS = 1 << 0,
+	ENABLED_COPIES = 1 << 1,
+	ENABLED_MEMSETS = 1 << 2,
+	ENABLED_CALLS = 1 << 3,
+	ENABLED_WAITS = 1 << 4,
+	ENABLED_EVENT_RECORDS = 1 << 5,
+	ENABLED_ALLOCATIONS = 1 << 6,
+	ENABLED_OVERHEADS = 1 << 7,
+	ENABLED_UNIFIED = 1 << 8,
+	ENABLED_WORK = ENABLED_KERNELS | ENABLED_COPIES | ENABLED_MEMSETS,
+	ENABLED_ALL = (1 << 9) - 1,
+};
+
+/* 0 if no session records any of them. */
+unsigned enabled_kinds(void);
