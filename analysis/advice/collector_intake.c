@@ -65,8 +65,8 @@ static void add_work(struct collector *collector, const struct sample *sample, s
 		void *name = pair(1, record->name);
 		work->first_use = !pair_cache_lookup(sample->cache, collector->kernels, name) &&
 				  g_hash_table_add(collector->kernels, name);
-		const uint32_t *grid = record->kernel.grid;
-		double blocks = (double)grid[0] * grid[1] * grid[2];
+		double blocks = (double)record->kernel.grid_x * record->kernel.grid_y *
+				record->kernel.grid_z;
 		work->narrow = blocks > 0 &&
 			       blocks < (double)catalog_device(collector->catalog, record->device)
 						->multiprocessors;
@@ -97,7 +97,7 @@ static void describe_call(struct collector *collector, const struct sample *samp
 		step->bytes = MIN(record->data.bytes, MAX_AMOUNT);
 		return;
 	}
-	void *event = (void *)record->sync.cuda_event, *point = NULL;
+	void *event = GUINT_TO_POINTER(record->sync.cuda_event), *point = NULL;
 	uint32_t lane = lane_of(collector, sample);
 	if (record->type == RECORD_EVENT_RECORD) {
 		if (g_hash_table_size(collector->events) < collector->cap)

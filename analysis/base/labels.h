@@ -1,19 +1,12 @@
-/* The labels of the enumerations in events, indexed by value and ended by NULL. */
+/* The labels of the enumerations in events, such as memory_labels: by value, and ended by NULL. */
 #pragma once
+
+#include <stddef.h>
 
 #include "tracepoints/events/enums.h"
 
-extern const char *const direction_labels[],
-	*const memory_labels[],
-		*const stream_labels[],
-			*const sync_labels[],
-				*const migration_labels[],
-					*const fault_labels[],
-						*const allocation_labels[],
-							*const overhead_labels[],
-								*const range_labels[],
-									*const mark_labels[],
-										*const notice_labels
-											[];
-extern const char *const ending_labels[];
-extern const char *const calibration_labels[];
+#define DECLARE_LABELS(name, list, count) extern const char *const name##_labels[(count) + 1];
+ENUMERATIONS(DECLARE_LABELS)
+
+/* As the X of an enumeration's list, gives an entry of such an array. */
+#define ENUM_LABEL(constant, value, label) [constant] = (label),

@@ -222,7 +222,7 @@ static void await_last_records(struct live_process *process)
 static void take_watermark(struct live_process *process, const struct event *event, int64_t now_ns)
 {
 	int64_t time_ns = time_of(event, event->start_ns, now_ns);
-	int64_t since_ns = time_of(event, event->watermark.since_ns, now_ns);
+	int64_t since_ns = time_of(event, event->since_ns, now_ns);
 	bool paused = process->state == PROCESS_OFF || since_ns > process->watermark_ns;
 	note_alive(process, now_ns);
 	if (paused && process->has_watermark)
@@ -248,7 +248,7 @@ static void take_end(struct live_process *process, const struct event *event, in
 {
 	if (event->kind == ENDING_SIGNAL) {
 		g_autofree char *text =
-			g_strdup_printf("died of signal %u", (unsigned)(uint8_t)event->ending.code);
+			g_strdup_printf("died of signal %u", (unsigned)(uint8_t)event->code);
 		say(process, now_ns, text);
 	}
 	if (event->kind == ENDING_EXIT) {
@@ -288,9 +288,9 @@ static void take_definition(struct live_process *process, const struct event *ev
 	if (process->defined)
 		return;
 	process->defined = true;
-	process->pid = event->process_info.pid;
-	process->program = live_text(event->process_info.program);
-	process->host = live_text(event->process_info.host);
+	process->pid = event->pid;
+	process->program = live_text(event->program);
+	process->host = live_text(event->host);
 }
 
 bool live_process_wants(const struct event *event)
@@ -324,7 +324,7 @@ void live_process_take(struct live_process *process, const struct event *event, 
 		if (process->defined)
 			get_or_add_gpu(process,
 				       (struct view_device){ (uint16_t)event->device, NULL,
-							     event->name, event->device_info.uuid },
+							     event->name, event->uuid },
 				       now_ns);
 		break;
 	case EVENT_PROCESS_START:

@@ -84,7 +84,7 @@ static void add(void *state, const struct sample *sample)
 	if (!sample->counted)
 		return;
 	struct arena *arena =
-		pair_table_get_or_add(state, record->process, record->data.dst, sizeof(*arena));
+		pair_table_get_or_add(state, record->process, record->data.memory, sizeof(*arena));
 	if (!arena->held)
 		arena->held = pair_table_new(NULL);
 

@@ -152,9 +152,10 @@ static void add(void *state, const struct sample *sample)
 		watch->resets += record->name && !record->nested &&
 				 (record->name == endings->reset_calls[0] ||
 				  record->name == endings->reset_calls[1]);
-		if (record->result && !watch->failure.name && describe_gpu_error(record->result))
+		if (record->api.result && !watch->failure.name &&
+		    describe_gpu_error(record->api.result))
 			watch->failure = *record;
-		if (record->kind == CALL_WAIT && !record->result && !watch->failure.name)
+		if (record->kind == CALL_WAIT && !record->api.result && !watch->failure.name)
 			watch->good_wait = record->correlation;
 	} else if (record->type == RECORD_SYNC) {
 		if (record->correlation == watch->good_wait && clears(record, &watch->suspects))
@@ -218,7 +219,7 @@ static void finish(void *state, struct report *report)
 			.signal = process->ending == ENDING_SIGNAL ? process->code : NO_VALUE,
 			.device_resets = process->has_calls ? watch->resets : NOT_TRACED,
 			.gpu_error =
-				watch->failure.name ? (int64_t)watch->failure.result : NO_VALUE,
+				watch->failure.name ? (int64_t)watch->failure.api.result : NO_VALUE,
 			.failed_call = names_text(catalog->names, watch->failure.name),
 			.suspect = names_text(catalog->names, sole_suspect(watch)),
 			.windows = windows	      ? (int64_t)windows->len

@@ -132,7 +132,7 @@ static void add(void *state, const struct sample *sample)
 	} else if (sample->counted && record->type == RECORD_MARK) {
 		add_signal(handshake, record->time.start_ns);
 	} else if (sample->counted) {
-		int64_t spin_ns = CLAMP(record->spin_ns, 0, span_ns(record->time));
+		int64_t spin_ns = MIN(capped(record->spin.duration_ns), span_ns(record->time));
 		distribution_add(&handshake->spins, spin_ns);
 		add_capped(&all->spin_ns[record->device], spin_ns);
 	}

@@ -86,10 +86,9 @@ static void add(void *state, const struct sample *sample)
 						      record->name, sizeof(*kernel));
 	if (kernel->longest.type != RECORD_KERNEL)
 		kernel->longest = *record;
-	kernel->shape_varies |= memcmp(record->kernel.grid, kernel->longest.kernel.grid,
-				       sizeof(record->kernel.grid)) != 0 ||
-				memcmp(record->kernel.block, kernel->longest.kernel.block,
-				       sizeof(record->kernel.block)) != 0;
+	/* The grid and the block come before the registers. */
+	kernel->shape_varies |= memcmp(&record->kernel, &kernel->longest.kernel,
+				       offsetof(__typeof__(record->kernel), registers)) != 0;
 	int order = ORDER(span_ns(record->time), span_ns(kernel->longest.time));
 	if (order > 0 || (order == 0 && memcmp(&record->kernel, &kernel->longest.kernel,
 					       sizeof(record->kernel)) > 0))
@@ -111,12 +110,12 @@ static void describe_launch(struct report *report, const struct record *launch,
 			    struct kernel_row *row)
 {
 	row->registers = row->shared_bytes = row->local_bytes = NOT_TRACED;
-	if (launch->kernel.grid[0] == 0)
+	if (launch->kernel.grid_x == 0)
 		return;
-	row->grid = dimensions(report, launch->kernel.grid[0], launch->kernel.grid[1],
-			       launch->kernel.grid[2]);
-	row->block = dimensions(report, launch->kernel.block[0], launch->kernel.block[1],
-				launch->kernel.block[2]);
+	row->grid = dimensions(report, launch->kernel.grid_x, launch->kernel.grid_y,
+			       launch->kernel.grid_z);
+	row->block = dimensions(report, launch->kernel.block_x, launch->kernel.block_y,
+				launch->kernel.block_z);
 	row->shape = report_text(report, "%s, %s%s", row->grid, row->block,
 				 row->shape_varies ? " *" : "");
 	if (launch->kernel.registers == 0)

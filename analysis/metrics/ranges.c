@@ -135,7 +135,7 @@ static void add_row(struct report *report, enum range_kind kind, const void *key
 	struct range_row row = {
 		.row = { pair_first(key) },
 		.name = names_text(report->catalog->names, pair_second(key)),
-		.kind = range_labels[kind],
+		.kind = range_kind_labels[kind],
 		.count = range->durations.count,
 		.time_ns = range->durations.count || range->open.total_ns ? range->open.total_ns
 									  : NO_VALUE,

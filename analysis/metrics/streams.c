@@ -91,7 +91,7 @@ static void finish(void *state, struct report *report)
 				.row = { i },
 				.process_index = process->index,
 				.stream = pair_second(key),
-				.kind = known ? stream_labels[stream->kind] : NULL,
+				.kind = known ? stream_kind_labels[stream->kind] : NULL,
 				.priority = known ? stream->priority : NOT_TRACED,
 				.kernels = totals->kernels,
 				.copies = totals->copies,

@@ -100,8 +100,8 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	struct paging *paging = &unified->processes[record->process];
 	if (record->type == RECORD_ALLOCATION) {
-		paging->has_managed |= record->data.dst == MEMORY_MANAGED ||
-				       record->data.dst == MEMORY_MANAGED_STATIC;
+		paging->has_managed |= record->data.memory == MEMORY_MANAGED ||
+				       record->data.memory == MEMORY_MANAGED_STATIC;
 	} else if (record->type == RECORD_FAULT) {
 		paging->paged = true;
 		add_fault(paging, sample);
@@ -158,7 +158,7 @@ static void finish(void *state, struct report *report)
 			.row = { pair_first(entry) },
 			.order = key,
 			.direction = direction_labels[key >> 8],
-			.cause = migration_labels[(uint8_t)key],
+			.cause = migration_cause_labels[(uint8_t)key],
 			.count = moved->count,
 			.bytes = moved->bytes,
 			.time_ns = moved->time.total_ns,

@@ -110,11 +110,11 @@ static void take_number(uint64_t *kept, uint64_t number)
 static void define_process(struct catalog *catalog, struct process *process,
 			   const struct event *event)
 {
-	take_number(&process->pid, event->process_info.pid);
-	take_text(catalog, &process->program, event->process_info.program);
-	take_text(catalog, &process->host, event->process_info.host);
-	take_text(catalog, &process->rank, event->process_info.rank);
-	take_text(catalog, &process->source, event->process_info.source);
+	take_number(&process->pid, event->pid);
+	take_text(catalog, &process->program, event->program);
+	take_text(catalog, &process->host, event->host);
+	take_text(catalog, &process->rank, event->rank);
+	take_text(catalog, &process->source, event->source);
 }
 
 static void define_thread(struct catalog *catalog, struct process *process,
@@ -135,16 +135,16 @@ static void define_device(struct catalog *catalog, struct process *process,
 	struct device *device =
 		catalog_get_or_add_device(catalog, process, (uint32_t)event->device);
 	take_text(catalog, &device->name, event->name);
-	take_text(catalog, &device->uuid, event->device_info.uuid);
-	take_text(catalog, &device->link, event->device_info.link);
-	take_number(&device->link_bytes_per_s, event->device_info.link_bytes_per_s);
-	take_number(&device->memory_bytes_per_s, event->device_info.memory_bytes_per_s);
-	take_number(&device->memory_bytes, event->device_info.memory_bytes);
-	take_number(&device->multiprocessors, event->device_info.multiprocessors);
-	take_number(&device->copy_engines, event->device_info.copy_engines);
-	take_number(&device->integrated, event->device_info.integrated);
-	take_number(&device->compute_major, event->device_info.compute_major);
-	take_number(&device->compute_minor, event->device_info.compute_minor);
+	take_text(catalog, &device->uuid, event->uuid);
+	take_text(catalog, &device->link, event->link);
+	take_number(&device->link_bytes_per_s, event->link_bytes_per_s);
+	take_number(&device->memory_bytes_per_s, event->memory_bytes_per_s);
+	take_number(&device->memory_bytes, event->memory_bytes);
+	take_number(&device->multiprocessors, event->multiprocessors);
+	take_number(&device->copy_engines, event->copy_engines);
+	take_number(&device->integrated, event->integrated);
+	take_number(&device->compute_major, event->compute_major);
+	take_number(&device->compute_minor, event->compute_minor);
 }
 
 static void define_calibration(struct catalog *catalog, struct process *process,
@@ -153,7 +153,7 @@ static void define_calibration(struct catalog *catalog, struct process *process,
 	struct device *device =
 		catalog_get_or_add_device(catalog, process, (uint32_t)event->device);
 	if (event->kind < CALIBRATION_COUNT)
-		take_number(&device->calibration[event->kind], event->calibration.value);
+		take_number(&device->calibration[event->kind], event->value);
 }
 
 static void define_stream(struct process *process, const struct event *event)
@@ -163,7 +163,7 @@ static void define_stream(struct process *process, const struct event *event)
 		.ordinal = (uint32_t)event->device,
 		.kind = event->kind < STREAM_KIND_COUNT ? (enum stream_kind)event->kind
 							: STREAM_UNKNOWN,
-		.priority = event->stream_info.priority,
+		.priority = event->priority,
 	};
 	const struct stream *known =
 		g_hash_table_lookup(process->streams, GUINT_TO_POINTER(stream.id));
@@ -203,7 +203,7 @@ static int compare_launches(const void *left, const void *right)
 static void add_unfinished(struct catalog *catalog, struct process *process,
 			   const struct event *event)
 {
-	struct unfinished kernel = { { capped(event->watermark.since_ns), capped(event->start_ns) },
+	struct unfinished kernel = { { capped(event->since_ns), capped(event->start_ns) },
 				     0,
 				     (uint32_t)event->correlation,
 				     (uint32_t)event->device,
@@ -231,7 +231,7 @@ static void take_ending(struct process *process, const struct event *event)
 {
 	if (event->kind < ENDING_COUNT && event->kind > process->ending) {
 		process->ending = (enum ending_kind)event->kind;
-		process->code = (uint8_t)event->ending.code;
+		process->code = (uint8_t)event->code;
 	}
 }
 
@@ -268,7 +268,7 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		names_define(catalog->names, event->name_id, event->name);
 		return true;
 	case EVENT_TIME_BASE:
-		process->base_ns = event->time_base.base_ns;
+		process->base_ns = event->base_ns;
 		return true;
 	case EVENT_LOST:
 		add_capped(&catalog->losses.dropped_records, capped(event->count));

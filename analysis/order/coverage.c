@@ -73,7 +73,7 @@ static void end_if_whole(struct coverage *coverage, const struct batch *batch)
 
 static void add_watermark(struct coverage *coverage, const struct event *event)
 {
-	struct span stretch = { capped(event->watermark.since_ns), capped(event->start_ns) };
+	struct span stretch = { capped(event->since_ns), capped(event->start_ns) };
 	if (!stretch.start_ns || !span_shift(&stretch, event->clock_offset_ns, 0))
 		return;
 	coverage->watermark_ns = MAX(coverage->watermark_ns, stretch.end_ns);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/base/capped.h"
+#include "analysis/base/labels.h"
 
 bool span_shift(struct span *span, int64_t offset_ns, int64_t least_ns)
 {
@@ -27,18 +28,17 @@ static uint8_t known(uint64_t value, unsigned count)
 	return value < count ? (uint8_t)value : 0;
 }
 
-static void take_kernel(const struct event *event, struct record *record)
-{
-	record->kernel.grid[0] = (uint32_t)event->kernel.grid_x;
-	record->kernel.grid[1] = (uint32_t)event->kernel.grid_y;
-	record->kernel.grid[2] = (uint32_t)event->kernel.grid_z;
-	record->kernel.block[0] = (uint16_t)event->kernel.block_x;
-	record->kernel.block[1] = (uint16_t)event->kernel.block_y;
-	record->kernel.block[2] = (uint16_t)event->kernel.block_z;
-	record->kernel.registers = (uint16_t)event->kernel.registers;
-	record->kernel.shared_bytes = (uint32_t)event->kernel.shared_bytes;
-	record->kernel.local_bytes = (uint32_t)event->kernel.local_bytes;
-}
+/* Copies the fields of a list to the part of a record that has them. */
+#define TAKE(part, fields)                                    \
+	do {                                                  \
+		__typeof__(record->part) *to = &record->part; \
+		fields(TAKE_FIELD)                            \
+	} while (0)
+#define TAKE_FIELD(name, form, type, meaning) to->name = TAKE_##form(type, event->name);
+#define TAKE_NUMBER(type, value) (type)(value)
+#define TAKE_SIGNED TAKE_NUMBER
+#define TAKE_HEX TAKE_NUMBER
+#define TAKE_ENUM(type, value) known(value, G_N_ELEMENTS(type##_labels) - 1)
 
 static void take_size(const struct event *event, struct record *record)
 {
@@ -46,57 +46,51 @@ static void take_size(const struct event *event, struct record *record)
 	record->data.count = (uint32_t)CLAMP(event->count, 1, UINT32_MAX);
 }
 
-static void take_copy(const struct event *event, struct record *record)
-{
-	take_size(event, record);
-	record->data.direction = known(event->copy.direction, DIRECTION_COUNT);
-	record->data.src = known(event->copy.src, MEMORY_KIND_COUNT);
-	record->data.dst = known(event->copy.dst, MEMORY_KIND_COUNT);
-	record->data.peer_ordinal = (uint32_t)event->copy.peer_device;
-	record->data.async = event->copy.async != 0;
-}
-
 static void take_details(const struct event *event, struct record *record)
 {
 	switch (event->type) {
 	case EVENT_KERNEL:
-		take_kernel(event, record);
+		TAKE(kernel, KERNEL_FIELDS);
 		break;
 	case EVENT_COPY:
 	case EVENT_MEMSET:
-		take_copy(event, record);
+		take_size(event, record);
+		TAKE(data, COPY_FIELDS);
 		break;
 	case EVENT_MIGRATION:
-		take_copy(event, record);
+		take_size(event, record);
+		TAKE(data, COPY_FIELDS);
 		record->data.src = record->data.dst = MEMORY_MANAGED;
 		if (record->kind == MIGRATION_PREFETCH)
 			record->type = RECORD_COPY;
 		break;
 	case EVENT_ALLOCATION:
 		take_size(event, record);
-		record->data.dst = known(event->allocation.memory, MEMORY_KIND_COUNT);
-		record->data.address = event->allocation.address;
+		TAKE(data, ALLOCATION_FIELDS);
 		break;
 	case EVENT_FAULT:
-	case EVENT_TRAFFIC:
 		take_size(event, record);
 		break;
+	case EVENT_LABEL:
+	case EVENT_TRAFFIC:
+		take_size(event, record);
+		record->kind = known(event->memory, MEMORY_KIND_COUNT);
+		break;
 	case EVENT_CALL:
-		record->result = (uint32_t)event->call.result;
+		TAKE(api, CALL_FIELDS);
 		break;
 	case EVENT_SYNC:
 	case EVENT_EVENT_RECORD:
-		record->sync.cuda_event = event->sync.cuda_event;
-		record->sync.recording = event->sync.recording;
+		TAKE(sync, SYNC_FIELDS);
 		break;
 	case EVENT_RANGE_BEGIN:
 	case EVENT_RANGE_END:
 	case EVENT_RANGE_LOST:
-		record->range.id = event->id;
+		TAKE(range, RANGE_EDGE_FIELDS);
 		record->range.lost = event->type == EVENT_RANGE_LOST;
 		break;
 	case EVENT_SPIN:
-		record->spin_ns = capped(event->spin.duration_ns);
+		TAKE(spin, SPIN_FIELDS);
 		break;
 	default:
 		break;
@@ -132,8 +126,8 @@ static const struct {
 	[EVENT_RANGE_END] = { RECORD_RANGE_END, .instant = true },
 	[EVENT_RANGE_LOST] = { RECORD_RANGE_END, .instant = true },
 	[EVENT_MARK] = { RECORD_MARK, MARK_KIND_COUNT, NAMED_BY_TEXT, true },
-	[EVENT_LABEL] = { RECORD_LABEL, MEMORY_KIND_COUNT, NAMED_BY_TEXT, true },
-	[EVENT_TRAFFIC] = { RECORD_TRAFFIC, MEMORY_KIND_COUNT, .instant = true },
+	[EVENT_LABEL] = { RECORD_LABEL, 0, NAMED_BY_TEXT, true },
+	[EVENT_TRAFFIC] = { RECORD_TRAFFIC, .instant = true },
 	[EVENT_SPIN] = { RECORD_SPIN, 0, NAMED_BY_TEXT, true },
 };
 

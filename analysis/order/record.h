@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "analysis/base/span.h"
-#include "tracepoints/events/enums.h"
+#include "tracepoints/events/events.h"
 
 enum record_type {
 	RECORD_PROCESS, /* from a process's start to its end, as far as the trace shows them */
@@ -35,6 +35,10 @@ enum record_type {
 #define RECORD_BIT(type) (1U << (type))
 #define RECORD_WORK \
 	(RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET))
+
+#define RECORD_ON_DEVICE                                                         \
+	(RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT) | \
+	 RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN))
 
 /* What a call does, going by its name. */
 enum call_kind {
@@ -106,31 +110,38 @@ struct record {
 	bool paused : 1; /* a range during some of which GPU work was not traced */
 	uint32_t graph;	 /* 0 outside a graph */
 	uint64_t graph_node;
+
+	/* By type: the fields of its event that have no member above. */
 	union {
 		struct {
-			uint32_t grid[3];
-			uint16_t block[3], registers;
-			uint32_t shared_bytes, local_bytes;
+			KERNEL_FIELDS(FIELD_MEMBER)
 		} kernel;
 		/* Copies, memsets, migrations, faults, allocations and traffic. */
 		struct {
-			int64_t bytes; /* 0 when unknown */
-			uint64_t address;
+			int64_t bytes;	/* 0 when unknown */
 			uint32_t count; /* of copies in a batch, or of faults; at least 1 */
-			uint32_t peer_ordinal;
-			uint8_t direction, src, dst; /* memsets and allocations have only dst */
-			bool async;
+			union {
+				struct {
+					COPY_FIELDS(FIELD_MEMBER)
+				};
+				struct {
+					ALLOCATION_FIELDS(FIELD_MEMBER)
+				};
+			};
 		} data;
 		struct {
-			uint64_t cuda_event, recording;
-		} sync;
+			CALL_FIELDS(FIELD_MEMBER)
+		} api;
 		struct {
-			uint64_t id;
-			bool lost; /* of an end: it came at some earlier time, while tracing was off
-				    */
+			SYNC_FIELDS(FIELD_MEMBER)
+		} sync; /* event records too */
+		struct {
+			RANGE_EDGE_FIELDS(FIELD_MEMBER)
+			bool lost; /* of an end: it came earlier, while tracing was off */
 		} range;
-		int64_t spin_ns;
-		uint32_t result;
+		struct {
+			SPIN_FIELDS(FIELD_MEMBER)
+		} spin;
 	};
 };
 
@@ -146,9 +157,7 @@ static inline bool record_is_prefetch(const struct record *record)
 
 static inline bool record_has_device(const struct record *record)
 {
-	return record_is(record, RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) |
-					 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_TRAFFIC) |
-					 RECORD_BIT(RECORD_SPIN));
+	return record_is(record, RECORD_ON_DEVICE);
 }
 
 /* Loading the driver, a context or code: time that a process pays once. */

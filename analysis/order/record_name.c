@@ -22,12 +22,12 @@ const char *record_name(const struct record *record, const struct names *names, 
 	case RECORD_MIGRATION:
 		g_snprintf(name, sizeof(name), "migration %s, %s",
 			   direction_labels[record->data.direction],
-			   migration_labels[record->kind]);
+			   migration_cause_labels[record->kind]);
 		break;
 	case RECORD_FAULT:
 		return record->kind == FAULT_CPU ? "CPU page fault" : "GPU page fault";
 	case RECORD_OVERHEAD:
-		g_snprintf(name, sizeof(name), "overhead: %s", overhead_labels[record->kind]);
+		g_snprintf(name, sizeof(name), "overhead: %s", overhead_kind_labels[record->kind]);
 		break;
 	default:
 		return record->name ? names_text(names, record->name) : NAME_UNNAMED;

@@ -6,11 +6,9 @@
 #include "analysis/order/record_name.h"
 #include "analysis/viewer/lanes.h"
 
-#define LABEL(constant, value, label) [constant] = (label),
-
-const char *const slice_kind_labels[] = { SLICE_KINDS(LABEL) NULL };
-const char *const mark_cause_labels[] = { MARK_CAUSES(LABEL) NULL };
-const char *const activity_labels[] = { ACTIVITY_STATES(LABEL) NULL };
+const char *const slice_kind_labels[] = { SLICE_KINDS(ENUM_LABEL) NULL };
+const char *const mark_cause_labels[] = { MARK_CAUSES(ENUM_LABEL) NULL };
+const char *const activity_labels[] = { ACTIVITY_STATES(ENUM_LABEL) NULL };
 
 /* Far above any real rate, and low enough for thousands to be added. */
 #define MAX_BYTES_PER_S 1e15

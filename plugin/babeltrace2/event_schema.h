@@ -1,6 +1,6 @@
 /*
- * The name and fields of each event in a trace, and where each field goes in struct event.
- * Components read and write events through this one table.
+ * The events of tracepoints/events/events.h as tables: the name of each event and field, and where
+ * the field goes in struct event. Components read and write events through these.
  */
 #pragma once
 
@@ -21,14 +21,15 @@ struct field_schema {
 	enum field_type type;
 	size_t offset;		   /* in struct event */
 	const char *const *labels; /* of an enumeration */
+	const char *meaning;	   /* for the manual; may be empty */
 };
 
 struct event_schema {
 	const char *name;
 	const struct field_schema *fields; /* ended by one with no name */
-	/* It is written as it happens, so without a start_ns field its own timestamp is the start.
-	 */
+	/* It is written as it happens, so its timestamp is its start. */
 	bool instant;
+	const char *meaning;
 };
 
 extern const struct event_schema event_schemas[EVENT_TYPE_COUNT];

@@ -17,25 +17,28 @@
 #define KERNEL_NAMES 64
 #define LATE_RECORDS 4096
 
-static struct work_payload late[LATE_RECORDS];
+#define WRITE(event, ...) \
+	lttng_ust_tracepoint(cutide, event, (&(struct cutide_##event){ __VA_ARGS__ }))
+#define FROM_WORK(name, form, type, meaning) .name = work->name,
+
+static struct work {
+	F_WORK(FIELD_MEMBER)
+} late[LATE_RECORDS];
 static uint64_t kernel_names[KERNEL_NAMES], launch_name, copy_name, wait_name;
 
 static uint64_t define(const char *name)
 {
 	uint64_t id = name_hash(name, strlen(name));
-	lttng_ust_tracepoint(cutide, name, id, name);
+	WRITE(name, id, name);
 	return id;
 }
 
 static void define_all(const char *host)
 {
-	lttng_ust_tracepoint(cutide, process, (uint32_t)getpid(), "make-trace", host, NULL,
-			     "made up", &(struct hearing){ 0 });
-	lttng_ust_tracepoint(cutide, device,
-			     &((struct device_payload){ .name = "Made-up GPU",
-							.uuid = "GPU-0",
-							.link_bytes_per_s = 64000000000,
-							.copy_engines = 2 }));
+	WRITE(process, &(struct session_probe){ 0 }, (uint32_t)getpid(), "make-trace", host, NULL,
+	      "made up");
+	WRITE(device, .name = "Made-up GPU", .uuid = "GPU-0", .link_bytes_per_s = 64000000000,
+	      .copy_engines = 2);
 	launch_name = define("cudaLaunchKernel");
 	copy_name = define("cudaMemcpyAsync");
 	wait_name = define("cudaDeviceSynchronize");
@@ -53,31 +56,25 @@ static bool is_copy(uint32_t correlation)
 
 static void deliver(size_t count)
 {
-	for (const struct work_payload *work = late; work < late + count; work++) {
-		struct copy_payload copy = { 64 << work->correlation / 16 % 6,
-					     1,
-					     0,
-					     DIRECTION_H2D,
-					     MEMORY_PINNED,
-					     MEMORY_DEVICE,
-					     true };
-		struct kernel_payload kernel = { kernel_names[work->correlation % KERNEL_NAMES],
-						 { 128, 1, 1 },
-						 { 256, 1, 1 },
-						 32 };
+	for (const struct work *work = late; work < late + count; work++) {
 		if (is_copy(work->correlation))
-			lttng_ust_tracepoint(cutide, copy, work, &copy);
+			WRITE(copy, F_WORK(FROM_WORK).bytes = 64 << work->correlation / 16 % 6,
+			      .direction = DIRECTION_H2D, .src = MEMORY_PINNED,
+			      .dst = MEMORY_DEVICE, .async = true, .count = 1);
 		else
-			lttng_ust_tracepoint(cutide, kernel, work, &kernel);
+			WRITE(kernel,
+			      F_WORK(FROM_WORK).name_id =
+				      kernel_names[work->correlation % KERNEL_NAMES],
+			      128, 1, 1, 256, 1, 1, .registers = 32);
 	}
 }
 
-static struct times make_call(uint32_t correlation, uint64_t name)
+/* Returns when it ended. */
+static uint64_t make_call(uint32_t correlation, uint64_t name)
 {
-	struct times times = { clock_now_ns(), 0 };
-	times.end_ns = clock_now_ns();
-	lttng_ust_tracepoint(cutide, call, identity_thread(), correlation, times, name, 0);
-	return times;
+	uint64_t start_ns = clock_now_ns(), end_ns = clock_now_ns();
+	WRITE(call, identity_thread(), correlation, start_ns, end_ns, name);
+	return end_ns;
 }
 
 int main(int argc, char **argv)
@@ -89,7 +86,7 @@ int main(int argc, char **argv)
 	uint64_t events = strtoull(argv[1], NULL, 10), names = strtoull(argv[2], NULL, 10);
 	/* Steps are short if that is what it takes to use every name. */
 	uint64_t launches = names > 0 && events / names < 64 ? 3 : 30, per_step = 2 * launches + 3;
-	lttng_ust_tracepoint(cutide, process_start, clock_now_ns());
+	WRITE(process_start, clock_now_ns());
 	define_all(argv[3]);
 	uint32_t correlation = 0;
 	size_t pending = 0;
@@ -99,16 +96,11 @@ int main(int argc, char **argv)
 		cutide_range_push(name);
 		for (uint64_t i = 0; i < launches; i++) {
 			correlation++;
-			uint64_t start_ns =
-				make_call(correlation,
-					  is_copy(correlation) ? copy_name : launch_name)
-					.end_ns;
-			late[pending++] =
-				(struct work_payload){ { start_ns,
-							 start_ns + 40 + correlation * 37 % 160 },
-						       correlation,
-						       0,
-						       7 + correlation % 4 };
+			uint64_t start_ns = make_call(
+				correlation, is_copy(correlation) ? copy_name : launch_name);
+			late[pending++] = (struct work){ correlation, start_ns,
+							 start_ns + 40 + correlation * 37 % 160,
+							 .stream = 7 + correlation % 4 };
 			if (pending == LATE_RECORDS) {
 				deliver(pending);
 				pending = 0;
@@ -118,6 +110,6 @@ int main(int argc, char **argv)
 		cutide_range_pop();
 	}
 	deliver(pending);
-	lttng_ust_tracepoint(cutide, process_end, clock_now_ns(), ENDING_EXIT, 0);
+	WRITE(process_end, clock_now_ns(), ENDING_EXIT, 0);
 	return 0;
 }

@@ -24,7 +24,7 @@
 #define ID_BLOCK 1024
 
 struct thread {
-	struct author author;
+	struct thread_identity identity;
 	uint64_t announce_at_ns, next_id, ids_left;
 	size_t depth, lost_count;
 	uint64_t ranges[MAX_DEPTH];
@@ -52,11 +52,12 @@ OUT_OF_LINE struct thread *this_thread(void)
 OUT_OF_LINE void announce_thread(struct thread *self, uint64_t now_ns)
 {
 	self->announce_at_ns = now_ns + NS_PER_S;
-	self->author = (struct author){ identity_run(), identity_process(), identity_thread() };
-	EMIT(cutide_app, thread, &self->author, self->name, (uint32_t)getpid(),
-	     program_invocation_short_name);
+	self->identity =
+		(struct thread_identity){ identity_run(), identity_process(), identity_thread() };
+	EMIT(cutide_app, thread, &self->identity, .name = self->name, .pid = (uint32_t)getpid(),
+	     .program = program_invocation_short_name);
 	for (size_t i = 0; i < self->lost_count; i++)
-		EMIT(cutide_app, range_lost, &self->author, self->lost[i]);
+		EMIT(cutide_app, range_lost, &self->identity, .id = self->lost[i]);
 	self->lost_count = 0;
 }
 
@@ -67,7 +68,7 @@ OUT_OF_LINE void announce_thread(struct thread *self, uint64_t now_ns)
 		uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE); \
 		if (now_ns >= (self)->announce_at_ns)                    \
 			announce_thread(self, now_ns);                   \
-		EMIT(cutide_app, event, &(self)->author, __VA_ARGS__);   \
+		EMIT(cutide_app, event, &(self)->identity, __VA_ARGS__); \
 		errno = saved_errno;                                     \
 	} while (0)
 
@@ -87,14 +88,14 @@ static uint64_t begin(struct thread *self, enum range_kind kind, const char *nam
 	self->ids_left--;
 	uint64_t id = self->next_id++;
 	struct name_buffer buffer;
-	ANNOTATE(self, range_begin, id, kind, name_for_event(name, &buffer));
+	ANNOTATE(self, range_begin, .id = id, .kind = kind, .name = name_for_event(name, &buffer));
 	return id;
 }
 
 static void end(struct thread *self, uint64_t id)
 {
 	if (ENABLED(range_end)) {
-		ANNOTATE(self, range_end, id);
+		ANNOTATE(self, range_end, .id = id);
 	} else if (id && self->lost_count < MAX_LOST) {
 		/* Should its session start again, the range must not own all later work. */
 		self->lost[self->lost_count++] = id;
@@ -133,7 +134,7 @@ static void mark(enum mark_kind kind, const char *name)
 		return;
 	struct thread *self = this_thread();
 	struct name_buffer buffer;
-	ANNOTATE(self, mark, kind, name_for_event(name, &buffer));
+	ANNOTATE(self, mark, .kind = kind, .name = name_for_event(name, &buffer));
 }
 
 int cutide_is_recording(void)
@@ -205,7 +206,7 @@ void(cutide_label_next)(const char *buffer, enum cutide_memory memory)
 		return;
 	struct thread *self = this_thread();
 	struct name_buffer cut;
-	ANNOTATE(self, label, known_memory(memory), name_for_event(buffer, &cut));
+	ANNOTATE(self, label, .memory = known_memory(memory), .name = name_for_event(buffer, &cut));
 }
 
 void(cutide_declare_bytes)(enum cutide_memory memory, uint64_t bytes)
@@ -213,7 +214,7 @@ void(cutide_declare_bytes)(enum cutide_memory memory, uint64_t bytes)
 	if (!ENABLED(traffic))
 		return;
 	struct thread *self = this_thread();
-	ANNOTATE(self, traffic, known_memory(memory), bytes);
+	ANNOTATE(self, traffic, .memory = known_memory(memory), .bytes = bytes);
 }
 
 void(cutide_declare_spin)(const char *name, uint64_t duration_ns)
@@ -222,7 +223,7 @@ void(cutide_declare_spin)(const char *name, uint64_t duration_ns)
 		return;
 	struct thread *self = this_thread();
 	struct name_buffer buffer;
-	ANNOTATE(self, spin, duration_ns, name_for_event(name, &buffer));
+	ANNOTATE(self, spin, .duration_ns = duration_ns, .name = name_for_event(name, &buffer));
 }
 
 static void announce_in_child(void)

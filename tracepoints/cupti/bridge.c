@@ -127,7 +127,7 @@ static void describe_devices(void)
 {
 	int count = devices_known ? 0 : driver_device_count();
 	for (int ordinal = 0; ordinal < count; ordinal++) {
-		struct device_payload device = driver_describe_device(ordinal);
+		struct device_info device = driver_describe_device(ordinal);
 		buffers_lock();
 		definitions_add_device(&device);
 		buffers_unlock();
@@ -142,8 +142,8 @@ static bool follow_driver(void)
 		return true;
 	/* CUPTI has no record of the cuInit() that loaded it. */
 	if (starting_thread)
-		EMIT(cutide, overhead, starting_thread,
-		     ((struct times){ injected_ns, clock_now_ns() }), OVERHEAD_STARTUP);
+		EMIT(cutide, overhead, .thread = starting_thread, .start_ns = injected_ns,
+		     .end_ns = clock_now_ns(), .kind = OVERHEAD_STARTUP);
 	starting_thread = 0;
 	describe_devices();
 	return false;
@@ -172,7 +172,7 @@ static void write_end(struct end end)
 	uint64_t end_ns = clock_now_ns();
 	/* After a crash the flush may never return. */
 	if (end.kind == ENDING_SIGNAL)
-		EMIT(cutide, process_end, end_ns, end.kind, end.code);
+		EMIT(cutide, process_end, .time_ns = end_ns, .kind = end.kind, .code = end.code);
 	if (collection_is_unloaded() && !duty_cycle_is_set())
 		notices_add(NOTICE_NO_GPU, "GPU work is not traced: the process ended before CUPTI "
 					   "could start. Start the session before the program.");
@@ -180,7 +180,7 @@ static void write_end(struct end end)
 	collection_finish();
 	repeat_definitions();
 	if (end.kind != ENDING_SIGNAL)
-		EMIT(cutide, process_end, end_ns, end.kind, end.code);
+		EMIT(cutide, process_end, .time_ns = end_ns, .kind = end.kind, .code = end.code);
 }
 
 static void *bridge_thread(void *unused)
@@ -234,9 +234,9 @@ int InitializeInjection(void)
 	injected_ns = clock_now_ns();
 	if (last_enabled && process_start_ns) {
 		starting_thread = identity_thread();
-		EMIT(cutide, process_start, process_start_ns);
-		EMIT(cutide, overhead, starting_thread, ((struct times){ entered_ns, injected_ns }),
-		     OVERHEAD_TRACER);
+		EMIT(cutide, process_start, .time_ns = process_start_ns);
+		EMIT(cutide, overhead, .thread = starting_thread, .start_ns = entered_ns,
+		     .end_ns = injected_ns, .kind = OVERHEAD_TRACER);
 	}
 	start_thread();
 	errno = saved_errno;

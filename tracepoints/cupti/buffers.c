@@ -121,7 +121,7 @@ void buffers_report_drops(void)
 {
 	size_t dropped = 0;
 	if (cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
-		EMIT(cutide, lost, dropped, "CUPTI had no buffer for them");
+		EMIT(cutide, lost, .count = dropped, .reason = "CUPTI had no buffer for them");
 }
 
 void buffers_lock(void)

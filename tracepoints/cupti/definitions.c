@@ -40,7 +40,7 @@ struct stream {
 
 static struct name *names[NAME_BUCKETS];
 static struct stream streams[STREAM_SETS][STREAM_WAYS];
-static struct device_payload devices[MAX_DEVICES];
+static struct device_info devices[MAX_DEVICES];
 static uint64_t calibrations[MAX_DEVICES][CALIBRATION_COUNT];
 static size_t device_count;
 static uint32_t context_devices[MAX_CONTEXTS];
@@ -63,7 +63,7 @@ uint64_t definitions_use_name(const char *name)
 	while (entry && entry->id != id)
 		entry = entry->next;
 	if (!entry) {
-		EMIT(cutide, name, id, text);
+		EMIT(cutide, name, .name_id = id, .name = text);
 		entry = malloc(sizeof *entry + length + 1);
 		if (!entry)
 			return id;
@@ -81,7 +81,7 @@ static void repeat_names(struct name **link)
 	while (*link) {
 		struct name *entry = *link;
 		if (entry->used) {
-			EMIT(cutide, name, entry->id, entry->text);
+			EMIT(cutide, name, .name_id = entry->id, .name = entry->text);
 			repeated_bytes += EVENT_BYTES + strlen(entry->text);
 			entry->used = false;
 			link = &entry->next;
@@ -96,13 +96,22 @@ static void emit_calibration(size_t index)
 {
 	for (int kind = 0; kind < CALIBRATION_COUNT; kind++)
 		if (calibrations[index][kind])
-			EMIT(cutide, calibration, devices[index].device, (uint8_t)kind,
-			     calibrations[index][kind]);
+			EMIT(cutide, calibration, .device = devices[index].fields.device,
+			     .kind = (uint8_t)kind, .value = calibrations[index][kind]);
 }
 
-void definitions_add_device(const struct device_payload *device)
+static void emit_device(const struct device_info *device)
 {
-	EMIT(cutide, device, device);
+	struct cutide_device event = device->fields;
+	event.name = device->name;
+	event.uuid = device->uuid;
+	event.link = device->link;
+	EMIT_PAYLOAD(cutide, device, event);
+}
+
+void definitions_add_device(const struct device_info *device)
+{
+	emit_device(device);
 	if (device_count == MAX_DEVICES)
 		return;
 	devices[device_count] = *device;
@@ -134,7 +143,8 @@ static void emit_stream(const struct stream *stream)
 {
 	if (!stream->described)
 		return;
-	EMIT(cutide, stream, stream->device, stream->id, stream->kind, stream->priority);
+	EMIT(cutide, stream, .device = (uint16_t)stream->device, .stream = stream->id,
+	     .kind = stream->kind, .priority = stream->priority);
 	repeated_bytes += EVENT_BYTES;
 }
 
@@ -183,10 +193,11 @@ void definitions_init(void)
 
 bool definitions_repeat_process(void)
 {
-	struct hearing hearing = { .heard = !lttng_ust_tracepoint_enabled(cutide, process) };
-	EMIT(cutide, process, (uint32_t)getpid(), program_invocation_short_name, machine.nodename,
-	     rank, cupti.source[0] ? cupti.source : "cupti", &hearing);
-	return hearing.heard;
+	struct session_probe probe = { .seen = !lttng_ust_tracepoint_enabled(cutide, process) };
+	EMIT(cutide, process, &probe, .pid = (uint32_t)getpid(),
+	     .program = program_invocation_short_name, .host = machine.nodename, .rank = rank,
+	     .source = cupti.source[0] ? cupti.source : "cupti");
+	return probe.seen;
 }
 
 bool definitions_repeat(void)
@@ -195,7 +206,7 @@ bool definitions_repeat(void)
 	repeated_bytes = device_count * sizeof *devices;
 	stream_uses = 0;
 	for (size_t i = 0; i < device_count; i++) {
-		EMIT(cutide, device, &devices[i]);
+		emit_device(&devices[i]);
 		emit_calibration(i);
 	}
 	for (size_t set = 0; set < STREAM_SETS; set++)

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "tracepoints/cupti/device_info.h"
 #include "tracepoints/events/enums.h"
-#include "tracepoints/events/gpu_payloads.h"
 
 /* Reads the environment, which the bridge's thread could not do safely. Must come first. */
 void definitions_init(void);
@@ -14,7 +14,7 @@ void definitions_init(void);
 /* The id for a name, which may be NULL or of any length. */
 uint64_t definitions_use_name(const char *name);
 
-void definitions_add_device(const struct device_payload *device);
+void definitions_add_device(const struct device_info *device);
 void definitions_add_stream(uint32_t stream, enum stream_kind kind, int32_t priority);
 void definitions_use_stream(uint32_t stream, uint32_t device);
 

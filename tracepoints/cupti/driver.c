@@ -76,9 +76,9 @@ static void format_uuid(const CUuuid *uuid, char *text)
 				(unsigned char)uuid->bytes[i]);
 }
 
-struct device_payload driver_describe_device(int ordinal)
+struct device_info driver_describe_device(int ordinal)
 {
-	struct device_payload info = { .device = (uint32_t)ordinal };
+	struct device_info info = { .fields.device = (uint16_t)ordinal };
 	CUdevice device;
 	if (driver.cuDeviceGet(&device, ordinal) != CUDA_SUCCESS)
 		return info;
@@ -89,20 +89,24 @@ struct device_payload driver_describe_device(int ordinal)
 		format_uuid(&uuid, info.uuid);
 	size_t memory_bytes = 0;
 	driver.cuDeviceTotalMem_v2(&memory_bytes, device);
-	info.memory_bytes = memory_bytes;
+	info.fields.memory_bytes = memory_bytes;
 	/* The clock is in kHz and the width in bits; memory transfers twice in each cycle. */
-	info.memory_bytes_per_s =
+	info.fields.memory_bytes_per_s =
 		UINT64_C(2) * 1000 * attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
 		attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
-	info.multiprocessors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-	info.copy_engines = attribute(device, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
-	info.integrated = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED);
-	info.compute_major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-	info.compute_minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+	info.fields.multiprocessors =
+		(uint16_t)attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+	info.fields.copy_engines =
+		(uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
+	info.fields.integrated = (uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+	info.fields.compute_major =
+		(uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+	info.fields.compute_minor =
+		(uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 
 	/* A GPU that shares the host's page tables, as beside a Grace CPU, copies over NVLink. */
 	bool over_pcie =
-		!info.integrated &&
+		!info.fields.integrated &&
 		!attribute(device,
 			   CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES);
 	char bus_id[32];

@@ -1,7 +1,7 @@
 /* What the bridge asks the CUDA driver that loaded it. No call creates or needs a context. */
 #pragma once
 
-#include "tracepoints/events/gpu_payloads.h"
+#include "tracepoints/cupti/device_info.h"
 
 /* A call that does nothing and that driver_major() makes, so that CUPTI writes a record. */
 #define DRIVER_PROBE_CALL "cuDriverGetVersion"
@@ -19,4 +19,4 @@ int driver_device_count(void);
 uint64_t driver_active_devices(void);
 
 /* Leaves as 0 or "" what it cannot learn. */
-struct device_payload driver_describe_device(int ordinal);
+struct device_info driver_describe_device(int ordinal);

@@ -49,7 +49,7 @@ __attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, boo
 		notice->format = format;
 		notice->kind = (uint8_t)kind;
 		vsnprintf(notice->text, sizeof notice->text, format, arguments);
-		EMIT(cutide, notice, notice->kind, notice->text);
+		EMIT(cutide, notice, .kind = notice->kind, .text = notice->text);
 		if (warn)
 			print_warning(notice->text);
 	}
@@ -77,7 +77,7 @@ void notices_repeat(void)
 	pthread_mutex_lock(&lock);
 	for (int i = 0; i < notice_count; i++)
 		if (notices[i].current)
-			EMIT(cutide, notice, notices[i].kind, notices[i].text);
+			EMIT(cutide, notice, .kind = notices[i].kind, .text = notices[i].text);
 	pthread_mutex_unlock(&lock);
 }
 

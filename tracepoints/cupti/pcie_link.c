@@ -35,7 +35,7 @@ static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *lanes)
 	return known;
 }
 
-void pcie_link_describe(const char *bus_id, struct device_payload *device)
+void pcie_link_describe(const char *bus_id, struct device_info *device)
 {
 	unsigned generation = 0, lanes = 0;
 	if (!ask_nvml(bus_id, &generation, &lanes) || !generation || !lanes)
@@ -44,6 +44,6 @@ void pcie_link_describe(const char *bus_id, struct device_payload *device)
 	if (generation > sizeof generations / sizeof *generations)
 		return;
 	const __typeof__(*generations) *rate = &generations[generation - 1];
-	device->link_bytes_per_s =
+	device->fields.link_bytes_per_s =
 		rate->megatransfers * 1000000 * lanes * rate->data_bits / rate->coded_bits / 8;
 }

@@ -62,32 +62,40 @@ static const uint8_t migration_causes[] = {
 };
 
 /* Kernel, copy and memset records spell these fields alike, at different places. */
-#define WORK_OF(record)                                                                      \
-	note_work((record)->contextId,                                                       \
-		  (struct work_payload){ timestamps_convert((record)->start, (record)->end), \
-					 (record)->correlationId, (record)->deviceId,        \
-					 (record)->streamId, (record)->graphId,              \
-					 (record)->graphNodeId })
+/* The fields that kernels, copies and memsets share. */
+struct gpu_work {
+	F_WORK(FIELD_MEMBER)
+};
 
-#define COPY_OF(record)                                                               \
-	((struct copy_payload){ .bytes = (record)->bytes,                             \
-				.count = 1,                                           \
-				.direction = LOOK_UP(directions, (record)->copyKind), \
-				.src = LOOK_UP(memory_kinds, (record)->srcKind),      \
-				.dst = LOOK_UP(memory_kinds, (record)->dstKind),      \
-				.async = (record)->flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC })
+#define WORK_OF(record)                                                                    \
+	note_work((record)->contextId, timestamps_convert((record)->start, (record)->end), \
+		  (struct gpu_work){ .correlation = (record)->correlationId,               \
+				     .device = (uint16_t)(record)->deviceId,               \
+				     .stream = (record)->streamId,                         \
+				     .graph = (record)->graphId,                           \
+				     .graph_node = (record)->graphNodeId })
 
-static struct work_payload note_work(uint32_t context, struct work_payload work)
+/* Initializers for an event, from a variable `work`, and from a record of a copy. */
+#define FROM_WORK(name, form, type, meaning) .name = work.name,
+#define COPY_OF(record)                                                                 \
+	.bytes = (record)->bytes, .direction = LOOK_UP(directions, (record)->copyKind), \
+	.src = LOOK_UP(memory_kinds, (record)->srcKind),                                \
+	.dst = LOOK_UP(memory_kinds, (record)->dstKind),                                \
+	.async = ((record)->flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0
+
+static struct gpu_work note_work(uint32_t context, struct times times, struct gpu_work work)
 {
 	definitions_add_context(context, work.device);
 	definitions_use_stream(work.stream, work.device);
 	startup_note_work();
+	work.start_ns = times.start_ns;
+	work.end_ns = times.end_ns;
 	work.batch = watermark_count_work();
 	return work;
 }
 
 /* See calls_pin_hooks(). Another tool can have caused it too. */
-static void check_correlation(const struct work_payload *kernel)
+static void check_correlation(const struct gpu_work *kernel)
 {
 	/* Kernels of other threads may come in between. */
 	static uint32_t latest, suspect, kernels;
@@ -108,41 +116,38 @@ static void check_correlation(const struct work_payload *kernel)
 
 static void emit_kernel(const KernelRecord *record)
 {
-	struct work_payload work = WORK_OF(record);
+	struct gpu_work work = WORK_OF(record);
 	check_correlation(&work);
-	struct kernel_payload kernel = {
-		.name_id = definitions_use_name(record->name),
-		.grid = { record->gridX, record->gridY, record->gridZ },
-		.block = { record->blockX, record->blockY, record->blockZ },
-		.registers = record->registersPerThread,
-		.shared_bytes = (uint32_t)record->staticSharedMemory + record->dynamicSharedMemory,
-		.local_bytes = record->localMemoryPerThread,
-	};
-	EMIT(cutide, kernel, &work, &kernel);
+	uint64_t name_id = definitions_use_name(record->name);
+	EMIT(cutide, kernel, F_WORK(FROM_WORK).name_id = name_id, .grid_x = record->gridX,
+	     .grid_y = record->gridY, .grid_z = record->gridZ, .block_x = (uint16_t)record->blockX,
+	     .block_y = (uint16_t)record->blockY, .block_z = (uint16_t)record->blockZ,
+	     .registers = record->registersPerThread,
+	     .shared_bytes = (uint32_t)record->staticSharedMemory + record->dynamicSharedMemory,
+	     .local_bytes = record->localMemoryPerThread);
 }
 
 static void emit_copy(const CopyRecord *record)
 {
-	struct work_payload work = WORK_OF(record);
-	struct copy_payload copy = COPY_OF(record);
-	if (cupti.version >= CUPTI_12_8 && ((const struct copy_12_8 *)record)->count)
-		copy.count = ((const struct copy_12_8 *)record)->count;
-	EMIT(cutide, copy, &work, &copy);
+	struct gpu_work work = WORK_OF(record);
+	uint64_t count =
+		cupti.version >= CUPTI_12_8 ? ((const struct copy_12_8 *)record)->count : 0;
+	EMIT(cutide, copy, F_WORK(FROM_WORK) COPY_OF(record), .count = count ? (uint32_t)count : 1);
 }
 
 static void emit_peer_copy(const PeerCopyRecord *record)
 {
-	struct work_payload work = WORK_OF(record);
-	struct copy_payload copy = COPY_OF(record);
-	work.device = record->srcDeviceId;
-	copy.peer_device = record->dstDeviceId;
-	EMIT(cutide, copy, &work, &copy);
+	struct gpu_work work = WORK_OF(record);
+	work.device = (uint16_t)record->srcDeviceId;
+	EMIT(cutide, copy, F_WORK(FROM_WORK) COPY_OF(record),
+	     .peer_device = (uint16_t)record->dstDeviceId, .count = 1);
 }
 
 static void emit_memset(const MemsetRecord *record)
 {
-	struct work_payload work = WORK_OF(record);
-	EMIT(cutide, memset, &work, record->bytes, LOOK_UP(memory_kinds, record->memoryKind));
+	struct gpu_work work = WORK_OF(record);
+	EMIT(cutide, memset, F_WORK(FROM_WORK).bytes = record->bytes,
+	     .dst = LOOK_UP(memory_kinds, record->memoryKind));
 }
 
 static void emit_call(const CUpti_ActivityAPI *record)
@@ -153,8 +158,9 @@ static void emit_call(const CUpti_ActivityAPI *record)
 		return;
 	uint64_t name_id = definitions_use_name(name);
 	threads_use(record->threadId);
-	EMIT(cutide, call, record->threadId, record->correlationId,
-	     timestamps_convert(record->start, record->end), name_id, record->returnValue);
+	struct times times = timestamps_convert(record->start, record->end);
+	EMIT(cutide, call, .thread = record->threadId, .correlation = record->correlationId,
+	     TIMES_FROM(times), .name_id = name_id, .result = record->returnValue);
 }
 
 /* CUPTI writes all ones, of 32 or of 64 bits, for an id that does not apply. */
@@ -165,10 +171,11 @@ static uint64_t id_or_zero(uint64_t id)
 
 static void emit_sync(const CUpti_ActivitySynchronization *record)
 {
-	struct sync_payload sync = {
-		.times = timestamps_convert(record->start, record->end),
+	struct times times = timestamps_convert(record->start, record->end);
+	struct cutide_sync sync = {
+		TIMES_FROM(times),
 		.correlation = record->correlationId,
-		.device = definitions_device_of(record->contextId),
+		.device = (uint16_t)definitions_device_of(record->contextId),
 		.stream = (uint32_t)id_or_zero(record->streamId),
 		.cuda_event = (uint32_t)id_or_zero(record->cudaEventId),
 		.kind = LOOK_UP(sync_kinds, record->type),
@@ -177,47 +184,53 @@ static void emit_sync(const CUpti_ActivitySynchronization *record)
 		sync.recording = id_or_zero(((const struct sync_12_8 *)record)->recording);
 	if (sync.stream)
 		definitions_use_stream(sync.stream, sync.device);
-	EMIT(cutide, sync, &sync);
+	EMIT_PAYLOAD(cutide, sync, sync);
 }
 
 static void emit_event_record(const CUpti_ActivityCudaEvent *record)
 {
-	struct sync_payload sync = {
+	struct cutide_event_record sync = {
 		.correlation = record->correlationId,
-		.device = definitions_device_of(record->contextId),
+		.device = (uint16_t)definitions_device_of(record->contextId),
 		.stream = record->streamId,
 		.cuda_event = record->eventId,
 	};
 	if (cupti.version >= CUPTI_12_8) {
-		sync.device = ((const struct event_12_8 *)record)->device;
+		sync.device = (uint16_t)((const struct event_12_8 *)record)->device;
 		sync.recording = id_or_zero(((const struct event_12_8 *)record)->recording);
 	}
 	definitions_use_stream(sync.stream, sync.device);
-	EMIT(cutide, event_record, &sync);
+	EMIT_PAYLOAD(cutide, event_record, sync);
 }
 
 static void emit_allocation(const AllocationRecord *record)
 {
 	bool freed = record->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
-	struct allocation_payload allocation = {
+	struct cutide_allocation allocation = {
 		.time_ns = timestamps_convert(record->timestamp, record->timestamp).start_ns,
 		.address = record->address,
 		.bytes = record->bytes,
 		.correlation = record->correlationId,
-		.device = (uint32_t)id_or_zero(record->deviceId),
+		.device = (uint16_t)id_or_zero(record->deviceId),
 		.kind = freed ? ALLOCATION_FREED : ALLOCATION_MADE,
 		.memory = LOOK_UP(memory_kinds, record->memoryKind),
 	};
-	EMIT(cutide, allocation, &allocation);
+	EMIT_PAYLOAD(cutide, allocation, allocation);
 }
 
 static void emit_migration(const UnifiedRecord *record, enum direction direction, uint32_t device)
 {
 	/* The record's stream is documented as invalid. */
-	struct work_payload work = { timestamps_convert(record->start, record->end),
-				     .device = device };
-	EMIT(cutide, migration, &work, record->value, direction,
-	     LOOK_UP(migration_causes, record->flags));
+	struct times times = timestamps_convert(record->start, record->end);
+	EMIT(cutide, migration, TIMES_FROM(times), .device = (uint16_t)device,
+	     .bytes = record->value, .direction = direction,
+	     .cause = LOOK_UP(migration_causes, record->flags));
+}
+
+static void emit_fault(struct times times, uint32_t device, enum fault_side side, uint64_t count)
+{
+	EMIT(cutide, fault, TIMES_FROM(times), .device = (uint16_t)device, .side = side,
+	     .count = (uint32_t)count);
 }
 
 static void emit_unified(const UnifiedRecord *record)
@@ -237,13 +250,12 @@ static void emit_unified(const UnifiedRecord *record)
 		emit_migration(record, DIRECTION_P2P, record->srcId);
 		break;
 	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
-		EMIT(cutide, fault, timestamps_convert(record->start, record->end), record->srcId,
-		     FAULT_GPU, record->value);
+		emit_fault(timestamps_convert(record->start, record->end), record->srcId, FAULT_GPU,
+			   record->value);
 		break;
 	case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
 		/* It has no end and no device, and its value is a program counter. */
-		EMIT(cutide, fault, timestamps_convert(record->start, record->start), 0, FAULT_CPU,
-		     1);
+		emit_fault(timestamps_convert(record->start, record->start), 0, FAULT_CPU, 1);
 		break;
 	default:
 		break;
@@ -282,8 +294,9 @@ static void emit_overhead(const CUpti_ActivityOverhead *record, uint32_t own_thr
 	if ((on_thread && thread == own_thread) || delivering ||
 	    record->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH)
 		return;
-	EMIT(cutide, overhead, thread, timestamps_convert(record->start, record->end),
-	     overhead_kind(record->overheadKind));
+	struct times times = timestamps_convert(record->start, record->end);
+	EMIT(cutide, overhead, .thread = thread, TIMES_FROM(times),
+	     .kind = overhead_kind(record->overheadKind));
 }
 
 static void note_context(const CUpti_ActivityContext *record)

@@ -38,9 +38,10 @@ void startup_note_call(const CUpti_ActivityAPI *record)
 		over = true;
 		/* The rest of the call is its own work, such as pinning memory. */
 		bool ready = creation->ready > record->start && creation->ready < record->end;
-		EMIT(cutide, overhead, record->threadId,
-		     timestamps_convert(record->start, ready ? creation->ready : record->end),
-		     OVERHEAD_STARTUP);
+		struct times times =
+			timestamps_convert(record->start, ready ? creation->ready : record->end);
+		EMIT(cutide, overhead, .thread = record->threadId, TIMES_FROM(times),
+		     .kind = OVERHEAD_STARTUP);
 	}
 }
 

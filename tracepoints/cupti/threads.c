@@ -30,7 +30,7 @@ void threads_use(uint32_t thread)
 	read_name(thread, name);
 	read_name((uint32_t)getpid(), inherited);
 	if (name[0] && strcmp(name, inherited) != 0)
-		EMIT(cutide, thread, thread, name);
+		EMIT(cutide, thread, .thread = thread, .name = name);
 }
 
 void threads_reset(void)

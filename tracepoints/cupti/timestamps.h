@@ -4,8 +4,16 @@
  * session. The two clocks tick alike, so one offset serves until the system clock is set.
  */
 #pragma once
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "tracepoints/events/gpu_payloads.h"
+/* Raw values of the trace's clock; both 0 for a record without times. */
+struct times {
+	uint64_t start_ns, end_ns;
+};
+
+/* The initializers of an event's times, from a variable of that type. */
+#define TIMES_FROM(times) .start_ns = (times).start_ns, .end_ns = (times).end_ns
 
 /* Call before any kind of record is enabled. */
 void timestamps_init(void);

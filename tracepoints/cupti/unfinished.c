@@ -24,8 +24,9 @@
  */
 struct pending_by_device {
 	struct pending_work {
-		struct work_payload work; /* its times are those of the first and the latest look */
-		const char *name;	  /* CUPTI's; NULL for a copy or a memset */
+		struct cutide_unfinished work; /* from the first look to the latest */
+		uint64_t graph_node;
+		const char *name; /* CUPTI's; NULL for a copy or a memset */
 	} of[MAX_DEVICES];
 };
 
@@ -42,19 +43,19 @@ static void note(struct pending_by_device *seen, struct pending_work pending)
 	if (pending.work.device >= MAX_DEVICES)
 		return;
 	struct pending_work *first = &seen->of[pending.work.device];
-	if (!first->work.times.end_ns ||
+	if (!first->work.time_ns ||
 	    (int32_t)(pending.work.correlation - first->work.correlation) < 0)
 		*first = pending;
 }
 
-#define NOTE_IF_PENDING(record, name)                                \
-	if (!(record)->end)                                          \
-	note(seen, (struct pending_work){ { { now_ns, now_ns },      \
-					    (record)->correlationId, \
-					    (record)->deviceId,      \
-					    (record)->streamId,      \
-					    (record)->graphId,       \
-					    (record)->graphNodeId }, \
+#define NOTE_IF_PENDING(record, name)                                               \
+	if (!(record)->end)                                                         \
+	note(seen, (struct pending_work){ { .correlation = (record)->correlationId, \
+					    .time_ns = now_ns,                      \
+					    .since_ns = now_ns,                     \
+					    .device = (uint16_t)(record)->deviceId, \
+					    .stream = (record)->streamId },         \
+					  (record)->graphNodeId,                    \
 					  name })
 
 static void scan_buffer(struct in_flight_buffer held, uint32_t *copy, uint64_t now_ns,
@@ -88,7 +89,9 @@ static void emit_unfinished(const struct pending_work *kernel)
 	static char name[NAME_MAX_BYTES + 2];
 	static struct name_buffer buffer;
 	name[copy_safely(name, kernel->name, sizeof name - 1)] = '\0';
-	EMIT(cutide, unfinished, &kernel->work, name_for_event(name, &buffer));
+	struct cutide_unfinished event = kernel->work;
+	event.name = name_for_event(name, &buffer);
+	EMIT_PAYLOAD(cutide, unfinished, event);
 }
 
 void unfinished_report(void)
@@ -115,9 +118,9 @@ void unfinished_report(void)
 		const struct pending_work *earlier = &before.of[device];
 		if (!kernel->name || !earlier->name ||
 		    earlier->work.correlation != kernel->work.correlation ||
-		    earlier->work.graph_node != kernel->work.graph_node)
+		    earlier->graph_node != kernel->graph_node)
 			continue;
-		kernel->work.times.start_ns = earlier->work.times.start_ns;
+		kernel->work.since_ns = earlier->work.since_ns;
 		emit_unfinished(kernel);
 	}
 	before = seen;

@@ -45,7 +45,8 @@ void watermark_write(uint64_t time_ns)
 		return;
 	time_ns = clamp(time_ns, written_ns, closed_ns);
 	uint64_t since_ns = clamp(opened_ns, written_ns, time_ns);
-	EMIT(cutide, watermark, time_ns, since_ns, batch, work);
+	EMIT(cutide, watermark, .time_ns = time_ns, .since_ns = since_ns, .batch = batch,
+	     .count = work);
 	written_ns = time_ns;
 	if (since_ns == time_ns)
 		return;

@@ -116,6 +116,22 @@
 	X(CALIBRATION_EMPTY_KERNEL, 12, "empty_kernel_ns")            \
 	X(CALIBRATION_EMPTY_COPY, 13, "empty_copy_ns")
 
+/* Each as X(name in a trace's metadata, list, number of values). */
+#define ENUMERATIONS(X)                                             \
+	X(direction, DIRECTIONS, DIRECTION_COUNT)                   \
+	X(memory, MEMORY_KINDS, MEMORY_KIND_COUNT)                  \
+	X(stream_kind, STREAM_KINDS, STREAM_KIND_COUNT)             \
+	X(sync_kind, SYNC_KINDS, SYNC_KIND_COUNT)                   \
+	X(migration_cause, MIGRATION_CAUSES, MIGRATION_CAUSE_COUNT) \
+	X(fault_side, FAULT_SIDES, FAULT_SIDE_COUNT)                \
+	X(allocation_kind, ALLOCATION_KINDS, ALLOCATION_KIND_COUNT) \
+	X(overhead_kind, OVERHEAD_KINDS, OVERHEAD_KIND_COUNT)       \
+	X(range_kind, RANGE_KINDS, RANGE_KIND_COUNT)                \
+	X(mark_kind, MARK_KINDS, MARK_KIND_COUNT)                   \
+	X(ending, ENDINGS, ENDING_COUNT)                            \
+	X(notice_kind, NOTICE_KINDS, NOTICE_KIND_COUNT)             \
+	X(calibration, CALIBRATIONS, CALIBRATION_COUNT)
+
 #define ENUM_CONSTANT(constant, value, label) constant = (value),
 
 enum direction {

@@ -32,11 +32,15 @@ static inline atomic_int *fork_gate_enter(void)
 }
 
 /* Writes an event if a session wants it. The arguments are evaluated only then. */
-#define EMIT(provider, event, ...)                                             \
-	do {                                                                   \
-		if (lttng_ust_tracepoint_enabled(provider, event)) {           \
-			atomic_int *writers = fork_gate_enter();               \
-			lttng_ust_do_tracepoint(provider, event, __VA_ARGS__); \
-			--*writers;                                            \
-		}                                                              \
+#define EMIT_PAYLOAD(provider, event, ...)                                   \
+	do {                                                                 \
+		if (lttng_ust_tracepoint_enabled(provider, event)) {         \
+			atomic_int *writers = fork_gate_enter();             \
+			struct provider##_##event payload_ = __VA_ARGS__;    \
+			lttng_ust_do_tracepoint(provider, event, &payload_); \
+			--*writers;                                          \
+		}                                                            \
 	} while (0)
+
+/* The same with initializers for the members of the payload, as in `.count = 3`. */
+#define EMIT(provider, event, ...) EMIT_PAYLOAD(provider, event, { __VA_ARGS__ })

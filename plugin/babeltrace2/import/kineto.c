@@ -41,11 +41,10 @@ static void add_device(struct kineto *kineto, int64_t index)
 				  : (uint64_t)index,
 		.name = batch_string(kineto->devices, fields_text(fields, DEVICE_NAME)->str),
 	};
-	event.device_info.memory_bytes = fields_unsigned(fields, DEVICE_MEMORY, INT64_MAX);
-	event.device_info.multiprocessors =
-		fields_unsigned(fields, DEVICE_MULTIPROCESSORS, INT32_MAX);
-	event.device_info.compute_major = fields_unsigned(fields, DEVICE_MAJOR, INT32_MAX);
-	event.device_info.compute_minor = fields_unsigned(fields, DEVICE_MINOR, INT32_MAX);
+	event.memory_bytes = fields_unsigned(fields, DEVICE_MEMORY, INT64_MAX);
+	event.multiprocessors = fields_unsigned(fields, DEVICE_MULTIPROCESSORS, INT32_MAX);
+	event.compute_major = fields_unsigned(fields, DEVICE_MAJOR, INT32_MAX);
+	event.compute_minor = fields_unsigned(fields, DEVICE_MINOR, INT32_MAX);
 	batch_add(kineto->devices, &event);
 }
 
@@ -229,16 +228,14 @@ static void define_process(struct kineto *kineto)
 	struct batch *batch = kineto->batch;
 	int64_t rank = fields_have(fields, JOB_RANK) ? fields_signed(fields, JOB_RANK) : -1;
 	g_autofree char *rank_text = rank < 0 ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, rank);
-	batch_add(batch,
-		  &(struct event){
-			  .type = EVENT_PROCESS,
-			  .process_info = {
-				  .pid = kineto->process.pid,
-				  .program = batch_string(batch, kineto->process.program),
-				  .host = batch_string(batch, fields_text(fields, ROOT_HOST)->str),
-				  .rank = batch_string(batch, rank_text),
-				  .source = kineto_reader.name,
-			  } });
+	batch_add(batch, &(struct event){
+				 .type = EVENT_PROCESS,
+				 .pid = kineto->process.pid,
+				 .program = batch_string(batch, kineto->process.program),
+				 .host = batch_string(batch, fields_text(fields, ROOT_HOST)->str),
+				 .rank = batch_string(batch, rank_text),
+				 .source = kineto_reader.name,
+			 });
 	for (guint i = 0; i < kineto->devices->events->len; i++) {
 		struct event device = g_array_index(kineto->devices->events, struct event, i);
 		device.name = batch_string(batch, device.name);
@@ -260,8 +257,7 @@ static void finish(struct kineto *kineto, enum json_status status, GError **erro
 
 	define_process(kineto);
 	if (base_ns)
-		batch_add(batch,
-			  &(struct event){ .type = EVENT_TIME_BASE, .time_base = { base_ns } });
+		batch_add(batch, &(struct event){ .type = EVENT_TIME_BASE, .base_ns = base_ns });
 	if (kineto->process.merged)
 		batch_notice(batch, 0, NOTICE_INCOMPLETE,
 			     "The file merges several processes, whose GPUs and launches cannot be "

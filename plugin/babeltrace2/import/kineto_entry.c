@@ -125,14 +125,14 @@ static void read_kernel(struct fields *fields, struct event *event)
 {
 	fields_check(fields, ARG_GRID, JSON_ARRAY);
 	fields_check(fields, ARG_BLOCK, JSON_ARRAY);
-	event->kernel.grid_x = fields_unsigned(fields, GRID_X, INT64_MAX);
-	event->kernel.grid_y = fields_unsigned(fields, GRID_Y, INT64_MAX);
-	event->kernel.grid_z = fields_unsigned(fields, GRID_Z, INT64_MAX);
-	event->kernel.block_x = fields_unsigned(fields, BLOCK_X, INT64_MAX);
-	event->kernel.block_y = fields_unsigned(fields, BLOCK_Y, INT64_MAX);
-	event->kernel.block_z = fields_unsigned(fields, BLOCK_Z, INT64_MAX);
-	event->kernel.registers = fields_unsigned(fields, ARG_REGISTERS, INT64_MAX);
-	event->kernel.shared_bytes = fields_unsigned(fields, ARG_SHARED_BYTES, INT64_MAX);
+	event->grid_x = fields_unsigned(fields, GRID_X, INT64_MAX);
+	event->grid_y = fields_unsigned(fields, GRID_Y, INT64_MAX);
+	event->grid_z = fields_unsigned(fields, GRID_Z, INT64_MAX);
+	event->block_x = fields_unsigned(fields, BLOCK_X, INT64_MAX);
+	event->block_y = fields_unsigned(fields, BLOCK_Y, INT64_MAX);
+	event->block_z = fields_unsigned(fields, BLOCK_Z, INT64_MAX);
+	event->registers = fields_unsigned(fields, ARG_REGISTERS, INT64_MAX);
+	event->shared_bytes = fields_unsigned(fields, ARG_SHARED_BYTES, INT64_MAX);
 }
 
 /* The name is like "Memcpy HtoD (Pageable -> Device)". */
@@ -140,10 +140,10 @@ static void read_copy(struct fields *fields, const char *name, struct event *eve
 {
 	event->count = 1;
 	event->bytes = fields_unsigned(fields, ARG_BYTES, IMPORT_MAX_BYTES);
-	event->copy.direction = by_prefix(directions, name);
-	event->copy.src = memory_after(name, "(");
-	event->copy.dst = memory_after(name, "-> ");
-	event->copy.peer_device = fields_unsigned(fields, ARG_TO_DEVICE, UINT32_MAX);
+	event->direction = by_prefix(directions, name);
+	event->src = memory_after(name, "(");
+	event->dst = memory_after(name, "-> ");
+	event->peer_device = fields_unsigned(fields, ARG_TO_DEVICE, UINT32_MAX);
 }
 
 /*
@@ -158,22 +158,23 @@ static void read_sync(struct kineto_process *process, struct fields *fields, con
 	event->correlation = fields_unsigned(fields, ARG_CORRELATION, INT64_MAX);
 	event->device = (uint32_t)fields_signed(fields, ARG_DEVICE);
 	event->stream = (uint32_t)fields_signed(fields, ARG_STREAM);
-	event->sync.cuda_event = (uint32_t)fields_signed(fields, ARG_WAITED_EVENT);
+	event->cuda_event = (uint32_t)fields_signed(fields, ARG_WAITED_EVENT);
 
 	int64_t stream = fields_signed(fields, ARG_WAITED_STREAM);
 	int64_t recording = fields_signed(fields, ARG_WAITED_CORRELATION);
 	if (recording <= 0 || stream < 0)
 		return;
-	event->sync.recording = recording;
+	event->recording = recording;
 	uint64_t *recent = &process->event_records[recording % RECENT_EVENT_RECORDS];
-	if (*recent == event->sync.recording)
+	if (*recent == event->recording)
 		return;
 	*recent = recording;
 	batch_add(batch, &(struct event){ .type = EVENT_EVENT_RECORD,
 					  .correlation = recording,
 					  .device = event->device,
 					  .stream = stream,
-					  .sync = event->sync });
+					  .cuda_event = event->cuda_event,
+					  .recording = event->recording });
 }
 
 /* A call's pid is always that of the process, so it wins over a range's, which may be invented. */
@@ -267,7 +268,7 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 	case EVENT_MEMSET:
 		read_gpu_op(fields, &event);
 		event.bytes = fields_unsigned(fields, ARG_BYTES, IMPORT_MAX_BYTES);
-		event.copy.dst = memory_after(name->str, "(");
+		event.dst = memory_after(name->str, "(");
 		break;
 	default:
 		read_sync(process, fields, name->str, &event, batch);

@@ -57,22 +57,22 @@ static bool convert_kernel(struct nsys_export *export, struct nsys_row *row)
 {
 	const char *name = name_of(row);
 	row->event.name_id = batch_name(export->batch, row->event.process, name, strlen(name));
-	row->event.kernel.shared_bytes += row->dynamic_shared_bytes;
+	row->event.shared_bytes += row->dynamic_shared_bytes;
 	return note_device_use(export, row);
 }
 
 static bool convert_copy(struct nsys_export *export, struct nsys_row *row)
 {
 	struct event *event = &row->event;
-	event->copy.direction = DECODE(directions, row->code);
-	event->copy.src = DECODE(memories, row->src_kind);
-	event->copy.dst = DECODE(memories, row->dst_kind);
+	event->direction = DECODE(directions, row->code);
+	event->src = DECODE(memories, row->src_kind);
+	event->dst = DECODE(memories, row->dst_kind);
 	event->count = MAX(event->count, 1);
-	if (event->copy.direction == DIRECTION_P2P && row->src_device >= 0)
+	if (event->direction == DIRECTION_P2P && row->src_device >= 0)
 		event->device = row->src_device;
-	if (event->copy.direction == DIRECTION_P2P && row->dst_device >= 0)
-		event->copy.peer_device = row->dst_device;
-	if (row->code >= COPY_FIRST_UNIFIED && event->copy.direction != DIRECTION_UNKNOWN) {
+	if (event->direction == DIRECTION_P2P && row->dst_device >= 0)
+		event->peer_device = row->dst_device;
+	if (row->code >= COPY_FIRST_UNIFIED && event->direction != DIRECTION_UNKNOWN) {
 		event->type = EVENT_MIGRATION;
 		event->kind = DECODE(causes, event->kind);
 	}
@@ -81,7 +81,7 @@ static bool convert_copy(struct nsys_export *export, struct nsys_row *row)
 
 static bool convert_memset(struct nsys_export *export, struct nsys_row *row)
 {
-	row->event.copy.dst = DECODE(memories, row->dst_kind);
+	row->event.dst = DECODE(memories, row->dst_kind);
 	return note_device_use(export, row);
 }
 
@@ -117,7 +117,7 @@ static bool convert_overhead(G_GNUC_UNUSED struct nsys_export *export, struct ns
 static bool convert_allocation(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = row->code == 1 ? ALLOCATION_FREED : ALLOCATION_MADE;
-	row->event.allocation.memory = DECODE(memories, row->dst_kind);
+	row->event.memory = DECODE(memories, row->dst_kind);
 	return true;
 }
 
@@ -180,19 +180,19 @@ static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 #define STREAM PROCESS, CORRELATION, DEVICE, NUMBER("streamId", stream)
 #define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
 #define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
-#define CUDA_EVENT NUMBER("eventId", sync.cuda_event), NUMBER("eventSyncId", sync.recording)
+#define CUDA_EVENT NUMBER("eventId", cuda_event), NUMBER("eventSyncId", recording)
 
 const struct nsys_table nsys_activities[] = {
 	{ "CUPTI_ACTIVITY_KIND_KERNEL", EVENT_KERNEL, NSYS_COLUMNS(
 		WORK, NSYS_COLUMN("demangledName", STRING_ID, text),
 		NSYS_COLUMN("shortName", STRING_ID, other_text),
-		NUMBER("gridX", kernel.grid_x), NUMBER("gridY", kernel.grid_y),
-		NUMBER("gridZ", kernel.grid_z), NUMBER("blockX", kernel.block_x),
-		NUMBER("blockY", kernel.block_y), NUMBER("blockZ", kernel.block_z),
-		NUMBER("registersPerThread", kernel.registers),
-		NUMBER("staticSharedMemory", kernel.shared_bytes),
+		NUMBER("gridX", grid_x), NUMBER("gridY", grid_y),
+		NUMBER("gridZ", grid_z), NUMBER("blockX", block_x),
+		NUMBER("blockY", block_y), NUMBER("blockZ", block_z),
+		NUMBER("registersPerThread", registers),
+		NUMBER("staticSharedMemory", shared_bytes),
 		NSYS_COLUMN("dynamicSharedMemory", UNSIGNED, dynamic_shared_bytes),
-		NUMBER("localMemoryPerThread", kernel.local_bytes)), convert_kernel },
+		NUMBER("localMemoryPerThread", local_bytes)), convert_kernel },
 	{ "CUPTI_ACTIVITY_KIND_MEMCPY", EVENT_COPY, NSYS_COLUMNS(
 		WORK, BYTES, CODE("copyKind"), NUMBER("copyCount", count),
 		NSYS_COLUMN("srcKind", SIGNED, src_kind), NSYS_COLUMN("dstKind", SIGNED, dst_kind),
@@ -205,7 +205,7 @@ const struct nsys_table nsys_activities[] = {
 	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
 		TIMES, THREAD, CORRELATION, CODE("eventClass"),
 		NSYS_COLUMN("nameId", STRING_ID, text),
-		NUMBER("returnValue", call.result)), convert_call },
+		NUMBER("returnValue", result)), convert_call },
 	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
 		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), convert_sync },
 	{ "CUPTI_ACTIVITY_KIND_CUDA_EVENT", EVENT_EVENT_RECORD, NSYS_COLUMNS(STREAM, CUDA_EVENT) },
@@ -213,7 +213,7 @@ const struct nsys_table nsys_activities[] = {
 		TIMES, THREAD, CODE("overheadType")), convert_overhead },
 	{ "CUDA_GPU_MEMORY_USAGE_EVENTS", EVENT_ALLOCATION, NSYS_COLUMNS(
 		START, PROCESS, CORRELATION, DEVICE, BYTES, CODE("memoryOperationType"),
-		NUMBER("address", allocation.address),
+		NUMBER("address", address),
 		NSYS_COLUMN("memKind", SIGNED, dst_kind)), convert_allocation },
 	{ "CUDA_UM_GPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
 		TIMES, PROCESS, DEVICE, NUMBER("numberOfPageFaults", count)) },

@@ -30,7 +30,7 @@ static void gpu_clear(void *data)
 {
 	struct nsys_gpu *gpu = data;
 	g_free((char *)gpu->event.name);
-	g_free((char *)gpu->event.device_info.uuid);
+	g_free((char *)gpu->event.uuid);
 }
 
 static int compare_ids(const void *a, const void *b, G_GNUC_UNUSED void *data)
@@ -110,7 +110,7 @@ static bool convert_stream(struct nsys_export *export, struct nsys_row *row)
 	row->event.device = GPOINTER_TO_UINT(ordinal);
 	row->event.kind = row->event.kind < G_N_ELEMENTS(kinds) ? kinds[row->event.kind] : 0;
 	/* The export stores a negative priority as an unsigned 32-bit number. */
-	row->event.stream_info.priority = (int32_t)row->event.stream_info.priority;
+	row->event.priority = (int32_t)row->event.priority;
 	return true;
 }
 
@@ -120,9 +120,9 @@ static bool convert_gpu(struct nsys_export *export, struct nsys_row *row)
 		return false;
 	struct nsys_gpu gpu = { row->code, row->src_device, row->event };
 	gpu.event.name = g_strdup(row->text);
-	gpu.event.device_info.integrated = row->dst_kind == 0;
+	gpu.event.integrated = row->dst_kind == 0;
 	if (row->other_text && *row->other_text)
-		gpu.event.device_info.uuid = g_strconcat("GPU-", row->other_text, NULL);
+		gpu.event.uuid = g_strconcat("GPU-", row->other_text, NULL);
 	g_array_append_val(export->gpus, gpu);
 	return false;
 }
@@ -140,7 +140,7 @@ static bool convert_ordinal(struct nsys_export *export, struct nsys_row *row)
 }
 
 /* clang-format off */
-#define DEVICE_INFO(name, member) NSYS_COLUMN(name, UNSIGNED, event.device_info.member)
+#define DEVICE_INFO(name, member) NSYS_COLUMN(name, UNSIGNED, event.member)
 
 const struct nsys_table nsys_definitions[] = {
 	{ "PROCESSES", EVENT_PROCESS, NSYS_COLUMNS(
@@ -153,7 +153,7 @@ const struct nsys_table nsys_definitions[] = {
 		NSYS_COLUMN("hwId", UNSIGNED, hardware), NSYS_COLUMN("vmId", UNSIGNED, machine),
 		NSYS_COLUMN("processId", UNSIGNED, pid),
 		NSYS_COLUMN("streamId", UNSIGNED, event.stream),
-		NSYS_COLUMN("priority", UNSIGNED, event.stream_info.priority),
+		NSYS_COLUMN("priority", UNSIGNED, event.priority),
 		NSYS_COLUMN("flag", UNSIGNED, event.kind)), convert_stream },
 	{ "TARGET_INFO_GPU", EVENT_DEVICE, NSYS_COLUMNS(
 		NSYS_COLUMN("id", SIGNED, code), NSYS_COLUMN("cuDevice", SIGNED, src_device),
@@ -219,9 +219,8 @@ static void define_device(struct nsys_export *export, const struct nsys_process 
 	/* The analysis knows a shared device by its UUID, so invent one if it is missing. */
 	g_autofree char *key = g_strdup_printf("nsys-%" G_GINT64_FORMAT "-%s-%" G_GINT64_FORMAT,
 					       export->epoch_ns, by_id ? "gpu" : "device", number);
-	const char *uuid = event.device_info.uuid;
-	event.device_info.uuid =
-		batch_string(export->batch, uuid || !(by_id || assumed_shared) ? uuid : key);
+	const char *uuid = event.uuid;
+	event.uuid = batch_string(export->batch, uuid || !(by_id || assumed_shared) ? uuid : key);
 	batch_add(export->batch, &event);
 	if (assumed_shared)
 		batch_notice(export->batch, process->id, NOTICE_REMARK,
@@ -235,10 +234,10 @@ static void define_process(struct nsys_export *export, const struct nsys_process
 			   GHashTable *users)
 {
 	struct event event = { .type = EVENT_PROCESS, .process = process->id };
-	event.process_info.pid = process->id & NSYS_ID_MASK;
-	event.process_info.program = batch_string(export->batch, process->program);
-	event.process_info.rank = batch_string(export->batch, process->rank);
-	event.process_info.source = nsys_reader.name;
+	event.pid = process->id & NSYS_ID_MASK;
+	event.program = batch_string(export->batch, process->program);
+	event.rank = batch_string(export->batch, process->rank);
+	event.source = nsys_reader.name;
 	batch_add(export->batch, &event);
 
 	GHashTableIter ordinals;

@@ -125,7 +125,7 @@ bool reorder_buffer_add(struct reorder_buffer *buffer, const struct event *event
 		if (field->type == FIELD_TEXT && *text)
 			intern_text(buffer, &buffered, text);
 	}
-	buffer->has_time_bases |= event->type == EVENT_TIME_BASE && event->time_base.base_ns != 0;
+	buffer->has_time_bases |= event->type == EVENT_TIME_BASE && event->base_ns != 0;
 	add_to_sorter(buffer->sorter, &buffered);
 	return check(buffer, error);
 }

@@ -1,0 +1,70 @@
+#include "analysis/order/record_columns.h"
+
+#include "analysis/base/labels.h"
+
+#define ANY (~0U)
+#define OF(type) RECORD_BIT(RECORD_##type)
+#define SYNCS (OF(SYNC) | OF(EVENT_RECORD))
+#define SIZED (OF(COPY) | OF(MEMSET) | OF(MIGRATION) | OF(ALLOCATION) | OF(TRAFFIC))
+
+/* clang-format off */
+#define COLUMN(key, types, member, labels) \
+	{ key, types, offsetof(struct record, member), sizeof(((struct record *)NULL)->member), labels },
+#define FIELD(types, part, name, form, type, meaning) \
+	COLUMN(#name, types, part.name, LABELS_##form(type))
+#define LABELS_NUMBER(type) NULL
+#define LABELS_SIGNED(type) NULL
+#define LABELS_HEX(type) NULL
+#define LABELS_ENUM(type) type##_labels
+
+#define KERNEL(...) FIELD(OF(KERNEL), kernel, __VA_ARGS__)
+#define COPY(...) FIELD(OF(COPY) | OF(MEMSET) | OF(MIGRATION), data, __VA_ARGS__)
+#define ALLOCATION(...) FIELD(OF(ALLOCATION), data, __VA_ARGS__)
+#define CALL(...) FIELD(OF(CALL), api, __VA_ARGS__)
+#define SYNC(...) FIELD(SYNCS, sync, __VA_ARGS__)
+#define SPIN(...) FIELD(OF(SPIN), spin, __VA_ARGS__)
+
+const struct record_column record_columns[] = {
+	COLUMN("start_ns", ANY, time.start_ns, NULL)
+	COLUMN("end_ns", ANY, time.end_ns, NULL)
+	COLUMN("process", ANY, process, NULL)
+	COLUMN("thread", ANY, thread, NULL)
+	COLUMN("correlation", RECORD_WORK | SYNCS | OF(CALL) | OF(ALLOCATION), correlation, NULL)
+	COLUMN("device", RECORD_ON_DEVICE, device, NULL)
+	COLUMN("stream", RECORD_WORK | SYNCS | OF(MIGRATION), stream, NULL)
+	COLUMN("graph", RECORD_WORK, graph, NULL)
+	COLUMN("graph_node", RECORD_WORK, graph_node, NULL)
+	COLUMN("kind", OF(RANGE), kind, range_kind_labels)
+	COLUMN("kind", OF(OVERHEAD), kind, overhead_kind_labels)
+	COLUMN("kind", OF(SYNC), kind, sync_kind_labels)
+	COLUMN("kind", OF(ALLOCATION), kind, allocation_kind_labels)
+	COLUMN("kind", OF(MARK), kind, mark_kind_labels)
+	COLUMN("cause", OF(MIGRATION), kind, migration_cause_labels)
+	COLUMN("side", OF(FAULT), kind, fault_side_labels)
+	COLUMN("memory", OF(TRAFFIC), kind, memory_labels)
+	COLUMN("bytes", SIZED, data.bytes, NULL)
+	COLUMN("count", OF(COPY) | OF(FAULT), data.count, NULL)
+	KERNEL_FIELDS(KERNEL)
+	COPY_FIELDS(COPY)
+	ALLOCATION_FIELDS(ALLOCATION)
+	CALL_FIELDS(CALL)
+	SYNC_FIELDS(SYNC)
+	SPIN_FIELDS(SPIN)
+	{ NULL },
+};
+/* clang-format on */
+
+uint64_t record_cell(const struct record *record, const struct record_column *column)
+{
+	const void *member = (const char *)record + column->offset;
+	switch (column->bytes) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)member;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)member;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)member;
+	default:
+		return *(const uint64_t *)member;
+	}
+}

@@ -1,0 +1,213 @@
+/*
+ * Every event of a cutide trace, with its fields. These lists are the only definition. They
+ * generate the LTTng providers and their payload structs, the schema by which Babeltrace2
+ * components read and write events, the members of struct event and struct record, the columns of a
+ * record, and docs/events.md. Events and fields are only ever added.
+ *
+ * A field is X(name, form, type, meaning). Its form is NUMBER, SIGNED or HEX, with a C type; ENUM,
+ * with one of the ENUMERATIONS in enums.h; or TEXT, with no type.
+ *
+ * To add a field, put it in the list of its event that ends in _FIELDS. Names are unique among
+ * those lists. The others, such as F_THREAD(), are fields that several events share.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "tracepoints/events/enums.h"
+
+/* clang-format off */
+#define F_PROCESS(X) X(process, HEX, uint64_t, "")
+#define F_THREAD(X) X(thread, NUMBER, uint32_t, "")
+#define F_CORRELATION(X) X(correlation, NUMBER, uint32_t, "")
+#define F_DEVICE(X) X(device, NUMBER, uint16_t, "")
+#define F_STREAM(X) X(stream, NUMBER, uint32_t, "")
+#define F_TIME(X) X(time_ns, NUMBER, uint64_t, "")
+#define F_TIMES(X) X(start_ns, NUMBER, uint64_t, "") X(end_ns, NUMBER, uint64_t, "")
+#define F_NAME_ID(X) X(name_id, HEX, uint64_t, "")
+#define F_NAME(X, meaning) X(name, TEXT, , meaning)
+#define F_KIND(X, enumeration) X(kind, ENUM, enumeration, "")
+#define F_BYTES(X) X(bytes, NUMBER, uint64_t, "")
+#define F_BATCH(X) X(batch, NUMBER, uint32_t, "see `watermark`")
+
+#define F_WORK(X) F_CORRELATION(X) F_TIMES(X) F_DEVICE(X) F_STREAM(X) \
+	X(graph, NUMBER, uint32_t, "0 outside a graph") \
+	X(graph_node, NUMBER, uint64_t, "") \
+	F_BATCH(X)
+
+/* GPU work. */
+
+#define KERNEL_FIELDS(X) \
+	X(grid_x, NUMBER, uint32_t, "") \
+	X(grid_y, NUMBER, uint32_t, "") \
+	X(grid_z, NUMBER, uint32_t, "") \
+	X(block_x, NUMBER, uint16_t, "") \
+	X(block_y, NUMBER, uint16_t, "") \
+	X(block_z, NUMBER, uint16_t, "") \
+	X(registers, NUMBER, uint16_t, "a thread") \
+	X(shared_bytes, NUMBER, uint32_t, "a block") \
+	X(local_bytes, NUMBER, uint32_t, "a thread")
+#define KERNEL_EVENT(X) F_WORK(X) F_NAME_ID(X) KERNEL_FIELDS(X)
+
+#define F_DIRECTION(X) X(direction, ENUM, direction, "")
+#define F_DST(X) X(dst, ENUM, memory, "the kind of memory written")
+#define COPY_FIELDS(X) \
+	F_DIRECTION(X) \
+	X(src, ENUM, memory, "the kind of memory read") \
+	F_DST(X) \
+	X(peer_device, NUMBER, uint16_t, "where a peer copy goes; `device` is its source") \
+	X(async, NUMBER, uint8_t, "")
+#define COPY_EVENT(X) F_WORK(X) F_BYTES(X) COPY_FIELDS(X) \
+	X(count, NUMBER, uint32_t, "copies in a batch")
+
+#define MEMSET_EVENT(X) F_WORK(X) F_BYTES(X) F_DST(X)
+
+#define MIGRATION_EVENT(X) F_TIMES(X) F_DEVICE(X) F_STREAM(X) F_BYTES(X) F_DIRECTION(X) \
+	X(cause, ENUM, migration_cause, "")
+
+#define FAULT_EVENT(X) F_TIMES(X) F_DEVICE(X) X(side, ENUM, fault_side, "") \
+	X(count, NUMBER, uint32_t, "")
+
+/* The host. */
+
+#define CALL_FIELDS(X) \
+	X(result, NUMBER, uint32_t, "the error code that it returned")
+#define CALL_EVENT(X) F_THREAD(X) F_CORRELATION(X) F_TIMES(X) F_NAME_ID(X) CALL_FIELDS(X)
+
+#define SYNC_FIELDS(X) \
+	X(cuda_event, NUMBER, uint32_t, "") \
+	X(recording, NUMBER, uint64_t, "which recording of that event; from CUDA 12.8")
+#define SYNC_WAIT_EVENT(X) F_CORRELATION(X) F_TIMES(X) F_DEVICE(X) F_STREAM(X) F_KIND(X, sync_kind) SYNC_FIELDS(X)
+#define EVENT_RECORD_EVENT(X) F_CORRELATION(X) F_DEVICE(X) F_STREAM(X) SYNC_FIELDS(X)
+
+#define F_MEMORY(X) X(memory, ENUM, memory, "")
+#define ALLOCATION_FIELDS(X) \
+	F_MEMORY(X) \
+	X(address, HEX, uint64_t, "")
+#define ALLOCATION_EVENT(X) F_CORRELATION(X) F_TIME(X) F_DEVICE(X) F_KIND(X, allocation_kind) \
+	ALLOCATION_FIELDS(X) F_BYTES(X)
+
+#define OVERHEAD_EVENT(X) F_THREAD(X) F_TIMES(X) F_KIND(X, overhead_kind)
+
+#define RANGE_EVENT(X) F_THREAD(X) F_TIMES(X) F_NAME_ID(X) F_KIND(X, range_kind)
+
+/* Definitions. */
+
+#define F_PROGRAM(X) X(pid, NUMBER, uint32_t, "") X(program, TEXT, , "")
+#define PROCESS_FIELDS(X) \
+	F_PROGRAM(X) \
+	X(host, TEXT, , "") \
+	X(rank, TEXT, , "as the launcher wrote it") \
+	X(source, TEXT, , "such as `cupti 13.0`")
+
+#define SYSTEM_THREAD_EVENT(X) F_THREAD(X) F_NAME(X, "")
+
+#define DEVICE_FIELDS(X) \
+	X(uuid, TEXT, , "") \
+	X(link, TEXT, , "") \
+	X(link_bytes_per_s, NUMBER, uint64_t, "its full rate one way") \
+	X(memory_bytes_per_s, NUMBER, uint64_t, "") \
+	X(memory_bytes, NUMBER, uint64_t, "") \
+	X(multiprocessors, NUMBER, uint16_t, "") \
+	X(copy_engines, NUMBER, uint8_t, "") \
+	X(integrated, NUMBER, uint8_t, "") \
+	X(compute_major, NUMBER, uint8_t, "") \
+	X(compute_minor, NUMBER, uint8_t, "")
+#define DEVICE_EVENT(X) F_DEVICE(X) F_NAME(X, "") DEVICE_FIELDS(X)
+
+#define CALIBRATION_FIELDS(X) X(value, NUMBER, uint64_t, "in the unit that `kind` ends in")
+#define CALIBRATION_EVENT(X) F_DEVICE(X) F_KIND(X, calibration) CALIBRATION_FIELDS(X)
+
+#define STREAM_FIELDS(X) X(priority, SIGNED, int32_t, "")
+#define STREAM_EVENT(X) F_DEVICE(X) F_STREAM(X) F_KIND(X, stream_kind) STREAM_FIELDS(X)
+
+#define NAME_EVENT(X) X(name_id, HEX, uint64_t, "the name's 64-bit FNV-1a hash") \
+	F_NAME(X, "mangled, and cut at 8,192 bytes")
+
+#define TIME_BASE_FIELDS(X) X(base_ns, SIGNED, int64_t, "to add to every time of the process")
+
+/* How far to trust the trace. */
+
+#define PROCESS_END_FIELDS(X) X(code, NUMBER, uint8_t, "the exit status, or the signal's number")
+#define PROCESS_END_EVENT(X) F_TIME(X) F_KIND(X, ending) PROCESS_END_FIELDS(X)
+
+#define LOST_EVENT(X) X(count, NUMBER, uint64_t, "0 if unknown") X(reason, TEXT, , "")
+
+#define NOTICE_EVENT(X) F_KIND(X, notice_kind) X(text, TEXT, , "")
+
+#define F_SINCE(X) X(since_ns, NUMBER, uint64_t, "")
+#define WATERMARK_FIELDS(X) F_SINCE(X)
+#define WATERMARK_EVENT(X) F_TIME(X) WATERMARK_FIELDS(X) \
+	X(batch, NUMBER, uint32_t, "") X(count, NUMBER, uint32_t, "")
+
+#define UNFINISHED_EVENT(X) F_CORRELATION(X) F_TIME(X) F_SINCE(X) F_DEVICE(X) F_STREAM(X) F_NAME(X, "")
+
+/* Annotations. */
+
+#define THREAD_EVENT(X) F_NAME(X, "") F_PROGRAM(X)
+
+#define RANGE_EDGE_FIELDS(X) X(id, NUMBER, uint64_t, "")
+#define RANGE_BEGIN_EVENT(X) RANGE_EDGE_FIELDS(X) F_KIND(X, range_kind) F_NAME(X, "")
+
+#define MARK_EVENT(X) F_KIND(X, mark_kind) F_NAME(X, "")
+#define LABEL_EVENT(X) F_MEMORY(X) F_NAME(X, "")
+#define TRAFFIC_EVENT(X) F_MEMORY(X) F_BYTES(X)
+
+#define SPIN_FIELDS(X) X(duration_ns, NUMBER, uint64_t, "")
+#define SPIN_EVENT(X) SPIN_FIELDS(X) F_NAME(X, "")
+
+/*
+ * X(CONSTANT, writer, name, fields, meaning). Every event also starts with F_PROCESS(). The writer is
+ * BRIDGE or IMPORTER, for the provider `cutide`; or APP, for `cutide_app`, which adds F_THREAD().
+ * gpu_provider.h explains BRIDGE_PROBING.
+ */
+#define EVENTS(X) \
+	X(PROCESS, BRIDGE_PROBING, process, PROCESS_FIELDS, "Defines a process") \
+	X(THREAD, APP, thread, THREAD_EVENT, "The name that the program gave a thread") \
+	X(SYSTEM_THREAD, BRIDGE, thread, SYSTEM_THREAD_EVENT, "The system's name for a thread") \
+	X(DEVICE, BRIDGE, device, DEVICE_EVENT, "Defines a device") \
+	X(CALIBRATION, BRIDGE, calibration, CALIBRATION_EVENT, \
+	  "A result of [`cutide calibrate`](advice.md#where-rates-come-from)") \
+	X(STREAM, BRIDGE, stream, STREAM_EVENT, "Defines a stream") \
+	X(NAME, BRIDGE, name, NAME_EVENT, "Defines the name of a kernel, a call or a range") \
+	X(TIME_BASE, IMPORTER, time_base, TIME_BASE_FIELDS, "From an importer") \
+	X(PROCESS_START, BRIDGE, process_start, F_TIME, "The process was traced from its start") \
+	X(PROCESS_END, BRIDGE, process_end, PROCESS_END_EVENT, "It exited, or died of a signal") \
+	X(LOST, BRIDGE, lost, LOST_EVENT, \
+	  "Records that CUPTI dropped. LTTng counts its own losses in the packets") \
+	X(NOTICE, BRIDGE, notice, NOTICE_EVENT, \
+	  "A note for the report. The kinds `incomplete` and `no_gpu` make it incomplete") \
+	X(WATERMARK, BRIDGE, watermark, WATERMARK_EVENT, \
+	  "All work that ended before `time_ns` has been written, and tracing was on from " \
+	  "`since_ns` until then. That stretch is whole if the trace holds `count` kernels, " \
+	  "copies and memsets of its `batch`") \
+	X(UNFINISHED, BRIDGE, unfinished, UNFINISHED_EVENT, \
+	  "A kernel that holds records back, seen so from `since_ns` to `time_ns`") \
+	X(KERNEL, BRIDGE, kernel, KERNEL_EVENT, "A kernel ran") \
+	X(COPY, BRIDGE, copy, COPY_EVENT, "A copy ran") \
+	X(MEMSET, BRIDGE, memset, MEMSET_EVENT, "A memset ran") \
+	X(CALL, BRIDGE, call, CALL_EVENT, "A call of the runtime or the driver") \
+	X(SYNC, BRIDGE, sync, SYNC_WAIT_EVENT, "What a call waited for") \
+	X(EVENT_RECORD, BRIDGE, event_record, EVENT_RECORD_EVENT, "A call recorded a CUDA event") \
+	X(MIGRATION, BRIDGE, migration, MIGRATION_EVENT, "Unified memory moved") \
+	X(FAULT, BRIDGE, fault, FAULT_EVENT, "Page faults in unified memory") \
+	X(ALLOCATION, BRIDGE, allocation, ALLOCATION_EVENT, "Memory was allocated or freed") \
+	X(OVERHEAD, BRIDGE, overhead, OVERHEAD_EVENT, "Start-up, loading or tracing") \
+	X(RANGE, IMPORTER, range, RANGE_EVENT, "A whole range, from an importer") \
+	X(RANGE_BEGIN, APP, range_begin, RANGE_BEGIN_EVENT, "A range begins") \
+	X(RANGE_END, APP, range_end, RANGE_EDGE_FIELDS, \
+	  "A range ends; `id` is 0 if its begin was not recorded") \
+	X(RANGE_LOST, APP, range_lost, RANGE_EDGE_FIELDS, "A range ended while tracing was off") \
+	X(MARK, APP, mark, MARK_EVENT, "An instant") \
+	X(LABEL, APP, label, LABEL_EVENT, "Names the buffer of the thread's next copy, memset or launch") \
+	X(TRAFFIC, APP, traffic, TRAFFIC_EVENT, "Bytes that the thread's next launch moves") \
+	X(SPIN, APP, spin, SPIN_EVENT, "Time that the thread's latest launch spent spinning")
+/* clang-format on */
+
+/* As the X of a list, declares a member for each field, as wide as the field is in a trace. */
+#define FIELD_MEMBER(name, form, type, meaning) MEMBER_##form(type) name;
+#define MEMBER_NUMBER(type) type
+#define MEMBER_SIGNED(type) type
+#define MEMBER_HEX(type) type
+#define MEMBER_ENUM(type) uint8_t
+#define MEMBER_TEXT(type) const char *
