@@ -12,7 +12,7 @@ function(cutide_traced_library target exports)
 	set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
-add_library(cutide SHARED annotations/annotations.c annotations/forking.c events/app_provider.c)
+add_library(cutide SHARED annotations/annotations.c annotations/forking.c providers/app_provider.c)
 target_link_libraries(cutide PRIVATE cutide-process)
 target_compile_options(cutide PRIVATE -fno-plt)
 target_include_directories(cutide PUBLIC
@@ -50,7 +50,7 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 		cupti/definitions.c cupti/driver.c cupti/duty_cycle.c cupti/enabled.c cupti/ending.c
 		cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c cupti/pcie_link.c
 		cupti/records.c cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c
-		cupti/unfinished.c cupti/watermark.c events/gpu_provider.c)
+		cupti/unfinished.c cupti/watermark.c providers/gpu_provider.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
 else()

@@ -1,4 +1,4 @@
-/* Sums that stop at the largest value instead of overflowing, which a damaged trace could cause. */
+/* Saturating arithmetic: sums that stop at INT64_MAX, since a damaged trace could overflow them. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,7 @@
-/* The tokens of a JSON file, plain or gzip, read a chunk at a time in bounded memory. */
+/*
+ * A streaming JSON parser: it hands the tokens of a file, plain or gzip, to a callback, in bounded
+ * memory.
+ */
 #pragma once
 
 #include <glib.h>

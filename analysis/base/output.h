@@ -1,4 +1,4 @@
-/* A file that appears whole or not at all: what was at its path stays until the new one is done. */
+/* Writing an output file atomically: what was at its path stays until the new file is complete. */
 #pragma once
 
 #include <glib.h>

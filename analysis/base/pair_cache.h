@@ -1,7 +1,7 @@
 /*
- * Remembers the latest answers of pair tables, since a trace asks for the same few keys again and
- * again, and GLib takes a call, a callback and a division for each. One cache serves any number of
- * tables, none of which may drop or replace an entry, or be freed, while the cache is in use.
+ * A small cache in front of pair tables. A trace asks for the same few keys again and again, and a
+ * GLib lookup costs a call, a callback and a division. One cache serves any number of tables, none
+ * of which may drop or replace an entry, or be freed, while the cache is in use.
  */
 #pragma once
 

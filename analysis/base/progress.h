@@ -1,7 +1,8 @@
 /*
- * Tells of long work in one line of standard error, which it rewrites and at last removes. It shows
- * nothing in the first second, in the background, if standard error is no terminal, or if
- * CUTIDE_PROGRESS is "off". It is also where long work learns that it is to stop.
+ * A progress line on standard error, which is rewritten as long work goes on and then removed.
+ * Nothing shows in the first second, in the background, if standard error is no terminal, or if
+ * CUTIDE_PROGRESS is "off". Reporting progress is also how long work learns that it was
+ * interrupted.
  */
 #pragma once
 

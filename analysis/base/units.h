@@ -1,4 +1,4 @@
-/* Quantities as people read and write them. */
+/* Formatting and parsing of durations, sizes, counts and percentages for people. */
 #pragma once
 
 #include <stdbool.h>

@@ -6,7 +6,7 @@
 
 /* The chance that noise passes for a change in any gated figure; and again in any other. */
 #define RISK 0.01
-/* The repeats of one run share its clock rates and its neighbours, so they agree too well. */
+/* Repeats in one run share clock rates and neighbours, and so vary less than separate runs do. */
 #define MIN_REPEAT_NOISE 0.02
 /* The least growth that fails the gate, with evidence about noise and without. */
 #define MIN_REGRESSION_NS 1e5
@@ -106,7 +106,7 @@ static void add_changes(struct diff *diff, const struct matched_subject *subject
 		diff_change(diff, main_range)->gated = true;
 }
 
-/* A figure's part of its family's risk. Among the many ungated ones, the long get the most. */
+/* The risk of a false alarm is divided by weight. Ungated figures are weighted by their time. */
 static double weight(const struct change *change)
 {
 	if (change->evidence == EVIDENCE_NONE)

@@ -1,4 +1,7 @@
-/* Compares runs of a program, and decides whether it got slower. docs/diff.md has the rules. */
+/*
+ * A comparison of runs of a program, and its verdict on whether the program got slower.
+ * docs/diff.md has the rules.
+ */
 #pragma once
 
 #include "analysis/diff/run.h"

@@ -1,4 +1,7 @@
-/* Lines up the devices, processes and figures of all runs, whatever their pids and UUIDs. */
+/*
+ * Matching of devices, processes and figures across the runs of a comparison, whatever their pids
+ * and UUIDs.
+ */
 #pragma once
 
 #include "analysis/diff/run.h"

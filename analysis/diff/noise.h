@@ -1,4 +1,7 @@
-/* How far a time may differ by chance alone. docs/diff.md gives the reasoning. */
+/*
+ * Statistics of measurement noise: how far two times may differ by chance alone, by Welch's t-test.
+ * docs/diff.md gives the reasoning.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* One run of a program, as the figures of its JSON report that a comparison needs. */
+/* One run of a program, reduced to the figures of its report that a comparison needs. */
 #pragma once
 
 #include <stdbool.h>

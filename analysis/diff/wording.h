@@ -1,4 +1,4 @@
-/* A comparison in words. Texts are kept in `report`, and last as long as it does. */
+/* The sentences of a comparison. Texts are kept in `report`, and last as long as it does. */
 #pragma once
 
 #include "analysis/diff/diff.h"

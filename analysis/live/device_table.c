@@ -103,7 +103,7 @@ static const struct gpu *labelled(const struct device_table *devices, const char
 	return NULL;
 }
 
-/* Labels that are already written stay, so only the later of two alike gets a detail. */
+/* A label cannot change once it is printed, so only the second "GPU 0" gets a host or a pid. */
 static char *new_label(const struct device_table *devices, const struct gpu *gpu)
 {
 	g_autofree char *plain = g_strdup_printf("GPU %u", gpu->info.ordinal);
@@ -125,7 +125,7 @@ static bool is_placeholder(const struct device_table *devices, const struct gpu 
 	return gpu == device_table_at(devices, 0);
 }
 
-/* A process sees many devices that it never uses. */
+/* Devices that a process can see but never uses get no rows. */
 static bool is_shown(const struct device_table *devices, const struct gpu *gpu, struct span time)
 {
 	if (!is_placeholder(devices, gpu))

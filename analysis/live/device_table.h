@@ -1,4 +1,7 @@
-/* The devices of a live view, each with its series and how far its rows have been written. */
+/*
+ * The device table of `cutide top`: each device with its time series, and how far its rows have
+ * been written.
+ */
 #pragma once
 
 #include "analysis/live/view.h"
@@ -22,11 +25,12 @@ struct gpu {
 	bool awaited;	  /* a process that sees it has had no work yet */
 };
 
+/* Entry 0 of `gpus` is a placeholder that holds the rows until a device is known. */
 struct device_table {
 	struct view *view; /* weak */
 	size_t memory_items;
 	int64_t begin_ns; /* of the totals */
-	GPtrArray *gpus; /* struct gpu *, owned. The first is none: it has the rows until one has */
+	GPtrArray *gpus;  /* struct gpu *, owned; see below */
 };
 
 /* The view has its origin, and `begin_ns` lies in its first interval. */

@@ -19,7 +19,7 @@
 #define FORGET_NS (3600000 * NS_PER_MS)
 /* An array may be half empty, and sorting takes a copy. */
 #define BYTES_PER_HELD_ITEM (4 * sizeof(struct series_item))
-/* Each device keeps this part of that many pieces again, for its total. */
+/* For its total, each device also keeps its latest items: the limit on held ones, over this. */
 #define RECENT_DIVISOR 3
 
 struct live {
@@ -73,7 +73,7 @@ static void count_loss(struct live *live, int64_t count)
 	live->loss_uncounted |= count == 0;
 }
 
-/* The records of other processes pile up behind one that holds its own back for long. */
+/* Bounds memory when one process's watermark is late and the records of others pile up. */
 static void give_up_waiting(struct live *live, int64_t until_ns)
 {
 	size_t held = 0;

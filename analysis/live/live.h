@@ -1,6 +1,7 @@
 /*
- * A view of events as they are delivered. An interval is written once every process that sees its
- * device has a watermark past it, and reads "pending" meanwhile. Memory does not grow with time.
+ * The live view of `cutide top`, which takes events as they are delivered. It writes an interval
+ * once every process that sees the device has sent a watermark past it, and shows "pending" until
+ * then. Memory does not grow with time.
  */
 #pragma once
 

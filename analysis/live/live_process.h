@@ -1,4 +1,6 @@
-/* A process of a live view: what it has written, and what it may still hold back. */
+/*
+ * A traced process in the live view: what it has delivered, and which of its time is still unknown.
+ */
 #pragma once
 
 #include "analysis/live/device_table.h"
@@ -27,7 +29,7 @@ struct live_process {
 	uint64_t batch, batch_records;
 	int64_t first_work_ns;	  /* of the records since its last watermark */
 	uint64_t unfinished_said; /* the correlation id */
-	/* Pieces wait here until it has named its devices, and it is NULL from then on. */
+	/* Items wait here until it has named its devices, and it is NULL from then on. */
 	GArray *early_items;
 	int64_t early_since_ns;
 };

@@ -9,7 +9,7 @@ struct rate {
 	struct interval_union time;
 };
 
-/* Of pieces taken in order of their start. */
+/* Of items taken in order of their start. */
 struct sums {
 	struct activity activity;
 	struct rate rates[DIRECTION_COUNT];
@@ -23,7 +23,7 @@ struct series {
 	int64_t open_ns, released_ns, end_ns;
 	struct sums interval;
 
-	/* The total runs behind, so that a late piece can still take its place. */
+	/* The total runs behind, so that a late item can still take its place. */
 	GArray *recent;
 	size_t most_recent;
 	int64_t summed_ns;

@@ -1,6 +1,6 @@
 /*
- * The figures of one device, interval by interval and in total, in fixed memory. Pieces come in any
- * order and are held until the caller knows that no earlier one will follow.
+ * The time series of one device: its figures interval by interval and in total, in fixed memory.
+ * Items come in any order, and are held until the caller knows that no earlier one will follow.
  */
 #pragma once
 
@@ -20,10 +20,10 @@ struct series_item {
 	uint16_t ordinal; /* for the caller's use */
 };
 
-/* The piece for a kernel, a copy or a memset. */
+/* The item for a kernel, a copy or a memset. */
 struct series_item series_item_of(const struct record *record);
 
-/* Its time from `start_ns` on, if any, as a piece that counts for nothing. */
+/* Its time from `start_ns` on, if any, as an item with no count and no bytes. */
 struct series_item series_item_rest(struct series_item item, int64_t start_ns);
 
 struct direction_figures {
@@ -44,29 +44,29 @@ struct figures {
 struct series;
 
 /*
- * The first interval starts at `start_ns`. The total can place a late piece exactly among at least
+ * The first interval starts at `start_ns`. The total can place a late item exactly among at least
  * the last `memory_items` / 2.
  */
 struct series *series_new(int64_t start_ns, size_t memory_items);
 void series_free(struct series *series);
 
-/* A late piece enters the total whole, and the intervals with what is left of its time. */
+/* A late item enters the total whole, and the intervals with what is left of its time. */
 void series_add(struct series *series, struct series_item item);
 
-/* How many pieces wait to be released. */
+/* How many items wait to be released. */
 size_t series_held(const struct series *series);
 
-/* No more pieces will start before this time, which must not lie past the open interval. */
+/* No more items will start before this time, which must not lie past the open interval. */
 void series_release(struct series *series, int64_t until_ns);
 
 /* Nothing that has been added lies between the start of the open interval and this time. */
 int64_t series_empty_until_ns(struct series *series);
 
-/* The end of the last piece, or the start of the open interval if that is later. */
+/* The end of the last item, or the start of the open interval if that is later. */
 int64_t series_end_ns(const struct series *series);
 
 /* Ends the open interval and starts the next. */
 struct figures series_close(struct series *series, int64_t end_ns);
 
-/* Of all pieces but those that are held. No piece may follow. */
+/* Of all items but those that are held. No item may follow. */
 struct figures series_total(struct series *series);

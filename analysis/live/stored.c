@@ -5,8 +5,8 @@
 #include "analysis/base/units.h"
 #include "analysis/live/device_table.h"
 
-/* Records in hand before they are summed. None is late, so the totals need keep no more. */
 #define MOST_INTERVALS 10000000
+/* How many records are held before they are summed. None is late, so the totals need no more. */
 #define BATCH 4096
 /* A longer gap between work outside the windows is taken for tracing having been off. */
 #define LONGEST_UNKNOWN_GAP_NS 100000000
@@ -79,7 +79,7 @@ static void end_blindness(const struct stored *stored, const struct record *reco
 	}
 }
 
-/* No watermark vouches for the gaps there, but without them the device would look always busy. */
+/* Short gaps in a pause count as unknown time. Left out, the device would look always busy. */
 static void add_unknown_gap(const struct stored *stored, const struct record *record)
 {
 	const struct process *process = catalog_process(stored->catalog, record->process);

@@ -1,4 +1,7 @@
-/* A view of a whole trace. All its records are in order, so nothing is pending or late. */
+/*
+ * The view of `cutide top` for a stored trace. All its records are in order, so nothing is pending
+ * or late.
+ */
 #pragma once
 
 #include "analysis/live/view.h"

@@ -1,4 +1,4 @@
-/* Writes figures as they become known: a line of text or a JSON object for each interval. */
+/* The output of `cutide top`: a line of text or a JSON object for each interval and device. */
 #pragma once
 
 #include "analysis/live/series.h"

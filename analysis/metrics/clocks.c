@@ -1,4 +1,7 @@
-/* Says what rests on the clocks of different hosts, which nothing in a trace can check. */
+/*
+ * A note on which figures depend on the clocks of different hosts agreeing, which a trace cannot
+ * show.
+ */
 #include "analysis/metrics/metric.h"
 
 static void conclude(struct report *report)

@@ -1,3 +1,4 @@
+/* The table `collectives`: communication kernels by the collective that they perform. */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -8,7 +8,7 @@
 
 /* Values that agree in this many leading bits share a bucket. */
 #define PRECISION_BITS 8
-/* Durations are too random for a search to be fast, so a busy spread keeps where it found each. */
+/* A binary search mispredicts on random durations, so a large histogram caches its lookups. */
 #define VALUES_WORTH_HINTS 1024
 #define HINT_BITS 9
 

@@ -1,4 +1,7 @@
-/* The spread of any number of values that are not negative, in bounded memory. */
+/*
+ * A histogram of values that are not negative, for percentiles, means and deviations in bounded
+ * memory.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -25,8 +28,8 @@ int64_t distribution_percentile(const struct distribution *distribution, int per
 int64_t distribution_mean(const struct distribution *distribution);
 
 /*
- * The sample standard deviation; NO_VALUE for fewer than two values. It doubles the cost of adding,
- * so a distribution has one only if all its values came through the first of these.
+ * The sample standard deviation; NO_VALUE for fewer than two values. Keeping it doubles the cost of
+ * adding, so it is valid only if every value was added with distribution_add_for_stddev().
  */
 void distribution_add_for_stddev(struct distribution *distribution, int64_t value);
 int64_t distribution_stddev(const struct distribution *distribution);

@@ -7,7 +7,7 @@
 #include "analysis/base/units.h"
 #include "analysis/metrics/metric.h"
 
-/* Of each sort. The tables have the rest. */
+/* The most notes of each sort. The tables have the rest. */
 #define MAX_NOTES 8
 
 /* clang-format off */
@@ -77,8 +77,10 @@ static const char *describe_gpu_error(int64_t code)
 	return NULL;
 }
 
-/* A failure takes the times of all kernels since CUPTI's last flush. These are not known to have
- * ended. */
+/*
+ * The kernels that may have caused a failure. CUPTI loses the times of all kernels since its last
+ * flush when one fails, so these are the untimed ones that no successful wait has cleared.
+ */
 struct suspects {
 	struct record last; /* its name is 0 if there are none */
 	bool several_names, several_streams, several_devices;
@@ -132,8 +134,7 @@ static bool clears(const struct record *sync, const struct suspects *suspects)
 		 sync->stream == suspects->last.stream));
 }
 
-/* A launch that returned the error itself, as under CUDA_LAUNCH_BLOCKING, clears the earlier ones.
- */
+/* If a launch itself returned the error, as under CUDA_LAUNCH_BLOCKING, its kernel failed. */
 static uint32_t sole_suspect(const struct watch *watch)
 {
 	const struct suspects *suspects = &watch->suspects;
@@ -190,8 +191,7 @@ static void add_unfinished(struct report *report, const struct process *process,
 {
 	for (guint i = 0; process->unfinished && i < process->unfinished->len; i++) {
 		struct unfinished kernel = g_array_index(process->unfinished, struct unfinished, i);
-		/* A watermark cannot pass a kernel until its record is written: at an exit,
-		 * untimed. */
+		/* A later watermark means that it finished, unless an exit wrote it untimed. */
 		if (process->coverage.watermark_ns > kernel.seen.start_ns && !(untimed >> i & 1))
 			continue;
 		const struct names *names = report->catalog->names;
@@ -252,7 +252,7 @@ bool ending_is_excerpt(const struct ending_row *ending)
 	return ended_by(ending, HOW_EXCERPT) || ending->windows > 1 || ending->untraced_ns > 0;
 }
 
-static char *tell_how(const void *row)
+static char *describe_ending(const void *row)
 {
 	const struct ending_row *ending = row;
 	if (ended_by(ending, HOW_SIGNAL))
@@ -275,7 +275,7 @@ static char *tell_how(const void *row)
 		       : NULL;
 }
 
-static char *tell_of_failure(const void *row)
+static char *describe_failure(const void *row)
 {
 	const struct ending_row *ending = row;
 	if (!ending->failed_call)
@@ -289,7 +289,7 @@ static char *tell_of_failure(const void *row)
 		suspect ? "" : " To learn which, record it with CUDA_LAUNCH_BLOCKING=1.");
 }
 
-static char *tell_of_resets(const void *row)
+static char *describe_resets(const void *row)
 {
 	int64_t resets = ((const struct ending_row *)row)->device_resets;
 	return resets > 0 ? g_strdup_printf("reset a device %s. Tracing goes on across a reset.",
@@ -297,7 +297,7 @@ static char *tell_of_resets(const void *row)
 			  : NULL;
 }
 
-static char *tell_of_windows(const void *row)
+static char *describe_windows(const void *row)
 {
 	const struct ending_row *ending = row;
 	if (ending->windows == 0)
@@ -311,7 +311,7 @@ static char *tell_of_windows(const void *row)
 			       ending->windows == 1 ? "it" : "them");
 }
 
-static char *tell_of_unfinished(const void *row)
+static char *describe_unfinished(const void *row)
 {
 	const struct unfinished_row *kernel = row;
 	g_autofree char *name = short_name(kernel->name ?: "?");
@@ -322,7 +322,8 @@ static char *tell_of_unfinished(const void *row)
 		duration_text(kernel->time_ns).text);
 }
 
-static void tell(struct report *report, const struct table_def *def, char *(*words)(const void *))
+static void add_notes(struct report *report, const struct table_def *def,
+		      char *(*words)(const void *))
 {
 	const struct table *table = report_table(report, def->key);
 	int64_t told = 0;
@@ -341,11 +342,11 @@ static void tell(struct report *report, const struct table_def *def, char *(*wor
 
 static void conclude(struct report *report)
 {
-	tell(report, &unfinished_table, tell_of_unfinished);
-	tell(report, &ending_table, tell_of_failure);
-	tell(report, &ending_table, tell_how);
-	tell(report, &ending_table, tell_of_resets);
-	tell(report, &ending_table, tell_of_windows);
+	add_notes(report, &unfinished_table, describe_unfinished);
+	add_notes(report, &ending_table, describe_failure);
+	add_notes(report, &ending_table, describe_ending);
+	add_notes(report, &ending_table, describe_resets);
+	add_notes(report, &ending_table, describe_windows);
 }
 
 const struct metric endings_metric = {

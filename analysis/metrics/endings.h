@@ -1,3 +1,4 @@
+/* The table `ending`: how the trace of each process ends, and how much of its run it covers. */
 #pragma once
 
 #include "analysis/table/report.h"

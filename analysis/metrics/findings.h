@@ -1,3 +1,4 @@
+/* The table `findings`: conclusions in plain words, for the first screen of the report. */
 #pragma once
 
 #include "analysis/table/report.h"

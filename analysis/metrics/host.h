@@ -1,3 +1,4 @@
+/* The table `host_and_gpu`: whether the host worked or waited while its GPU work ran. */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -73,7 +73,7 @@ static uint32_t classify(const struct record *record)
 	if (record->type == RECORD_TRAFFIC)
 		return key_of(record->kind, USE_KERNEL, DECLARED_BYTES);
 	unsigned use = record->type == RECORD_MEMSET ? USE_MEMSET : record->data.direction;
-	/* A label counts only where it says what no tracer can. */
+	/* A declared kind is used only if it is one that a tracer cannot see. */
 	if (record->buffer_memory > MEMORY_HOST)
 		return key_of(record->buffer_memory, use, DECLARED_KIND);
 	return key_of(use == USE_MEMSET ? record->data.dst : copied_memory(record), use,

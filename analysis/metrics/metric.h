@@ -1,10 +1,9 @@
 /*
- * A metric is an accumulator over the records in order, with the tables that it fills. To add one,
- * write its file and name it in list.h.
- *
- * Hosts may be swept apart, and the rows of their summaries put together. So the work has two
- * stages: `finish` tells of each device and process, whatever else is in the trace, and `conclude`
- * tells of the whole, from those rows and the catalog alone.
+ * A metric: an accumulator that sees the records in order of time, and the tables that it fills. To
+ * add one, write its file and name it in sweep/metric_list.h. Hosts may be swept separately and
+ * their summaries merged, so a metric ends in two stages. `finish` adds the rows of each device and
+ * process, which must not depend on what else is in the trace. `conclude` then describes the whole,
+ * from those rows and the catalog alone.
  */
 #pragma once
 

@@ -1,3 +1,7 @@
+/*
+ * The table `overlap`: for how long compute, copies and communication ran on each device, alone and
+ * together.
+ */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -48,7 +48,7 @@ const struct table_def quality_table = {
 			{ NULL } },
 };
 
-/* The state, and a row for each sweep. */
+/* The metric's state, which is also its private row: one for each sweep. */
 struct quality {
 	struct row row;
 	int64_t untimed, without_call, before_call, most_early_ns;
@@ -93,7 +93,7 @@ struct verdict {
 	bool excerpt; /* tracing was off for some of the run */
 };
 
-static void fall_short(struct verdict *verdict, const char *briefly)
+static void add_shortfall(struct verdict *verdict, const char *briefly)
 {
 	if (strstr(verdict->text->str, briefly))
 		return;
@@ -114,16 +114,16 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 	struct report *report = verdict->report;
 	const struct losses *losses = &report->catalog->losses;
 	if (row->lost_events)
-		fall_short(verdict,
-			   counted_text(row->lost_events, "event lost", "events lost").text);
+		add_shortfall(verdict,
+			      counted_text(row->lost_events, "event lost", "events lost").text);
 	if (row->lost_packets)
-		fall_short(verdict,
-			   counted_text(row->lost_packets, "packet lost", "packets lost").text);
+		add_shortfall(verdict,
+			      counted_text(row->lost_packets, "packet lost", "packets lost").text);
 	if (row->uncounted_losses)
-		fall_short(verdict, "an unknown number of events lost");
+		add_shortfall(verdict, "an unknown number of events lost");
 	if (row->untimed)
-		fall_short(verdict,
-			   counted_text(row->untimed, "record untimed", "records untimed").text);
+		add_shortfall(verdict,
+			      counted_text(row->untimed, "record untimed", "records untimed").text);
 
 	if (losses->discarded_events || losses->uncounted_gaps)
 		report_note(report, "Events did not fit the trace's buffers, so counts and busy "
@@ -156,7 +156,7 @@ static void judge_processes(struct verdict *verdict)
 		partial += incomplete;
 		const struct ending_row *ending = report_row(report, &ending_table, i);
 		if (ending && ending_shortfall(ending))
-			fall_short(verdict, ending_shortfall(ending));
+			add_shortfall(verdict, ending_shortfall(ending));
 		verdict->excerpt |= ending && ending_is_excerpt(ending);
 		without_calls += process->has_work && !process->has_calls;
 		for (guint n = 0; n < process->notices->len; n++)
@@ -169,9 +169,9 @@ static void judge_processes(struct verdict *verdict)
 	note_count(report, notes - MAX_PROCESS_NOTES, "more note", "more notes",
 		   "left out; `babeltrace2` shows them as cutide:notice events.");
 	if (untraced)
-		fall_short(verdict, "GPU work not traced");
+		add_shortfall(verdict, "GPU work not traced");
 	if (partial)
-		fall_short(verdict, "part of the run is missing");
+		add_shortfall(verdict, "part of the run is missing");
 	note_count(report, without_calls, "process has", "processes have",
 		   "GPU work but no CUDA calls in the trace, so the host's side is not traced.");
 }

@@ -1,3 +1,4 @@
+/* The table `quality`: what was lost or not traced, and so how far to trust the report. */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -91,7 +91,7 @@ static void add_rank(const struct report *report, uint32_t index, GArray *ranks)
 	g_array_append_val(ranks, rank);
 }
 
-/* Files of one rank are of different times, unless it is one process with several devices. */
+/* Two processes with one rank come from files of different times, and cannot be compared. */
 static bool repeats_a_rank(const struct catalog *catalog)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

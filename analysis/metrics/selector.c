@@ -23,7 +23,7 @@ struct selector {
 	char *missing; /* owned: says that the trace has no such range; else NULL */
 };
 
-/* One for each sweep. */
+/* What the selection left out. There is one row for each sweep. */
 struct left_out_row {
 	struct row row;
 	int64_t foreign_launches;
@@ -38,7 +38,7 @@ static const struct table_def left_out_table = {
 };
 
 /* NULL if the trace has the range. The caller owns the result. */
-static char *tell_if_missing(const struct catalog *catalog, const char *wanted, uint32_t range)
+static char *describe_if_missing(const struct catalog *catalog, const char *wanted, uint32_t range)
 {
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	for (uint32_t i = 1; i < scopes_count(catalog->scopes); i++) {
@@ -79,8 +79,8 @@ struct selector *selector_new(const struct catalog *catalog, struct selection se
 		.window = { bound(catalog, selection.from_ns, catalog->first_activity_ns),
 			    bound(catalog, selection.to_ns, INT64_MAX) },
 		.processes = g_new0(struct selected_until, catalog->processes->len),
-		.missing =
-			selection.range ? tell_if_missing(catalog, selection.range, range) : NULL,
+		.missing = selection.range ? describe_if_missing(catalog, selection.range, range)
+					   : NULL,
 	};
 	return selector;
 }

@@ -1,4 +1,7 @@
-/* Decides which records a report covers, and cuts them to its window. */
+/*
+ * The selector: decides which records are in the range and window that the user asked for, and cuts
+ * them to the window.
+ */
 #pragma once
 
 #include "analysis/metrics/metric.h"

@@ -6,21 +6,21 @@
 #define LEAST_REPEATS 3
 #define MAX_DEPTH 4
 
-/* All GPU work is offered to each series of its process. */
+/* All GPU work is offered to each loop of its process. */
 #define MAX_LOOPS 256
 
 /* Iterations fill nearly all of their epoch, and are then the better steps. */
 #define NEARLY_PERCENT 90
 
-/* Once a process's series hold this many steps, one keeps only a few first ones. */
+/* Once a process's loops hold this many steps, one keeps only a few first ones. */
 #define STEP_BUDGET 25000
 #define FEW_STEPS 20
 
-/* How many threads can be inside a series at once and still be given their work. */
+/* How many threads can be inside a loop at once and still be given their work. */
 #define MAX_CONCURRENT 256
 
 struct scope_role {
-	uint32_t family; /* index of the series name of its innermost range; 0 if that is no step */
+	uint32_t family; /* index of the loop name of its innermost range; 0 if that is no step */
 	uint8_t plain_depth, step_depth; /* up to MAX_DEPTH */
 };
 
@@ -148,7 +148,7 @@ static struct step *find_step(const struct step_loop *loop, uint32_t thread, int
 	return NULL;
 }
 
-/* Whether the series is to keep a step of that duration. It drops another if it must. */
+/* Whether the loop is to keep a step of that duration. It drops another if it must. */
 static bool make_room(int64_t *kept, struct step_loop *loop, int64_t duration_ns)
 {
 	guint count = loop->steps->len;

@@ -1,7 +1,8 @@
 /*
- * The ranges of a process that could be its steps, each with the GPU work that it launched. A
- * series is the ranges whose names differ only in a final number. Memory is bounded: a series keeps
- * its first steps and the slowest of the rest, and the figures of those are exact.
+ * The step finder: picks the ranges that are the iterations of a process's main loop. Each set of
+ * ranges whose names differ only in a final number is a candidate loop, and keeps the GPU work that
+ * each of its steps launched. To bound memory, a loop keeps only its first steps and the slowest of
+ * the rest. The figures of those are exact.
  */
 #pragma once
 
@@ -13,7 +14,7 @@
 
 struct step {
 	struct span time;
-	int64_t number; /* in its series, from 1 */
+	int64_t number; /* in its loop, from 1 */
 	uint32_t name, thread;
 	struct work_totals work;
 	struct interval_union compute, comm, either;
@@ -39,7 +40,7 @@ void step_finder_free(struct step_finder *finder);
 void step_finder_add(struct step_finder *finder, const struct sample *sample);
 
 /*
- * The series that is a process's steps, or NULL: the range that the report is limited to, if that
+ * The loop that is a process's steps, or NULL: the range that the report is limited to, if that
  * repeats; else, of those that fill most of their loop, the most frequent that takes nearly as long
  * in all as the longest does.
  */

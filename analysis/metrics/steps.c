@@ -159,7 +159,7 @@ static int compare_steps(const void *left, const void *right)
 }
 
 /* One sentence for the whole job, about the process that has the most. */
-static void tell_of_outliers(struct report *report)
+static void conclude(struct report *report)
 {
 	const struct table *summaries = report_table(report, step_summary_table.key);
 	const struct step_summary_row *worst = NULL;
@@ -223,5 +223,5 @@ const struct metric steps_metric = {
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
-	.conclude = tell_of_outliers,
+	.conclude = conclude,
 };

@@ -1,3 +1,4 @@
+/* The table `step_summary`: how many steps each process has, and how long they take. */
 #pragma once
 
 #include "analysis/table/report.h"

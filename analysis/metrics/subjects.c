@@ -1,4 +1,4 @@
-/* What the report is about: the selection, the devices and the processes. */
+/* The tables that say what the report is about: the selection, the devices and the processes. */
 #include "analysis/metrics/metric.h"
 
 struct selection_row {

@@ -1,10 +1,10 @@
-/* Bytes moved by some records, and how fast. */
+/* An accumulator of the bytes that some copies or migrations moved, and of their rate. */
 #pragma once
 
 #include "analysis/base/capped.h"
 #include "analysis/metrics/metric.h"
 
-/* All zero is an empty flow. */
+/* All zero is nothing moved. */
 struct throughput {
 	int64_t count, bytes;
 	struct interval_union time;

@@ -118,7 +118,7 @@ static void add(void *state, const struct sample *sample)
 	}
 }
 
-/* Only our bridge says when it lacks the counters; in an import, silence proves nothing. */
+/* Our bridge says so if it lacks the counters. An import without paging may just lack them. */
 static bool traced(const struct process *process, const struct paging *paging)
 {
 	if (process_noticed(process, NOTICE_NO_UNIFIED))

@@ -1,3 +1,4 @@
+/* The table `wall`: where each process's wall time went. */
 #pragma once
 
 #include "analysis/table/report.h"

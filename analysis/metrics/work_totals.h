@@ -1,10 +1,13 @@
-/* How much GPU work there was, of each type, and for how long any of it ran. */
+/*
+ * An accumulator of GPU work: the number of kernels, copies and memsets, and the time in which any
+ * of them ran.
+ */
 #pragma once
 
 #include "analysis/base/capped.h"
 #include "analysis/metrics/metric.h"
 
-/* All zero is an empty tally. */
+/* All zero is no work. */
 struct work_totals {
 	int64_t kernels, copies, memsets;
 	int64_t copied_bytes;

@@ -92,7 +92,7 @@ struct device *catalog_get_or_add_device(struct catalog *catalog, struct process
 	return process->last_device = device;
 }
 
-/* Of two definitions that differ the greater stands, so that their order does not matter. */
+/* If two definitions differ, the greater value wins, so that their order does not matter. */
 static void take_text(struct catalog *catalog, const char **kept, const char *text)
 {
 	if (!text || !*text || g_str_equal(text, TEXT_UNKNOWN))

@@ -1,7 +1,7 @@
 /*
- * What a trace defines and says about itself: processes, threads, devices, streams, names, and all
- * that was lost. It is complete once ordering_finish() has returned. Texts are NULL, and numbers 0,
- * where the trace does not say.
+ * The catalog: all that a trace defines and says about itself. That is its processes, threads,
+ * devices, streams and names, and what was lost. It is complete once ordering_finish() has
+ * returned. Texts are NULL, and numbers 0, where the trace does not say.
  */
 #pragma once
 
@@ -111,7 +111,7 @@ void catalog_free(struct catalog *catalog);
 /* The process with that id, which is added if it is new. */
 struct process *catalog_get_or_add_process(struct catalog *catalog, uint64_t id);
 
-/* Sees every event, and takes those that say who and how. False if it is a record too. */
+/* Give it every event. Returns true if that was only a definition or a notice, with no record. */
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
 
 /* The device that the process knows by that number, which is added if it is new. */

@@ -1,4 +1,7 @@
-/* Settles who is who in the catalog, in an order and under labels that arrival cannot change. */
+/*
+ * Completes the catalog: merges devices that are the same, and sorts and labels processes and
+ * devices so that the order in which events arrived does not matter.
+ */
 #include <inttypes.h>
 
 #include "analysis/base/compare.h"

@@ -8,7 +8,7 @@
 
 struct batch {
 	uint64_t number, seen, count;
-	struct span stretch; /* empty until its watermark comes */
+	struct span time; /* empty until its watermark comes */
 };
 
 static void append(GArray **spans, struct span span)
@@ -29,7 +29,7 @@ static int compare_starts(const void *a, const void *b)
 	return ORDER(((const struct span *)a)->start_ns, ((const struct span *)b)->start_ns);
 }
 
-static void tidy(GArray **spans)
+static void normalize(GArray **spans)
 {
 	g_autoptr(GArray) loose = g_steal_pointer(spans);
 	if (!loose)
@@ -39,13 +39,13 @@ static void tidy(GArray **spans)
 		append(spans, SPAN_AT(loose, i));
 }
 
-static void add_window(struct coverage *coverage, struct span stretch)
+static void add_window(struct coverage *coverage, struct span time)
 {
-	append(&coverage->windows, stretch);
-	if (coverage->windows->len < coverage->tidy_at)
+	append(&coverage->windows, time);
+	if (coverage->windows->len < coverage->normalize_at)
 		return;
-	tidy(&coverage->windows);
-	coverage->tidy_at = 2 * coverage->windows->len + 16;
+	normalize(&coverage->windows);
+	coverage->normalize_at = 2 * coverage->windows->len + 16;
 }
 
 static struct batch *get_or_add_batch(struct coverage *coverage, uint64_t number)
@@ -64,23 +64,23 @@ static struct batch *get_or_add_batch(struct coverage *coverage, uint64_t number
 
 static void end_if_whole(struct coverage *coverage, const struct batch *batch)
 {
-	if (span_ns(batch->stretch) == 0 || batch->seen < batch->count)
+	if (span_ns(batch->time) == 0 || batch->seen < batch->count)
 		return;
-	add_window(coverage, batch->stretch);
+	add_window(coverage, batch->time);
 	coverage->last_batch = NULL;
 	g_hash_table_remove(coverage->batches, (void *)batch->number);
 }
 
 static void add_watermark(struct coverage *coverage, const struct event *event)
 {
-	struct span stretch = { capped(event->since_ns), capped(event->start_ns) };
-	if (!stretch.start_ns || !span_shift(&stretch, event->clock_offset_ns, 0))
+	struct span time = { capped(event->since_ns), capped(event->start_ns) };
+	if (!time.start_ns || !span_shift(&time, event->clock_offset_ns, 0))
 		return;
-	coverage->watermark_ns = MAX(coverage->watermark_ns, stretch.end_ns);
-	if (span_ns(stretch) <= 0)
+	coverage->watermark_ns = MAX(coverage->watermark_ns, time.end_ns);
+	if (span_ns(time) <= 0)
 		return;
 	struct batch *batch = get_or_add_batch(coverage, event->batch);
-	batch->stretch = stretch;
+	batch->time = time;
 	batch->count = event->count;
 	end_if_whole(coverage, batch);
 }
@@ -98,7 +98,7 @@ void coverage_add(struct coverage *coverage, const struct event *event)
 
 void coverage_complete(struct coverage *coverage)
 {
-	tidy(&coverage->windows);
+	normalize(&coverage->windows);
 }
 
 void coverage_clear(struct coverage *coverage)
@@ -125,7 +125,7 @@ void spans_unite(GArray **spans, const GArray *more)
 		return;
 	for (guint i = 0; i < more->len; i++)
 		append(spans, SPAN_AT(more, i));
-	tidy(spans);
+	normalize(spans);
 }
 
 int64_t spans_within_ns(const GArray *spans, struct span time)

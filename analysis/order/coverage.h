@@ -1,8 +1,9 @@
 /*
- * When a process was traced. Each watermark vouches for a stretch of time, if the trace has all the
- * work that it counts: a ring buffer may have overwritten some. The stretches join into windows,
- * and the rest of the process's life is its pauses. Without watermarks, as in an import, there are
- * neither.
+ * The coverage of a process: the windows of time in which it was fully traced. A watermark event
+ * says that a span of time was traced, and how much work it had. The span counts only if the trace
+ * has all of that work, since a ring buffer may have overwritten some. Such spans join into
+ * windows, and the rest of the process's life is its pauses. A trace without watermarks, such as an
+ * import, has neither.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ struct coverage {
 	/* Private. */
 	GHashTable *batches; /* number -> struct batch *: those of which a part is still to come */
 	struct batch *last_batch; /* weak */
-	guint tidy_at;
+	guint normalize_at;
 };
 
 /* Takes every event of the process, in any order. */
@@ -46,8 +47,8 @@ static inline int64_t spans_within_added_ns(const GArray *spans, struct interval
 }
 
 /*
- * Whether the time between two pieces of GPU work is unknown, and not idle. A pause spoils the
- * whole gap, since work that was launched in the pause may run on long after it.
+ * Whether a gap between GPU operations is unknown, and not idle. Any pause in it makes all of it
+ * unknown, since work that was launched in the pause may run on long after it.
  */
 static inline bool gap_is_untraced(const GArray *pauses, struct span gap)
 {

@@ -1,4 +1,4 @@
-/* Turns an event into a record, keeping every value within its range. */
+/* The intake: converts an event into a record, and keeps every value within its valid range. */
 #pragma once
 
 #include "analysis/order/event.h"

@@ -6,7 +6,7 @@
 /* A record that starts this long before its call is on another clock. */
 #define MAX_EARLY_NS INT64_C(1000000000)
 
-/* A call, while records may still be tied to it. */
+/* A call that is held until no more records can be tied to it. */
 struct slot {
 	bool filled;
 	struct record call;

@@ -1,6 +1,7 @@
 /*
- * The second pass of the ordering stage. It ties each record to the call of its process that has
- * its correlation id and is nearest in time, since ids wrap and the nodes of a graph share one.
+ * The join, which is the second pass of the ordering stage. It ties each record of GPU work,
+ * waiting or allocation to the call that made it: the call of its process that has its correlation
+ * id. Ids wrap around, so of several such calls it takes the nearest in time.
  */
 #pragma once
 
@@ -12,8 +13,8 @@
 struct sort_key join_key(const struct record *record);
 
 /*
- * Drains both sorters and emits all of their records, but for declarations that no kernel ran.
- * Each record is a step of `progress`. False if that interrupted it.
+ * Drains both sorters and emits their records, except declared traffic and spins whose launch
+ * ran no kernel. Returns false if `progress` was interrupted.
  */
 bool join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
 	  struct progress *progress, record_consumer *emit, void *data);

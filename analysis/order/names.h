@@ -1,13 +1,14 @@
 /*
- * All the names in a trace, each stored once and known by its index; 0 is "no name". A name is
- * valid UTF-8 of bounded length, but may hold control characters: whoever prints it escapes them.
+ * The string table of a trace. Each name is stored once and known by its index; 0 is "no name". A
+ * name is valid UTF-8 of bounded length, but may hold control characters, so whoever prints it must
+ * escape them.
  */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Of the names that a program makes up. A row of a report takes far more room than a drawing's. */
+/* The limits on user-defined names. A row of a report takes far more room than a slice does. */
 #define NAMES_IN_REPORT 20000
 #define NAMES_IN_TIMELINE 200000
 
@@ -20,12 +21,12 @@ void names_free(struct names *names);
 uint32_t names_add(struct names *names, const char *text);
 
 /*
- * A provisional index for the name of a range, a mark or the like. A program can make up any number
- * of those, so past a limit they are grouped as patterns.h says.
+ * A provisional index for a user-defined name, as of a range or a mark. A program can have any
+ * number of those, so past a limit they are grouped as patterns.h says.
  */
 uint32_t names_add_user_defined(struct names *names, const char *text);
 
-/* Both come before any such name. The limit starts as NAMES_IN_REPORT. */
+/* Call both before adding any such name. The limit starts as NAMES_IN_REPORT. */
 void names_set_limit(struct names *names, size_t limit);
 void names_keep_apart(struct names *names, const char *text);
 

@@ -31,7 +31,7 @@ struct known_class {
 struct ordering {
 	struct catalog *catalog;
 	struct sorter *host, *calls, *dependents; /* each NULL once it is drained */
-	/* Calls and all else leave apart, since like records pack smaller and are more in order. */
+	/* Calls get an output sorter of their own: similar records pack smaller and sort faster. */
 	struct sorter *calls_out, *out;
 	uint32_t *process_index; /* the final one, by that from arrival */
 	GArray *classes;	 /* struct known_class, by name */
@@ -134,7 +134,7 @@ static void resolve_and_classify(struct ordering *ordering, struct record *recor
 			by_name ? class_of_name(ordering, record->name) : (struct name_class){ 0 });
 }
 
-static void put_out(struct ordering *ordering, const struct record *record)
+static void emit_sorted(struct ordering *ordering, const struct record *record)
 {
 	sorter_add(record->type == RECORD_CALL ? ordering->calls_out : ordering->out,
 		   time_key(record->time, record->type, record->correlation ^ record->stream),
@@ -152,7 +152,7 @@ static bool place_range(const struct process *process, struct record *range)
 }
 
 /* Gives a record its final process, device and times, and sends it to the last sort. */
-static void settle(void *data, struct record *record)
+static void finalize(void *data, struct record *record)
 {
 	struct ordering *ordering = data;
 	struct process *process =
@@ -180,7 +180,7 @@ static void settle(void *data, struct record *record)
 	if (record->type == RECORD_RANGE && process->watched && !place_range(process, record))
 		return;
 	if (record->type != RECORD_PROCESS)
-		put_out(ordering, record);
+		emit_sorted(ordering, record);
 }
 
 static void after_host_pass(void *data, struct record *record)
@@ -191,7 +191,7 @@ static void after_host_pass(void *data, struct record *record)
 	else if (record_is(record, ANNOTATIONS))
 		sorter_add(ordering->dependents, join_key(record), record);
 	else
-		settle(ordering, record);
+		finalize(ordering, record);
 }
 
 /* False if it was interrupted. */
@@ -204,7 +204,7 @@ static bool run_host_pass(struct ordering *ordering)
 		if (!record->untimed)
 			host_pass_add(pass, record);
 		else if (!record_is(record, ANNOTATIONS))
-			settle(ordering, record);
+			finalize(ordering, record);
 	}
 	host_pass_finish(pass);
 	return record == NULL;
@@ -227,7 +227,7 @@ static void find_pauses(struct process *process)
 			    process->pauses);
 }
 
-static void put_out_processes(struct ordering *ordering)
+static void emit_processes(struct ordering *ordering)
 {
 	struct catalog *catalog = ordering->catalog;
 	int64_t first_ns = INT64_MAX;
@@ -237,8 +237,8 @@ static void put_out_processes(struct ordering *ordering)
 		if (life.start_ns > life.end_ns)
 			continue;
 		first_ns = MIN(first_ns, life.start_ns);
-		put_out(ordering,
-			&(struct record){ .type = RECORD_PROCESS, .time = life, .process = i });
+		emit_sorted(ordering,
+			    &(struct record){ .type = RECORD_PROCESS, .time = life, .process = i });
 	}
 	catalog->has_timed_work = ordering->first_work_ns != INT64_MAX;
 	if (catalog->has_timed_work)
@@ -268,9 +268,9 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 	if (!release(&ordering->host, error))
 		return false;
 	if (!join(ordering->calls, ordering->dependents, &ordering->catalog->losses,
-		  &ordering->progress, settle, ordering))
+		  &ordering->progress, finalize, ordering))
 		return progress_fail(error);
-	put_out_processes(ordering);
+	emit_processes(ordering);
 	progress_begin(&ordering->progress, "analysing",
 		       sorter_count(ordering->calls_out) + sorter_count(ordering->out), NULL);
 	return release(&ordering->calls, error) && release(&ordering->dependents, error) &&

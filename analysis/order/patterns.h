@@ -1,7 +1,8 @@
 /*
- * Keeps the names that a program makes up within a limit. Past it, names that differ only in their
- * numbers give way to their pattern if there are many of them: "request *" for "request 17". That
- * does not depend on the order of arrival, unless even patterns are too many.
+ * Grouping of user-defined names, so that a program that names every request cannot use up memory.
+ * Past a limit, names that differ only in their numbers are replaced by a pattern if there are many
+ * of them: "request *" for "request 17". The result does not depend on the order of arrival, unless
+ * there are too many patterns as well.
  */
 #pragma once
 

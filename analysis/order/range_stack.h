@@ -1,4 +1,6 @@
-/* The ranges that are open on one thread, outermost first, and the scope that they make. */
+/*
+ * The stack of ranges that are open on one thread, outermost first, and the scope that they form.
+ */
 #pragma once
 
 #include <glib.h>

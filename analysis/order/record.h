@@ -1,6 +1,7 @@
 /*
- * One thing that happened, as the ordering stage hands it out: on the epoch clock, tied to its
- * call and its ranges, with names, processes and devices as indexes into the catalog.
+ * A record: one thing that happened, as the ordering stage hands it to the metrics. Its times are
+ * on the epoch clock, it is tied to its call and its ranges, and its name, process and device are
+ * indexes into the catalog.
  */
 #pragma once
 

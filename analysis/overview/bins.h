@@ -1,6 +1,6 @@
 /*
- * How much of each stretch of time some spans cover, in a fixed number of bins. The bins start
- * with the first span, and double in width whenever a span ends past the last of them.
+ * A histogram over time: how much of each bin some spans cover, in a fixed number of bins. The bins
+ * start with the first span, and double in width whenever a span ends past the last of them.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 /* Shared out among the devices, or among the processes. */
 #define MAX_BANDS 256
 #define MIN_BANDS_EACH 4
-/* Of a band. Beyond FEW_OWNERS devices or processes, bands get fewer. */
+/* The bins of a band. With more than FEW_OWNERS devices or processes, each band gets fewer. */
 #define MAX_BINS 4096
 #define MIN_BINS 256
 #define FEW_OWNERS 8

@@ -1,6 +1,8 @@
 /*
- * What ran when, for the formats that draw it: a band for each device, stream and host thread.
- * Memory grows with the number of devices and processes, and never with the number of records.
+ * The overview: a picture of what ran when, of bounded size, that the text and HTML reports draw.
+ * It has a band for each device, stream and host thread. Memory grows with the number of devices
+ * and processes, and never with the number of records. A sketch is a smaller overview, of devices
+ * and streams only. For every record in a trace viewer, see analysis/viewer/.
  */
 #pragma once
 
@@ -85,7 +87,7 @@ static inline bool band_is_host(const struct band *band)
 	return band->kind >= BAND_RANGES;
 }
 
-/* Each leaves its timeline in the report. A sketch has only the bins of devices and streams. */
+/* They leave their result in the report's `overview` and `sketch`. */
 extern const struct metric overview_metric, sketch_metric;
 
 /*

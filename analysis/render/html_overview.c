@@ -24,29 +24,29 @@ struct writer {
 	const struct catalog *catalog;
 	size_t joined;	     /* neighbouring bins that the page has as one */
 	GHashTable *indexes; /* first bar with a name, a buffer and a category -> its index */
-	GPtrArray *looks;    /* those bars, by index; weak */
+	GPtrArray *styles;   /* those bars, by index; weak */
 };
 
-static guint hash_look(const void *key)
+static guint hash_style(const void *key)
 {
 	const struct bar *bar = key;
 	return g_direct_hash(bar->name) * 31 + bar->buffer * 17 + bar->category;
 }
 
-static gboolean same_look(const void *left, const void *right)
+static gboolean same_style(const void *left, const void *right)
 {
 	const struct bar *a = left, *b = right;
 	return a->name == b->name && a->buffer == b->buffer && a->category == b->category;
 }
 
-static guint look_of(struct writer *writer, struct bar *bar)
+static guint style_index(struct writer *writer, struct bar *bar)
 {
 	void *index;
 	if (g_hash_table_lookup_extended(writer->indexes, bar, NULL, &index))
 		return GPOINTER_TO_UINT(index);
-	g_hash_table_insert(writer->indexes, bar, GUINT_TO_POINTER(writer->looks->len));
-	g_ptr_array_add(writer->looks, bar);
-	return writer->looks->len - 1;
+	g_hash_table_insert(writer->indexes, bar, GUINT_TO_POINTER(writer->styles->len));
+	g_ptr_array_add(writer->styles, bar);
+	return writer->styles->len - 1;
 }
 
 static void put_bars(struct writer *writer, const GArray *bars)
@@ -58,7 +58,7 @@ static void put_bars(struct writer *writer, const GArray *bars)
 		struct bar *bar = &g_array_index(bars, struct bar, i);
 		json_integer(writer->json, NULL, bar->time.start_ns - last_ns);
 		json_integer(writer->json, NULL, span_ns(bar->time));
-		json_integer(writer->json, NULL, look_of(writer, bar));
+		json_integer(writer->json, NULL, style_index(writer, bar));
 		json_integer(writer->json, NULL, bar->bytes);
 		json_integer(writer->json, NULL, bar->delay_ns < 0 ? -1 : bar->delay_ns);
 		last_ns = bar->time.start_ns;
@@ -105,19 +105,19 @@ static size_t bins_to_join(const struct overview *overview)
 }
 
 /* The more names there are, the shorter the long ones are cut. */
-static void put_looks(struct writer *writer)
+static void put_styles(struct writer *writer)
 {
 	struct json_writer *json = writer->json;
 	size_t end_bytes = json->bytes + NAMES_BYTES;
 	json_array(writer->json, "looks");
-	for (guint i = 0; i < writer->looks->len; i++) {
-		const struct bar *bar = writer->looks->pdata[i];
+	for (guint i = 0; i < writer->styles->len; i++) {
+		const struct bar *bar = writer->styles->pdata[i];
 		bool kernel = bar->category == CATEGORY_KERNEL || bar->category == CATEGORY_COMM;
 		g_autofree char *brief = kernel ? short_name(bar->name) : g_strdup(bar->name);
 		const char *more = g_str_equal(brief, bar->name) ? NULL : bar->name;
 		if (bar->buffer && !kernel)
 			more = names_text(writer->catalog->names, bar->buffer);
-		size_t share = page_share(json, end_bytes, writer->looks->len - i);
+		size_t share = page_share(json, end_bytes, writer->styles->len - i);
 		size_t width = CLAMP(share / (more ? 2 : 1), 1, MAX_NAME_WIDTH);
 		json_array(writer->json, NULL);
 		json_integer(writer->json, NULL, bar->category);
@@ -144,9 +144,9 @@ void put_overview(struct json_writer *json, const struct report *report)
 {
 	/* A merge of summaries has only the sketch. */
 	const struct overview *overview = report->overview ?: report->sketch;
-	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_look, same_look);
-	g_autoptr(GPtrArray) looks = g_ptr_array_new();
-	struct writer writer = { json, report->catalog, bins_to_join(overview), indexes, looks };
+	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_style, same_style);
+	g_autoptr(GPtrArray) styles = g_ptr_array_new();
+	struct writer writer = { json, report->catalog, bins_to_join(overview), indexes, styles };
 	json_object(json, "timeline");
 	put_span(&writer, "all", overview->all);
 	put_span(&writer, "gpu", overview->gpu);
@@ -175,7 +175,7 @@ void put_overview(struct json_writer *json, const struct report *report)
 		json_close(json);
 	}
 	json_close(json);
-	put_looks(&writer);
+	put_styles(&writer);
 	json_close(json);
 }
 

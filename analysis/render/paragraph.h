@@ -1,3 +1,4 @@
+/* Word wrapping for the terminal. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,7 @@
-/* Writes a report in one of its formats. The caller checks the file for errors. */
+/*
+ * The renderers, which write a report as text, JSON, CSV or HTML. The caller checks the file for
+ * errors.
+ */
 #pragma once
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* The line that says what a report is about. */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -1,3 +1,4 @@
+/* The advice section of the text report. */
 #pragma once
 
 #include "analysis/render/render.h"

@@ -1,3 +1,4 @@
+/* The drawing of GPU activity in the text report. */
 #pragma once
 
 #include "analysis/render/render.h"
@@ -6,8 +7,8 @@
 #define TEXT_INDENT 8
 
 /*
- * Draws what ran when, from the report's timeline: of one or two devices each stream, and of more
- * a line each.
+ * Draws the report's sketch. With one or two devices each stream gets a line; with more, each
+ * device does.
  */
 void write_text_overview(const struct report *report, const struct render_options *options,
 			 FILE *file);

@@ -1,3 +1,4 @@
+/* A table of the text report, laid out to fit the terminal. */
 #pragma once
 
 #include "analysis/render/render.h"

@@ -1,6 +1,6 @@
 /*
- * The catalog and the selection as tables of a summary, and back. Only what has a column here
- * reaches the conclusions and the formats of a merge.
+ * Conversion of the catalog and the selection to tables of a summary, and back. A member of the
+ * catalog that has no column here is lost in a merge.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
- * Puts summaries together. Every row of a summary is of one device or process, or of one sweep, so
- * merging only renumbers rows; the conclusions are then drawn as after a sweep.
+ * The merger, which makes one report from the summaries of several hosts. Every row of a summary
+ * belongs to one device, one process or one sweep, so merging only renumbers rows. The conclusions
+ * are then drawn as they are after a sweep.
  */
 #pragma once
 
@@ -42,6 +43,6 @@ bool merger_lacks_names(const struct merger *merger);
 
 /*
  * The report on all, which the merger owns; with its conclusions unless it is for another summary.
- * Fails if summaries clash, or are of different selections. Call it once.
+ * Fails if summaries conflict, or are of different selections. Call it once.
  */
 const struct report *merger_finish(struct merger *merger, bool conclude, GError **error);

@@ -1,4 +1,4 @@
-/* The sketch of the timeline, which the text report draws, as tables of a summary and back. */
+/* Conversion of the sketch, which the text report draws, to tables of a summary, and back. */
 #pragma once
 
 #include "analysis/table/report.h"

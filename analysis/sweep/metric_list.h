@@ -1,4 +1,7 @@
-/* Every metric, in the order of its tables in the report. Included with METRIC() defined. */
+/*
+ * The list of all metrics, in the order of their tables in the report. Define METRIC() and include
+ * it.
+ */
 METRIC(quality)
 METRIC(subjects)
 METRIC(endings)

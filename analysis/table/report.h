@@ -1,4 +1,4 @@
-/* The result of an analysis: the tables of all metrics, ready to be rendered. */
+/* A report: the tables that an analysis has filled, with its notes, ready to be rendered. */
 #pragma once
 
 #include "analysis/order/catalog.h"

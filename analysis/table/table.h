@@ -1,6 +1,6 @@
 /*
- * A report is a list of tables. A figure is defined once, as a column; text, JSON, CSV and the
- * manual all follow from that definition.
+ * Tables and their columns. A figure is defined once, as a column of a table; text, JSON, CSV, HTML
+ * and the manual all follow from that definition.
  */
 #pragma once
 

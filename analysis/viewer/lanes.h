@@ -1,4 +1,7 @@
-/* Which row a record is drawn on, and under what name. */
+/*
+ * The lanes of a trace viewer: which row each record is drawn on, and the row's name. A stream or a
+ * thread has one lane, and more where its slices overlap.
+ */
 #pragma once
 
 #include "analysis/order/catalog.h"

@@ -50,7 +50,7 @@ enum dictionary {
 	DICTIONARY_END,
 };
 
-/* From a call to one piece of its GPU work. */
+/* An arrow from a call to one of its GPU operations. Perfetto calls it a flow. */
 struct arrow {
 	uint64_t issued_ns, thread, id;
 	uint64_t correlation; /* 0 for a prefetch */

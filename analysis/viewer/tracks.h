@@ -1,8 +1,8 @@
 /*
- * Lays records out as a trace viewer wants them: slices that begin and end on named rows, with
- * each device's activity and copy rates, all in order of time. A viewer keeps a stack per row, so
- * the slices of a row nest strictly: one that would not goes to a further lane, which is a row of
- * its own. Memory grows with the number of rows, not of records.
+ * Tracks for a trace viewer (Perfetto, Trace Compass): every record as a slice that begins and ends
+ * on a named row, with each device's activity and copy rates, all in order of time. A viewer keeps
+ * a stack for each row, so the slices of a row must nest. One that would not goes to a further
+ * lane, which is a row of its own. Memory grows with the number of rows, and not of records.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What every component needs: parameters read by a table, and errors passed to Babeltrace2. */
+/* Helpers for every Babeltrace2 component: reading parameters by a table, and reporting errors. */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>

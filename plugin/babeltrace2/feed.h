@@ -1,4 +1,7 @@
-/* Passes Babeltrace2's messages to an ordering stage. */
+/*
+ * A feed: passes the messages of a Babeltrace2 graph to the ordering stage, and counts those about
+ * losses.
+ */
 #pragma once
 
 #include "analysis/order/ordering.h"

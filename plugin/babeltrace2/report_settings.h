@@ -1,4 +1,7 @@
-/* The parameters of sink.cutide.report. */
+/*
+ * The settings of a report: the parameters of sink.cutide.report, checked, and the output that they
+ * name.
+ */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>

@@ -1,6 +1,6 @@
 add_subdirectory(overhead)
 
-add_executable(make-trace make_trace.c ${PROJECT_SOURCE_DIR}/tracepoints/events/gpu_provider.c)
+add_executable(make-trace make_trace.c ${PROJECT_SOURCE_DIR}/tracepoints/providers/gpu_provider.c)
 target_link_libraries(make-trace PRIVATE cutide cutide-process)
 
 add_executable(report-stages report_stages.c)

@@ -11,8 +11,8 @@
 
 #include <cutide/cutide.h>
 
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define KERNEL_NAMES 64
 #define LATE_RECORDS 4096

@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tracepoints/events/app_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/app_provider.h"
 
 #define ENABLED(event) lttng_ust_tracepoint_enabled(cutide_app, event)
 #define FLAG_OF(event) (&lttng_ust_tracepoint_cutide_app___##event.state)

@@ -15,9 +15,9 @@
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
 #include "tracepoints/cupti/notices.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define FLUSH_PERIOD_NS (100 * NS_PER_MS)
 #define REPEAT_PERIOD_NS NS_PER_S

@@ -10,9 +10,9 @@
 #include "tracepoints/cupti/records.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/watermark.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define MIN_BUFFER_BYTES ((size_t)4 << 10)
 #define BUFFER_LIFE_NS (50 * NS_PER_MS)

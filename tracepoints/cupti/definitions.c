@@ -8,8 +8,8 @@
 #include "tracepoints/cupti/calibration.h"
 #include "tracepoints/cupti/library.h"
 #include "tracepoints/cupti/threads.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define NAME_BUCKETS 4096
 #define MAX_DEVICES 64

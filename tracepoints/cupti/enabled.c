@@ -1,6 +1,6 @@
 #include "tracepoints/cupti/enabled.h"
 
-#include "tracepoints/events/gpu_provider.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define IF_ENABLED(event, bit) (lttng_ust_tracepoint_enabled(cutide, event) ? (bit) : 0U)
 

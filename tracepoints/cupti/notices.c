@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define MAX_NOTICES 16
 #define NOTICE_BYTES 512

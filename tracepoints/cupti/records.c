@@ -8,8 +8,8 @@
 #include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/watermark.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 /* Outside a graph, no call launches as many. */
 #define IMPLAUSIBLE_KERNELS 100

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 
 #include "tracepoints/cupti/timestamps.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 /* One for each thread that may be creating a context at the same time. */
 #define MAX_PENDING 16

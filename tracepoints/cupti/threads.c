@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/process/small_file.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define SLOTS 1024
 #define NAME_BYTES 32

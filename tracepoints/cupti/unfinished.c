@@ -6,9 +6,9 @@
 
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/layouts.h"
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 #define SCAN_PERIOD_NS (250 * NS_PER_MS)
 #define MAX_BUFFERS 16

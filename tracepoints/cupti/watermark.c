@@ -1,8 +1,8 @@
 #include "tracepoints/cupti/watermark.h"
 
-#include "tracepoints/events/gpu_provider.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
 
 static uint64_t opened_ns, closed_ns, written_ns;
 static uint32_t batch, work;

@@ -6,14 +6,14 @@
 #define LTTNG_UST_TRACEPOINT_PROVIDER cutide
 
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
-#define LTTNG_UST_TRACEPOINT_INCLUDE "tracepoints/events/gpu_provider.h"
+#define LTTNG_UST_TRACEPOINT_INCLUDE "tracepoints/providers/gpu_provider.h"
 
 #if !defined(CUTIDE_GPU_PROVIDER_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
 #define CUTIDE_GPU_PROVIDER_H
 
 #include <lttng/tracepoint.h>
 
-#include "tracepoints/events/payloads.h"
+#include "tracepoints/providers/payloads.h"
 
 /* clang-format off */
 #define GPU_ENUMERATION(name, list, count) UST_ENUMERATION(cutide, name, list)

@@ -6,14 +6,14 @@
 #define LTTNG_UST_TRACEPOINT_PROVIDER cutide_app
 
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
-#define LTTNG_UST_TRACEPOINT_INCLUDE "tracepoints/events/app_provider.h"
+#define LTTNG_UST_TRACEPOINT_INCLUDE "tracepoints/providers/app_provider.h"
 
 #if !defined(CUTIDE_APP_PROVIDER_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
 #define CUTIDE_APP_PROVIDER_H
 
 #include <lttng/tracepoint.h>
 
-#include "tracepoints/events/payloads.h"
+#include "tracepoints/providers/payloads.h"
 
 /* clang-format off */
 UST_ENUMERATION(cutide_app, range_kind, RANGE_KINDS)
