@@ -12,12 +12,14 @@
 #define FIELD_OF_TEXT(nothing) .type = FIELD_TEXT, .labels = NULL
 #define FIELDS(...) (const struct field_schema[]){ F_PROCESS(FIELD) __VA_ARGS__ { NULL } }
 
-#define SCHEMA_BRIDGE(name, fields, meaning) { "cutide:" name, FIELDS(fields(FIELD)), false, meaning }
+#define SCHEMA_BRIDGE(type, name, fields) "cutide:" name, FIELDS(fields(FIELD)), false
 #define SCHEMA_BRIDGE_PROBING SCHEMA_BRIDGE
 #define SCHEMA_IMPORTER SCHEMA_BRIDGE
-#define SCHEMA_APP(name, fields, meaning) \
-	{ "cutide_app:" name, FIELDS(F_THREAD(FIELD) fields(FIELD)), true, meaning }
-#define SCHEMA(constant, writer, name, fields, meaning) SCHEMA_##writer(#name, fields, meaning),
+/* A thread's name is a definition, which has no time. */
+#define SCHEMA_APP(type, name, fields) \
+	"cutide_app:" name, FIELDS(F_THREAD(FIELD) fields(FIELD)), (type) != EVENT_THREAD
+#define SCHEMA(constant, writer, name, fields, meaning) \
+	{ SCHEMA_##writer(EVENT_##constant, #name, fields), meaning },
 
 const struct event_schema event_schemas[EVENT_TYPE_COUNT] = { EVENTS(SCHEMA) };
 /* clang-format on */
