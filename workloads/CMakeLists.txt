@@ -37,10 +37,10 @@ include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})
 set(private_folder ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
 
 # What `cutide doctor` and `cutide calibrate` run.
-foreach(part probe costs)
-	add_executable(cutide-${part} ${part}.cu)
-	set_target_properties(cutide-${part} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder})
-	install(TARGETS cutide-${part} RUNTIME DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+foreach(program probe costs)
+	add_executable(cutide-${program} ${program}.cu)
+	set_target_properties(cutide-${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder})
+	install(TARGETS cutide-${program} RUNTIME DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
 endforeach()
 
 # CUDA allocates every __managed__ variable of a program when it starts. In a library with a CUDA

@@ -51,7 +51,7 @@ template <typename Measure> static long median(size_t count, Measure measure)
 	return median(samples);
 }
 
-/* 0 would read as not measured. */
+/* Prints at least 1, since 0 would read as not measured. */
 static void print(const char *label, long value)
 {
 	printf(", \"%s\": %ld", label, std::max(value, 1L));
@@ -68,8 +68,7 @@ static void touch(void *buffer)
 	asm volatile("" : : "r"(buffer) : "memory");
 }
 
-/* What a pinned buffer costs over its life beyond a pageable one, whose pages are not free either.
- */
+/* How much longer it takes to allocate, touch and free a pinned buffer than a pageable one. */
 static long pin_one_gib_ns()
 {
 	auto pageable = [] {
@@ -147,7 +146,7 @@ static void measure_link(const cudaDeviceProp &properties)
 	print("pageable_d2h_bytes_per_s", median(5, [&] { return down.rate(COPY_BYTES); }));
 }
 
-/* `cutide calibrate` looks up how long the second one seems to take in a trace. */
+/* `cutide calibrate` looks up how long empty_kernel seems to take in a trace. */
 __global__ void empty_node()
 {
 }

@@ -9,13 +9,13 @@ __global__ void probe(unsigned *data)
 	data[threadIdx.x] += threadIdx.x;
 }
 
-static void check(cudaError_t error, const char *step)
+static void check(cudaError_t error, const char *action)
 {
 	if (error == cudaSuccess)
 		return;
 	int driver_version = 0;
 	cudaDriverGetVersion(&driver_version);
-	fprintf(stderr, "cannot %s: %s\n", step,
+	fprintf(stderr, "cannot %s: %s\n", action,
 		driver_version ? cudaGetErrorString(error) : "no NVIDIA driver is installed");
 	exit(1);
 }

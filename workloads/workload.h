@@ -1,6 +1,7 @@
 /*
- * What a workload is written with. To add one, write its file in memory/ or streams/, inside a
- * namespace of its own, and name it in list.h.
+ * The interface for writing a workload: a small, self-checking CUDA program that shows one way to
+ * move data. To add one, write its file in memory/ or streams/, inside a namespace of its own, and
+ * name it in list.h.
  *
  * A workload prepares its data, does the measured part in `while (measured_pass())`, checks the
  * result against the CPU, and states what it knows about one pass. Any error ends the program.
@@ -27,8 +28,9 @@ extern "C" {
 /* All data is of this type, so that the GPU's results equal the CPU's exactly. */
 typedef uint32_t word;
 
+/* One variant of a workload, with the options that it runs with. */
 struct job {
-	int variant;	  /* its place in the workload's list */
+	int variant;	  /* its index in the workload's list */
 	const char *name; /* of the variant, and so of the range around the measured part */
 	size_t bytes, n;  /* of each buffer: a multiple of 4 KiB, and the same in words */
 	int streams, repeats;
@@ -44,7 +46,7 @@ struct workload {
 	void (*run)(struct job job);
 	size_t bytes;	  /* the default --size; 0 if it has no such option */
 	size_t max_bytes; /* 0 for the general limit */
-	int streams;	  /* likewise */
+	int streams;	  /* the default --streams; 0 if it has no such option */
 	int repeats;
 	const char *judged_by; /* the lap that a faster variant shortens, if not the whole pass */
 	struct variant variants[MAX_VARIANTS];
@@ -59,19 +61,20 @@ struct workload {
 #define CHECK(call) check_cuda((call), #call)
 void check_cuda(cudaError_t error, const char *call);
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
-void check_word(size_t index, word got, word wanted);
+void check_word(size_t index, word got, word expected);
 
-/* Whether the hardware lacks something. If so the variant counts as skipped, and must return. */
+/* Returns true, and marks the variant as skipped, unless `able`. The variant must then return. */
 bool skip_unless(bool able, const char *reason);
 int device_attribute(enum cudaDeviceAttr attribute);
 
-/* True once for each repeat. Around all of them lie a range and the host's clock. */
+/* True once for each repeat. One range, and one measurement of wall time, cover all repeats. */
 bool measured_pass(void);
 int64_t now_ns(void);
 
 /*
- * Times work with CUDA events, without waiting for it. A lap runs from the start or the last lap.
- * One named "h2d", "d2h", "d2d" or "kernel" holds nothing else, and no such work is outside them.
+ * Times work with CUDA events, without waiting for it. A lap runs from the start or the last lap. A
+ * lap named "h2d", "d2h", "d2d" or "kernel" must hold only work of that kind, and all work of that
+ * kind must then be in such laps.
  */
 void stopwatch_start(cudaStream_t stream);
 void stopwatch_lap(const char *name, size_t bytes);
@@ -109,7 +112,7 @@ enum overlap {
 };
 void know_overlap(enum pair pair, enum overlap overlap);
 
-/* The GPU does one thing at a time. */
+/* States that the GPU does one thing at a time. */
 void know_serial(void);
 
 /* A figure that the workload measured, over all passes. Values of one name add up. */

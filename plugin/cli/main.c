@@ -1,3 +1,4 @@
+/* The entry point of `cutide`: picks the command, and turns its error into an exit status. */
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Tests how large the ring buffers are made on hosts of different sizes. */
 #include "plugin/cli/session/buffers.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static void test_plans(void)
 	static const struct {
 		const char *name;
 		struct buffer_room room;
-		uint64_t wanted_bytes, expected_bytes; /* 0 expected: refused */
+		uint64_t requested_bytes, expected_bytes; /* 0 expected: refused */
 	} cases[] = {
 		{ "laptop", { 8, GIB(8), GIB(16) }, 0, MIB(32) },
 		{ "many CPUs share 1 GiB", { 224, GIB(500), GIB(1000) }, 0, MIB(4) },
@@ -29,7 +30,7 @@ static void test_plans(void)
 		g_test_message("%s", cases[i].name);
 		g_autoptr(GError) error = NULL;
 		struct buffer_plan plan = { 0 };
-		bool fits = buffers_plan(cases[i].room, cases[i].wanted_bytes, &plan, &error);
+		bool fits = buffers_plan(cases[i].room, cases[i].requested_bytes, &plan, &error);
 		g_assert_cmpuint(buffers_bytes_per_cpu(plan), ==, cases[i].expected_bytes);
 		if (fits) {
 			g_assert_cmpuint(plan.subbuffers, >=, 2);

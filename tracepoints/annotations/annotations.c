@@ -1,4 +1,7 @@
-/* The functions of cutide.h. Their names are in parentheses to keep that header's macros off. */
+/*
+ * libcutide: the functions of cutide.h. Their names are in parentheses, so that the header's macros
+ * of the same names do not expand.
+ */
 #include <cutide/cutide.h>
 
 #include <errno.h>
@@ -48,7 +51,10 @@ OUT_OF_LINE struct thread *this_thread(void)
 	return &self;
 }
 
-/* Says who this thread is, so that any part of a trace stands alone, and what the trace missed. */
+/*
+ * Writes this thread's identity, which is repeated each second so that any part of a trace can be
+ * read alone. Also names the ranges whose ends were not recorded.
+ */
 OUT_OF_LINE void announce_thread(struct thread *self, uint64_t now_ns)
 {
 	self->announce_at_ns = now_ns + NS_PER_S;
@@ -97,15 +103,16 @@ static void end(struct thread *self, uint64_t id)
 	if (ENABLED(range_end)) {
 		ANNOTATE(self, range_end, .id = id);
 	} else if (id && self->lost_count < MAX_LOST) {
-		/* Should its session start again, the range must not own all later work. */
+		/* Remember it, or the range would own all later work if its session restarts. */
 		self->lost[self->lost_count++] = id;
 		self->announce_at_ns = 0;
 	}
 }
 
 /*
- * Stacks are kept from the first push that is recorded on. Pushes before it lie below every stack
- * and so need no entry: their pops find the stack empty.
+ * Makes every later push and pop reach the library, even while nothing records, so that the stacks
+ * of ranges stay right. Pushes before the first recorded one need no entry: they lie below all
+ * others, so their pops find the stack empty.
  */
 static void keep_stacks(void)
 {

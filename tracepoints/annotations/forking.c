@@ -1,8 +1,9 @@
 /*
- * LTTng-UST's threads do not survive fork(). A child that only annotates does without them. But one
- * that goes on to start CUDA loads the bridge, whose events must be registered with the daemon:
- * over a connection that its siblings share, and with no thread to hear of later sessions. So where
- * a child may do that, it connects anew, as it would with liblttng-ust-fork preloaded.
+ * Reconnects a forked child to LTTng's session daemon, where that is needed. LTTng-UST's threads do
+ * not survive fork(). A child that only annotates does without them. But one that goes on to start
+ * CUDA loads the bridge, and would register its events over a connection that its siblings share,
+ * with no thread to learn of later sessions. So where a child may do that, it connects anew, as it
+ * would with liblttng-ust-fork preloaded.
  */
 #include <link.h>
 #include <lttng/ust-fork.h>
@@ -43,7 +44,10 @@ static void in_child(void)
 		lttng_ust_after_fork_child(&signals);
 }
 
-/* Before the fork gate's, so that writers are out by the time that LTTng-UST takes its locks. */
+/*
+ * This runs before the fork gate's constructor, and so at a fork() the gate closes first: no thread
+ * is in a tracepoint when LTTng-UST takes its locks.
+ */
 __attribute__((constructor(101))) static void forking_init(void)
 {
 	const char *injection = getenv("CUDA_INJECTION64_PATH");

@@ -1,6 +1,7 @@
 /*
- * The bridge's life. The driver loads it inside cuInit(), as CUDA_INJECTION64_PATH asks. From then
- * on a thread of its own follows the LTTng sessions, flushes CUPTI and repeats the definitions.
+ * The entry point and the thread of the CUPTI bridge. The driver loads the bridge inside cuInit(),
+ * as CUDA_INJECTION64_PATH asks; that moment is "the injection". From then on the bridge's thread
+ * follows the LTTng sessions, flushes CUPTI and repeats the definitions.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -29,10 +30,10 @@
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
-/* These pass from the thread in cuInit() to the bridge's. */
-static unsigned last_enabled; /* what the sessions wanted at the last turn */
+/* The thread in cuInit() uses these first, and then only the bridge's thread does. */
+static unsigned last_enabled; /* the enabled kinds at the last poll */
 static bool devices_known, window_open;
-static bool session_seen; /* at the last repetition, some session's filter took this process */
+static bool session_seen; /* at the last repetition, a session's filter took this process */
 static uint64_t repeated_ns;
 static uint32_t starting_thread; /* while the driver's start-up is being timed */
 static uint64_t injected_ns;
@@ -47,8 +48,8 @@ static void repeat_definitions(void)
 }
 
 /*
- * CUPTI can crash the program if it first starts while a context is being set up. Only primary
- * contexts can be seen, so with none the wait must end too.
+ * Whether it is safe to start CUPTI, which can crash the program if it first starts while a context
+ * is being set up. Only primary contexts can be seen, so with none the wait ends after a timeout.
  */
 static bool contexts_have_settled(bool enabled)
 {
@@ -69,7 +70,7 @@ static void select_records(unsigned enabled, bool open, uint64_t process_start_n
 						   "began, so the first GPU work was not traced.");
 		return;
 	}
-	/* LTTng enables a session's events one by one, so only what lasts is taken as meant. */
+	/* LTTng enables a session's events one by one, so a set counts once two polls agree. */
 	bool stable = open && enabled && (injecting || enabled == last_enabled);
 	/* CUPTI takes 2 s to stop the counters of unified memory. */
 	if (duty_cycle_is_set())
@@ -85,7 +86,10 @@ static void select_records(unsigned enabled, bool open, uint64_t process_start_n
 		ending_catch_exit();
 }
 
-/* A session enables the events in all of a user's processes, even if it records only one. */
+/*
+ * The enabled kinds, or 0 if no session records this process. A session enables its events in all
+ * of a user's processes, even if its filter takes only one.
+ */
 static unsigned enabled_here(void)
 {
 	unsigned enabled = enabled_kinds();
@@ -97,7 +101,10 @@ static unsigned enabled_here(void)
 	return session_seen ? enabled : 0;
 }
 
-/* Returns how long the choice holds, unless a session changes. */
+/*
+ * Makes CUPTI trace what the sessions and the duty cycle ask for. Returns how long that stays
+ * right, unless a session changes.
+ */
 static uint64_t follow_sessions(uint64_t process_start_ns)
 {
 	unsigned enabled = enabled_here();
@@ -135,7 +142,7 @@ static void describe_devices(void)
 	}
 }
 
-/* True while the driver is still starting. */
+/* Times the driver's start-up and describes the devices. True while it is still starting. */
 static bool follow_driver(void)
 {
 	if (collection_is_waiting() || !driver_device_count())
@@ -149,7 +156,7 @@ static bool follow_driver(void)
 	return false;
 }
 
-/* Returns how long to wait for the next turn. */
+/* Returns how long to wait before the next poll. */
 static uint64_t poll_once(void)
 {
 	uint64_t began_ns = clock_now_ns();
@@ -170,7 +177,7 @@ static uint64_t poll_once(void)
 static void write_end(struct end end)
 {
 	uint64_t end_ns = clock_now_ns();
-	/* After a crash the flush may never return. */
+	/* After a crash the flush may never return, so the end is written first. */
 	if (end.kind == ENDING_SIGNAL)
 		EMIT(cutide, process_end, .time_ns = end_ns, .kind = end.kind, .code = end.code);
 	if (collection_is_unloaded() && !duty_cycle_is_set())

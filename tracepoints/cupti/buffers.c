@@ -16,7 +16,7 @@
 
 #define MIN_BUFFER_BYTES ((size_t)4 << 10)
 #define BUFFER_LIFE_NS (50 * NS_PER_MS)
-/* Work gets its record as it is launched, but a small copy can be over before that. */
+/* A watermark's margin: work gets its record at its launch, but a small copy can end sooner. */
 #define RECORD_DELAY_NS (10 * NS_PER_MS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,8 +25,8 @@ static _Atomic uint32_t own_thread;
 static _Atomic size_t latest_bytes = MIN_BUFFER_BYTES;
 
 /*
- * One unfinished record holds back its whole buffer, and a busy GPU always has one in the newest.
- * So CUPTI gets what it fills in a short time, going by how long the last buffer lasted.
+ * One unfinished record holds back its whole buffer, and on a busy GPU the newest buffer always has
+ * one. So a buffer is sized to fill in about BUFFER_LIFE_NS, judging by how long the last one took.
  */
 static size_t next_size(void)
 {
@@ -77,7 +77,7 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 		write_records(buffer, valid_size);
 	in_flight_release(buffer);
 	definitions_repeat_if_cheap(false);
-	/* A session may stop at any moment, and should then be whole up to its last buffer. */
+	/* A session may stop at any moment, and should then be complete up to its last buffer. */
 	if (buffers_are_held())
 		watermark_write(buffers_complete_until_ns(clock_now_ns()));
 	buffers_unlock();

@@ -1,4 +1,7 @@
-/* Hands CUPTI the buffers that it asks for, and writes the records of those that it returns. */
+/*
+ * CUPTI's activity buffers: the callbacks that give CUPTI an empty buffer, and that write the
+ * records of a completed one as events.
+ */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
@@ -12,13 +15,13 @@ void buffers_claim_thread(void);
 /* Rises whenever CUPTI asks for a buffer or returns one. */
 uint64_t buffers_callback_count(void);
 
-/* The size of the one that CUPTI got last. */
+/* The size of the buffer that CUPTI got last. */
 size_t buffers_latest_bytes(void);
 
-/* Whether CUPTI holds any. */
+/* Whether CUPTI holds any buffer. */
 bool buffers_are_held(void);
 
-/* All work that ended before this has been written, given that CUPTI was flushed at that time. */
+/* A time before which all finished work has been written, given a flush at `flushed_ns`. */
 uint64_t buffers_complete_until_ns(uint64_t flushed_ns);
 
 /* Writes an event if CUPTI has dropped records since the last call. */

@@ -1,4 +1,4 @@
-/* What `cutide calibrate` saved of a device, to be stored with each recording of it. */
+/* A device's calibration: the rates that `cutide calibrate` saved, to store with each recording. */
 #pragma once
 
 #include <stdint.h>

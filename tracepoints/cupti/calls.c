@@ -10,7 +10,7 @@
 #define CALL_NAME_BYTES 64
 /*
  * CUPTI counts references to its hook in each call. Enabling the call adds one, and disabling it
- * drops one, down to 0. This is more than all kinds together hold.
+ * drops one, down to 0. This number is more than all activity kinds together hold.
  */
 #define HOOK_REFERENCES 8
 
@@ -86,7 +86,7 @@ static struct api {
 	bool queries[MAX_CALLS], pinned[MAX_CALLS];
 	CUpti_CallbackId end;
 	CUpti_ActivityKind kind;
-	bool kind_enabled; /* its kind is enabled */
+	bool kind_enabled; /* as a whole, and not call by call */
 } runtime, driver;
 static CUpti_CallbackId probe_call;
 static enum call_selection selected;
@@ -132,7 +132,7 @@ void calls_init(void)
 	read_call_names(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
-/* Before CUDA 12.6 it is all or nothing, and calls_name() does the choosing. */
+/* Before CUDA 12.6 CUPTI records all calls or none, and calls_name() filters the records. */
 static CUptiResult switch_kinds(bool on)
 {
 	__typeof__(cupti.ActivityEnable) set = on ? cupti.ActivityEnable : cupti.ActivityDisable;
@@ -155,7 +155,7 @@ static bool is_selected(const struct api *api, CUpti_CallbackId id, enum call_se
 /*
  * Calls that are enabled one by one give records only if that was done during the injection. Later,
  * the whole kind must be enabled and the other calls disabled. Succeeds if any call can be enabled:
- * CUPTI has names for calls that are gone, and refuses those.
+ * CUPTI still has names for calls that were removed from CUDA, and refuses those.
  */
 static CUptiResult choose(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set,
 			  enum call_selection selection, bool injecting)

@@ -1,15 +1,21 @@
-/* The runtime and driver calls that are traced. The rest, mostly queries, would swamp a trace. */
+/*
+ * The choice of the CUDA runtime and driver calls that CUPTI records, and the hooks that it keeps
+ * in them. The other calls, mostly queries, would swamp a trace.
+ */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
 
-/* Learns the loaded library's numbers for them. Must come first. */
+/* Reads the loaded CUPTI's numbers for the calls. Must come first. */
 void calls_init(void);
 
-/* Nearly any runtime call may create the first context, so they are needed until then. */
+/*
+ * Each includes the one before. The last adds all runtime calls but the queries: nearly any may
+ * create the first context, so they are recorded until that exists.
+ */
 enum call_selection {
 	CALLS_NONE,
-	CALLS_PROBE, /* only DRIVER_PROBE_CALL, and only if CUPTI can choose */
+	CALLS_PROBE, /* only DRIVER_PROBE_CALL, and only if single calls can be enabled */
 	CALLS_TRACED,
 	CALLS_TRACED_AND_RUNTIME
 };
@@ -20,29 +26,31 @@ CUptiResult calls_select(enum call_selection selection, bool injecting);
 enum call_selection calls_selected(void);
 
 /*
- * The kinds for waits, events and calls hook every call, with or without a record. This takes CUPTI
- * out of the most frequent queries again. Only during the injection: see below.
+ * Enabling the activity kinds for waits, events or calls makes CUPTI hook every call, whether or
+ * not it records it. This removes the hooks from the most frequent queries. It is safe only during
+ * the injection: see calls_pin_hooks().
  */
 void calls_unhook_queries(void);
 
 /* Where CUPTI may have hooks. Each includes the one before. */
 enum call_hooks {
 	HOOKS_NONE,
-	HOOKS_DRIVER, /* but for its queries; all that the kinds for GPU work need */
+	HOOKS_DRIVER, /* in driver calls but the queries; enough for GPU work */
 	HOOKS_BUT_QUERIES,
 	HOOKS_ALL
 };
 
 /*
- * Keeps the hooks in place for good, whatever is disabled later. If one goes while a thread is in
- * its call, CUPTI takes all that thread's later calls as nested in it, and gives their work its id.
+ * Keeps the hooks in place for good, whatever is disabled later. If a hook is removed while a
+ * thread is inside its call, CUPTI treats all that thread's later calls as nested in that one, and
+ * gives their work its correlation id.
  */
 void calls_pin_hooks(enum call_hooks hooks);
 
-/* Another tool has made its own choice. */
+/* Forgets the selection, without calling CUPTI. For when another tool has taken CUPTI over. */
 void calls_reset(void);
 
-/* Whether DRIVER_PROBE_CALL is among them. */
+/* Whether CUPTI records DRIVER_PROBE_CALL. */
 bool calls_include_probe(void);
 
 /* The name of a record's call as a program spells it; NULL if it is not one that we trace. */

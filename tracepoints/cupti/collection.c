@@ -20,7 +20,7 @@ static enum {
 	OFF,
 	ON,
 	DRAINING, /* off, but a running kernel still holds a buffer back */
-	YIELDED,  /* to another tool, until tracing is next asked for */
+	YIELDED,  /* to another tool, until tracing is off and asked for again */
 	FAILED
 } state;
 static bool ever_on, before_context;
@@ -36,7 +36,7 @@ static void give_up(const char *what, CUptiResult result)
 			     : "`cutide doctor` may tell why");
 }
 
-/* The kinds stay as they are: switching them off would silence the other tool as well. */
+/* Gives way to another tool. The kinds stay enabled: disabling them would silence that tool too. */
 static void yield(void)
 {
 	state = YIELDED;
@@ -57,7 +57,10 @@ static void CUPTIAPI ignore_callback(void *user, CUpti_CallbackDomain domain, CU
 	(void)user, (void)domain, (void)id, (void)data;
 }
 
-/* Profilers take CUPTI's one subscription. We only try it: to keep it would shut them out. */
+/*
+ * Whether another tool holds CUPTI's one subscription, as profilers do. We subscribe only for a
+ * moment, since keeping it would shut them out.
+ */
 static bool is_subscribed(void)
 {
 	CUpti_SubscriberHandle subscriber;
@@ -68,8 +71,9 @@ static bool is_subscribed(void)
 }
 
 /*
- * With a buffer for each thread, a flush from our thread can take one from under a thread that is
- * adding a record to it, and that thread then crashes. Only a refusal the first time matters.
+ * Makes all threads share one buffer. With one for each thread, a flush from our thread can take a
+ * buffer away while its thread adds a record, and that thread then crashes. Once CUPTI has accepted
+ * the setting, a later refusal does not matter.
  */
 static CUptiResult share_buffers(void)
 {
@@ -83,7 +87,7 @@ static CUptiResult share_buffers(void)
 	return shared ? CUPTI_SUCCESS : result;
 }
 
-/* Each time, since another tool may have had CUPTI meanwhile. */
+/* Configures CUPTI. This is done at each start, since another tool may have had it meanwhile. */
 static CUptiResult take_cupti(void)
 {
 	buffers_lock();
@@ -92,7 +96,7 @@ static CUptiResult take_cupti(void)
 	CUptiResult result = share_buffers();
 	if (result != CUPTI_SUCCESS)
 		return result;
-	/* Else each turn of a loop that polls an event or a stream would be a record. */
+	/* Otherwise each poll of an event or a stream would be a record. */
 	if (cupti.ActivityEnableAllSyncRecords)
 		cupti.ActivityEnableAllSyncRecords(0);
 	result = cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
@@ -125,7 +129,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		give_up("to start", result);
 		return;
 	}
-	/* Paging borrows buffers between sessions, and another tool may have got those. */
+	/* Unified memory takes buffers between sessions too, and another tool may have got them. */
 	if (state == OFF && ever_on) {
 		cupti.ActivityFlushAll(0);
 		in_flight_abandon();
@@ -141,10 +145,10 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 }
 
 /*
- * CUPTI does not tell a tool that it has been replaced. But records of our own must soon make it
- * ask for a buffer, even while a long kernel holds every other one back. Asking so spares most
- * tries of the subscription, each of which could refuse it to a tool that starts at that very
- * moment.
+ * CUPTI does not tell a tool that another has replaced its buffer callbacks. So this makes enough
+ * probe calls to fill a buffer, and sees whether CUPTI asks us for the next; it does so even while
+ * a long kernel holds all other buffers back. That spares most tests of the subscription, each of
+ * which could deny it to a tool that starts at that very moment.
  */
 static bool cupti_uses_our_buffers(void)
 {
@@ -157,12 +161,12 @@ static bool cupti_uses_our_buffers(void)
 	return false;
 }
 
-/* Silence alone is no proof: CUPTI sometimes does not answer just after it was switched on. */
+/* A failed probe is no proof: just after it is switched on, CUPTI sometimes asks for no buffer. */
 static void check_for_other_tool(void)
 {
 	if (state == ON && !kinds_are_waiting() && !cupti_uses_our_buffers() && is_subscribed())
 		yield();
-	/* No session misses what is still out, and our flushes would disturb the other tool. */
+	/* No session needs the buffers in flight, and our flushes would disturb the other tool. */
 	if (state == DRAINING && is_subscribed()) {
 		in_flight_abandon();
 		state = OFF;
@@ -253,7 +257,7 @@ void collection_flush(void)
 {
 	if (buffers_callback_count() == callbacks_at_flush)
 		check_for_other_tool();
-	/* Unforced, or a running kernel would be handed over without times and never again. */
+	/* Not forced: that would deliver a running kernel without its times, and never again. */
 	flush(false);
 	if (state == ON || state == DRAINING)
 		unfinished_report();

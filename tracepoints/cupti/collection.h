@@ -1,6 +1,7 @@
 /*
- * Turns CUPTI on and off, and shares it with other tools. Once it has failed, all of these do
- * nothing. One thread at a time may call, and never from a callback of CUPTI's.
+ * The state machine of CUPTI's activity collection: loads CUPTI, turns it on and off, flushes it,
+ * and gives way to other tools. After a failure all these functions do nothing. One thread at a
+ * time may call, and never from a CUPTI callback.
  */
 #pragma once
 
@@ -8,25 +9,28 @@
 #include <stdint.h>
 
 /*
- * Traces what is wanted, which may be nothing. CUPTI is not touched before anything is. Warns if it
- * cannot be used. `process_start_ns` is the start of the process if CUDA has done nothing yet, else
- * 0.
+ * Traces the `enabled` kinds (see enabled.h), which may be none. CUPTI is not loaded before some
+ * are. Warns if it cannot be used. `process_start_ns` is 0 unless CUDA has done nothing yet, so
+ * that tracing covers the process from its start.
  */
 void collection_select(unsigned enabled, uint64_t process_start_ns);
 
-/* Starts CUPTI as for what is wanted, but traces nothing yet. Only during the injection. */
+/*
+ * Starts CUPTI for those kinds and turns them off again, for a duty cycle whose first window is
+ * still to come. Only during the injection.
+ */
 void collection_prepare(unsigned enabled);
 
-/* Whether CUPTI has yet to be touched. */
+/* Whether CUPTI has yet to be loaded. */
 bool collection_is_unloaded(void);
 
 /* Whether CUPTI can never be used in this process. */
 bool collection_has_failed(void);
 
-/* Whether a part that needs an initialised driver is still to start; tries it if so. */
+/* Tries to start unified memory's counters, if due. True while they still wait for the driver. */
 bool collection_is_waiting(void);
 
-/* Writes the records that are complete, and looks out for another tool. For the bridge's thread. */
+/* Writes the complete records, and checks if another tool took CUPTI. For the bridge's thread. */
 void collection_flush(void);
 
 /* Writes all that is left. Work that is still running loses its times. */

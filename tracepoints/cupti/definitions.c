@@ -14,10 +14,10 @@
 #define NAME_BUCKETS 4096
 #define MAX_DEVICES 64
 #define MAX_CONTEXTS 1024
-/* CUPTI does not say when a stream ends, so the least recently used of a set makes room. */
+/* Streams are kept in a set-associative cache, since CUPTI does not say when one is destroyed. */
 #define STREAM_SETS 1024
 #define STREAM_WAYS 4
-/* What repeating may add to a trace: for each kernel or copy, and for each flush that had any. */
+/* What early repetitions may add to a trace: for each kernel or copy, and each flush with any. */
 #define BYTES_PER_USE 4
 #define BYTES_PER_FLUSH 4096
 /* About the size of a definition, less its texts. */
@@ -31,7 +31,7 @@ struct name {
 };
 
 struct stream {
-	uint64_t used_in; /* the period of its last use; 0 if it had none */
+	uint64_t used_in; /* the `repetition` at its last use; 0 if it had none */
 	uint32_t id, device;
 	int32_t priority;
 	uint8_t kind;
@@ -44,9 +44,9 @@ static struct device_info devices[MAX_DEVICES];
 static uint64_t calibrations[MAX_DEVICES][CALIBRATION_COUNT];
 static size_t device_count;
 static uint32_t context_devices[MAX_CONTEXTS];
-/* Counts repetitions, from where "the period before" is not 0. */
+/* Counts repetitions. It starts at 2, so that the one before differs from 0, which means unused. */
 static uint64_t repetition = 2;
-static size_t repeated_bytes, stream_uses; /* at the last repetition, roughly; and since */
+static size_t repeated_bytes, stream_uses; /* by the last repetition, roughly; and since then */
 static struct utsname machine;
 static char rank[32];
 
@@ -55,7 +55,7 @@ uint64_t definitions_use_name(const char *name)
 	static struct name_buffer buffer;
 	const char *text = name_for_event(name, &buffer);
 	size_t length = strlen(text);
-	/* Of the whole name, so that two that differ only past the cut stay apart. */
+	/* Hash the whole name, so that two that differ only past the cut stay apart. */
 	uint64_t id = text == buffer.text ? name_hash(name, strlen(name)) : name_hash(text, length);
 
 	struct name **bucket = &names[id % NAME_BUCKETS];
@@ -119,7 +119,7 @@ void definitions_add_device(const struct device_info *device)
 	emit_calibration(device_count++);
 }
 
-/* Empty places go first, then streams that were never used, the oldest first. */
+/* The order of eviction: empty entries, unused streams by age, then the least recently used. */
 static bool is_staler(const struct stream *a, const struct stream *b)
 {
 	return a->used_in != b->used_in ? a->used_in < b->used_in : a->id < b->id;

@@ -1,7 +1,8 @@
 /*
- * The events that give meaning to ids: process, devices, streams and names. Whatever is in use is
- * defined both before its use and at the next repetition, so that any stretch of a trace over a
- * second stands alone. Memory is bounded. All functions need the caller's lock.
+ * Definitions: the events that say what the ids in other events stand for (process, devices,
+ * streams and names). Whatever is in use is defined both before its use and at the next repetition,
+ * so that any stretch of a trace longer than a second can be read alone. Memory is bounded. The
+ * caller must hold buffers_lock().
  */
 #pragma once
 
@@ -22,14 +23,17 @@ void definitions_use_stream(uint32_t stream, uint32_t device);
 void definitions_add_context(uint32_t context, uint32_t device);
 uint32_t definitions_device_of(uint32_t context);
 
-/* False if the filters of all sessions refused it: they record other processes. */
+/*
+ * Writes the definition of the process. False if the filters of all sessions refused that event,
+ * which means that they record other processes.
+ */
 bool definitions_repeat_process(void);
 
-/* The same, with all that was used since the last time. Forgets the other names. */
+/* The same, and also defines all that was used since the last repetition. Forgets unused names. */
 bool definitions_repeat(void);
 
 /*
- * The same, if it adds little to what was written since. A ring buffer under a flood of launches
- * holds far less than a second, and a rotated chunk may be as short.
+ * Repeats the definitions early if that adds little to what was written since the last time. Under
+ * a flood of launches a ring buffer holds far less than a second, and so may a rotated chunk.
  */
 void definitions_repeat_if_cheap(bool flushed);

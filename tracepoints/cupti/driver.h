@@ -1,9 +1,9 @@
-/* What the bridge asks the CUDA driver that loaded it. No call creates or needs a context. */
+/* The bridge's queries of the CUDA driver that loaded it. None creates or needs a context. */
 #pragma once
 
 #include "tracepoints/cupti/device_info.h"
 
-/* A call that does nothing and that driver_major() makes, so that CUPTI writes a record. */
+/* The harmless call that driver_major() makes. It serves to make CUPTI write a record. */
 #define DRIVER_PROBE_CALL "cuDriverGetVersion"
 
 /* Must come first. */

@@ -12,7 +12,7 @@
 static char setting[64];
 static uint64_t on_ns, period_ns; /* both 0 if the setting is wrong */
 
-/* As the command line reads "1.5s", whatever the program's locale. 0 if it is no duration. */
+/* Reads "1.5s" as the command does, whatever the program's locale. 0 if it is no duration. */
 static uint64_t parse_duration(const char *text, const char *end)
 {
 	static const struct {

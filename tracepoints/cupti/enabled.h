@@ -1,4 +1,4 @@
-/* What the LTTng sessions record, and so what CUPTI is asked for. */
+/* The enabled kinds: a bit for each kind of event that a session records, and so CUPTI must. */
 #pragma once
 
 enum {

@@ -10,7 +10,7 @@
 #include "tracepoints/cupti/buffers.h"
 #include "tracepoints/process/clock.h"
 
-/* How long an exit waits for a last flush that makes no progress, and a crash for any. */
+/* How long an exit waits for a last flush that makes no progress, and a crash waits in all. */
 #define EXIT_TIMEOUT_NS (5 * NS_PER_S)
 #define CRASH_TIMEOUT_NS NS_PER_S
 #define POLL_NS 200000
@@ -31,7 +31,7 @@ static bool await(const atomic_bool *done, uint64_t timeout_ns)
 	return *done;
 }
 
-/* Another thread crashed first, and would by now have ended the process but for us. */
+/* Another thread crashed first, and our handler delays it. Its signal must end the process. */
 static void await_death(void)
 {
 	static const atomic_bool never;
@@ -67,7 +67,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 		}
 	}
 	signal(number, SIG_DFL);
-	/* A fault comes again by itself, and so reaches a core dump unchanged. */
+	/* A real fault recurs when the handler returns, and so reaches a core dump unchanged. */
 	if (!info || info->si_code <= 0 || number == SIGBUS)
 		raise(number);
 	errno = saved_errno;
@@ -89,7 +89,7 @@ void ending_catch_crashes(bool on)
 	const struct sigaction plain = { .sa_handler = SIG_DFL };
 	const struct sigaction ours = { .sa_sigaction = on_crash,
 					.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
-	/* The first process of a container survives a signal that is merely sent to it. */
+	/* Not in process 1 of a container, which would survive the signal that we raise. */
 	for (size_t i = 0; owner != 1 && i < sizeof crash_signals / sizeof *crash_signals; i++) {
 		struct sigaction current;
 		if (sigaction(crash_signals[i], NULL, &current) == 0 &&
@@ -112,7 +112,9 @@ bool ending_await(uint64_t duration_ns, struct end *end)
 
 	*end = crash_signal ? (struct end){ ENDING_SIGNAL, (uint8_t)crash_signal }
 			    : (struct end){ ENDING_EXIT, (uint8_t)exit_status };
-	/* Should the wreck make this thread fault too, the first signal must be the one that kills.
+	/*
+	 * If the damage makes this thread fault too, our handler must run, so that the first signal
+	 * is still the one that kills.
 	 */
 	sigset_t faults;
 	sigemptyset(&faults);

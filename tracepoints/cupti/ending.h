@@ -1,6 +1,7 @@
 /*
- * Learns that the process is ending, and holds it until the bridge's thread has written the last
- * records. That is left to that thread, because the one that ends may be inside CUPTI or malloc().
+ * The end of the traced process: catches its exit or crash, and holds it up until the bridge's
+ * thread has written the last records. The thread that ends the process cannot write them, because
+ * it may be inside CUPTI or malloc().
  */
 #pragma once
 
@@ -17,16 +18,19 @@ struct end {
 /* Must come first. */
 void ending_init(void);
 
-/* Exit handlers run last first. Call this after each library whose own must come after ours. */
+/*
+ * Registers our exit handler. Handlers run in reverse order, so call this again after loading a
+ * library whose own handler must run after ours.
+ */
 void ending_catch_exit(void);
 
 /*
- * Whether to catch the signals of a crash, of which the process then dies as it would have. A
- * signal that the program handles or ignores is left alone, and so is any that asks it to stop.
+ * Sets whether to catch the signals of a crash, of which the process then still dies. A signal that
+ * the program handles or ignores is left alone, and so are SIGTERM and its like.
  */
 void ending_catch_crashes(bool on);
 
-/* For the bridge's thread: sleeps, unless the process is ending or begins to. */
+/* For the bridge's thread: sleeps that long. Returns true, at once, if the process is ending. */
 bool ending_await(uint64_t duration_ns, struct end *end);
 
 /* Lets the process end, now or whenever it wants to. */

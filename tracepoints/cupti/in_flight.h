@@ -1,4 +1,4 @@
-/* The buffers that CUPTI holds: it has each from its request until it completes it. Any thread. */
+/* The in-flight buffers: those that CUPTI has requested and not completed. Any thread may call. */
 #pragma once
 
 #include <stddef.h>
@@ -15,10 +15,10 @@ struct in_flight_buffer {
 /* NULL if CUPTI holds too much already; it then drops records, and counts them. */
 uint8_t *in_flight_allocate(size_t bytes);
 
-/* Ignores a buffer that is not on loan: that of a tool that had CUPTI before us. */
+/* Ignores a buffer that is not ours, such as one from a tool that had CUPTI before us. */
 void in_flight_release(uint8_t *buffer);
 
-/* Gives up on all of them, since another tool has taken CUPTI and will get them. */
+/* Forgets all of them without freeing any, since another tool has taken CUPTI and will get them. */
 void in_flight_abandon(void);
 
 /* Copies the oldest, in order, and returns how many. Their buffers may be freed at any moment. */

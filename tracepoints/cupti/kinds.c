@@ -12,7 +12,7 @@ static const struct kind {
 	const char *name;
 	unsigned needed_by;
 	bool essential;
-	bool dumped; /* describes objects, which a late start must have listed */
+	bool dumped; /* a late start must list the objects that exist already */
 	bool pins;   /* see pin_work_hooks() */
 } kinds[] = {
 	/* The plain kernel kind would run kernels one at a time. */
@@ -51,10 +51,11 @@ static CUptiResult enable(const struct kind *kind)
 }
 
 /*
- * CUPTI has hooks deeper in the driver too, around each launch, copy and memset. If they go while a
- * thread is between them, its later kernels get no records. A kind that is enabled beside a context
- * keeps its hooks for good, and two kinds have all of these. They are switched and switched back
- * while the others still hold the hooks of a launch.
+ * CUPTI also has hooks deeper in the driver, around each launch, copy and memset. If they are
+ * removed while a thread is between them, its later kernels get no records. But a kind that is
+ * enabled while a context exists keeps its hooks for good, and the two kinds marked `pins` together
+ * have all of these hooks. So those two are toggled here, while the other kinds still hold the
+ * hooks of a launch in place.
  */
 static void pin_work_hooks(void)
 {
@@ -73,7 +74,7 @@ static enum call_selection calls_for(unsigned enabled, enum phase phase)
 {
 	if (enabled & ENABLED_CALLS)
 		return phase == PHASE_RUNNING ? CALLS_TRACED : CALLS_TRACED_AND_RUNTIME;
-	/* To enable even one call late would hook them all, for good. */
+	/* Enabling even one call after the injection would hook all calls, for good. */
 	bool cheap = phase == PHASE_INJECTION || calls_selected() != CALLS_NONE;
 	return enabled && cheap ? CALLS_PROBE : CALLS_NONE;
 }
@@ -125,7 +126,7 @@ void kinds_reset(void)
 
 static CUptiResult enable_unified(void)
 {
-	/* The last comes last because only some machines with several GPUs have it. */
+	/* DTOD is last so that it can be left out: only some machines with several GPUs have it. */
 	static const CUpti_ActivityUnifiedMemoryCounterKind counters[] = {
 		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
 		CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,

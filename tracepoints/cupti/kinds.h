@@ -1,23 +1,23 @@
-/* Which kinds of record CUPTI writes. For collection.c alone. */
+/* The activity kinds: which kinds of record CUPTI writes. Only collection.c uses this. */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
 
 enum phase {
 	PHASE_INJECTION,      /* inside the first cuInit() */
-	PHASE_BEFORE_CONTEXT, /* with calls traced ever since */
+	PHASE_BEFORE_CONTEXT, /* no context yet, and calls traced since the injection */
 	PHASE_RUNNING
 };
 
 /*
- * Turns on what `enabled` needs and turns off the rest. Returns NULL, or what CUPTI refused of the
- * essentials, with its answer. The counters of unified memory stay on: CUPTI takes 2 s to stop
- * them, in which no session could be served.
+ * Turns on the activity kinds that `enabled` needs, and turns off the rest. Returns NULL, or the
+ * name of an essential kind that CUPTI refused, with its answer in `result`. The counters of
+ * unified memory stay on: CUPTI takes 2 s to stop them, in which no session could be served.
  */
 const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result);
 
-/* Another tool has made its own choice. */
+/* Forgets the selection, without calling CUPTI. For when another tool has taken CUPTI over. */
 void kinds_reset(void);
 
-/* Whether unified memory, which needs an initialised driver, is still to start; tries it if so. */
+/* Tries to start unified memory's counters, if due. True while they still wait for the driver. */
 bool kinds_are_waiting(void);

@@ -1,7 +1,7 @@
 /*
- * CUPTI's records as the bridge reads them. Within CUDA 12 and 13 a record only grows at its end,
- * so each is read through its oldest form, which the headers of all those releases declare. A
- * `*_12_8` form may be read only if the loaded library is that new.
+ * The layouts of CUPTI's activity records. Within CUDA 12 and 13 a record only grows at its end, so
+ * each is read through its oldest form, which the headers of all those releases declare. A `*_12_8`
+ * form may be read only if the loaded library is that new.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The libcupti that the bridge is bound to. Its version, not our headers', decides the layouts. */
+/* The loaded libcupti: its functions, and its version, which decides the layouts of records. */
 #pragma once
 
 #include <cupti_activity.h>

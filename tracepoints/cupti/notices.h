@@ -1,9 +1,9 @@
-/* What the bridge has to say about its own limits. Any thread may call. */
+/* Notices: messages in the trace that say what the bridge could not record. Any thread may call. */
 #pragma once
 
 #include "tracepoints/events/enums.h"
 
-/* Writes a notice, which is then repeated with the definitions. A format counts only once. */
+/* Writes a notice, and repeats it with the definitions. A format that it has seen is ignored. */
 __attribute__((format(printf, 2, 3))) void notices_add(enum notice_kind kind, const char *format,
 						       ...);
 
@@ -13,5 +13,5 @@ __attribute__((format(printf, 2, 3))) void notices_warn(enum notice_kind kind, c
 
 void notices_repeat(void);
 
-/* A later session hears only of those that are added again. */
+/* Stops repeating them, so that a later session gets only those that are added again. */
 void notices_expire(void);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-/* Transfers of one bit a second on a lane, and the share of the bits that the line code leaves. */
+/* For each PCIe generation: its signalling rate, and the share of the bits that carry data. */
 static const struct {
 	uint64_t megatransfers, data_bits, coded_bits;
 } generations[] = {
@@ -11,7 +11,7 @@ static const struct {
 	{ 32000, 128, 130 }, { 64000, 242, 256 }, { 128000, 242, 256 },
 };
 
-static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *lanes)
+static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *width)
 {
 	/* It stays loaded: the program may be using it too. */
 	void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
@@ -23,27 +23,27 @@ static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *lanes)
 	/* These two give the best that the card and its slot can do together. */
 	int (*get_generation)(void *, unsigned *) =
 		dlsym(nvml, "nvmlDeviceGetMaxPcieLinkGeneration");
-	int (*get_lanes)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
+	int (*get_width)(void *, unsigned *) = dlsym(nvml, "nvmlDeviceGetMaxPcieLinkWidth");
 	int (*shut_down)(void) = dlsym(nvml, "nvmlShutdown");
-	if (!init || !find || !get_generation || !get_lanes || !shut_down || init() != 0)
+	if (!init || !find || !get_generation || !get_width || !shut_down || init() != 0)
 		return false;
 
 	void *device = NULL;
 	bool known = find(bus_id, &device) == 0 && get_generation(device, generation) == 0 &&
-		     get_lanes(device, lanes) == 0;
+		     get_width(device, width) == 0;
 	shut_down();
 	return known;
 }
 
 void pcie_link_describe(const char *bus_id, struct device_info *device)
 {
-	unsigned generation = 0, lanes = 0;
-	if (!ask_nvml(bus_id, &generation, &lanes) || !generation || !lanes)
+	unsigned generation = 0, width = 0;
+	if (!ask_nvml(bus_id, &generation, &width) || !generation || !width)
 		return;
-	snprintf(device->link, sizeof device->link, "PCIe %u.0 x%u", generation, lanes);
+	snprintf(device->link, sizeof device->link, "PCIe %u.0 x%u", generation, width);
 	if (generation > sizeof generations / sizeof *generations)
 		return;
 	const __typeof__(*generations) *rate = &generations[generation - 1];
 	device->fields.link_bytes_per_s =
-		rate->megatransfers * 1000000 * lanes * rate->data_bits / rate->coded_bits / 8;
+		rate->megatransfers * 1000000 * width * rate->data_bits / rate->coded_bits / 8;
 }

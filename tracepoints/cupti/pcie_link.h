@@ -1,4 +1,4 @@
-/* The PCIe link of a GPU at its best. An idle link slows down, so its present rate says little. */
+/* The highest rate of a GPU's PCIe link. An idle link slows down, so its current rate misleads. */
 #pragma once
 
 #include "tracepoints/cupti/device_info.h"

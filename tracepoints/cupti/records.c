@@ -11,7 +11,7 @@
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
 
-/* Outside a graph, no call launches as many. */
+/* Outside a graph, no single call launches this many kernels. */
 #define IMPLAUSIBLE_KERNELS 100
 
 /* Each table gives 0, which is "unknown", for a value that it lacks. */
@@ -94,10 +94,10 @@ static struct gpu_work note_work(uint32_t context, struct times times, struct gp
 	return work;
 }
 
-/* See calls_pin_hooks(). Another tool can have caused it too. */
+/* Detects a stuck correlation id; see calls_pin_hooks(). Another tool can cause that too. */
 static void check_correlation(const struct gpu_work *kernel)
 {
-	/* Kernels of other threads may come in between. */
+	/* `suspect` came twice in a row. Kernels of other threads may come between its uses. */
 	static uint32_t latest, suspect, kernels;
 	uint32_t id = kernel->correlation;
 	if (!id || kernel->graph)
@@ -235,7 +235,7 @@ static void emit_fault(struct times times, uint32_t device, enum fault_side side
 
 static void emit_unified(const UnifiedRecord *record)
 {
-	/* These counters run on between sessions. */
+	/* These counters stay on between sessions, so drop the records from those times. */
 	uint64_t start_ns = timestamps_convert(record->start, record->start).start_ns;
 	if (start_ns && !watermark_covers(start_ns))
 		return;

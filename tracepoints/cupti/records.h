@@ -1,10 +1,7 @@
-/* Writes CUPTI's records as events. */
+/* The translation of CUPTI's activity records into LTTng events. */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
 
-/*
- * Ignores a kind that it does not know, and what `own_thread`, the bridge's, did on the host. Needs
- * the lock that guards the definitions and the timestamps.
- */
+/* Ignores unknown kinds, and the overheads of `own_thread`, the bridge's. Needs buffers_lock(). */
 void records_emit(const CUpti_Activity *record, uint32_t own_thread);

@@ -21,7 +21,7 @@ void startup_note_context(uint32_t correlation)
 	pending[contexts++ % MAX_PENDING] = (struct creation){ correlation, 0 };
 }
 
-/* CUPTI sets up its own resources as the last part of a creation. */
+/* CUPTI sets up its own resources last, so the context is ready when that overhead ends. */
 void startup_note_overhead(const CUpti_ActivityOverhead *record)
 {
 	if (contexts && record->overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE)
@@ -36,7 +36,7 @@ void startup_note_call(const CUpti_ActivityAPI *record)
 			continue;
 		creation->correlation = 0;
 		over = true;
-		/* The rest of the call is its own work, such as pinning memory. */
+		/* What the call does after that is its own work, such as pinning memory. */
 		bool ready = creation->ready > record->start && creation->ready < record->end;
 		struct times times =
 			timestamps_convert(record->start, ready ? creation->ready : record->end);

@@ -1,7 +1,8 @@
 /*
- * Times the creation of contexts. The runtime creates one inside whichever call first needs it, and
- * CUPTI has no record of that. But a context's legacy stream bears the correlation id of that call,
- * whose own record follows. The notes need the lock that guards the timestamps.
+ * The timing of context creation, which is CUDA's start-up. The runtime creates a context inside
+ * whichever call first needs it, and CUPTI has no record of that. But the record of the context's
+ * legacy stream has the correlation id of that call, whose own record follows. The caller of a
+ * startup_note_*() must hold buffers_lock().
  */
 #pragma once
 

@@ -1,8 +1,8 @@
-/* The names that the system has for the threads that call CUDA. Needs the caller's lock. */
+/* The system's names of the threads that call CUDA. The caller must hold buffers_lock(). */
 #pragma once
 
 #include <stdint.h>
 
-/* Defines the thread's name, if it has one of its own, once between two threads_reset(). */
+/* Writes the thread's name, unless that is the process's, or was written since threads_reset(). */
 void threads_use(uint32_t thread);
 void threads_reset(void);

@@ -21,7 +21,7 @@ static uint64_t read_real_time(void)
 	return clock_read_ns(CLOCK_REALTIME);
 }
 
-/* Of a few tries, the one that was least interrupted. */
+/* Measures the offset a few times, and keeps the try that was least interrupted. */
 static uint64_t measure_offset(uint64_t *error_ns)
 {
 	uint64_t best_ns = 0;
@@ -45,7 +45,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
 
 void timestamps_init(void)
 {
-	/* Under WSL, CUPTI's own clock drifts against the trace's. */
+	/* Under WSL, CUPTI uses another clock, which drifts against the trace's. */
 	uint64_t cupti_ns = 0;
 	if (cupti.GetTimestamp(&cupti_ns) == CUPTI_SUCCESS &&
 	    distance(cupti_ns, read_real_time()) > 60 * NS_PER_S)

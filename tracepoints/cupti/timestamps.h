@@ -1,7 +1,8 @@
 /*
- * Turns CUPTI's times into the trace's. CUPTI stays on its own clock, CLOCK_REALTIME, because a
- * timestamp callback zeroes kernel times in some releases and would outlast us into another tool's
- * session. The two clocks tick alike, so one offset serves until the system clock is set.
+ * The conversion of CUPTI's timestamps to the trace's clock. CUPTI stays on its own clock,
+ * CLOCK_REALTIME, because a timestamp callback zeroes kernel times in some releases, and would stay
+ * registered when another tool takes over. The two clocks tick at the same rate, so one offset
+ * serves until the system clock is set.
  */
 #pragma once
 #include <stdbool.h>
@@ -18,8 +19,8 @@ struct times {
 /* Call before any kind of record is enabled. */
 void timestamps_init(void);
 
-/* Call before converting a batch. This and the conversion need the caller's lock. */
+/* Call before converting a buffer. This and the conversion need buffers_lock(). */
 void timestamps_update(void);
 
-/* 0/0 if the start is 0, or if either is no time in the life of this process. */
+/* Gives 0/0 if either time is 0, or lies outside the life of this process. */
 struct times timestamps_convert(uint64_t start, uint64_t end);

@@ -13,24 +13,24 @@
 #define SCAN_PERIOD_NS (250 * NS_PER_MS)
 #define MAX_BUFFERS 16
 #define MAX_DEVICES 16
-/* A record that begins near the end of a copy may be read past it. */
+/* Padding for the copy of a buffer, since a record that begins near its end may be read past it. */
 #define LARGEST_RECORD_BYTES 1024
 /* CUPTI sets this bit in the kind of a record that it has yet to complete. */
 #define PENDING UINT32_C(0x80000000)
 
 /*
- * CUPTI completes records in the order of issue, so those behind the first pending one may be of
- * work that has long finished. Only the first of each device says anything.
+ * The earliest pending record of each device. CUPTI completes records in the order of issue, so the
+ * later pending ones may be of work that has long finished.
  */
 struct pending_by_device {
 	struct pending_work {
-		struct cutide_unfinished work; /* from the first look to the latest */
+		struct cutide_unfinished work; /* from the first scan to the latest */
 		uint64_t graph_node;
 		const char *name; /* CUPTI's; NULL for a copy or a memset */
 	} of[MAX_DEVICES];
 };
 
-/* Through the kernel, so that memory which was freed meanwhile gives an error and no fault. */
+/* Copies by a system call, so that memory which was freed meanwhile gives an error and no crash. */
 static size_t copy_safely(void *to, const void *from, size_t bytes)
 {
 	ssize_t copied = process_vm_readv(getpid(), &(struct iovec){ to, bytes }, 1,
@@ -62,7 +62,7 @@ static void scan_buffer(struct in_flight_buffer held, uint32_t *copy, uint64_t n
 			struct pending_by_device *seen)
 {
 	size_t bytes = copy_safely(copy, held.buffer, held.bytes);
-	/* Else CUPTI would not read on. Records begin at multiples of 8 bytes. */
+	/* Clear the PENDING bits, at which CUPTI stops reading. Records are aligned to 8 bytes. */
 	for (size_t i = 0; i < bytes / sizeof *copy; i += 2)
 		if ((copy[i] ^ PENDING) < CUPTI_ACTIVITY_KIND_COUNT)
 			copy[i] ^= PENDING;

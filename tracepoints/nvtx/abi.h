@@ -12,7 +12,7 @@ enum {
 	NVTX_MODULE_DOMAINS = 5
 };
 
-/* The places of the core module's functions. */
+/* The indexes of the core module's functions. */
 enum {
 	NVTX_MARK_EX = 1,
 	NVTX_MARK_A,
@@ -29,7 +29,7 @@ enum {
 	NVTX_NAME_THREAD_W,
 };
 
-/* The places of the functions that take a domain. */
+/* The indexes of the functions that take a domain. */
 enum {
 	NVTX_DOMAIN_MARK = 1,
 	NVTX_DOMAIN_START,
@@ -60,6 +60,6 @@ typedef void (*NvtxFunction)(void);
 
 struct nvtx_callbacks {
 	size_t size;
-	/* Gives the addresses of a module's function pointers, and the last place among them. */
+	/* Gives the addresses of a module's function pointers, and the highest index among them. */
 	int (*get_module)(int module, NvtxFunction ***slots, unsigned *last);
 };

@@ -1,7 +1,7 @@
 /*
- * Passes a program's NVTX ranges, marks and thread names to libcutide. Each copy of NVTX in the
- * process loads this at its first call, as NVTX_INJECTION64_PATH asks. The handle of a domain or of
- * a registered string is its interned text.
+ * The NVTX injection library: passes a program's NVTX ranges, marks and thread names to libcutide.
+ * Each copy of NVTX in the process loads it at its first call, as NVTX_INJECTION64_PATH asks. The
+ * handle of a domain or of a registered string is its interned text.
  */
 #include <cutide/cutide.h>
 
@@ -14,7 +14,7 @@
 #include "tracepoints/nvtx/abi.h"
 #include "tracepoints/nvtx/strings.h"
 
-/* Over the limit by more than a character, so that libcutide sees what to cut and marks it. */
+/* More than a character over the limit on names, so that libcutide makes and marks the cut. */
 #define TEXT_BYTES (NAME_MAX_BYTES + 8)
 #define MAX_DEPTH 256
 
@@ -40,7 +40,7 @@ static _Thread_local struct {
 	int too_deep; /* pushes past the limit, whose ends match nothing */
 } stack;
 
-/* "domain:message", in `text` unless the message will do as it is. */
+/* Returns "domain:message", built in `text`; or the message itself if that needs no change. */
 static const char *name_of(const char *domain, const struct nvtx_attributes *attributes,
 			   char text[TEXT_BYTES])
 {
@@ -133,7 +133,7 @@ static const char *register_wide(const char *domain, const wchar_t *wide)
 /* An event can name only the thread that writes it. */
 static void name_thread_narrow(uint32_t thread, const char *name)
 {
-	/* Programs pass the system's id, as NVTX asks, or what is left of pthread_self(). */
+	/* Programs pass the system's id, as NVTX asks, or the low 32 bits of pthread_self(). */
 	if (thread == (uint32_t)gettid() || thread == (uint32_t)pthread_self())
 		cutide_name_thread(name);
 }

@@ -1,4 +1,4 @@
-/* The strings of NVTX: its wide ones, and those that a program registers. Any thread may call. */
+/* NVTX's strings: converting wide ones, and interning registered ones. Any thread may call. */
 #pragma once
 
 #include <wchar.h>

@@ -1,13 +1,14 @@
 /*
- * Keeps fork() and our tracepoints apart. At exit LTTng-UST waits for every thread that is inside a
- * tracepoint, so a child that was forked while another thread was in one would never end.
+ * The fork gate: makes fork() wait until no thread is inside one of our tracepoints, and the
+ * reverse. At exit LTTng-UST waits for every thread that is inside a tracepoint, so a child that
+ * was forked while another thread was in one would never end.
  */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* A prime, since stacks lie at even distances. */
+/* A prime, so that threads spread over the slots although their stacks are evenly spaced. */
 #define FORK_GATE_SLOTS 61
 
 /* Private. Threads count themselves on different cache lines, so as not to slow each other. */
@@ -22,7 +23,7 @@ void fork_gate_wait(atomic_int *writers);
 
 static inline atomic_int *fork_gate_enter(void)
 {
-	/* A thread is told by its stack, which is cheaper to find than anything thread-local. */
+	/* The stack's address picks the slot: it is cheaper to get than anything thread-local. */
 	uintptr_t page = (uintptr_t)__builtin_frame_address(0) >> 12;
 	atomic_int *writers = &fork_gate.slots[page % FORK_GATE_SLOTS].writers;
 	++*writers;

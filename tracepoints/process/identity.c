@@ -11,7 +11,7 @@
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/small_file.h"
 
-/* Of proc_pid_stat(5). */
+/* Fields of /proc/PID/stat, as proc_pid_stat(5) numbers them. */
 #define STAT_FIELD_NAME 2
 #define STAT_FIELD_START 22
 

@@ -1,6 +1,7 @@
 /*
- * Who is being traced. Each of our libraries has its own copy of this code, and all derive the same
- * answers from the same facts. Any thread may call; errno is kept; a forked child gets new answers.
+ * The identity of the traced process, thread and run, as events carry it. Each of our libraries has
+ * its own copy of this code, and all derive the same answers from the same facts. Any thread may
+ * call; errno is kept; a forked child gets new answers.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * Keeps what a variant knows and measured, and prints it. Every text here is a literal of this
- * program or of CUDA, so none needs escaping.
+ * The facts of a variant: what it states and what it measured, and their output as text or JSON.
+ * Every text here is a literal of this program or of CUDA, so none needs escaping.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -123,15 +123,15 @@ static void print_lap(const struct fact *lap)
 	putchar('\n');
 }
 
-void facts_print_text(const struct outcome *outcome)
+void facts_print_text(const struct variant_result *result)
 {
-	const struct job *job = &outcome->job;
-	if (outcome->skipped)
-		printf("  %-18s skipped: %s\n", job->name, outcome->skipped);
+	const struct job *job = &result->job;
+	if (result->skipped)
+		printf("  %-18s skipped: %s\n", job->name, result->skipped);
 	else
 		printf("  %-18s %10.3f ms  %s\n", job->name,
-		       (double)outcome->wall_ns / 1e6 / job->repeats,
-		       outcome->workload->variants[job->variant].summary);
+		       (double)result->wall_ns / 1e6 / job->repeats,
+		       result->workload->variants[job->variant].summary);
 	for (EACH(lap, all.laps))
 		print_lap(lap);
 	for (EACH(fact, all.observed))
@@ -188,15 +188,15 @@ static void print_lists(int64_t repeats)
 	putchar('}');
 }
 
-void facts_print_json(const struct outcome *outcome)
+void facts_print_json(const struct variant_result *result)
 {
-	const struct job *job = &outcome->job;
-	printf("{\"workload\": \"%s\", \"variant\": \"%s\"", outcome->workload->name, job->name);
-	print_text_member("skipped", outcome->skipped);
-	print_text_member("beats", outcome->workload->variants[job->variant].beats);
-	print_text_member("judged_by", outcome->workload->judged_by);
+	const struct job *job = &result->job;
+	printf("{\"workload\": \"%s\", \"variant\": \"%s\"", result->workload->name, job->name);
+	print_text_member("skipped", result->skipped);
+	print_text_member("beats", result->workload->variants[job->variant].beats);
+	print_text_member("judged_by", result->workload->judged_by);
 	printf(", \"size_bytes\": %zu, \"streams\": %d, \"repeats\": %d, \"wall_ns\": %" PRId64,
-	       job->bytes, job->streams, job->repeats, outcome->wall_ns);
+	       job->bytes, job->streams, job->repeats, result->wall_ns);
 	print_amounts("known", &all.known, job->repeats);
 	print_amounts("declared_bytes", &all.declared, job->repeats);
 	print_amounts("observed", &all.observed, 1);

@@ -1,9 +1,9 @@
-/* What the parts of the framework ask of each other. Only the main thread calls these. */
+/* The internal interface of the framework that runs workloads. Only the main thread calls it. */
 #pragma once
 
 #include "workloads/workload.h"
 
-struct outcome {
+struct variant_result {
 	const struct workload *workload;
 	struct job job;
 	const char *skipped; /* the reason, or NULL */
@@ -13,7 +13,7 @@ struct outcome {
 /* Why no workload can run here, or NULL once the GPU is ready. */
 const char *start_gpu(void);
 
-struct outcome run_variant(const struct workload *workload, struct job job);
+struct variant_result run_variant(const struct workload *workload, struct job job);
 
 /* Frees all that the variant took. */
 void resources_release(void);
@@ -22,5 +22,5 @@ void resources_release(void);
 void facts_add_lap(const char *name, size_t bytes, int64_t time_ns);
 
 /* Each prints the variant's result and facts, and forgets them. */
-void facts_print_text(const struct outcome *outcome);
-void facts_print_json(const struct outcome *outcome);
+void facts_print_text(const struct variant_result *result);
+void facts_print_json(const struct variant_result *result);

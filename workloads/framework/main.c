@@ -11,7 +11,7 @@
 
 #define EXIT_USAGE 2
 #define EXIT_SKIPPED 77
-#define SIZE_STEP (4 * KIB)
+#define SIZE_MULTIPLE (4 * KIB)
 #define MAX_BYTES (4 * GIB)
 #define MAX_REPEATS 1000000
 
@@ -143,7 +143,7 @@ static struct job make_job(const struct workload *workload, const struct request
 {
 	size_t bytes = amount("--size", request->size, workload->bytes,
 			      workload->max_bytes ? workload->max_bytes : MAX_BYTES);
-	bytes = (bytes + SIZE_STEP - 1) / SIZE_STEP * SIZE_STEP;
+	bytes = (bytes + SIZE_MULTIPLE - 1) / SIZE_MULTIPLE * SIZE_MULTIPLE;
 	return (struct job){
 		.bytes = bytes,
 		.n = bytes / sizeof(word),
@@ -224,11 +224,12 @@ static int run(const struct workload *workload, const struct request *request)
 	int status = EXIT_SKIPPED;
 	for (job.variant = first; job.variant < end; job.variant++) {
 		job.name = workload->variants[job.variant].name;
-		struct outcome outcome = no_gpu ? (struct outcome){ workload, job, no_gpu }
-						: run_variant(workload, job);
-		(request->json ? facts_print_json : facts_print_text)(&outcome);
+		struct variant_result result =
+			no_gpu ? (struct variant_result){ workload, job, no_gpu }
+			       : run_variant(workload, job);
+		(request->json ? facts_print_json : facts_print_text)(&result);
 		fflush(stdout);
-		if (!outcome.skipped)
+		if (!result.skipped)
 			status = EXIT_SUCCESS;
 	}
 	return status;

@@ -55,7 +55,7 @@ void resources_release(void)
 
 void fill_random(word *words, size_t n)
 {
-	/* It never starts again, so a result left by an earlier variant cannot pass a check. */
+	/* It is never reset, so a result left by an earlier variant cannot pass a check. */
 	static uint64_t counter;
 	uint64_t first = counter;
 	for (size_t i = 0; i < n; i++)
@@ -72,7 +72,7 @@ word *host_words(enum cutide_memory pageable_or_pinned, size_t n)
 	} else {
 		words = keep((struct resource){ PAGEABLE, malloc(n * sizeof(word)) });
 	}
-	/* Outputs too, which keeps the first touch of their pages out of the measured part. */
+	/* Outputs are filled too, which keeps their first page faults out of the measured part. */
 	fill_random(words, n);
 	return words;
 }

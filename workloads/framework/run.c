@@ -13,7 +13,7 @@ struct stamp {
 	size_t bytes;
 };
 
-static struct outcome current;
+static struct variant_result current;
 static int passes;
 static int64_t start_ns;
 static cudaStream_t stopwatch_stream;
@@ -41,10 +41,10 @@ void check_cuda(cudaError_t error, const char *call)
 		     error == cudaErrorMemoryAllocation ? "; try a smaller --size" : "");
 }
 
-void check_word(size_t index, word got, word wanted)
+void check_word(size_t index, word got, word expected)
 {
-	if (got != wanted)
-		fail("word %zu of the result is %u, but the CPU says %u", index, got, wanted);
+	if (got != expected)
+		fail("word %zu of the result is %u, but the CPU says %u", index, got, expected);
 }
 
 bool skip_unless(bool able, const char *reason)
@@ -129,9 +129,9 @@ const char *start_gpu(void)
 	return NULL;
 }
 
-struct outcome run_variant(const struct workload *workload, struct job job)
+struct variant_result run_variant(const struct workload *workload, struct job job)
 {
-	current = (struct outcome){ .workload = workload, .job = job };
+	current = (struct variant_result){ .workload = workload, .job = job };
 	passes = 0;
 	workload->run(job);
 	CHECK(cudaDeviceSynchronize());

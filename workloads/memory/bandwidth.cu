@@ -40,7 +40,7 @@ static void sweep_both_ways(word *gpu_in, const word *in, word *out, const word 
 	}
 }
 
-/* The yardstick: copies back to back, with no events or annotations among them. */
+/* The reference rate: copies back to back, with no events or annotations among them. */
 static void plain_loop(const char *lap, word *to, const word *from, size_t bytes,
 		       cudaStream_t stream)
 {
@@ -51,10 +51,10 @@ static void plain_loop(const char *lap, word *to, const word *from, size_t bytes
 	stopwatch_lap(lap, copies * bytes);
 }
 
-static void check_equal(const word *got, const word *wanted, size_t n)
+static void check_equal(const word *got, const word *expected, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
-		check_word(i, got[i], wanted[i]);
+		check_word(i, got[i], expected[i]);
 }
 
 static void run(struct job job)

@@ -69,7 +69,7 @@ static void with_copies(struct job job, cutide_memory in_memory, const word *in,
 		cutide_label_next("output", out_memory);
 		CHECK(cudaMemcpyAsync(out, gpu, job.bytes, cudaMemcpyDeviceToHost));
 		stopwatch_lap("d2h", job.bytes);
-		/* Only now, or the events would also time how long the host takes to wake. */
+		/* Wait only after the last lap, or it would include the host's time to wake. */
 		CHECK(cudaDeviceSynchronize());
 	}
 	cutide_memory seen = in_memory == CUTIDE_MEMORY_PAGEABLE ? in_memory : CUTIDE_MEMORY_PINNED;

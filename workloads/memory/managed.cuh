@@ -1,4 +1,4 @@
-/* What the unified-memory workloads share. CUDA 13 changed how these calls name a place. */
+/* Helpers that the unified-memory workloads share. CUDA 13 changed how calls name a location. */
 #pragma once
 
 #include "workloads/workload.h"

@@ -7,7 +7,7 @@ enum {
 	ONE_STREAM,
 	MANY_STREAMS
 };
-const unsigned steps = 1 << 20;
+const unsigned rounds = 1 << 20;
 
 static void run(struct job job)
 {
@@ -20,12 +20,12 @@ static void run(struct job job)
 		for (int i = 0; i < job.streams; i++) {
 			chunk c = chunk_of(job.n, i, job.streams);
 			scramble<<<blocks_for(c.n), BLOCK_THREADS, 0, streams[i % count]>>>(
-				in + c.at, out + c.at, c.n, steps);
+				in + c.at, out + c.at, c.n, rounds);
 		}
 		CHECK(cudaDeviceSynchronize());
 	}
 
-	check_scrambled(host, downloaded(out, job.n), job.n, steps);
+	check_scrambled(host, downloaded(out, job.n), job.n, rounds);
 	know("kernels", job.streams);
 	know_overlap(TWO_KERNELS, count == 1 ? NEVER : MOSTLY);
 }

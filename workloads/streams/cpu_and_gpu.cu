@@ -44,7 +44,7 @@ static void work_on_cpu(const word *in, word *out, size_t n)
 {
 	cutide_cpu_work_push("scramble");
 	for (size_t i = 0; i < n; i++)
-		out[i] = scrambled(in[i], STEPS_PER_COPY);
+		out[i] = scrambled(in[i], ROUNDS_PER_COPY);
 	cutide_range_pop();
 }
 
@@ -52,7 +52,7 @@ static void run(struct job job)
 {
 	round_trip trip(CUTIDE_MEMORY_PINNED, job.n);
 	task gpu = { job.name, &trip, new_stream(cudaStreamNonBlocking) };
-	/* A share that takes one core about as long as the rest takes an H100. */
+	/* The CPU's share, which takes one core about as long as the rest takes an H100. */
 	size_t n = job.n / 8192 + 1;
 	word *in = host_words(CUTIDE_MEMORY_PAGEABLE, n),
 	     *out = host_words(CUTIDE_MEMORY_PAGEABLE, n);
@@ -72,7 +72,7 @@ static void run(struct job job)
 		}
 	}
 
-	check_scrambled(in, out, n, STEPS_PER_COPY);
+	check_scrambled(in, out, n, ROUNDS_PER_COPY);
 	trip.conclude(1);
 	know_serial();
 	know_overlap(CPU_AND_GPU, job.variant == JOINED ? NEVER : MOSTLY);

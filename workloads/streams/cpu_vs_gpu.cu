@@ -17,19 +17,19 @@ enum {
 	HEAVY_GPU
 };
 
-__global__ void add(const word *a, const word *b, word *sum, size_t n, unsigned steps)
+__global__ void add(const word *a, const word *b, word *sum, size_t n, unsigned rounds)
 {
 	size_t i = thread_index();
 	if (i < n)
-		sum[i] = scrambled(a[i] + b[i], steps);
+		sum[i] = scrambled(a[i] + b[i], rounds);
 }
 
-static void on_cpu(struct job job, const word *a, const word *b, word *sum, unsigned steps)
+static void on_cpu(struct job job, const word *a, const word *b, word *sum, unsigned rounds)
 {
 	while (measured_pass()) {
 		cutide_cpu_work_push("add");
 		for (size_t i = 0; i < job.n; i++)
-			sum[i] = scrambled(a[i] + b[i], steps);
+			sum[i] = scrambled(a[i] + b[i], rounds);
 		cutide_range_pop();
 	}
 }
@@ -48,7 +48,7 @@ static const word *kernel_only(struct job job, const word *a, const word *b)
 	return downloaded(gpu_sum, job.n);
 }
 
-static void with_transfers(struct job job, const word *a, const word *b, word *sum, unsigned steps)
+static void with_transfers(struct job job, const word *a, const word *b, word *sum, unsigned rounds)
 {
 	word *gpu_a = device_words(job.n), *gpu_b = device_words(job.n);
 	while (measured_pass()) {
@@ -56,7 +56,7 @@ static void with_transfers(struct job job, const word *a, const word *b, word *s
 		CHECK(cudaMemcpy(gpu_a, a, job.bytes, cudaMemcpyHostToDevice));
 		CHECK(cudaMemcpy(gpu_b, b, job.bytes, cudaMemcpyHostToDevice));
 		stopwatch_lap("h2d", 2 * job.bytes);
-		add<<<blocks_for(job.n), BLOCK_THREADS>>>(gpu_a, gpu_b, gpu_a, job.n, steps);
+		add<<<blocks_for(job.n), BLOCK_THREADS>>>(gpu_a, gpu_b, gpu_a, job.n, rounds);
 		stopwatch_lap("kernel", 3 * job.bytes);
 		CHECK(cudaMemcpy(sum, gpu_a, job.bytes, cudaMemcpyDeviceToHost));
 		stopwatch_lap("d2h", job.bytes);
@@ -65,7 +65,7 @@ static void with_transfers(struct job job, const word *a, const word *b, word *s
 
 static void run(struct job job)
 {
-	unsigned steps = job.variant >= HEAVY_CPU ? 16 : 0;
+	unsigned rounds = job.variant >= HEAVY_CPU ? 16 : 0;
 	cutide_memory memory =
 		job.variant == PINNED ? CUTIDE_MEMORY_PINNED : CUTIDE_MEMORY_PAGEABLE;
 	word *a = host_words(memory, job.n), *b = host_words(memory, job.n),
@@ -73,12 +73,12 @@ static void run(struct job job)
 	const word *result = sum;
 
 	if (job.variant == CPU || job.variant == HEAVY_CPU) {
-		on_cpu(job, a, b, sum, steps);
+		on_cpu(job, a, b, sum, rounds);
 	} else if (job.variant == UNWAITED || job.variant == KERNEL_ONLY) {
 		result = kernel_only(job, a, b);
 		know("kernels", 1);
 	} else {
-		with_transfers(job, a, b, sum, steps);
+		with_transfers(job, a, b, sum, rounds);
 		know("kernels", 1);
 		know_copies(memory, CUTIDE_MEMORY_DEVICE, 2, 2 * job.bytes);
 		know_copies(CUTIDE_MEMORY_DEVICE, memory, 1, job.bytes);
@@ -86,7 +86,7 @@ static void run(struct job job)
 
 	for (size_t i = 0; i < job.n; i++)
 		a[i] += b[i];
-	check_scrambled(a, result, job.n, steps);
+	check_scrambled(a, result, job.n, rounds);
 	know_serial();
 }
 } // namespace cpu_vs_gpu

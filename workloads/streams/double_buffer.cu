@@ -29,14 +29,14 @@ static void run(struct job job)
 			CHECK(cudaMemcpyAsync(buffer, in + c.at, c.bytes, cudaMemcpyHostToDevice,
 					      stream));
 			scramble<<<blocks_for(c.n), BLOCK_THREADS, 0, stream>>>(buffer, buffer, c.n,
-										STEPS_PER_COPY);
+										ROUNDS_PER_COPY);
 			CHECK(cudaMemcpyAsync(out + c.at, buffer, c.bytes, cudaMemcpyDeviceToHost,
 					      stream));
 		}
 		CHECK(cudaDeviceSynchronize());
 	}
 
-	check_scrambled(in, out, job.n, STEPS_PER_COPY);
+	check_scrambled(in, out, job.n, ROUNDS_PER_COPY);
 	know("kernels", chunks);
 	know_copies(CUTIDE_MEMORY_PINNED, CUTIDE_MEMORY_DEVICE, chunks, job.bytes);
 	know_copies(CUTIDE_MEMORY_DEVICE, CUTIDE_MEMORY_PINNED, chunks, job.bytes);

@@ -10,7 +10,7 @@
 namespace handshake
 {
 const int64_t deadline_ns = 2000000000;
-const unsigned steps = 64;
+const unsigned rounds = 64;
 
 struct flags {
 	unsigned hungry, fed, gave_up;
@@ -36,17 +36,20 @@ static __device__ void ask_for_more(volatile flags *shared)
 	__threadfence_system();
 }
 
-/* One block, so that __syncthreads holds back every thread. `in` changes under it: no caching. */
+/*
+ * It runs as one block, so that __syncthreads holds back every thread. `in` is volatile because the
+ * host uploads to it while the kernel runs.
+ */
 __global__ void two_halves(const volatile word *in, word *out, size_t n, volatile flags *shared)
 {
 	for (size_t i = threadIdx.x; i < n / 2; i += blockDim.x)
-		out[i] = scrambled(in[i], steps);
+		out[i] = scrambled(in[i], rounds);
 	__syncthreads();
 	if (threadIdx.x == 0)
 		ask_for_more(shared);
 	__syncthreads();
 	for (size_t i = n / 2 + threadIdx.x; i < n; i += blockDim.x)
-		out[i] = scrambled(in[i], steps);
+		out[i] = scrambled(in[i], rounds);
 }
 
 static void wait_for_kernel(const volatile flags *shared)
@@ -99,7 +102,7 @@ static void run(struct job job)
 		observe("spin_ns", shared->spin_ns);
 	}
 
-	check_scrambled(host, downloaded(out, job.n), job.n, steps);
+	check_scrambled(host, downloaded(out, job.n), job.n, rounds);
 	CHECK(cudaFreeHost((void *)shared));
 	know("kernels", 1);
 	know("waits", 1);

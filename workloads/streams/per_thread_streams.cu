@@ -12,7 +12,7 @@ enum {
 	LEGACY,
 	PER_THREAD
 };
-const unsigned steps = 1 << 21;
+const unsigned rounds = 1 << 21;
 
 struct task {
 	const char *range;
@@ -29,7 +29,7 @@ static void *work(void *argument)
 	cutide_name_thread("worker");
 	/* A range owns the launches of its own thread only. */
 	cutide_range_push(t->range);
-	scramble<<<blocks_for(t->n), BLOCK_THREADS, 0, t->stream>>>(t->in, t->out, t->n, steps);
+	scramble<<<blocks_for(t->n), BLOCK_THREADS, 0, t->stream>>>(t->in, t->out, t->n, rounds);
 	CHECK(cudaGetLastError());
 	CHECK(cudaStreamSynchronize(t->stream));
 	cutide_range_pop();
@@ -54,7 +54,7 @@ static void run(struct job job)
 			pthread_join(tasks[i].thread, NULL);
 	}
 
-	check_scrambled(host, downloaded(out, job.n), job.n, steps);
+	check_scrambled(host, downloaded(out, job.n), job.n, rounds);
 	know("kernels", job.streams);
 	know_overlap(TWO_KERNELS, job.variant == LEGACY || job.streams == 1 ? NEVER : MOSTLY);
 }

@@ -1,4 +1,4 @@
-/* The job that the stream patterns arrange: words go to the GPU, are scrambled, and come back. */
+/* The work that the stream workloads share: words go to the GPU, are scrambled, and come back. */
 #pragma once
 
 #include "workloads/scramble.cuh"
@@ -23,7 +23,7 @@ struct round_trip {
 	void compute(chunk c, cudaStream_t stream) const
 	{
 		scramble<<<blocks_for(c.n), BLOCK_THREADS, 0, stream>>>(gpu + c.at, gpu + c.at, c.n,
-									STEPS_PER_COPY);
+									ROUNDS_PER_COPY);
 	}
 
 	void download(chunk c, cudaStream_t stream) const
@@ -42,7 +42,7 @@ struct round_trip {
 	/* Checks the result, and states the work that it took in so many chunks. */
 	void conclude(int chunks) const
 	{
-		check_scrambled(in, out, n, STEPS_PER_COPY);
+		check_scrambled(in, out, n, ROUNDS_PER_COPY);
 		know("kernels", chunks);
 		know_copies(memory, CUTIDE_MEMORY_DEVICE, chunks, n * sizeof(word));
 		know_copies(CUTIDE_MEMORY_DEVICE, memory, chunks, n * sizeof(word));

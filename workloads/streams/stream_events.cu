@@ -23,7 +23,7 @@ static void run(struct job job)
 		if (job.variant == DEVICE_SYNC) {
 			CHECK(cudaDeviceSynchronize());
 		} else {
-			/* A wait is for the latest record before it, so one event will do. */
+			/* A wait is for the event's latest cudaEventRecord, so it can be reused. */
 			CHECK(cudaEventRecord(done, first));
 			CHECK(cudaStreamWaitEvent(then, done, 0));
 		}

@@ -18,7 +18,7 @@ static bool cannot_write(const char *output, const char *cause, GError **error)
 	return fail(error, "cannot write %s: %s", output, cause);
 }
 
-/* Returns its wait status. A signal for us ends it, and stays pending. */
+/* Returns the writer's wait status. A termination signal kills the writer, and stays pending. */
 static int await_writer(pid_t writer)
 {
 	int status = 0;
@@ -51,8 +51,7 @@ bool atomic_folder_write(const char *output, folder_writer *write, const void *d
 	pid_t writer = scratch.path ? child_fork(CHILD_RESTORES_SIGNALS, NULL) : -1;
 	if (writer == 0) {
 		GError *failure = NULL;
-		/* It has no use for standard output, and progress shows only if that is no
-		 * terminal. */
+		/* Progress is shown only if standard output, unused here, is no terminal. */
 		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 		if (null >= 0)
 			dup2(null, STDOUT_FILENO);

@@ -1,4 +1,4 @@
-/* Trees of folders. */
+/* Searching and removing trees of folders. */
 #pragma once
 
 #include <glib.h>
@@ -6,5 +6,5 @@
 /* The folders at and below `root` that hold a file of that name. The caller owns the result. */
 GPtrArray *folders_with(const char *root, const char *file);
 
-/* With all that is in it. Follows no link. */
+/* Removes the folder and all that is in it, without following links. */
 void folder_remove(const char *folder);

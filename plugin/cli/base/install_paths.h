@@ -1,4 +1,7 @@
-/* The other files of this installation, found from the running program so that it can be moved. */
+/*
+ * The paths of cutide's other installed files. They are found relative to the running program, so
+ * that an installation can be moved.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,11 +14,14 @@
 #define INSTALL_WORKLOADS LIB_TO_BIN "/cutide-workloads"
 #define INSTALL_PROBE "cutide/cutide-probe"
 
-/* The absolute path of a file under the library folder, there or not. The caller owns it. */
+/* The absolute path of a file, existing or not, under the library folder. The caller owns it. */
 char *install_path(const char *file);
 
 /* The same for a file under share/cutide. */
 char *install_data_path(const char *name);
 
-/* Loads a library in a child that ends at once, so that LTTng-UST's threads stay out of cutide. */
+/*
+ * Loads such a library in a child that exits at once, so that LTTng-UST's threads stay out of this
+ * process. False if it cannot be loaded.
+ */
 bool install_load_in_child(const char *file);

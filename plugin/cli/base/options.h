@@ -1,4 +1,4 @@
-/* Command lines. Every error here is CUTIDE_ERROR_USAGE. */
+/* A command of `cutide`, and the parsing of its options. Every error is CUTIDE_ERROR_USAGE. */
 #pragma once
 
 #include <stdint.h>
@@ -20,8 +20,7 @@ struct command {
 
 enum options_order {
 	OPTIONS_ANYWHERE,
-	OPTIONS_FIRST, /* all that follows the first operand is an operand, as a program's words are
-			*/
+	OPTIONS_FIRST, /* options end at the first operand, which may be a program's name */
 };
 
 /*

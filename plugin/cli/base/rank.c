@@ -7,14 +7,14 @@
 #include "tracepoints/events/names.h"
 
 /*
- * The innermost first: srun may start mpirun's daemons, and either may start torchrun. A batch
- * script has SLURM_PROCID too, but no step.
+ * The variables of each launcher, the innermost launcher first: srun may start mpirun's daemons,
+ * and either may start torchrun. A batch script has SLURM_PROCID too, but no SLURM_STEP_NUM_TASKS.
  */
 static const struct launcher {
 	const char *number, *size;
 	const char *job[2];
 	bool readable;	       /* users know their jobs by these values */
-	const char *inherited; /* the variable that makes it so; may be NULL */
+	const char *inherited; /* if this variable is set, the rank is `inherited`; may be NULL */
 } launchers[] = {
 	{ "RANK",
 	  "WORLD_SIZE",

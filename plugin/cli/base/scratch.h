@@ -13,7 +13,7 @@ struct scratch {
 
 void scratch_open(struct scratch *scratch);
 
-/* Gives the folder a new name, so that other processes can add nothing more to it. */
+/* Gives the folder a random new name, so that other processes can add nothing more to it. */
 bool scratch_rename(struct scratch *scratch, GError **error);
 
 /* Removes the folder with all that is in it. */

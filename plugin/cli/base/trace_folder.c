@@ -9,7 +9,7 @@
 
 #include "plugin/cli/base/say.h"
 
-/* LTTng writes user-space traces here. Making it is the step that only one process can take. */
+/* LTTng's subfolder for user-space traces. The one process that makes it has claimed the folder. */
 #define CLAIM "ust"
 
 /* These return 0 or an errno, which is EEXIST if the folder is in use. */
@@ -65,13 +65,13 @@ char *trace_folder_claim(const char *requested, const char *program, GError **er
 	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
 }
 
-/* A job's first entry is its roll, in which each rank signs once. */
+/* The first entry in a job's folder is a registry, in which each rank makes one subfolder. */
 static int claim_as_rank(const char *folder, const struct rank *rank)
 {
 	g_autofree char *registry = g_strdup_printf("%s/.job-%016" PRIx64, folder, rank->job);
 	g_autofree char *entry = g_strdup_printf("%s/%u", registry, rank->number);
 	int cause = make_empty(folder);
-	/* Not a test for the roll, which a network file system may answer from its cache. */
+	/* Just try: a network file system may answer a test for the registry from its cache. */
 	if (cause == EEXIST)
 		return mkdir(entry, 0777) == 0 ? 0 : EEXIST;
 	if (cause)

@@ -1,4 +1,4 @@
-/* The folder that a recording goes into. It never holds anything older. */
+/* The output folder of a recording. It is new or empty, so it never holds an older trace. */
 #pragma once
 
 #include <glib.h>
@@ -12,14 +12,14 @@
  */
 char *trace_folder_claim(const char *requested, const char *program, GError **error);
 
-/* The same for a folder that all ranks of one job get, each once, and nobody else. */
+/* The same for a folder that the ranks of one job share. Each rank can claim it only once. */
 char *trace_folder_share(const char *requested, const char *program, const struct rank *rank,
 			 GError **error);
 
 /* Makes `parent`, and in it the first of STEM-1, STEM-2... that is new. The caller owns it. */
 char *trace_folder_add(const char *parent, const char *stem, GError **error);
 
-/* The newest snapshot in `folder`, or else that itself. The caller owns the result. */
+/* The newest snapshot in `folder`, or `folder` if it has none. The caller owns the result. */
 char *trace_folder_newest(const char *folder);
 
 /* Undoes the claim, unless something has been written there. */

@@ -27,7 +27,10 @@ static void free_json(void *json)
 	yajl_tree_free(json);
 }
 
-/* The lines of JSON that a part prints. It sees only the device `uuid`, unless that is NULL. */
+/*
+ * Runs an installed program and returns the lines of JSON that it prints. It sees only the device
+ * `uuid`, unless that is NULL.
+ */
 static GPtrArray *run_installed(const char *file, const char *const *arguments, const char *uuid,
 				GError **error)
 {
@@ -127,7 +130,7 @@ static uint64_t empty_kernel_ns(const char *folder)
 	return 0;
 }
 
-/* Tracing adds to the cost of a call, and predictions are of traced runs. So this one is traced. */
+/* These costs are measured while traced: tracing adds to them, and we predict traced runs. */
 static bool measure_calls(const char *uuid, uint64_t *values, GError **error)
 {
 	struct scratch scratch;

@@ -1,4 +1,4 @@
-/* The options that several commands take about what is recorded. Errors are CUTIDE_ERROR_USAGE. */
+/* The options on what to record, which several commands share. Errors are CUTIDE_ERROR_USAGE. */
 #pragma once
 
 #include "plugin/cli/session/channel.h"

@@ -1,4 +1,4 @@
-/* `cutide doctor`: checks each link of the chain, then traces a real copy and kernel through it. */
+/* `cutide doctor`: checks all that recording depends on, then traces a real copy and kernel. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -25,7 +25,7 @@ static bool has_process_buffers(const char *session)
 	return found;
 }
 
-/* The session as `lttng save` writes it, or NULL. Listing its events can crash the daemon. */
+/* The XML of `lttng save` for the session, or NULL. Listing its events can crash the daemon. */
 static char *describe(const char *session)
 {
 	g_autofree char *folder = g_dir_make_tmp("cutide-XXXXXX", NULL);
@@ -90,7 +90,7 @@ static char *channel_with_ours(const char *session)
 	struct reading reading = { 0 };
 	g_autoptr(GMarkupParseContext) context =
 		g_markup_parse_context_new(&parser, 0, &reading, NULL);
-	/* The end of the domain is an error that stops the parser. */
+	/* The domain's closing tag has no opening one here, and that error stops the parser. */
 	if (channels)
 		g_markup_parse_context_parse(context, channels, -1, NULL);
 	g_free(reading.channel);

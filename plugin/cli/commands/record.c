@@ -9,7 +9,7 @@
 #include "plugin/cli/record/launch.h"
 #include "plugin/cli/session/program.h"
 
-/* Of LTTng's event names. */
+/* LTTng's limit on the name of an event. */
 #define LONGEST_PATTERN 255
 
 /* The command line as it was typed. All is owned. */

@@ -1,4 +1,4 @@
-/* `cutide report`: the short form of sink.cutide.report, in several jobs for many hosts. */
+/* `cutide report`: runs sink.cutide.report on traces, split over several jobs for many hosts. */
 #include <stdlib.h>
 
 #include "analysis/base/output.h"

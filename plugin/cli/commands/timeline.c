@@ -1,4 +1,4 @@
-/* `cutide timeline`: the short form of filter.cutide.retime and of sink.cutide.perfetto. */
+/* `cutide timeline`: runs filter.cutide.retime or sink.cutide.perfetto on traces. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -115,7 +115,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (memory)
 		bt_value_map_insert_unsigned_integer_entry(params, "memory", memory_bytes);
 
-	/* The draft must lie beside the folder, not in it. */
+	/* Drop trailing slashes, or the temporary folder would lie in the output. */
 	for (size_t end = strlen(output); ctf && end > 1 && output[end - 1] == '/'; end--)
 		output[end - 1] = '\0';
 	g_autoptr(Inputs) inputs = inputs_find((const char *const *)paths, error);

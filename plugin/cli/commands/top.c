@@ -52,7 +52,7 @@ static bool parse(struct arguments *given, enum options_order order, int argc, c
 		ENTRY_BUFFER_SIZE(&given->buffer_size),
 		G_OPTION_ENTRY_NULL,
 	};
-	/* GLib takes the options out of the array, which may be read again. */
+	/* GLib removes the options from the array, and we may parse it twice. */
 	g_autofree char **words = g_memdup2(argv, (argc + 1) * sizeof(*argv));
 	given->operands = options_parse(&command_top, entries, order, argc, words, error);
 	return given->operands != NULL;
@@ -71,7 +71,7 @@ static enum subject subject_of(const char *operand, bool separated)
 	return (separated ? folder && !program : folder || data) ? SUBJECT_TRACE : SUBJECT_PROGRAM;
 }
 
-/* The words after a program are its own, but those after a URL or a trace are ours. */
+/* The words after a program are its arguments, but those after a URL or a trace are our options. */
 static bool read_arguments(struct arguments *given, enum subject *subject, int argc, char **argv,
 			   GError **error)
 {

@@ -20,7 +20,7 @@ static bt_interrupter *interrupter;
 struct reading {
 	const char *url;
 	const bt_value *params;
-	int listener; /* is told when the session has been reached, and is -1 from then on */
+	int listener; /* a socket to tell once the session is reached; then -1 */
 	const bt_component_class_source *source_class;
 	const bt_component_class_sink *sink_class;
 };

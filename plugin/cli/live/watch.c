@@ -115,7 +115,7 @@ static void follow(struct watch *watch, char *const *program)
 	} while (goes_on(watch) && now_us < end_us && !viewer_has_ended(&watch->viewer));
 }
 
-/* It reads what is left. Should it be stuck, it fails once its relay has gone. */
+/* Lets the viewer read what is left. If it is stuck, it fails once its relay has gone. */
 static bool await_viewer(struct watch *watch)
 {
 	viewer_hang_up(&watch->viewer);

@@ -1,4 +1,7 @@
-/* A live view of a session of our own, through a relay daemon of our own. Nothing is kept. */
+/*
+ * `cutide top` on running programs: creates a live session and a private relay daemon, and shows
+ * the session with a viewer. No trace is kept.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -14,7 +17,7 @@ struct watch_options {
 };
 
 /*
- * Watches `program` if it has a first word, else `pid` and those below it, else every traceable
+ * Watches `program` unless that is empty, else `pid` and its descendants, else every traceable
  * process. `params` are those of sink.cutide.report. `wait_status` is the program's, or else tells
  * whether the view failed. Call it before any thread exists.
  */

@@ -10,7 +10,7 @@
 #include "analysis/summary/file.h"
 #include "plugin/cli/base/say.h"
 
-/* That of a packet; metadata as plain text is longer still. */
+/* The header of a metadata packet. Metadata in plain text is always longer than this too. */
 #define METADATA_HEADER_BYTES 37
 #define METADATA_MAGIC 0x75d11d57
 

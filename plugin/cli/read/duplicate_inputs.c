@@ -20,7 +20,10 @@ struct originals {
 	const struct source *reading, *duplicated;
 };
 
-/* A timeline keeps the environment of its trace. An import has none, and is known by a process. */
+/*
+ * What identifies a run. A timeline keeps the CTF environment of its trace. An imported trace has
+ * none, so a process id serves instead.
+ */
 static void *run_of(const struct event_info *event_info)
 {
 	return (void *)(event_info->environment ? event_info->environment : event_info->process);

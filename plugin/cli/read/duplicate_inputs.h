@@ -1,7 +1,10 @@
-/* A timeline holds all events of its trace, so the two together would count each twice. */
+/*
+ * A check for inputs that duplicate each other. The output of `cutide timeline` holds all events of
+ * its trace, so reading the two together would count each event twice.
+ */
 #pragma once
 
 #include "plugin/cli/read/inputs.h"
 
-/* Refuses inputs that hold both. */
+/* Fails if the inputs hold a trace and a timeline of it. */
 bool duplicate_inputs_check(const struct inputs *inputs, GError **error);

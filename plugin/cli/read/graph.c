@@ -82,7 +82,10 @@ static void describe_source(bt_component_descriptor_set *set, const struct sourc
 		set, bt_component_class_source_as_component_class_const(source->reader), params);
 }
 
-/* Babeltrace 2.1 opens a trace to tell its protocol, and does not say which one it could not. */
+/*
+ * Babeltrace 2.1 opens each trace to learn its message protocol, and does not say which one failed.
+ * So this tries them one at a time.
+ */
 static void name_unopened_source(const struct inputs *inputs, GError **error)
 {
 	for (guint i = 0; i < inputs->sources->len; i++) {
@@ -180,7 +183,7 @@ static bool feed_from_filter(bt_graph *graph, const bt_component_filter *filter,
 	return true;
 }
 
-/* Puts a trimmer behind the port if its source gives it a beginning. */
+/* Connects a source's port, through a trimming filter if the source's `begins` name the port. */
 static bool feed_from_port(bt_graph *graph, const struct inputs *inputs, guint index,
 			   const bt_port_output *port, struct node *next, GError **error)
 {
@@ -280,7 +283,7 @@ bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t s
 	struct repaired *repaired = repair_inputs(inputs, error);
 	bool ok = repaired &&
 		  build_and_run(&repaired->inputs, stages, stage_count, interrupter, error);
-	/* A report says so itself. */
+	/* A report mentions cut files itself; for other sinks we do. */
 	for (guint i = 0;
 	     ok && !g_str_equal(stages[stage_count - 1].name, "report") && i < repaired->cut->len;
 	     i++)

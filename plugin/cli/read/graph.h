@@ -16,12 +16,11 @@ struct stage {
 
 /*
  * The last stage is a sink and the others are filters. Each output port is connected to the next
- * free input port of the following stage, so a sink with one port needs STAGE_MUXER before it.
+ * free input port of the following stage, so a sink with one port needs STAGE_MUXER before it. The
+ * traces go through repair_inputs() first.
  *
- * The traces are read as repair_inputs() makes them.
- *
- * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On a
- * termination signal the components are finalised, and then the process dies of that signal.
+ * A stage of our own plugin that does not initialise gives CUTIDE_ERROR_USAGE. On a termination
+ * signal the components are finalised, and then the process dies of that signal.
  */
 bool graph_run(const struct inputs *inputs, const struct stage *stages, size_t stage_count,
 	       GError **error);

@@ -1,4 +1,4 @@
-/* Reduces Babeltrace2's stack of causes to the one message that a user needs. */
+/* Errors of a Babeltrace2 graph: reduces their stack of causes to the one that a user needs. */
 #pragma once
 
 #include <glib.h>

@@ -22,6 +22,7 @@ struct search {
 	char *hint; /* owned: about the first file that is nearly a trace */
 };
 
+/* The best answer so far to babeltrace.support-info: which source class would read a path. */
 struct offer {
 	const bt_component_class_source *reader; /* weak */
 	double weight;
@@ -59,7 +60,7 @@ static void weigh(struct offer *best, const bt_component_class_source *reader,
 	};
 }
 
-/* Asks every source class about `path`. One's failure counts only if no other makes an offer. */
+/* Asks every source class about `path`. A failed query counts only if no class makes an offer. */
 static bool find_offer(const GPtrArray *plugins, const char *path, bool is_folder,
 		       struct offer *best, GError **error)
 {
@@ -237,7 +238,10 @@ static bool is_standard_output(const char *path)
 	       file.st_dev == output.st_dev && file.st_ino == output.st_ino;
 }
 
-/* An archive beside the traces is no loss. The empty file of a rank that was killed is. */
+/*
+ * Reports a file that cannot be read. An archive beside the traces loses nothing, but an empty JSON
+ * or SQLite file may be the trace of a killed rank, and makes the report incomplete.
+ */
 static void leave_out(struct source *source, const char *path)
 {
 	if (is_standard_output(path))

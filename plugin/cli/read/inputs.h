@@ -1,16 +1,19 @@
-/* From the paths that a user names to the source components that can read them. */
+/*
+ * The input traces of a command: found below the paths that a user names, each with the Babeltrace2
+ * source component that can read it.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "plugin/cli/read/plugins.h"
 
-/* One component: a file to import, or the folders of one CTF trace. */
+/* One source component: for files to import, or for the folders of one CTF trace. */
 struct source {
 	const bt_component_class_source *reader; /* weak: the plugins own it */
-	char *group;				 /* owned; NULL if no other path can join */
-	GPtrArray *paths;			 /* owned, as are the strings */
-	char *unread;	  /* owned; NULL, or the path of a file that seems to belong with it */
+	char *group;	  /* owned; its paths share a component. May be NULL */
+	GPtrArray *paths; /* owned, as are the strings */
+	char *unread;	  /* owned; NULL, or an unreadable file that seems to belong here */
 	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
 };
 

@@ -8,7 +8,7 @@
 #include "plugin/cli/read/repair.h"
 #include "plugin/cli/read/scan.h"
 
-/* A process names itself when it starts and every second after. */
+/* How far to search for a pid. A process writes its pid when it starts and every second after. */
 #define EVENTS_SEARCHED 200000
 
 #define LABEL(constant, value, label) "\"" label "\" = " #value ", "
@@ -54,7 +54,10 @@ bool notes_write(const GArray *notes, const char *folder, const char *host, int6
 		 GError **error)
 {
 	g_autoptr(GString) stream = g_string_new(NULL);
-	/* The time is all in the offset: a timeline draws in the trace whose clock starts first. */
+	/*
+	 * All timestamps are 0 and the clock's offset holds the time. A timeline is drawn into the
+	 * trace whose clock starts first, and that must not be this one.
+	 */
 	put(stream, PACKET_MAGIC, 4);
 	put(stream, 0, 8);
 	put(stream, 0, 8);

@@ -1,7 +1,7 @@
 /*
- * What the command line knows about a recording and the traced processes could not write: how the
- * program ended, a dead daemon, a cut file. It goes in a small CTF trace of `cutide:notice` events
- * beside the real one, so that any later graph over the folder sees it.
+ * Notes: what the command knows about a recording and the traced processes could not write, such as
+ * how the program ended, a dead daemon or a cut file. They are stored as `cutide:notice` events in
+ * a small CTF trace beside the real one, so that any later graph over the folder sees them.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 struct note {
 	enum notice_kind kind;
 	pid_t pid;	  /* the process that it is about, or 0 */
-	uint64_t process; /* the id of the one that carries it */
+	uint64_t process; /* the `process` field of its event */
 	char text[512];
 };
 
@@ -29,7 +29,7 @@ bool notes_write(const GArray *notes, const char *folder, const char *host, int6
 		 GError **error);
 
 /*
- * Gives each note to a process of the traces below `folder`, its own if that is among them, and
- * writes them to a new folder there. Does nothing if those traces have no event of ours.
+ * Writes the notes to a new folder in `folder`. Each is attached to the process with its pid in the
+ * traces there, or else to any of their processes. Does nothing if they have no event of ours.
  */
 bool notes_store(GArray *notes, const char *folder, GError **error);

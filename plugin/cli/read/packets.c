@@ -10,7 +10,7 @@
 #define MAX_PACKET_BITS (UINT64_C(8) << 32)
 #define INDEX_HEADER_BYTES 16
 
-/* Each starts with the magic, a UUID and the ids of the stream's class and of the stream. */
+/* Each header starts with the magic, a UUID, and the ids of the stream class and the stream. */
 static const struct packet_layout layouts[] = {
 	{ 84, .content_size_at = 48, .packet_size_at = 56, .sequence_at = 64 }, /* LTTng */
 	{ 52, .content_size_at = 44, .packet_size_at = 36 },			/* sink.ctf.fs */
@@ -112,7 +112,7 @@ struct stream_extent packets_measure(const char *folder, const char *name)
 		struct header first = read_header(file, 0);
 		for (size_t i = 0; !extent.layout && i < G_N_ELEMENTS(layouts); i++)
 			extent.layout = fits(&first, &layouts[i]) ? &layouts[i] : NULL;
-		/* A rotated chunk starts late as well, but has an index. */
+		/* A rotated chunk also starts at a later sequence number, but has an index. */
 		extent.from_ring = !expected_bytes && extent.layout && extent.layout->sequence_at &&
 				   field(&first, extent.layout->sequence_at) > 0;
 		walk(file, expected_bytes, &extent);

@@ -1,4 +1,7 @@
-/* The packets of a CTF stream file, as LTTng and sink.ctf.fs lay them out. Reads headers only. */
+/*
+ * The packet headers of a CTF stream file, as LTTng and sink.ctf.fs lay them out. They tell
+ * whether, and where, the file is cut off.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -12,11 +15,11 @@ struct packet_layout {
 };
 
 struct stream_extent {
-	bool cut;	/* the file ends too soon; only then do the rest of the sizes count */
+	bool cut;	/* the file ends too soon; the sizes below matter only then */
 	bool from_ring; /* it is from a snapshot, and older packets had been overwritten */
 	uint64_t file_bytes;
 	uint64_t whole_bytes; /* of the packets before the cut */
-	uint64_t tail_bytes;  /* what is left of the next one's header and events; 0 if no event */
+	uint64_t tail_bytes;  /* of the cut packet's header and events; 0 if it has no event */
 	const struct packet_layout *layout;
 };
 

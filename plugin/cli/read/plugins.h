@@ -1,4 +1,4 @@
-/* The Babeltrace2 plugins in reach: our own first, then those that `babeltrace2` would find. */
+/* The Babeltrace2 plugins that we can use: our own, then those that `babeltrace2` would find. */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>
@@ -16,7 +16,7 @@ static inline void params_set_text(bt_value *params, const char *name, const cha
 		bt_value_map_insert_string_entry(params, name, text);
 }
 
-/* An array of `const bt_plugin *`, one of each name, which owns them. The caller owns it. */
+/* An array of references to `const bt_plugin`, one for each name. The caller owns it. */
 GPtrArray *plugins_load(GError **error);
 
 /* The result is borrowed. */

@@ -47,7 +47,10 @@ static bool link_original(const char *replacement, const char *folder, const cha
 	return link_into(replacement, name, target);
 }
 
-/* An empty file that takes no room once this process is gone, however it ends. -1 on failure. */
+/*
+ * Makes an empty, unlinked file and a link to it, so that it takes no room once this process has
+ * gone, however it ends. -1 on failure.
+ */
 static int new_file(struct repaired *repaired, const char *folder, const char *name)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -72,7 +75,7 @@ static bool copy_start(int to, const char *path, uint64_t offset, uint64_t bytes
 	return at == end;
 }
 
-/* The cut packet, alone in a trace. */
+/* A trace that holds only the cut packet, to try different lengths of it on the decoder. */
 struct trial {
 	struct source source;
 	const struct stream_extent *extent;
@@ -96,8 +99,8 @@ static uint64_t events_within(const struct trial *trial, uint64_t bytes, bool *w
 }
 
 /*
- * Only the decoder knows where events end, and it does not tell. But the last whole one ends at the
- * least size that still gives as many events. 0 if there is none.
+ * The size of the cut packet up to the end of its last whole event; 0 if it has none. The decoder
+ * does not tell where events end, so this searches for the least size that gives as many events.
  */
 static uint64_t end_of_events(const struct trial *trial)
 {
@@ -173,7 +176,7 @@ static void note_missing_streams(const char *folder, GArray *notes)
 	}
 }
 
-/* Replaces `*folder` by a stand-in if one of its streams is cut. */
+/* If one of its streams is cut, makes a replacement folder and sets `*folder` to that. */
 static bool repair_folder(struct repaired *repaired, const struct source *source, char **folder,
 			  struct damage *damage, GError **error)
 {

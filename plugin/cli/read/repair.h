@@ -1,19 +1,19 @@
 /*
- * Makes traces fit to read, and leaves their files untouched:
+ * Repairs of damaged or partial traces, made for reading only. The original files stay untouched.
  *
- * - src.ctf.fs refuses a trace with a cut-off packet. It gets a stand-in folder in which that
+ * - src.ctf.fs refuses a trace with a cut-off packet. It gets a replacement folder in which that
  *   stream ends with its last whole event, and a note that marks the report incomplete.
- * - A stream or an imported file that is missing gets such a note too.
- * - Each CPU's ring in a snapshot reaches back to a time of its own, and what one lacks would read
- *   as idle time. The source's `begins` get the time from which all are whole.
+ * - A missing stream, or a file that could not be imported, gets such a note too.
+ * - In a snapshot, each CPU's ring buffer reaches back to a different time, and what one lacks
+ *   would read as idle time. The source's `begins` get the time from which all are complete.
  */
 #pragma once
 
 #include "plugin/cli/read/inputs.h"
 
 typedef struct repaired {
-	struct inputs inputs; /* the same sources in the same order, then any of notes */
-	char *scratch;	      /* owned: the folder of the stand-ins, or NULL */
+	struct inputs inputs; /* the same sources in order, then any that hold notes */
+	char *scratch;	      /* owned: holds the replacement folders; may be NULL */
 	GPtrArray *cut;	      /* owned: the paths of the files that are cut off */
 	GArray *files;	      /* owned: descriptors of the copies, which have no name */
 } Repaired;

@@ -66,7 +66,7 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
 		return (int)status; /* Babeltrace2 gives all status enumerations the same values. */
 
-	/* Babeltrace 2.0 returns the messages before a fault as if there were none. */
+	/* Babeltrace 2.0 returns the messages before an error as a success, with the error set. */
 	const bt_error *fault = bt_current_thread_take_error();
 	bool more = true;
 	for (uint64_t i = 0; i < count; i++) {
@@ -111,7 +111,7 @@ bool scan_events(const struct source *source, scan_visitor *visit, void *data)
 	struct scanner scanner = { visit, data };
 	bt_graph *graph = bt_graph_create(0);
 	bool whole = graph && run_graph(graph, source, &scanner);
-	/* A fault at the start of a batch looks like the end, but for this. */
+	/* An error at the start of a batch looks like the end of the stream, but is set too. */
 	const bt_error *fault = bt_current_thread_take_error();
 	if (fault)
 		bt_error_release(fault);

@@ -1,4 +1,4 @@
-/* A quick look at the events of a CTF trace, for the few facts that the command line needs. */
+/* A light scan of the events of a CTF trace, for the few facts that the command itself needs. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +6,7 @@
 #include "plugin/cli/read/inputs.h"
 
 struct event_info {
-	uint64_t environment; /* a hash of its trace's; 0 if that is empty */
+	uint64_t environment; /* a hash of the trace's CTF environment; 0 if that is empty */
 	uint64_t process;     /* 0 for an event of another provider */
 	pid_t pid;	      /* 0 unless the event defines its process */
 	int64_t time_ns;      /* from the epoch */
@@ -16,5 +16,5 @@ struct event_info {
 /* Returns whether to go on with this event's stream. */
 typedef bool scan_visitor(void *data, const struct event_info *event_info);
 
-/* Visits the events of all streams in no order. False if damage stopped it. */
+/* Visits the events of all streams, in no set order. False if damage stopped the scan. */
 bool scan_events(const struct source *source, scan_visitor *visit, void *data);

@@ -37,7 +37,7 @@ static enum readiness readiness_of(pid_t pid)
 	return process_maps(pid, "/" INSTALL_LIBRARY) ? READY_ANNOTATED : READY_NOT;
 }
 
-/* The one of its family that is most ready. */
+/* The process that is most ready to be traced, among `root` and its descendants. */
 static pid_t most_ready(pid_t root, enum readiness *readiness)
 {
 	g_autoptr(GHashTable) tree = processes_below(root);
@@ -60,7 +60,7 @@ static void use_its_home(pid_t pid)
 	g_auto(GStrv) environment = process_environment(pid);
 	const char *home = g_environ_getenv(environment, "LTTNG_HOME");
 	home = home ? home : g_environ_getenv(environment, "HOME");
-	/* Every process knows root's daemon. */
+	/* Root's daemon is at a fixed path, which every process tries. */
 	if (home && getuid() != 0)
 		g_setenv("LTTNG_HOME", home, TRUE);
 }
@@ -119,7 +119,10 @@ static gboolean lacks_bridge(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED
 	return !process_has_bridge(GPOINTER_TO_INT(pid));
 }
 
-/* A daemon that is newer than the processes has to be found by them. Fails if it is by none. */
+/*
+ * Waits for the processes to register with the daemon, which takes time if that started after them.
+ * Fails if none of them does.
+ */
 static bool await_registration(pid_t root, GError **error)
 {
 	g_autoptr(GHashTable) unregistered = processes_below(root);

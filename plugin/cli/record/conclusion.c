@@ -21,7 +21,7 @@ static void add_note(const struct recording_options *options, const struct run_e
 	g_autofree char *how = child_describe_end(end->wait_status);
 	g_autofree char *rank =
 		options->rank ? g_strdup_printf(" of rank %u", options->rank->number) : NULL;
-	/* No report is made for a rank, so note_unrecorded_ends() cannot tell this. */
+	/* No report is made for a rank, so note_unrecorded_ends() never gets to see its death. */
 	bool cut_off = rank && recording_is_excerpt(options) && child_signal(end->wait_status);
 	notes_add(notes, cut_off ? NOTICE_INCOMPLETE : NOTICE_REMARK, end->pid,
 		  "The recorded program%s, %s, %s.", rank ? rank : "", name, how);
@@ -61,7 +61,10 @@ static bool trace_lacks_ending(const struct catalog *catalog, const struct run_e
 	return end->wait_status ? !recorded : lacks_end;
 }
 
-/* Without a process's start, the trace alone cannot tell its death from the recording's end. */
+/*
+ * Notes the processes that died during the recording. If the trace lacks a process's start, it
+ * cannot tell such a death from the end of the recording.
+ */
 static void note_unrecorded_ends(const struct catalog *catalog, const struct run_end *end,
 				 GArray *notes)
 {
@@ -204,7 +207,7 @@ void conclusion_print(const struct recording_options *options, const struct run_
 	signals_ignore(SIGXFSZ);
 	if (options->folder && !options->rank) {
 		report(options, end);
-		/* These write elsewhere in the folder. */
+		/* Snapshot and live sessions leave the claimed subfolder empty. */
 		if (options->kind != SESSION_PLAIN)
 			trace_folder_drop_if_empty(options->folder);
 		return;

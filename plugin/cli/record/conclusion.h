@@ -1,4 +1,4 @@
-/* What `cutide record` tells its user, as the recording starts and when it is over. */
+/* The conclusion of `cutide record`: notes on the program's end, the report, and last messages. */
 #pragma once
 
 #include "plugin/cli/record/recording.h"
@@ -7,6 +7,7 @@
 #define REPORT_TEXT "report.txt"
 #define REPORT_JSON "report.json"
 
+/* The state of the run when its recording ended. */
 struct run_end {
 	const char *program;
 	pid_t pid;
@@ -15,7 +16,10 @@ struct run_end {
 	GHashTable *survivors; /* processes_with_bridge() at the recording's end, or NULL */
 };
 
-/* Adds a note on how the program ended, unless conclusion_print() can see if one is needed. */
+/*
+ * Adds a note on how the program ended. Where the trace may say so itself, that is left to
+ * conclusion_print(), which reads the trace first.
+ */
 void conclusion_add_note(const struct recording_options *options, const struct run_end *end,
 			 GArray *notes);
 

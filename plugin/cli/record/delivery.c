@@ -7,7 +7,7 @@
 #include "plugin/cli/session/processes.h"
 
 #define TIMEOUT_S 3
-/* Between the windows of a duty cycle a watermark stands still, so this much is all it gets. */
+/* A watermark stands still between the windows of a duty cycle, so such a process gets less. */
 #define DUTY_CYCLE_TIMEOUT_US 500000
 #define POLL_US 10000
 
@@ -16,7 +16,10 @@ typedef struct lttng_trigger Trigger;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notifications, lttng_notification_channel_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trigger, lttng_trigger_destroy)
 
-/* Tells of each process whose watermark passes that time, by the pid that it knows itself by. */
+/*
+ * A trigger that notifies us of each process whose watermark passes that time, with the pid in the
+ * process's own namespace.
+ */
 static Trigger *watermark_trigger(int64_t time_ns)
 {
 	g_autofree char *filter = g_strdup_printf("time_ns >= %" PRId64, time_ns);
@@ -35,7 +38,7 @@ static Trigger *watermark_trigger(int64_t time_ns)
 	return trigger;
 }
 
-/* 0 if there is no news. */
+/* The pid in the next notification; 0 if none is pending. */
 static int64_t next_pid(Notifications *channel)
 {
 	bool pending = false;

@@ -1,6 +1,6 @@
 /*
- * Ending a recording while its processes run on. Their latest records are still inside CUPTI, and
- * would be lost if the session stopped at once.
+ * The wait for CUPTI's last records, when a recording ends while its processes run on. Those
+ * records are still inside CUPTI, and would be lost if the session stopped at once.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What this host needs before GPU work can be traced. Each error names the fix. */
+/* Checks of what this host needs before GPU work can be traced. Each error names the fix. */
 #pragma once
 
 #include <glib.h>
@@ -7,8 +7,8 @@
 /* Loads NVIDIA's driver library without starting CUDA. 13.0 is the version 13000. */
 bool gpu_check_driver(int *cuda_version, GError **error);
 
-/* This user may open the driver's device files. */
+/* Checks that this user may open the driver's device files. */
 bool gpu_check_permissions(GError **error);
 
-/* The bridge was built and can be loaded. */
+/* Checks that the bridge was built and can be loaded. */
 bool gpu_check_bridge(GError **error);

@@ -24,7 +24,10 @@ static bool await_program(struct program *program, struct recording *recording, 
 	return program_wait(program, 0);
 }
 
-/* NULL unless the trace may lack their starts. A traced process need not be below the program. */
+/*
+ * The traced processes that are still running; NULL if the trace can tell that itself, or no report
+ * follows. It searches the whole host, since they need not be descendants of the program.
+ */
 static GHashTable *find_survivors(const struct recording_options *options)
 {
 	if (options->rank || !recording_is_excerpt(options))
@@ -33,7 +36,7 @@ static GHashTable *find_survivors(const struct recording_options *options)
 	return processes_with_bridge(all);
 }
 
-/* So that signals still reach the program meanwhile. */
+/* A child concludes, so that this process can go on forwarding signals to the program. */
 static pid_t conclude_in_child(launch_callback *conclude, const struct recording_options *options,
 			       const struct run_end *end)
 {

@@ -1,4 +1,4 @@
-/* Records a program that we start. */
+/* `cutide record -- PROGRAM`: starts a program and records it. */
 #pragma once
 
 #include "plugin/cli/record/conclusion.h"

@@ -15,7 +15,7 @@
 #include "plugin/cli/session/watchdog.h"
 #include "tracepoints/events/names.h"
 
-/* Held back while the trace grows, so that a full disk still takes the notes and the reports. */
+/* Disk space that is reserved while the trace grows, so that the notes and reports still fit. */
 #define RESERVE_BYTES (512 << 10)
 #define FULL_BYTES (64 << 10)
 
@@ -32,7 +32,10 @@ struct recording {
 	bool disk_was_full;
 };
 
-/* Not 0, which stands for no run, and within the signed integers of LTTng's filters. */
+/*
+ * Chooses the CUTIDE_RUN, the same for all ranks of a job. It is never 0, which means no run, and
+ * fits the signed integers of LTTng's filters.
+ */
 static uint64_t choose_run(const struct rank *rank, const char *output)
 {
 	g_autofree char *job = rank ? g_strdup_printf("%" PRIu64 " %s", rank->job, output) : NULL;
@@ -84,7 +87,7 @@ static void store_notes(const struct recording *recording)
 enum finish {
 	FINISH_UNSTARTED,
 	FINISH_USUAL,
-	FINISH_ORPHANED, /* by the guard, perhaps after some of this was done */
+	FINISH_ORPHANED, /* by the watchdog, perhaps after some of this was done */
 };
 
 static void end_session(struct recording *recording, enum finish how)
@@ -106,8 +109,10 @@ static void end_session(struct recording *recording, enum finish how)
 
 static void finish(struct recording *recording, enum finish how)
 {
-	/* A rank that leaves a note has failed or run out of time, and the ring will soon have
-	 * moved on. */
+	/*
+	 * A rank with a note has failed or run out of time. It takes a snapshot at once, before the
+	 * other ranks overwrite its last events.
+	 */
 	bool failed = recording->notes->len > 0;
 	bool is_shared = recording->shared.path != NULL;
 	bool last = !is_shared || shared_session_finish(&recording->shared, recording->notes);
@@ -160,10 +165,13 @@ static bool open_session(struct recording *recording, struct channel_options cha
 		.events = options->events,
 		.tracks_pids = options->pid != 0,
 	};
-	/* The ranks that made it have been killed, and their guards too. */
+	/* An old session of this name was left by ranks that were killed with their watchdogs. */
 	if (options->rank && session_exists(recording->name))
 		session_destroy(recording->name, NULL);
-	/* A ring reaches its relay only for a snapshot, and the last one is too late to fail. */
+	/*
+	 * A snapshot session connects to its relay only for a snapshot. Take one now, so that a
+	 * wrong URL fails before the program runs.
+	 */
 	bool try_relay = options->url && options->kind == SESSION_SNAPSHOT;
 	if (session_create(recording->name, &session, error) &&
 	    session_start(recording->name, error) &&
@@ -199,7 +207,7 @@ static bool set_up(struct recording *recording, GError **error)
 	bool ok = watchdog_start(&recording->watchdog, finish_as_watchdog, recording,
 				 options->rank ? recording->shared.members : -1, error) &&
 		  (!first || open_session(recording, channel, error));
-	/* After a failure the turn is kept, or a rank could join a session that does not run. */
+	/* After a failure the lock is kept, or a rank could join a session that does not run. */
 	if (ok && options->rank)
 		shared_session_unlock(&recording->shared);
 	return ok;

@@ -1,4 +1,7 @@
-/* A session of ours from its creation to its end, with all that it needs around it. */
+/*
+ * A recording: our LTTng session from its creation to its end, with its daemon, relay, watchdog,
+ * reserved disk space and notes.
+ */
 #pragma once
 
 #include "plugin/cli/base/rank.h"
@@ -14,7 +17,7 @@ struct recording_options {
 	struct channel_choice channel;
 	char *const *events;	 /* patterns for other providers; may be NULL */
 	const struct rank *rank; /* to share the session with the job's other ranks on this host */
-	pid_t pid;		 /* to record the processes admitted, and not those of a run */
+	pid_t pid;		 /* unless 0, processes are chosen by pid and not by CUTIDE_RUN */
 	const char *duty_cycle;	 /* for the program's environment; may be NULL */
 	int64_t duration_ns;	 /* 0 for no limit */
 };
@@ -22,8 +25,8 @@ struct recording_options {
 struct recording;
 
 /*
- * Should this process die before recording_end(), even of SIGKILL, a guard process does that. Call
- * it before any thread exists. `options` must outlast the result.
+ * Creates and starts the session. If this process dies before recording_end(), even of SIGKILL, a
+ * watchdog ends the recording. Call it before any thread exists. `options` must outlive the result.
  */
 struct recording *recording_start(const struct recording_options *options, GError **error);
 
@@ -37,7 +40,7 @@ void recording_announce(const struct recording *recording);
 /* Whether the trace of a program that we start may lack the starts of its processes. */
 bool recording_is_excerpt(const struct recording_options *options);
 
-/* To be stored with the trace: see notes_add(). */
+/* The notes that will be stored with the trace; see notes_add(). */
 GArray *recording_notes(struct recording *recording);
 
 /* Call this every second or so, to notice a disk that is full only for a while. */

@@ -34,7 +34,8 @@ bool shared_session_join(struct shared_session *shared, const char *session, boo
 			 GError **error)
 {
 	g_autofree char *folder = daemon_folder();
-	*shared = (struct shared_session){ g_strdup_printf("%s/%s.ranks", folder, session), -1, -1 };
+	*shared =
+		(struct shared_session){ g_strdup_printf("%s/%s.ranks", folder, session), -1, -1 };
 	if (take_lock(shared))
 		shared->members = open(shared->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	*first = shared->members >= 0 && is_alone(shared);
@@ -55,7 +56,7 @@ bool shared_session_finish(struct shared_session *shared, GArray *notes)
 		g_array_set_size(notes, 0);
 	if (shared->lock < 0)
 		take_lock(shared);
-	/* Without a link the session has been ended, and its name may be another's by now. */
+	/* If the file is unlinked, the session has ended, and a new one may have its name. */
 	struct stat status;
 	bool last = fstat(shared->members, &status) == 0 && status.st_nlink > 0 && is_alone(shared);
 	flock(shared->members, LOCK_SH);

@@ -1,30 +1,31 @@
 /*
- * Lets the ranks on one host share a session: the first creates it and the last ends it. With one
- * each, every process would hold a descriptor for each CPU of each rank.
+ * A session that the ranks on one host share: the first rank creates it and the last ends it. With
+ * a session for each rank, every process would hold a descriptor for each CPU of each rank.
  *
- * Membership is a lock on a file, so it ends with the last process that holds `members`.
+ * A rank is a member while it, or its watchdog, holds a shared lock on the file `members`.
  */
 #pragma once
 
 #include "plugin/cli/read/notes.h"
 
 struct shared_session {
-	char *path; /* owned */
-	int members;
-	int lock;
+	char *path;  /* owned */
+	int members; /* also collects the notes of the ranks that have finished */
+	int lock;    /* held exclusively while a rank joins or leaves; else -1 */
 };
 
-/* Both take or keep the turn, and no other rank comes or goes until shared_session_unlock(). */
+/* Returns with the lock held, so no other rank joins or leaves until shared_session_unlock(). */
 bool shared_session_join(struct shared_session *shared, const char *session, bool *first,
 			 GError **error);
 
 /*
- * Hands in `notes`. Returns true to the last member, who gets them all back and must end the
- * session. If that one is killed before shared_session_leave(), its guard is the last instead.
+ * Moves `notes` to the shared file, and takes the lock. Returns true to the last member, which gets
+ * the notes of all ranks back and must end the session. If it is killed before
+ * shared_session_leave(), its watchdog is the last member instead.
  */
 bool shared_session_finish(struct shared_session *shared, GArray *notes);
 
-/* Passes the turn, too. */
+/* Gives up the membership and the lock. */
 void shared_session_leave(struct shared_session *shared, bool last);
 
 void shared_session_unlock(struct shared_session *shared);

@@ -22,7 +22,7 @@
 /* Each ring's counters, and its share of the metadata ring. */
 #define OVERHEAD_BYTES (UINT64_C(16) << 10)
 
-/* Counts as LTTng-UST does: up to the highest possible CPU, which may be far past those online. */
+/* LTTng-UST counts up to the highest possible CPU, which may be far past those online. */
 static uint64_t possible_cpus(void)
 {
 	uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
@@ -52,8 +52,7 @@ bool buffers_measure_room(struct buffer_room *room, GError **error)
 
 static uint64_t default_bytes(struct buffer_room room, uint64_t smallest_bytes)
 {
-	/* PyTorch's data loader needs /dev/shm too: take a quarter, or half if that is too little.
-	 */
+	/* PyTorch's data loader needs /dev/shm too: take a quarter, or half if necessary. */
 	uint64_t total = MIN(room.shm_free_bytes / 4, DEFAULT_TOTAL_BYTES);
 	total = MAX(total, MIN(room.shm_free_bytes / 2, room.cpus * BUFFERS_AMPLE_BYTES));
 	total = MIN(total, room.memory_bytes / 8);

@@ -127,7 +127,10 @@ bool channel_add_ours(const char *session, const struct channel_options *options
 	if (!add(session, CHANNEL_NAME, options, error) || !enable_ours(handle, options, error))
 		return false;
 
-	/* Else LTTng writes the metadata last, and a daemon that dies leaves nothing readable. */
+	/*
+	 * Flush the metadata often too. By default LTTng writes it last, and a daemon that dies
+	 * then leaves nothing readable.
+	 */
 	struct channel_options metadata = { .buffers = { 2, (uint64_t)getpagesize() },
 					    .flushed_often = true,
 					    .per_process = options->per_process };

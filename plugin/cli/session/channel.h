@@ -12,7 +12,7 @@ enum level {
 
 /* What a user chooses. */
 struct channel_choice {
-	uint64_t buffer_bytes; /* for each CPU; 0 chooses */
+	uint64_t buffer_bytes; /* for each CPU; 0 for the default */
 	bool blocking;
 	enum level level;
 };
@@ -33,9 +33,9 @@ bool channel_plan(struct channel_options *options, unsigned channels, GError **e
 /* Adds CHANNEL_NAME with cutide's events. The session must never have been started. */
 bool channel_add_ours(const char *session, const struct channel_options *options, GError **error);
 
-/* An event that two channels of a session take is recorded twice. */
+/* Whether a pattern matches any event of ours, which a second channel would record twice. */
 bool channel_pattern_takes_ours(const char *pattern);
 
-/* Adds another for the events of other providers that match `patterns` (NULL-terminated). */
+/* Adds a channel for the events of other providers that match `patterns` (NULL-terminated). */
 bool channel_add_others(const char *session, const struct channel_options *options,
 			char *const *patterns, GError **error);

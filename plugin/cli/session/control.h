@@ -1,4 +1,4 @@
-/* What all users of liblttng-ctl share. */
+/* Small wrappers of liblttng-ctl, LTTng's control library: its errors, handles and domain. */
 #pragma once
 
 #include <lttng/lttng.h>
@@ -9,7 +9,7 @@
 typedef struct lttng_handle Handle;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)
 
-/* `result` is negative for an error of liblttng-ctl. */
+/* Turns a negative result of liblttng-ctl into the error "LTTng could not ACTION: CAUSE". */
 static inline bool control_check(int result, const char *action, GError **error)
 {
 	if (result >= 0)
@@ -17,7 +17,7 @@ static inline bool control_check(int result, const char *action, GError **error)
 	return fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
 }
 
-/* Its newer functions return a code instead. */
+/* Converts the code that its newer functions return to such a result. */
 static inline int control_result(enum lttng_error_code code)
 {
 	return code == LTTNG_OK ? 0 : -(int)code;

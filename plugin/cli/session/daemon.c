@@ -55,7 +55,7 @@ static bool is_networked(const char *path)
 
 void daemon_set_up_process(G_GNUC_UNUSED void *unused)
 {
-	/* It could neither say that it is ready nor be stopped with the signals that we hold. */
+	/* With our signals blocked, a daemon could neither say that it is ready nor be stopped. */
 	signals_unblock_all(NULL);
 	/* A daemon closes every possible descriptor in turn, and containers may allow a billion. */
 	struct rlimit limit;
@@ -69,7 +69,7 @@ void daemon_set_up_process(G_GNUC_UNUSED void *unused)
 	sched_setaffinity(0, sizeof(all), &all);
 }
 
-/* Returns once the daemon is ready. It has its own session, and none of our descriptors. */
+/* Returns once the daemon is ready. It detaches itself, and has none of our descriptors. */
 static bool spawn(GError **error)
 {
 	const char *program = g_getenv("LTTNG_SESSIOND_PATH");
@@ -96,7 +96,7 @@ static bool reach_in_home(bool *started, GError **error)
 	if (fits)
 		mkdir(folder, 0770);
 
-	/* A daemon answers before it is ready, so recordings that start together take turns. */
+	/* A daemon answers before it is ready, so recordings that start together need a lock. */
 	int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
@@ -115,7 +115,10 @@ static bool reach_in_home(bool *started, GError **error)
 	return ok;
 }
 
-/* NULL if the name is taken by another user, who could otherwise pose as the daemon. */
+/*
+ * Makes a folder of this user's in `parent`. NULL if that is unsuitable, or if another user has
+ * taken the name and so could pose as the daemon.
+ */
 static char *private_home(const char *parent)
 {
 	const char *host = g_get_host_name();
@@ -145,13 +148,13 @@ static bool move_home(void)
 
 void daemon_choose_home(enum daemon_home rule)
 {
-	/* A daemon that starts in a shared home takes the sockets of another host's. */
+	/* A daemon that starts in a shared home would replace the sockets of another host's. */
 	bool shared = is_networked(home());
 	if (rule == HOME_OF_NODE
 		    ? shared || !g_getenv("LTTNG_HOME")
 		    : rule == HOME_USUAL && shared && lttng_session_daemon_alive() != 1)
 		move_home();
-	/* LTTng-UST finds no daemon without one of these, where liblttng-ctl would. */
+	/* Unlike liblttng-ctl, LTTng-UST finds no daemon without one of these variables. */
 	if (!g_getenv("LTTNG_HOME") && !g_getenv("HOME"))
 		g_setenv("LTTNG_HOME", g_get_home_dir(), TRUE);
 }

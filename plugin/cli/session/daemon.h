@@ -1,4 +1,4 @@
-/* The LTTng session daemon that a recording talks to. */
+/* LTTng's session daemon: choosing the one to use, and starting it if none runs. */
 #pragma once
 
 #include <glib.h>
@@ -9,12 +9,12 @@
  * private folder on this host, for this process and its children.
  */
 enum daemon_home {
-	HOME_USUAL,   /* the home, unless it is networked or unfit */
-	HOME_OF_NODE, /* never the home, which the hosts of a job may share in ways unseen */
+	HOME_USUAL,   /* the home, unless it is networked or cannot hold sockets */
+	HOME_OF_NODE, /* not the home, which a job's hosts may share undetectably */
 	HOME_AS_SET,  /* where LTTNG_HOME says, since a running program looks there */
 };
 
-/* Applies the rule, and starts nothing. */
+/* Sets LTTNG_HOME as the rule says, and starts nothing. */
 void daemon_choose_home(enum daemon_home rule);
 
 /*

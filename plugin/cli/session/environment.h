@@ -1,4 +1,4 @@
-/* The variables that make a program traceable. */
+/* The environment variables that make a program traceable. */
 #pragma once
 
 #include <glib.h>

@@ -1,6 +1,7 @@
 /*
- * LTTng adds no channel to a session that has been started. So a session of ours runs beside that
- * one instead, and a process of ours stops, starts and destroys it when the other is.
+ * A follower: a session of ours that mirrors someone else's, the leader. LTTng adds no channel to a
+ * session that has been started, so the follower records beside it, and a background process
+ * starts, stops and destroys the follower whenever that happens to the leader.
  */
 #pragma once
 

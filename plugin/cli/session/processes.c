@@ -29,7 +29,7 @@ char *process_status(pid_t pid, const char *field, bool last)
 
 bool process_is_alive(pid_t pid)
 {
-	/* One whose first thread has ended looks like a zombie. */
+	/* A process whose main thread has ended looks like a zombie, but may have others. */
 	g_autofree char *state = process_status(pid, "State", false);
 	g_autofree char *threads = process_status(pid, "Threads", false);
 	return state && (!strchr("ZX", *state) || (threads && strtol(threads, NULL, 10) > 1));

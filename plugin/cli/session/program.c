@@ -34,7 +34,10 @@ static bool must_forward(const siginfo_t *info, pid_t child)
 {
 	if (info->si_code != SI_KERNEL)
 		return info->si_pid != child && info->si_pid != getpid();
-	/* A terminal signals its whole foreground group, but a hang-up only the session's leader.
+	/*
+	 * The signal is the kernel's. A terminal's signals reach the whole foreground group, so the
+	 * program has them already unless it left our group. A timer's signal reaches only us, and
+	 * so does a hang-up if we lead the terminal's session.
 	 */
 	return getpgid(child) != getpgrp() || info->si_signo == SIGALRM ||
 	       (info->si_signo == SIGHUP && getsid(0) == getpid());

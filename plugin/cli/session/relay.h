@@ -1,4 +1,7 @@
-/* An lttng-relayd of our own, on free ports of the loopback interface and on no other. */
+/*
+ * A private LTTng relay daemon (lttng-relayd), through which a live session is read. It listens on
+ * free ports of the loopback interface only.
+ */
 #pragma once
 
 #include <glib.h>
@@ -15,5 +18,5 @@ struct relay {
 /* Returns once it listens. It writes the traces that it gets below `folder`, which is absolute. */
 bool relay_start(struct relay *relay, const char *folder, GError **error);
 
-/* Gives readers a few seconds to take the rest. Any process of ours may call this. */
+/* First gives readers a few seconds to read what is left. A watchdog may call this too. */
 void relay_stop(struct relay *relay);

@@ -117,7 +117,8 @@ bool session_start(const char *name, GError **error)
 		return false;
 	/*
 	 * LTTng allocates and clears the buffers when the first traceable process appears, and
-	 * makes it wait. A throw-away one takes the wait, which would be reported as CUDA start-up.
+	 * makes that process wait. A throw-away process takes the wait, which in the program would
+	 * be reported as CUDA start-up.
 	 */
 	install_load_in_child(INSTALL_LIBRARY);
 	return true;

@@ -1,4 +1,4 @@
-/* LTTng sessions, by name. A daemon must be in reach. */
+/* LTTng recording sessions, each known by its name. A session daemon must run; see daemon.h. */
 #pragma once
 
 #include <limits.h>
@@ -21,7 +21,7 @@ struct session_options {
 	bool tracks_pids; /* records only the processes that session_track_tree() names */
 };
 
-/* Leaves it stopped. After a failure, call session_destroy(). */
+/* Creates it without starting it. After a failure, call session_destroy(). */
 bool session_create(const char *name, const struct session_options *options, GError **error);
 
 bool session_start(const char *name, GError **error);
@@ -36,7 +36,7 @@ bool session_track_tree(const char *name, pid_t root, GHashTable *tracked, GErro
 struct session_state {
 	enum session_kind kind;
 	bool running;
-	uint64_t created; /* in seconds; tells it from a later one of its name */
+	uint64_t created; /* in seconds; tells it from a later session of that name */
 	char output[PATH_MAX];
 };
 
@@ -47,5 +47,5 @@ bool session_exists(const char *name);
 /* Writes the ring of a snapshot session to a new folder of its output. */
 bool session_snapshot(const char *name, GError **error);
 
-/* Writes out what is still in the buffers first. */
+/* Stops the session, waits until its buffers are written out, and destroys it. */
 bool session_destroy(const char *name, GError **error);

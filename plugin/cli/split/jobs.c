@@ -36,7 +36,7 @@ static bool summarise(const struct jobs *jobs, struct shard shard, guint concurr
 	return graph_run(&inputs, &(struct stage){ "cutide", "report", params }, 1, error);
 }
 
-/* `concurrent` is how many share the memory. */
+/* `concurrent` is how many jobs share the memory. */
 static bool start(const struct jobs *jobs, struct shard shard, guint concurrent, GArray *children,
 		  GError **error)
 {
@@ -102,7 +102,7 @@ bool jobs_summarise(const struct jobs *jobs, const GArray *shards, GError **erro
 			     reap(children, error);
 	}
 	progress_hide(&progress);
-	/* They get to remove their own temporary files. */
+	/* SIGTERM lets them remove their own temporary files. */
 	for (guint i = 0; i < children->len; i++)
 		kill(g_array_index(children, pid_t, i), SIGTERM);
 	for (guint i = 0; i < children->len; i++)

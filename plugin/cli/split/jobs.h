@@ -1,11 +1,11 @@
-/* Summarises lots in child processes, since a Babeltrace2 graph runs on one thread. */
+/* Jobs: child processes that each summarise one shard, as a Babeltrace2 graph uses one thread. */
 #pragma once
 
 #include "plugin/babeltrace2/report_settings.h"
 #include "plugin/cli/base/scratch.h"
 #include "plugin/cli/split/shards.h"
 
-/* All are weak. */
+/* All pointers are weak. */
 struct jobs {
 	const struct inputs *inputs;
 	const struct shards *shards;
@@ -18,7 +18,7 @@ struct jobs {
 };
 
 /*
- * Summarises each of the lots (struct lot) that has no summary yet. It stops at the first that
- * fails; a child prints its own error, and `error` then stays unset, as after a signal.
+ * Summarises each of the shards (struct shard) that has no summary yet, and stops at the first that
+ * fails. A job prints its own error; `error` then stays unset, as it does after a signal.
  */
 bool jobs_summarise(const struct jobs *jobs, const GArray *shards, GError **error);

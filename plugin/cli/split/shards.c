@@ -5,7 +5,9 @@
 
 #include "analysis/base/compare.h"
 
-/* A trace this many times smaller than its host's largest is not worth a guess that may be wrong.
+/*
+ * A trace this many times smaller than its host's largest joins that one's shard: reading it apart
+ * saves too little to risk a conflict.
  */
 #define SMALL_FACTOR 8
 /* LTTng writes a trace's environment near the start of its metadata. */
@@ -17,7 +19,7 @@ struct trace {
 	const char *file;	     /* weak; NULL for folders */
 	uint64_t bytes;
 	char *host;  /* owned; NULL if it is not known */
-	guint shard; /* the index of the first trace in it */
+	guint shard; /* the index of its shard's first trace */
 };
 
 struct shards {
@@ -46,7 +48,7 @@ static uint64_t folder_bytes(const char *folder)
 	return bytes;
 }
 
-/* Babeltrace2 tells a trace's environment only after it has indexed every packet. */
+/* Reads the host's name from the metadata. Babeltrace2 would first index every packet. */
 static char *host_of(const char *folder)
 {
 	static const char sign[] = "hostname = \"";
@@ -82,7 +84,10 @@ static void add_source(struct shards *shards, const struct source *source)
 	}
 }
 
-/* With too few hosts for the workers, the large traces of a host are taken to share nothing. */
+/*
+ * Puts the traces of each host in one shard. If there are fewer hosts than workers, a host's large
+ * traces stay apart, on the guess that they share no device or process.
+ */
 static void merge_by_host(struct shards *shards, guint workers)
 {
 	g_autoptr(GHashTable) largest = g_hash_table_new(g_str_hash, g_str_equal);

@@ -7,7 +7,7 @@
 #include "plugin/cli/base/signals.h"
 #include "plugin/cli/split/jobs.h"
 
-/* By default there are no more jobs than can each sort in this much. */
+/* By default there are only so many jobs that each has this much memory for sorting. */
 #define JOB_MEMORY_BYTES (6 << 20)
 
 static unsigned default_jobs(const struct report_settings *settings)
@@ -19,7 +19,10 @@ static unsigned default_jobs(const struct report_settings *settings)
 	return (unsigned)CLAMP(settings->memory_bytes / JOB_MEMORY_BYTES, 1, cores);
 }
 
-/* A summary has no single records to draw, and no job knows the first activity of the others. */
+/*
+ * The HTML overview needs single records, which a summary lacks. A time window needs an explicit
+ * origin, since no job knows the first activity of the others.
+ */
 static bool can_split(const struct report_settings *settings)
 {
 	return settings->format->drawings != DRAW_OVERVIEW &&
@@ -38,7 +41,7 @@ static struct merger *read_all(const GArray *list, const char *folder, GError **
 	return g_steal_pointer(&merger);
 }
 
-/* Summarises the lots that have no summary, and joins those that clash, until none does. */
+/* Summarises the shards that have no summary, and merges those that conflict, until none does. */
 static enum split_result gather(const struct jobs *jobs, struct shards *shards,
 				struct merger **result, GError **error)
 {
@@ -67,7 +70,7 @@ static enum split_result gather(const struct jobs *jobs, struct shards *shards,
 	}
 }
 
-/* Tasks that would not make the same lots, or the same summaries of them, must not meet. */
+/* All that decides the shards and their summaries. Only tasks that agree on it share a folder. */
 static char *describe_work(const struct split *split, const GArray *list)
 {
 	struct selection selection = split->settings->options.selection;
@@ -85,7 +88,7 @@ static char *describe_work(const struct split *split, const GArray *list)
 	return g_string_free(text, false);
 }
 
-/* Leaves the first task with the summaries of all. */
+/* Summarises this task's shards. When it returns, task 0 has the summaries of all tasks. */
 static bool do_task(const struct split *split, struct jobs jobs, struct scratch *scratch,
 		    GError **error)
 {

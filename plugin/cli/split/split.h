@@ -1,4 +1,4 @@
-/* A report that several jobs make together: each summarises some traces, and one merges them. */
+/* A report split over jobs or tasks: each summarises some traces, and one process merges them. */
 #pragma once
 
 #include "analysis/summary/merger.h"
@@ -6,7 +6,7 @@
 #include "plugin/cli/read/inputs.h"
 #include "plugin/cli/split/tasks.h"
 
-/* All are weak. */
+/* All pointers are weak. */
 struct split {
 	const struct inputs *inputs;
 	const struct report_settings *settings;
@@ -19,7 +19,7 @@ struct split {
 enum split_result {
 	SPLIT_DONE,
 	SPLIT_FAILED,	/* `error` stays unset if a job has printed it */
-	SPLIT_DECLINED, /* it takes one pass over all traces, which is left to the caller */
+	SPLIT_DECLINED, /* the traces cannot be split, so the caller must read them in one pass */
 };
 
 enum split_result split_report(const struct split *split, GError **error);

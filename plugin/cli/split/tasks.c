@@ -76,7 +76,7 @@ static bool give_up(const struct tasks *tasks, unsigned other, bool came, GError
 	return false;
 }
 
-/* Waits for another task to write its file of that kind; with NULL, to take the folder away. */
+/* Waits until another task writes its file of that kind or, with NULL, renames the folder. */
 static bool await(struct tasks *tasks, unsigned other, const char *kind, GError **error)
 {
 	int64_t bytes = ABSENT, changed_us = g_get_monotonic_time();
@@ -105,7 +105,7 @@ static bool await_all(struct tasks *tasks, const char *kind, GError **error)
 	return true;
 }
 
-/* Where the traces may only be read, the current folder has to serve. */
+/* If the traces' folder is read-only, the tasks use the current folder. */
 static bool make_folder(struct tasks *tasks, const char *place, const char *command, GError **error)
 {
 	g_autofree char *parent = g_file_test(place, G_FILE_TEST_IS_DIR)

@@ -1,12 +1,12 @@
 /*
- * Lets the tasks that a launcher started on several hosts work together with no library of MPI.
- * They meet in a hidden folder among the traces, which is the one place that all can surely reach.
+ * Coordination of the tasks that mpirun or srun started on several hosts, without an MPI library.
+ * They use files in a hidden folder among the traces, the one place that all can surely reach:
  *
- *   task-N   grows while task N lives, so that none waits for ever, and no clocks are compared
- *   start-0  all have come, and so none still searches the traces' folder
- *   done-N   the summaries of task N are whole
+ *   task-N   a heartbeat, which grows while task N lives; no clocks are compared
+ *   start-0  all tasks have arrived, so none is still searching the traces' folder
+ *   done-N   the summaries of task N are complete
  *
- * The first task takes the folder away when all are done; any task does when it fails.
+ * Task 0 renames the folder when all are done. Any task removes it when it fails.
  */
 #pragma once
 
@@ -22,15 +22,14 @@ struct tasks {
 };
 
 /*
- * Returns once all tasks have come to the scratch folder, which it makes at or beside `place`.
+ * Makes the scratch folder at or beside `place`, and returns once all tasks have arrived there.
  * `command` must be the same in all. Here and below, a signal leaves `error` unset.
  */
 bool tasks_start(struct tasks *tasks, struct scratch *scratch, const char *place,
 		 const char *command, GError **error);
 
-/* To be called often while working. Takes a struct tasks, and fails if another task has. */
+/* Call it often while working, with a struct tasks. It fails if another task has failed. */
 bool tasks_heartbeat(void *data, GError **error);
 
-/* Returns once all tasks are done. The first keeps the folder, under a new name; the others none.
- */
+/* Returns once all tasks are done. Only task 0 keeps the folder, under a new name. */
 bool tasks_finish(struct tasks *tasks, GError **error);

@@ -15,7 +15,7 @@ static void *submit(const void *record, size_t size, bool unfinished)
 	return double_tracer ? double_tracer->submit(record, size, unfinished) : NULL;
 }
 
-/* From 12.8 on these records go on past their older form. */
+/* Appends `tail` if the version is 12.8 or later, where these records have more fields. */
 static void submit_grown(const void *record, size_t size, const uint64_t *tail, size_t tail_size)
 {
 	uint64_t whole[32];
@@ -30,7 +30,7 @@ static uint64_t now(void)
 	return clock_read_ns(CLOCK_REALTIME);
 }
 
-/* Returns its start. */
+/* Spins for that long, and returns the time at which it began. */
 static uint64_t spend(uint64_t duration_ns)
 {
 	uint64_t start = now();

@@ -1,12 +1,13 @@
 /*
- * The records that CUDA's work would give, in the layouts of the double's version. Each function is
- * one call and its work, which is over when it returns. Without a CUPTI they do nothing.
+ * Simulated CUDA work: gives the CUPTI double the records that such work would, in the layouts of
+ * its version. Each function is one call and its work, which is over when it returns. Without a
+ * CUPTI they do nothing.
  */
 #pragma once
 
 #include "tests/tracing/double/double.h"
 
-/* The driver double's: the CUPTI that the process has, or NULL. */
+/* The CUPTI double that the process has loaded, or NULL. The driver double defines it. */
 extern const struct cupti_double *_Atomic double_tracer;
 
 /* `meanwhile` runs between the records of the context and that of the call that creates it. */
@@ -16,7 +17,7 @@ void activity_kernel(const char *name, uint64_t duration_ns);
 void activity_copy(bool to_device, uint64_t bytes, uint64_t duration_ns);
 void activity_graph(uint64_t kernels);
 
-/* Kernels in no graph that all bear the id of one launch, with a few sound ones between. */
+/* Kernels outside a graph that all have one launch's correlation id, with correct ones between. */
 void activity_stuck(uint64_t kernels);
 
 /* A kernel that runs until activity_finish(). */

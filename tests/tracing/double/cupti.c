@@ -36,7 +36,7 @@ static struct buffer *buffers;
 static atomic_bool kinds[MAX_KINDS], runtime_calls[DOUBLE_CALL_END], driver_calls[DOUBLE_CALL_END];
 static atomic_int hooks[DOUBLE_CALL_END]; /* references to the hook in each runtime call */
 static atomic_int launch_hook;		  /* and to the driver's, inside each launch */
-static atomic_bool torn;		  /* a hook went while a thread could be in its call */
+static atomic_bool torn;		  /* a hook was removed while it could be in use */
 static uint32_t *_Atomic held;		  /* the kind of the unfinished record */
 static atomic_bool subscribed, touched, shared_buffer;
 static atomic_size_t dropped;

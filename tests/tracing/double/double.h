@@ -1,4 +1,4 @@
-/* How the host program makes the CUPTI double act as if CUDA had done something. */
+/* The control interface of the CUPTI test double, by which a test program simulates CUDA. */
 #pragma once
 
 #include <cupti_activity.h>
@@ -35,7 +35,9 @@ struct cupti_double {
 	void (*finish)(void);
 	void (*drop)(size_t count);
 	bool (*is_tracing)(void);
-	/* Prints a line: what it records, "torn" if it lost a hook, and "on", "off" or "untouched".
+	/*
+	 * Prints one line: the kinds that it records, "torn" if a hook was removed while a context
+	 * existed, and "on", "off" or "untouched".
 	 */
 	void (*describe)(void);
 	unsigned (*flushes)(void);

@@ -26,9 +26,9 @@ EXPORT int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation
 	return 0;
 }
 
-EXPORT int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *lanes)
+EXPORT int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *width)
 {
-	*lanes = 16;
+	*width = 16;
 	return 0;
 }
 /* NOLINTEND(misc-unused-parameters) */
