@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -34,8 +33,7 @@ static void print_warning(const char *text)
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-__attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, bool warn,
-						      const char *format, va_list arguments)
+void notices_write(bool warn, enum notice_kind kind, const char *format, ...)
 {
 	pthread_mutex_lock(&lock);
 	int i = 0;
@@ -48,28 +46,15 @@ __attribute__((format(printf, 3, 0))) static void add(enum notice_kind kind, boo
 		notice->current = true;
 		notice->format = format;
 		notice->kind = (uint8_t)kind;
+		va_list arguments;
+		va_start(arguments, format);
 		vsnprintf(notice->text, sizeof notice->text, format, arguments);
+		va_end(arguments);
 		EMIT(cutide, notice, .kind = notice->kind, .text = notice->text);
 		if (warn)
 			print_warning(notice->text);
 	}
 	pthread_mutex_unlock(&lock);
-}
-
-void notices_add(enum notice_kind kind, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	add(kind, false, format, arguments);
-	va_end(arguments);
-}
-
-void notices_warn(enum notice_kind kind, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	add(kind, true, format, arguments);
-	va_end(arguments);
 }
 
 void notices_repeat(void)

@@ -1,7 +1,5 @@
 #include "tracepoints/cupti/timestamps.h"
 
-#include <stdlib.h>
-
 #include "tracepoints/cupti/library.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/process/clock.h"

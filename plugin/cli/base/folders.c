@@ -5,6 +5,13 @@
 
 #define OPEN_FOLDERS 16
 
+bool same_file(const char *path, const char *other)
+{
+	struct stat a, b;
+	return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
 GPtrArray *folders_with(const char *root, const char *file)
 {
 	GPtrArray *found = g_ptr_array_new_with_free_func(g_free);

@@ -12,8 +12,8 @@ struct command {
 	const char *examples; /* indented lines */
 
 	/*
-	 * argv[0] is the command's name. Returns the exit status. If it sets `error`, main() prints
-	 * that and takes the status from its code.
+	 * argv[0] is the command's name. Returns the exit status, unless it sets `error`: main()
+	 * then prints that, and takes the status from its code.
 	 */
 	int (*execute)(int argc, char **argv, GError **error);
 };

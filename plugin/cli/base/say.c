@@ -3,24 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-bool fail(GError **error, const char *format, ...)
+bool fail_with(enum cutide_error code, GError **error, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	if (error)
-		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-							    format, arguments));
-	va_end(arguments);
-	return false;
-}
-
-bool fail_usage(GError **error, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	if (error)
-		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-							    format, arguments));
+		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, code, format, arguments));
 	va_end(arguments);
 	return false;
 }

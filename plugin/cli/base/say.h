@@ -5,9 +5,11 @@
 
 #include "analysis/base/error.h"
 
-/* These set `error`, to CUTIDE_ERROR_FAILED and to CUTIDE_ERROR_USAGE, and return false. */
-bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* These set `error` from a printf format, and give false; fail_null() gives NULL. */
+bool fail_with(enum cutide_error code, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define fail(...) fail_with(CUTIDE_ERROR_FAILED, __VA_ARGS__)
+#define fail_usage(...) fail_with(CUTIDE_ERROR_USAGE, __VA_ARGS__)
+#define fail_null(...) (fail(__VA_ARGS__), NULL)
 
 /* Prints "cutide: MESSAGE" and a newline on standard error. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

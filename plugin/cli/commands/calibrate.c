@@ -4,15 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <yajl/yajl_tree.h>
 
 #include "analysis/base/labels.h"
 #include "analysis/sweep/sweep.h"
 #include "analysis/table/json.h"
-#include "plugin/cli/base/child.h"
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/scratch.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/record/conclusion.h"
 #include "plugin/cli/session/environment.h"
@@ -35,13 +36,12 @@ static GPtrArray *run_installed(const char *file, const char *const *arguments, 
 				GError **error)
 {
 	g_autofree char *path = install_path(file);
-	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)) {
-		fail(error,
-		     "this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
-		     "13, then run `./run build` in cutide's source",
-		     path);
-		return NULL;
-	}
+	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+		return fail_null(
+			error,
+			"this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
+			"13, then run `./run build` in cutide's source",
+			path);
 	g_autoptr(GPtrArray) argv = g_ptr_array_new();
 	g_ptr_array_add(argv, path);
 	for (const char *const *word = arguments; *word; word++)
@@ -57,11 +57,11 @@ static GPtrArray *run_installed(const char *file, const char *const *arguments, 
 	if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_DEFAULT,
 			  signals_unblock_all, NULL, &output, &errors, &status, error))
 		return NULL;
-	if (status != 0 && status != W_EXITCODE(WORKLOAD_SKIPPED, 0)) {
-		fail(error, "cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
-		     *errors ? g_strchomp(errors) : "a measuring program was killed");
-		return NULL;
-	}
+	if (status != 0 && status != W_EXITCODE(WORKLOAD_SKIPPED, 0))
+		return fail_null(
+			error,
+			"cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
+			*errors ? g_strchomp(errors) : "a measuring program was killed");
 	GPtrArray *results = g_ptr_array_new_with_free_func(free_json);
 	g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
 	for (char **line = lines; *line; line++) {
@@ -178,11 +178,10 @@ static int execute(int argc, char **argv, GError **error)
 			      OPTIONS_ANYWHERE, argc, argv, error);
 	if (!operands)
 		return EXIT_FAILURE;
-	if (operands[0]) {
-		fail_usage(error,
-			   "calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
-		return EXIT_FAILURE;
-	}
+	if (operands[0])
+		return fail_usage(
+			error,
+			"calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
 	g_autoptr(GPtrArray) devices =
 		run_installed(INSTALL_COSTS, (const char *[]){ NULL }, NULL, error);
 	for (guint i = 0; devices && i < devices->len; i++) {

@@ -1,5 +1,4 @@
 /* `cutide diff`: makes or loads a report for each input, and has analysis/diff/ compare them. */
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "analysis/diff/write.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/read/analysis.h"
+#include "plugin/cli/read/graph.h"
 
 #define EXIT_REGRESSION 3
 
@@ -53,11 +53,7 @@ static struct run *analyse(const struct inputs *inputs, const char *path,
 			   struct selection selection, GError **error)
 {
 	g_autoptr(bt_value) params = bt_value_map_create();
-	params_set_text(params, "range", selection.range);
-	if (selection.from_ns != NO_VALUE)
-		bt_value_map_insert_signed_integer_entry(params, "from", selection.from_ns);
-	if (selection.to_ns != NO_VALUE)
-		bt_value_map_insert_signed_integer_entry(params, "to", selection.to_ns);
+	params_set_selection(params, selection);
 
 	g_autoptr(Analysis) analysis = analysis_read(inputs, params, error);
 	if (analysis && analysis_finish(analysis, 0, error))
@@ -77,12 +73,11 @@ static struct run *load(const char *path, struct selection selection, GError **e
 		if (inputs)
 			return analyse(inputs, path, selection, error);
 		g_autoptr(GError) cause = g_steal_pointer(error);
-		fail(error, "%s%s", cause->message,
-		     access(path, R_OK) != 0
-			     ? ""
-			     : "\nA report from `cutide report --format json` can be compared too; "
-			       "name each such file.");
-		return NULL;
+		return fail_null(error, "%s%s", cause->message,
+				 access(path, R_OK) != 0 ? ""
+							 : "\nA report from `cutide report "
+							   "--format json` can be compared too; "
+							   "name each such file.");
 	}
 	if (selection_equal(selection, (struct selection){ NULL, NO_VALUE, NO_VALUE }) ||
 	    selection_equal(selection, saved->selection))

@@ -33,9 +33,6 @@ enum check_id {
 };
 #define NEEDS(check) (1U << (check))
 
-/* Sets `error` and returns NULL, as a check does when it fails. */
-#define FAULT(...) (fail(__VA_ARGS__), NULL)
-
 static char *check_plugins(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	g_autoptr(GPtrArray) plugins = plugins_load(error);
@@ -78,8 +75,8 @@ static char *check_driver(G_GNUC_UNUSED struct analysis **probed, GError **error
 	g_autofree char *text =
 		g_strdup_printf("supports CUDA %d.%d", version / 1000, version % 1000 / 10);
 	if (version < OLDEST_CUDA)
-		return FAULT(error, "%s, and cutide needs 12 or later; install a newer driver",
-			     text);
+		return fail_null(error, "%s, and cutide needs 12 or later; install a newer driver",
+				 text);
 	return g_steal_pointer(&text);
 }
 
@@ -97,7 +94,7 @@ static char *check_gpu(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	g_autofree char *probe = install_path(INSTALL_PROBE);
 	if (!g_file_test(probe, G_FILE_TEST_IS_EXECUTABLE))
-		return FAULT(
+		return fail_null(
 			error,
 			"%s is missing, as cutide was built without nvcc. Put nvcc on the PATH, "
 			"then run in cutide's source:\n  ./run build",
@@ -108,7 +105,7 @@ static char *check_gpu(G_GNUC_UNUSED struct analysis **probed, GError **error)
 			  NULL, NULL, &errors, &status, error))
 		return NULL;
 	if (status != 0)
-		return FAULT(
+		return fail_null(
 			error,
 			"a copy and a kernel fail even untraced: %s\nCheck CUDA_VISIBLE_DEVICES, "
 			"and that this lists a GPU:\n  nvidia-smi",
@@ -158,12 +155,13 @@ static char *check_cupti(struct analysis **probed, GError **error)
 		copies = report ? table_sum(report_table(report, overlap_table.key), "copies") : 0;
 	g_autofree char *notes = probe_notes(*probed);
 	if (kernels == 0 || copies == 0)
-		return FAULT(error,
-			     "the probe's work is not in its trace.%s\nIf libcupti was not found, "
-			     "install the toolkit's CUPTI or name its folder:\n"
-			     "  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
-			     "If another profiler holds CUPTI, stop it. On Tegra, run as root.",
-			     notes);
+		return fail_null(
+			error,
+			"the probe's work is not in its trace.%s\nIf libcupti was not found, "
+			"install the toolkit's CUPTI or name its folder:\n"
+			"  export LD_LIBRARY_PATH=/usr/local/cuda/extras/CUPTI/lib64\n"
+			"If another profiler holds CUPTI, stop it. On Tegra, run as root.",
+			notes);
 	return g_strdup_printf(
 		"traced kernels: %" PRId64 ", copies: %" PRId64 ", on %s", kernels, copies,
 		catalog_device(report->catalog, 0)->name ?: "an unidentified device");
@@ -175,12 +173,12 @@ static char *check_losses(struct analysis **probed, GError **error)
 	g_autofree char *notes = probe_notes(*probed);
 	if (found->complete && found->lost_events == 0 && found->without_call == 0)
 		return g_strdup("nothing lost, and all GPU work is tied to its call");
-	return FAULT(error,
-		     "the trace is incomplete (events lost: %" PRId64
-		     ", work without its call: %" PRId64
-		     ").%s\nStop any other profiler, and against lost events use:\n"
-		     "  cutide record --blocking",
-		     found->lost_events, found->without_call, notes);
+	return fail_null(error,
+			 "the trace is incomplete (events lost: %" PRId64
+			 ", work without its call: %" PRId64
+			 ").%s\nStop any other profiler, and against lost events use:\n"
+			 "  cutide record --blocking",
+			 found->lost_events, found->without_call, notes);
 }
 
 static char *check_clocks(struct analysis **probed, GError **error)
@@ -188,11 +186,12 @@ static char *check_clocks(struct analysis **probed, GError **error)
 	const struct quality_row *found = report_row((*probed)->report, &quality_table, 0);
 	if (found->untimed == 0 && found->before_call == 0)
 		return g_strdup("all GPU work is timed, and none starts before its call");
-	return FAULT(error,
-		     "GPU and host times disagree (untimed: %" PRId64 ", before its call: %" PRId64
-		     "). Use CUPTI 13.1 or later, and LTTng's own clock:\n"
-		     "  unset LTTNG_UST_CLOCK_PLUGIN",
-		     found->untimed, found->before_call);
+	return fail_null(error,
+			 "GPU and host times disagree (untimed: %" PRId64
+			 ", before its call: %" PRId64
+			 "). Use CUPTI 13.1 or later, and LTTng's own clock:\n"
+			 "  unset LTTNG_UST_CLOCK_PLUGIN",
+			 found->untimed, found->before_call);
 }
 
 /*
@@ -232,10 +231,8 @@ static int execute(int argc, char **argv, GError **error)
 		options_parse(&command_doctor, entries, OPTIONS_ANYWHERE, argc, argv, error);
 	if (!operands)
 		return EXIT_USAGE;
-	if (operands[0]) {
-		fail_usage(error, "doctor takes no arguments");
-		return EXIT_USAGE;
-	}
+	if (operands[0])
+		return fail_usage(error, "doctor takes no arguments");
 
 	g_autoptr(Analysis) probed = NULL;
 	unsigned not_passed = 0;

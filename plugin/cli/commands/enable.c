@@ -166,10 +166,8 @@ static int execute(int argc, char **argv, GError **error)
 	struct channel_options channel = { 0 };
 	if (!operands || !channel_arguments_read(level, buffer_size, &channel.choice, error))
 		return EXIT_USAGE;
-	if (g_strv_length(operands) != 1) {
-		fail_usage(error, "name one LTTng session, as `lttng list` shows it");
-		return EXIT_USAGE;
-	}
+	if (g_strv_length(operands) != 1)
+		return fail_usage(error, "name one LTTng session, as `lttng list` shows it");
 	return enable(operands[0], channel, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -40,11 +40,10 @@ static int execute(int argc, char **argv, GError **error)
 	if (!operands || !channel_arguments_duty_cycle(&duty_cycle, error))
 		return EXIT_USAGE;
 	bool plain = g_strcmp0(format, "plain") == 0;
-	if (operands[0] || (format && !plain && !g_str_equal(format, "sh"))) {
-		fail_usage(error, "%s",
-			   operands[0] ? "env takes no arguments" : "--format takes sh or plain");
-		return EXIT_USAGE;
-	}
+	if (operands[0] || (format && !plain && !g_str_equal(format, "sh")))
+		return fail_usage(error, "%s",
+				  operands[0] ? "env takes no arguments"
+					      : "--format takes sh or plain");
 	g_autoptr(GError) lack = NULL;
 	if (!gpu_check_bridge(&lack))
 		say("only annotations can be traced: %s", lack->message);

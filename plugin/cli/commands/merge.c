@@ -1,19 +1,17 @@
 /* `cutide merge`: one report from the summaries of several hosts. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "analysis/base/output.h"
 #include "analysis/summary/file.h"
+#include "plugin/cli/base/folders.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/commands/report_options.h"
 #include "plugin/cli/split/split.h"
 
 static bool check_output(const char *output, char **paths, GError **error)
 {
-	struct stat target, input;
-	for (bool exists = stat(output, &target) == 0; exists && *paths; paths++) {
-		if (stat(*paths, &input) == 0 && input.st_dev == target.st_dev &&
-		    input.st_ino == target.st_ino)
+	for (; *paths; paths++) {
+		if (same_file(output, *paths))
 			return fail_usage(
 				error,
 				"writing to %s would spoil the summary %s; give -o another path",
@@ -33,10 +31,8 @@ static int execute(int argc, char **argv, GError **error)
 	if (!paths || !report_options_put(&options, params, error) ||
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
-	if (!paths[0]) {
-		fail_usage(error, "name the summaries to merge");
-		return EXIT_USAGE;
-	}
+	if (!paths[0])
+		return fail_usage(error, "name the summaries to merge");
 	if (settings.output && !check_output(settings.output, paths, error))
 		return EXIT_FAILURE;
 

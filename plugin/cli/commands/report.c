@@ -20,15 +20,6 @@ static void set_origin(bt_value *params, const char *text)
 		params_set_text(params, "origin", text);
 }
 
-static bool set_memory(bt_value *params, const char *text, GError **error)
-{
-	uint64_t bytes = 0;
-	if (!options_size("--memory", text, &bytes, error))
-		return false;
-	bt_value_map_insert_unsigned_integer_entry(params, "memory", bytes);
-	return true;
-}
-
 static bool read_jobs(const char *text, unsigned *jobs, GError **error)
 {
 	guint64 number = 0;
@@ -86,7 +77,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (launched)
 		g_setenv("NO_COLOR", "1", TRUE);
 	if (!report_options_put(&options, params, error) ||
-	    (memory && !set_memory(params, memory, error)) ||
+	    !report_options_put_memory(memory, params, error) ||
 	    (jobs && !read_jobs(jobs, &split.jobs, error)) ||
 	    !options_duration("--task-timeout", timeout ?: TASK_TIMEOUT, &tasks.timeout_ns,
 			      error) ||

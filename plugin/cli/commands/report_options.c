@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plugin/cli/base/say.h"
+#include "plugin/cli/base/options.h"
 
 void report_options_clear(struct report_options *options)
 {
@@ -36,5 +36,15 @@ bool report_options_put(const struct report_options *options, bt_value *params, 
 		return fail_usage(error, "--top takes a number of rows, or 0 for all, not `%s`",
 				  options->top);
 	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
+	return true;
+}
+
+bool report_options_put_memory(const char *text, bt_value *params, GError **error)
+{
+	uint64_t bytes = 0;
+	if (text && !options_size("--memory", text, &bytes, error))
+		return false;
+	if (text)
+		bt_value_map_insert_unsigned_integer_entry(params, "memory", bytes);
 	return true;
 }

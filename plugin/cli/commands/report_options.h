@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "plugin/cli/read/plugins.h"
+#include "plugin/cli/read/graph.h"
 
 typedef struct report_options {
 	char *format, *output, *table, *top; /* owned */
@@ -27,3 +27,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
 
 /* Adds them to the parameters of sink.cutide.report. */
 bool report_options_put(const struct report_options *options, bt_value *params, GError **error);
+
+/* Adds the value of --memory, unless `text` is NULL. */
+bool report_options_put_memory(const char *text, bt_value *params, GError **error);

@@ -8,7 +8,7 @@
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/commands/commands.h"
-#include "plugin/cli/read/graph.h"
+#include "plugin/cli/commands/report_options.h"
 
 /* The stream that filter.cutide.retime draws in. */
 #define DRAWING_FILE "cutide_timeline"
@@ -100,20 +100,13 @@ static int execute(int argc, char **argv, GError **error)
 	if (!paths)
 		return EXIT_USAGE;
 	bool ctf = !format || g_str_equal(format, "ctf");
-	if (!ctf && !g_str_equal(format, "perfetto")) {
-		fail_usage(error, "--format takes ctf or perfetto, not `%s`", format);
-		return EXIT_USAGE;
-	}
-	if (!output || !*output || g_str_equal(output, "-")) {
-		fail_usage(error, "name the %s to write, with -o", ctf ? "folder" : "file");
-		return EXIT_USAGE;
-	}
+	if (!ctf && !g_str_equal(format, "perfetto"))
+		return fail_usage(error, "--format takes ctf or perfetto, not `%s`", format);
+	if (!output || !*output || g_str_equal(output, "-"))
+		return fail_usage(error, "name the %s to write, with -o", ctf ? "folder" : "file");
 	g_autoptr(bt_value) params = bt_value_map_create();
-	uint64_t memory_bytes = 0;
-	if (memory && !options_size("--memory", memory, &memory_bytes, error))
+	if (!report_options_put_memory(memory, params, error))
 		return EXIT_USAGE;
-	if (memory)
-		bt_value_map_insert_unsigned_integer_entry(params, "memory", memory_bytes);
 
 	/* Drop trailing slashes, or the temporary folder would lie in the output. */
 	for (size_t end = strlen(output); ctf && end > 1 && output[end - 1] == '/'; end--)

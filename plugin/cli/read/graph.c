@@ -23,6 +23,21 @@ struct node {
 	uint64_t ports_used;
 };
 
+void params_set_text(bt_value *params, const char *name, const char *text)
+{
+	if (text)
+		bt_value_map_insert_string_entry(params, name, text);
+}
+
+void params_set_selection(bt_value *params, struct selection selection)
+{
+	params_set_text(params, "range", selection.range);
+	if (selection.from_ns != NO_VALUE)
+		bt_value_map_insert_signed_integer_entry(params, "from", selection.from_ns);
+	if (selection.to_ns != NO_VALUE)
+		bt_value_map_insert_signed_integer_entry(params, "to", selection.to_ns);
+}
+
 static bool find_class(const struct inputs *inputs, const struct stage *stage, bool is_sink,
 		       struct node *node, GError **error)
 {
@@ -124,9 +139,10 @@ static bt_graph *create_graph(const struct inputs *inputs, const struct stage *s
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_OK:
 		return bt_graph_create(version);
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_NO_MATCH:
-		fail(error, "a trace needs a newer message protocol than cutide speaks, as CTF 2 "
-			    "does; record it as CTF 1.8");
-		return NULL;
+		return fail_null(
+			error,
+			"a trace needs a newer message protocol than cutide speaks, as CTF 2 "
+			"does; record it as CTF 1.8");
 	default:
 		graph_error_take(error, CUTIDE_ERROR_FAILED, NULL);
 		name_unopened_source(inputs, error);

@@ -1,6 +1,7 @@
 /* Runs a Babeltrace2 graph: the sources of some inputs, then any filters, then a sink. */
 #pragma once
 
+#include "analysis/table/report.h"
 #include "plugin/cli/read/inputs.h"
 
 struct stage {
@@ -13,6 +14,10 @@ struct stage {
 };
 
 #define STAGE_MUXER ((struct stage){ "utils", "muxer", NULL })
+
+/* These add to a stage's parameters. They leave out a NULL text, and times that are NO_VALUE. */
+void params_set_text(bt_value *params, const char *name, const char *text);
+void params_set_selection(bt_value *params, struct selection selection);
 
 /*
  * The last stage is a sink and the others are filters. Each output port is connected to the next

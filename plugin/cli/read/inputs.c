@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/summary/file.h"
+#include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
@@ -315,15 +316,10 @@ void inputs_free(struct inputs *inputs)
 /* The trace that is the same file or folder as `path`, or NULL. */
 static const char *trace_at(const struct inputs *inputs, const char *path)
 {
-	struct stat target;
-	if (stat(path, &target) != 0)
-		return NULL;
 	for (guint s = 0; s < inputs->sources->len; s++) {
 		const struct source *source = inputs->sources->pdata[s];
 		for (guint i = 0; i < source->paths->len; i++) {
-			struct stat status;
-			if (stat(source->paths->pdata[i], &status) == 0 &&
-			    status.st_dev == target.st_dev && status.st_ino == target.st_ino)
+			if (same_file(path, source->paths->pdata[i]))
 				return source->paths->pdata[i];
 		}
 	}

@@ -9,13 +9,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_query_executor, bt_query_executor_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
-/* Adds a string to a component's parameters, unless `text` is NULL. */
-static inline void params_set_text(bt_value *params, const char *name, const char *text)
-{
-	if (text)
-		bt_value_map_insert_string_entry(params, name, text);
-}
-
 /* An array of references to `const bt_plugin`, one for each name. The caller owns it. */
 GPtrArray *plugins_load(GError **error);
 

@@ -69,27 +69,21 @@ char *attach_check(pid_t pid, GError **error)
 {
 	g_autofree char *name = process_status(pid, "Name", false);
 	g_autofree char *leader = process_status(pid, "Tgid", false);
-	if (!name || !leader || !process_is_alive(pid)) {
-		fail(error, "no process %d is running", pid);
-		return NULL;
-	}
-	if (strtol(leader, NULL, 10) != pid) {
-		fail(error, "%d is a thread; give --pid its process, %s", pid, leader);
-		return NULL;
-	}
+	if (!name || !leader || !process_is_alive(pid))
+		return fail_null(error, "no process %d is running", pid);
+	if (strtol(leader, NULL, 10) != pid)
+		return fail_null(error, "%d is a thread; give --pid its process, %s", pid, leader);
 	enum readiness readiness = READY_NOT;
 	use_its_home(most_ready(pid, &readiness));
 	g_auto(GStrv) environment = process_environment(pid);
-	if (readiness == READY_NOT) {
-		fail(error,
-		     "process %d (%s) %s cutide's bridge, which CUDA loads only as it "
-		     "starts. Start the program again this way, and attach at any "
-		     "time:\n" RECIPE,
-		     pid, name,
-		     environment ? "was started without"
-				 : "is another user's, and shows no sign of");
-		return NULL;
-	}
+	if (readiness == READY_NOT)
+		return fail_null(error,
+				 "process %d (%s) %s cutide's bridge, which CUDA loads only as it "
+				 "starts. Start the program again this way, and attach at any "
+				 "time:\n" RECIPE,
+				 pid, name,
+				 environment ? "was started without"
+					     : "is another user's, and shows no sign of");
 	if (readiness == READY_ANNOTATED)
 		say("process %d (%s) was started without cutide's bridge, so only its annotations "
 		    "are recorded. For its GPU work, start it this way:\n" RECIPE,
@@ -155,7 +149,7 @@ static bool await_registration(pid_t root, GError **error)
 static void follow(const struct recording_options *options, struct recording *recording,
 		   GHashTable *tracked)
 {
-	const char *session = recording_name(recording);
+	const char *session = recording->name;
 	gint64 now_us = g_get_monotonic_time(), rescan_us = now_us + RESCAN_PERIOD_US;
 	gint64 end_us = options->duration_ns ? now_us + options->duration_ns / 1000 : G_MAXINT64;
 	for (; now_us < end_us && !signals_exit_request(); now_us = g_get_monotonic_time()) {
@@ -180,7 +174,7 @@ GHashTable *attach_and_record(const struct recording_options *options, GError **
 	g_autoptr(GHashTable) tracked = g_hash_table_new(NULL, NULL);
 	struct recording *recording = recording_start(options, error);
 	bool ok = recording && await_registration(options->pid, error) &&
-		  session_track_tree(recording_name(recording), options->pid, tracked, error);
+		  session_track_tree(recording->name, options->pid, tracked, error);
 	GHashTable *survivors = NULL;
 	if (ok) {
 		recording_announce(recording);

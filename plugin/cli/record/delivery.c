@@ -85,7 +85,7 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 	/* GLib's monotonic clock is LTTng's. */
 	gint64 now_us = g_get_monotonic_time();
 	g_autoptr(GHashTable) awaited = processes_with_bridge(pids);
-	if (g_hash_table_size(awaited) == 0 || !session_exists(recording_name(recording)))
+	if (g_hash_table_size(awaited) == 0 || !session_exists(recording->name))
 		return;
 
 	g_autoptr(Trigger) trigger = watermark_trigger(now_us * 1000);
@@ -108,6 +108,6 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 	}
 	if (listening) {
 		lttng_unregister_trigger(trigger);
-		g_hash_table_foreach(awaited, note_delay, recording_notes(recording));
+		g_hash_table_foreach(awaited, note_delay, recording->notes);
 	}
 }

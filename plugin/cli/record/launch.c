@@ -60,8 +60,7 @@ bool launch_and_record(const struct recording_options *options, char *const *arg
 	}
 	recording_announce(recording);
 
-	g_auto(GStrv) environment =
-		environment_for_run(recording_run(recording), options->duty_cycle);
+	g_auto(GStrv) environment = environment_for_run(recording->run, options->duty_cycle);
 	if (options->channel.blocking)
 		environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
 	struct program program;
@@ -72,7 +71,7 @@ bool launch_and_record(const struct recording_options *options, char *const *arg
 	end.survivors = survivors;
 	end.pid = program.pid;
 	end.wait_status = program.wait_status;
-	conclusion_add_note(options, &end, recording_notes(recording));
+	conclusion_add_note(options, &end, recording->notes);
 	recording_end(recording);
 
 	pid_t concluder = -1;

@@ -10,27 +10,11 @@
 
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
-#include "plugin/cli/record/shared_session.h"
-#include "plugin/cli/session/relay.h"
-#include "plugin/cli/session/watchdog.h"
 #include "tracepoints/events/names.h"
 
 /* Disk space that is reserved while the trace grows, so that the notes and reports still fit. */
 #define RESERVE_BYTES (512 << 10)
 #define FULL_BYTES (64 << 10)
-
-struct recording {
-	const struct recording_options *options;
-	uint64_t run;
-	char *name;
-	char *folder; /* absolute; for a rank, its host's; NULL with a URL */
-	GArray *notes;
-	struct watchdog watchdog;
-	struct relay relay;
-	struct shared_session shared;
-	int reserve;
-	bool disk_was_full;
-};
 
 /*
  * Chooses the CUTIDE_RUN, the same for all ranks of a job. It is never 0, which means no run, and
@@ -238,16 +222,6 @@ struct recording *recording_start(const struct recording_options *options, GErro
 	return NULL;
 }
 
-const char *recording_name(const struct recording *recording)
-{
-	return recording->name;
-}
-
-uint64_t recording_run(const struct recording *recording)
-{
-	return recording->run;
-}
-
 /* Where src.ctf.lttng-live reads a live recording. */
 static char *live_url(const struct recording *recording)
 {
@@ -292,11 +266,6 @@ bool recording_is_excerpt(const struct recording_options *options)
 	/* The program may also inherit a duty cycle, as from `cutide env`. */
 	const char *duty_cycle = options->duty_cycle ?: g_getenv("CUTIDE_DUTY_CYCLE");
 	return options->kind == SESSION_SNAPSHOT || (duty_cycle && *duty_cycle);
-}
-
-GArray *recording_notes(struct recording *recording)
-{
-	return recording->notes;
 }
 
 void recording_end(struct recording *recording)

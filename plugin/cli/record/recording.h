@@ -5,9 +5,11 @@
 #pragma once
 
 #include "plugin/cli/base/rank.h"
-#include "plugin/cli/read/notes.h"
+#include "plugin/cli/record/shared_session.h"
 #include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/relay.h"
 #include "plugin/cli/session/session.h"
+#include "plugin/cli/session/watchdog.h"
 
 /* All zero, with a folder, is an ordinary recording. Nothing is owned. */
 struct recording_options {
@@ -22,7 +24,19 @@ struct recording_options {
 	int64_t duration_ns;	 /* 0 for no limit */
 };
 
-struct recording;
+struct recording {
+	const struct recording_options *options;
+	uint64_t run;  /* the CUTIDE_RUN that it records */
+	char *name;    /* of the session */
+	GArray *notes; /* to be stored with the trace; see notes_add() */
+	/* Private. */
+	char *folder; /* absolute; for a rank, its host's; NULL with a URL */
+	struct watchdog watchdog;
+	struct relay relay;
+	struct shared_session shared;
+	int reserve;
+	bool disk_was_full;
+};
 
 /*
  * Creates and starts the session. If this process dies before recording_end(), even of SIGKILL, a
@@ -30,18 +44,11 @@ struct recording;
  */
 struct recording *recording_start(const struct recording_options *options, GError **error);
 
-/* The session's name, and the CUTIDE_RUN that it records. */
-const char *recording_name(const struct recording *recording);
-uint64_t recording_run(const struct recording *recording);
-
 /* Tells the user where a stream goes, and how to take a snapshot or watch live. */
 void recording_announce(const struct recording *recording);
 
 /* Whether the trace of a program that we start may lack the starts of its processes. */
 bool recording_is_excerpt(const struct recording_options *options);
-
-/* The notes that will be stored with the trace; see notes_add(). */
-GArray *recording_notes(struct recording *recording);
 
 /* Call this every second or so, to notice a disk that is full only for a while. */
 void recording_check_disk(struct recording *recording);

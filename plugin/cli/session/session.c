@@ -56,13 +56,6 @@ static bool track_none(const char *name)
 				  tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0;
 }
 
-static bool track(const char *name, pid_t pid)
-{
-	g_autoptr(Tracker) tracker = tracker_of(name);
-	return tracker &&
-	       lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, pid) >= 0;
-}
-
 /* The pid of a process that has ended may be reused by an unrelated one. */
 static gboolean untrack_if_ended(void *key, G_GNUC_UNUSED void *value, void *name)
 {
@@ -81,9 +74,15 @@ bool session_track_tree(const char *name, pid_t root, GHashTable *tracked, GErro
 	g_autoptr(GHashTable) tree = processes_below(root);
 	GHashTableIter each;
 	g_hash_table_iter_init(&each, tree);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
-		if (process_is_alive(GPOINTER_TO_INT(pid)) && g_hash_table_add(tracked, pid) &&
-		    !check_tracking(track(name, GPOINTER_TO_INT(pid)), false, error))
+	for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
+		pid_t pid = GPOINTER_TO_INT(key);
+		if (!process_is_alive(pid) || !g_hash_table_add(tracked, key))
+			continue;
+		g_autoptr(Tracker) tracker = tracker_of(name);
+		if (!check_tracking(
+			    tracker && lttng_process_attr_virtual_process_id_tracker_handle_add_pid(
+					       tracker, pid) >= 0,
+			    false, error))
 			return false;
 	}
 	return true;

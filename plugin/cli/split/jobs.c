@@ -11,12 +11,6 @@
 
 #define TICK_MS 250
 
-static void set_number(bt_value *params, const char *name, int64_t number)
-{
-	if (number != NO_VALUE)
-		bt_value_map_insert_signed_integer_entry(params, name, number);
-}
-
 static bool summarise(const struct jobs *jobs, struct shard shard, guint concurrent, GError **error)
 {
 	struct selection selection = jobs->settings->options.selection;
@@ -24,11 +18,10 @@ static bool summarise(const struct jobs *jobs, struct shard shard, guint concurr
 	g_autoptr(bt_value) params = bt_value_map_create();
 	params_set_text(params, "format", "summary");
 	params_set_text(params, "output", path);
-	params_set_text(params, "range", selection.range);
-	set_number(params, "from", selection.from_ns);
-	set_number(params, "to", selection.to_ns);
-	set_number(params, "origin", selection.origin_ns);
-	set_number(params, "memory", jobs->settings->memory_bytes / concurrent);
+	params_set_selection(params, selection);
+	bt_value_map_insert_signed_integer_entry(params, "origin", selection.origin_ns);
+	bt_value_map_insert_signed_integer_entry(params, "memory",
+						 jobs->settings->memory_bytes / concurrent);
 
 	g_autoptr(GPtrArray) sources = shards_sources(jobs->shards, shard);
 	struct inputs inputs = *jobs->inputs;
