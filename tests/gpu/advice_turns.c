@@ -48,10 +48,10 @@ int main(int argc, char **argv)
 	puts("ready");
 	while (fgets(line, sizeof line, stdin)) {
 		line[strcspn(line, "\n")] = '\0';
-		struct outcome outcome = run_variant(workload, job);
-		if (outcome.skipped)
-			fail("%s", outcome.skipped);
-		printf("%" PRId64 "\n", outcome.wall_ns);
+		struct variant_result result = run_variant(workload, job);
+		if (result.skipped)
+			fail("%s", result.skipped);
+		printf("%" PRId64 "\n", result.wall_ns);
 	}
 	return EXIT_SUCCESS;
 }

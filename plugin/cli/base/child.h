@@ -14,8 +14,7 @@ enum child_flags {
 	CHILD_DIES_WITH_PARENT = 2,
 };
 
-/* Returns as fork() does, and leaves errno set after a failure. Call it before any thread exists.
- */
+/* Returns, and sets errno, as fork() does. Call it before any thread exists. */
 pid_t child_fork(enum child_flags flags, GError **error);
 
 /* The same, and gives each process its end of a packet socket that connects the two. */

@@ -33,8 +33,7 @@ void signals_restore(void);
 /* Takes one held or deferred signal and returns its number, or 0 after the timeout. */
 int signals_take(int64_t timeout_us, siginfo_t *info);
 
-/* Unblocks every signal. It is a GSpawnChildSetupFunc, for programs that must not inherit a hold.
- */
+/* Unblocks every signal. A GSpawnChildSetupFunc, for programs that must not inherit a hold. */
 void signals_unblock_all(void *unused);
 
 void signals_ignore(int number);

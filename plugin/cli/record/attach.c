@@ -97,8 +97,7 @@ char *attach_check(pid_t pid, GError **error)
 /* Takes out of `pids` those that the daemon knows to have the bridge. */
 static void drop_registered(GHashTable *pids)
 {
-	struct lttng_domain domain = control_domain(false);
-	g_autoptr(Handle) handle = lttng_create_handle(NULL, &domain);
+	g_autoptr(Handle) handle = control_handle(NULL, false);
 	struct lttng_event *events = NULL;
 	int count = handle ? lttng_list_tracepoints(handle, &events) : 0;
 	for (int i = 0; i < count; i++) {
@@ -113,10 +112,7 @@ static gboolean lacks_bridge(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED
 	return !process_has_bridge(GPOINTER_TO_INT(pid));
 }
 
-/*
- * Waits for the processes to register with the daemon, which takes time if that started after them.
- * Fails if none of them does.
- */
+/* Waits for the processes to find a daemon that started after them. Fails if none does. */
 static bool await_registration(pid_t root, GError **error)
 {
 	g_autoptr(GHashTable) unregistered = processes_below(root);

@@ -16,10 +16,7 @@ typedef struct lttng_trigger Trigger;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notifications, lttng_notification_channel_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trigger, lttng_trigger_destroy)
 
-/*
- * A trigger that notifies us of each process whose watermark passes that time, with the pid in the
- * process's own namespace.
- */
+/* A trigger that sends us the pid, in its own namespace, of each process whose watermark passes. */
 static Trigger *watermark_trigger(int64_t time_ns)
 {
 	g_autofree char *filter = g_strdup_printf("time_ns >= %" PRId64, time_ns);

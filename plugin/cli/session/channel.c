@@ -37,13 +37,11 @@ bool channel_plan(struct channel_options *options, unsigned channels, GError **e
 	return true;
 }
 
-static bool add(const char *session, const char *name, const struct channel_options *options,
+static bool add(Handle *handle, const char *name, const struct channel_options *options,
 		GError **error)
 {
-	struct lttng_domain domain = control_domain(options->per_process);
-	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
-	g_autoptr(Channel) channel = lttng_channel_create(&domain);
-	if (!handle || !channel)
+	g_autoptr(Channel) channel = handle ? lttng_channel_create(&handle->domain) : NULL;
+	if (!channel)
 		return control_check(-LTTNG_ERR_NOMEM, "make the channel", error);
 
 	g_strlcpy(channel->name, name, sizeof(channel->name));
@@ -122,27 +120,22 @@ static bool enable_ours(Handle *handle, const struct channel_options *options, G
 
 bool channel_add_ours(const char *session, const struct channel_options *options, GError **error)
 {
-	struct lttng_domain domain = control_domain(options->per_process);
-	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
-	if (!add(session, CHANNEL_NAME, options, error) || !enable_ours(handle, options, error))
+	g_autoptr(Handle) handle = control_handle(session, options->per_process);
+	if (!add(handle, CHANNEL_NAME, options, error) || !enable_ours(handle, options, error))
 		return false;
 
-	/*
-	 * Flush the metadata often too. By default LTTng writes it last, and a daemon that dies
-	 * then leaves nothing readable.
-	 */
+	/* By default LTTng writes the metadata last, so a dead daemon leaves nothing readable. */
 	struct channel_options metadata = { .buffers = { 2, (uint64_t)getpagesize() },
 					    .flushed_often = true,
 					    .per_process = options->per_process };
-	return !options->flushed_often || add(session, "metadata", &metadata, error);
+	return !options->flushed_often || add(handle, "metadata", &metadata, error);
 }
 
 bool channel_add_others(const char *session, const struct channel_options *options,
 			char *const *patterns, GError **error)
 {
-	struct lttng_domain domain = control_domain(options->per_process);
-	g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
-	if (!add(session, OTHERS_NAME, options, error))
+	g_autoptr(Handle) handle = control_handle(session, options->per_process);
+	if (!add(handle, OTHERS_NAME, options, error))
 		return false;
 
 	for (; *patterns; patterns++) {

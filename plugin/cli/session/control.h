@@ -1,4 +1,4 @@
-/* Small wrappers of liblttng-ctl, LTTng's control library: its errors, handles and domain. */
+/* Small wrappers of liblttng-ctl, LTTng's control library: its errors and handles. */
 #pragma once
 
 #include <lttng/lttng.h>
@@ -17,15 +17,11 @@ static inline bool control_check(int result, const char *action, GError **error)
 	return fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
 }
 
-/* Converts the code that its newer functions return to such a result. */
-static inline int control_result(enum lttng_error_code code)
+/* A handle on the user-space domain of a session, or of the daemon if `session` is NULL. */
+static inline Handle *control_handle(const char *session, bool per_process)
 {
-	return code == LTTNG_OK ? 0 : -(int)code;
-}
-
-static inline struct lttng_domain control_domain(bool per_process)
-{
-	return (struct lttng_domain){ .type = LTTNG_DOMAIN_UST,
-				      .buf_type = per_process ? LTTNG_BUFFER_PER_PID
-							      : LTTNG_BUFFER_PER_UID };
+	struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST,
+				       .buf_type = per_process ? LTTNG_BUFFER_PER_PID
+							       : LTTNG_BUFFER_PER_UID };
+	return lttng_create_handle(session, &domain);
 }

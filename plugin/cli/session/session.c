@@ -101,7 +101,7 @@ bool session_create(const char *name, const struct session_options *options, GEr
 	channel.flushed_often = options->kind == SESSION_PLAIN;
 	enum lttng_error_code code =
 		descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
-	return control_check(control_result(code),
+	return control_check(code == LTTNG_OK ? 0 : -(int)code,
 			     channel.view_only ? "create a live session" : "create a session",
 			     error) &&
 	       channel_add_ours(name, &channel, error) &&
