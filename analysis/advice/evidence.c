@@ -2,77 +2,80 @@
 
 #include "analysis/base/capped.h"
 
-static int lightest_slot(const struct leader *leader)
+const char *const name_kinds[] = { "range", "buffer", "kernel" };
+
+/* The first slot with the least weight. The loops have no branch to mispredict. */
+static int lightest_slot(const struct top_names *top)
 {
-	double least = leader->weights[0];
-	for (int i = 1; i < LEADER_SLOTS; i++)
-		least = MIN(least, leader->weights[i]);
+	double least = top->weights[0];
+	for (int i = 1; i < TOP_NAMES; i++)
+		least = MIN(least, top->weights[i]);
 	unsigned lightest = 0;
-	for (int i = 0; i < LEADER_SLOTS; i++)
-		lightest |= (unsigned)(leader->weights[i] <= least) << i;
+	for (int i = 0; i < TOP_NAMES; i++)
+		lightest |= (unsigned)(top->weights[i] <= least) << i;
 	return __builtin_ctz(lightest);
 }
 
-/* A new name takes over the lightest slot, weight and all. */
-static void add_weight(struct leader *leader, uint32_t name, double weight)
+/* A new name replaces the lightest one, and inherits its weight. */
+static void add_weight(struct top_names *top, uint32_t name, double weight)
 {
 	int slot = 0;
-	while (slot < LEADER_SLOTS && leader->names[slot] != name)
+	while (slot < TOP_NAMES && top->names[slot] != name)
 		slot++;
-	if (slot == LEADER_SLOTS)
-		slot = lightest_slot(leader);
-	leader->names[slot] = name;
-	leader->weights[slot] += weight;
+	if (slot == TOP_NAMES)
+		slot = lightest_slot(top);
+	top->names[slot] = name;
+	top->weights[slot] += weight;
 }
 
-void leader_add(struct leader *leader, uint32_t name, int64_t weight)
-{
-	add_weight(leader, name, (double)weight + 1);
-}
-
-uint32_t leader_name(const struct leader *leader)
+uint32_t heaviest_name(const struct top_names *top)
 {
 	int best = 0;
-	for (int i = 1; i < LEADER_SLOTS; i++)
-		if (leader->weights[i] > leader->weights[best])
+	for (int i = 1; i < TOP_NAMES; i++)
+		if (top->weights[i] > top->weights[best])
 			best = i;
-	return leader->names[best];
+	return top->names[best];
 }
 
-uint32_t range_of_scope(const struct catalog *catalog, uint32_t scope)
+uint32_t range_name(const struct segment *segment, uint32_t scope)
 {
 	uint32_t name = 0;
 	while (scope != 0) {
-		struct scope range = scopes_get(catalog->scopes, scope);
+		struct scope range = scopes_get(segment->catalog->scopes, scope);
 		name = range.name;
 		scope = range.kind == RANGE_OPERATOR ? range.parent : 0;
 	}
 	return name;
 }
 
-void cite(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns)
+void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t name,
+		       int64_t weight)
+{
+	add_weight(&evidence->top[kind], name, (double)weight + 1);
+}
+
+void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns)
 {
 	evidence->count++;
 	add_capped(&evidence->bytes, bytes);
 	add_capped(&evidence->time_ns, time_ns);
-	leader_add(&evidence->range, range, time_ns);
+	evidence_add_name(evidence, NAME_RANGE, range, time_ns);
 }
 
-void cite_work(struct evidence *evidence, const struct piece *piece, const struct work *work)
+void evidence_add_op(struct evidence *evidence, const struct segment *segment,
+		     const struct gpu_op *op)
 {
-	int64_t time_ns = span_ns(work->time);
-	cite(evidence, range_of_scope(piece->catalog, work->scope), work->bytes, time_ns);
-	if (work->kind == WORK_KERNEL)
-		leader_add(&evidence->kernel, work->name, time_ns);
+	evidence_add(evidence, range_name(segment, op->scope), op->bytes, span_ns(op->time));
+	if (op->kind == GPU_OP_KERNEL)
+		evidence_add_name(evidence, NAME_KERNEL, op->name, span_ns(op->time));
 	else
-		leader_add(&evidence->buffer, work->buffer, time_ns);
+		evidence_add_name(evidence, NAME_BUFFER, op->buffer, span_ns(op->time));
 }
 
-static void merge_leader(struct leader *leader, const struct leader *other)
+void evidence_add_source(struct evidence *evidence, enum rate_source source)
 {
-	for (int i = 0; i < LEADER_SLOTS; i++)
-		if (other->weights[i] > 0)
-			add_weight(leader, other->names[i], other->weights[i]);
+	evidence->rates = MAX(evidence->rates, source);
+	evidence->at_most |= source >= RATE_NOMINAL;
 }
 
 void evidence_merge(struct evidence *evidence, const struct evidence *other)
@@ -85,7 +88,10 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 	evidence->setup_ns = MAX(evidence->setup_ns, other->setup_ns);
 	evidence->at_most |= other->at_most;
 	evidence->rates = MAX(evidence->rates, other->rates);
-	merge_leader(&evidence->range, &other->range);
-	merge_leader(&evidence->buffer, &other->buffer);
-	merge_leader(&evidence->kernel, &other->kernel);
+	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
+		const struct top_names *top = &other->top[kind];
+		for (int i = 0; i < TOP_NAMES; i++)
+			if (top->weights[i] > 0)
+				add_weight(&evidence->top[kind], top->names[i], top->weights[i]);
+	}
 }

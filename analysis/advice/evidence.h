@@ -1,44 +1,50 @@
-/* What a rule found, summed over pieces in fixed memory. */
+/* Evidence is a summary, in fixed memory, of the ops that a rule's fix would change. */
 #pragma once
 
-#include "analysis/advice/rates.h"
+#include "analysis/model/rates.h"
 
-#define LEADER_SLOTS 8
+#define TOP_NAMES 8
 
-/* Finds the heaviest of many names; exactly so for up to LEADER_SLOTS of them. */
-struct leader {
-	uint32_t names[LEADER_SLOTS];
-	double weights[LEADER_SLOTS];
+/* The heaviest of many names, by the Space-Saving algorithm. It is exact for up to TOP_NAMES. */
+struct top_names {
+	uint32_t names[TOP_NAMES];
+	double weights[TOP_NAMES];
 };
+
+enum name_kind {
+	NAME_RANGE,
+	NAME_BUFFER,
+	NAME_KERNEL,
+	NAME_KIND_COUNT
+};
+
+/* As reports print them, and as summaries store them. */
+extern const char *const name_kinds[NAME_KIND_COUNT];
 
 /* All zero is none. */
 struct evidence {
 	int64_t count, bytes, time_ns;
-	int64_t async_count; /* of those, calls that claim to be asynchronous */
-	int64_t streams;
-	int64_t setup_ns; /* what the fix costs once */
-	bool at_most;
-	int64_t rates; /* enum rate_source */
-	struct leader range, buffer, kernel;
+	int64_t async_count; /* of those ops, the ones that were issued as asynchronous */
+	int64_t streams;     /* that the fix should use */
+	int64_t setup_ns;    /* what the fix costs once */
+	bool at_most;	     /* the saving is an upper bound */
+	int64_t rates;	     /* the least reliable enum rate_source that the saving rests on */
+	struct top_names top[NAME_KIND_COUNT];
 };
 
-void leader_add(struct leader *leader, uint32_t name, int64_t weight);
-
-/* 0 if the heaviest is to have no name. */
-uint32_t leader_name(const struct leader *leader);
-
 /* The innermost range of a scope, passing over operators if there is another; 0 for none. */
-uint32_t range_of_scope(const struct catalog *catalog, uint32_t scope);
+uint32_t range_name(const struct segment *segment, uint32_t scope);
 
-/* Counts one thing that the fix changes, which took `time_ns`. */
-void cite(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns);
-void cite_work(struct evidence *evidence, const struct piece *piece, const struct work *work);
+/* Each counts one thing that the fix changes. */
+void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns);
+void evidence_add_op(struct evidence *evidence, const struct segment *segment,
+		     const struct gpu_op *op);
 
-static inline struct rate cite_rate(struct evidence *evidence, struct rate rate)
-{
-	evidence->rates = MAX(evidence->rates, rate.source);
-	evidence->at_most |= rate.source >= RATE_NOMINAL;
-	return rate;
-}
-
+/* Adds `weight` + 1 to a name, so that a weight of 0 ranks names by their count. */
+void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t name,
+		       int64_t weight);
+void evidence_add_source(struct evidence *evidence, enum rate_source source);
 void evidence_merge(struct evidence *evidence, const struct evidence *other);
+
+/* 0 if most of the weight is in things with no name. */
+uint32_t heaviest_name(const struct top_names *top);

@@ -1,4 +1,4 @@
-/* The report's tables of advice, and of the replay that it rests on. */
+/* The two public tables of the advice: one row for each fix, and one for the replay behind them. */
 #pragma once
 
 #include "analysis/table/report.h"

@@ -1,0 +1,41 @@
+/*
+ * Predicates on the host's waits, and on its time outside CUDA. With them, remove-sync,
+ * overlap-cpu-gpu and feed-the-gpu divide that time among themselves, by what the host does next.
+ */
+#pragma once
+
+#include "analysis/advice/rule.h"
+
+/* The GPU op that a removable wait is for. NONE for other ops, and for a wait for bulk data. */
+uint32_t awaited_gpu_op(const struct model *model, uint32_t host);
+
+/*
+ * Whether `time_ns` of host time before an op is the program's own work. A short time after a long
+ * removable wait is not: it is the overhead of a loop, and the GPU would hide it without the wait.
+ */
+bool is_host_work(const struct model *model, uint32_t host, int64_t time_ns);
+
+/* The first GPU op that is issued at or soon after a host op, or NONE. */
+uint32_t gpu_op_after(const struct model *model, uint32_t host);
+
+/*
+ * Whether a kernel runs for the first time soon after a host op. The time before such an op is
+ * taken to be loading and setting up, which a longer run would not repeat.
+ */
+bool is_warm_up(const struct model *model, uint32_t host);
+
+/* The host's time between two calls, with any ranges of CPU work in it. */
+struct host_gap {
+	uint32_t from, to; /* those calls; `from` may be NONE */
+	uint32_t range;	   /* the name of the range that fills most of it; 0 for none */
+	int64_t time_ns;
+	bool declared; /* it holds a range of CPU work */
+};
+
+struct host_gap host_gap_before(const struct model *model, uint32_t host);
+
+/* Whether the gap follows a wait that could come after it instead. */
+bool gap_could_overlap(const struct model *model, struct host_gap gap);
+
+/* Whether page faults took most of the gap, which leaves it to prefetch-managed. */
+bool gap_is_paging(const struct segment *segment, struct host_gap gap);

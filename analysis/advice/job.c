@@ -1,0 +1,110 @@
+#include "analysis/advice/job.h"
+
+#include "analysis/base/compare.h"
+
+static int compare_starts(const void *a, const void *b)
+{
+	return ORDER((*(struct process *const *)a)->life.start_ns,
+		     (*(struct process *const *)b)->life.start_ns);
+}
+
+/* The caller owns the array, and the catalog the processes. */
+static GPtrArray *processes_by_start(const struct catalog *catalog)
+{
+	GPtrArray *processes = g_ptr_array_new();
+	g_ptr_array_extend(processes, catalog->processes, NULL, NULL);
+	g_ptr_array_sort(processes, compare_starts);
+	return processes;
+}
+
+/* Processes that run side by side take as long as the longest of them, before a fix and after. */
+static void add_group(struct prediction *total, const GPtrArray *group)
+{
+	if (group->len == 0)
+		return;
+	const struct prediction *longest = group->pdata[0];
+	int64_t best_case_ns = 0, all_fixed_ns = 0, fixed_ns[RULE_COUNT] = { 0 };
+	for (guint i = 0; i < group->len; i++) {
+		const struct prediction *one = group->pdata[i];
+		longest = one->measured_ns > longest->measured_ns ? one : longest;
+		best_case_ns = MAX(best_case_ns, one->best_case_ns);
+		all_fixed_ns = MAX(all_fixed_ns, one->measured_ns - one->combined_saving_ns);
+		total->gpu_ops += one->gpu_ops;
+		total->steady_gpu_ops += one->steady_gpu_ops;
+		total->steady_from_ns = MAX(total->steady_from_ns, one->steady_from_ns);
+		total->gpu_ops_without_call += one->gpu_ops_without_call;
+		for (int rule = 0; rule < RULE_COUNT; rule++) {
+			fixed_ns[rule] =
+				MAX(fixed_ns[rule], one->measured_ns - one->saving_ns[rule]);
+			evidence_merge(&total->evidence[rule], &one->evidence[rule]);
+		}
+	}
+	total->measured_ns += longest->measured_ns;
+	add_capped(&total->replayed_ns, longest->replayed_ns);
+	total->warm_up_ns += longest->warm_up_ns;
+	total->best_case_ns += best_case_ns;
+	for (int part = 0; part < PATH_PART_COUNT; part++)
+		add_capped(&total->parts_ns[part], longest->parts_ns[part]);
+	for (int rule = 0; rule < RULE_COUNT; rule++)
+		total->saving_ns[rule] += longest->measured_ns - fixed_ns[rule];
+	total->combined_saving_ns += longest->measured_ns - all_fixed_ns;
+}
+
+/* Where calls may have been lost or left out, a gap between two proves nothing. */
+static void drop_gap_rules(struct prediction *prediction)
+{
+	prediction->combined_saving_ns = prediction->gapless_saving_ns;
+	for (int i = 0; i < RULE_COUNT; i++)
+		if (all_rules[i]->reads_gaps)
+			prediction->saving_ns[i] = 0;
+}
+
+struct prediction *job_prediction(const struct report *report)
+{
+	const struct losses *losses = &report->catalog->losses;
+	bool calls_missing = losses->discarded_events || losses->discarded_packets ||
+			     losses->uncounted_gaps || losses->dropped_records ||
+			     range_omits_launches(report, stored_gpu_ops(report));
+	struct prediction *total = g_new0(struct prediction, 1);
+	g_autoptr(GPtrArray) processes = processes_by_start(report->catalog);
+	g_autoptr(GPtrArray) group = g_ptr_array_new_with_free_func(g_free);
+	int64_t until_ns = INT64_MIN;
+	for (guint i = 0; i < processes->len; i++) {
+		const struct process *process = processes->pdata[i];
+		g_autofree struct prediction *one = prediction_load(report, process->index);
+		if (!one || one->gpu_ops <= 0)
+			continue;
+		if (calls_missing)
+			drop_gap_rules(one);
+		if (process->life.start_ns >= until_ns) {
+			add_group(total, group);
+			g_ptr_array_set_size(group, 0);
+		}
+		until_ns = group->len ? MAX(until_ns, process->life.end_ns) : process->life.end_ns;
+		g_ptr_array_add(group, g_steal_pointer(&one));
+	}
+	add_group(total, group);
+	return total;
+}
+
+bool range_omits_launches(const struct report *report, int64_t gpu_ops)
+{
+	int64_t launches = table_sum(report_table(report, "left_out"), "foreign_launches");
+	return launches > 0 && percent(launches, gpu_ops + launches) > TRUSTED_PERCENT;
+}
+
+bool job_shares_a_device(const struct catalog *catalog)
+{
+	g_autoptr(GPtrArray) processes = processes_by_start(catalog);
+	g_autofree int64_t *used_until_ns = g_new0(int64_t, catalog->devices->len + 1);
+	for (guint i = 0; i < processes->len; i++) {
+		const struct process *process = processes->pdata[i];
+		for (guint n = 0; process->has_work && n < process->devices->len; n++) {
+			const struct device *device = process->devices->pdata[n];
+			if (process->life.start_ns < used_until_ns[device->index])
+				return true;
+			used_until_ns[device->index] = process->life.end_ns;
+		}
+	}
+	return false;
+}

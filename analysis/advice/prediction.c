@@ -1,0 +1,101 @@
+/* Makes a process's prediction, by trying every rule on each of its segments. */
+#include "analysis/advice/prediction.h"
+
+#include "analysis/advice/host_time.h"
+
+#define DECLARE_RULE(name) extern const struct rule name##_rule;
+RULES(DECLARE_RULE)
+#define RULE_ADDRESS(name) &name##_rule,
+const struct rule *const all_rules[RULE_COUNT] = { RULES(RULE_ADDRESS) };
+
+/* Replays the changes made so far, and undoes them. */
+static int64_t measure_saving_ns(const struct rule_context *context, int64_t unchanged_ns)
+{
+	int64_t saving_ns = unchanged_ns - replay_changed(context->scenario);
+	scenario_reset(context->scenario, context->model);
+	return saving_ns;
+}
+
+/* Rules to apply together, and the most that one of them saves alone. */
+struct rule_set {
+	const struct rule *rules[RULE_COUNT];
+	int count;
+	int64_t best_ns;
+};
+
+static void add_rule(struct rule_set *set, const struct rule *rule, int64_t saving_ns)
+{
+	set->rules[set->count++] = rule;
+	set->best_ns = MAX(set->best_ns, saving_ns);
+}
+
+static int64_t combined_saving_ns(const struct rule_context *context, const struct rule_set *set,
+				  int64_t unchanged_ns)
+{
+	if (set->count < 2)
+		return set->best_ns;
+	for (int i = 0; i < set->count; i++)
+		set->rules[i]->apply(context, &(struct evidence){ 0 });
+	int64_t saving_ns = measure_saving_ns(context, unchanged_ns);
+	return MAX(set->best_ns, saving_ns);
+}
+
+static void try_rules(struct prediction *prediction, const struct rule_context *context,
+		      int64_t unchanged_ns)
+{
+	struct rule_set all = { 0 }, gapless = { 0 };
+	for (int i = 0; i < RULE_COUNT; i++) {
+		struct evidence evidence = { 0 };
+		all_rules[i]->apply(context, &evidence);
+		int64_t saving_ns = evidence.count ? measure_saving_ns(context, unchanged_ns) : 0;
+		if (saving_ns <= 0)
+			continue;
+		evidence_merge(&prediction->evidence[i], &evidence);
+		add_capped(&prediction->saving_ns[i], saving_ns);
+		if (is_worthwhile(prediction->saving_ns[i], prediction->measured_ns)) {
+			add_rule(&all, all_rules[i], saving_ns);
+			if (!all_rules[i]->reads_gaps)
+				add_rule(&gapless, all_rules[i], saving_ns);
+		}
+	}
+	int64_t together_ns = combined_saving_ns(context, &all, unchanged_ns);
+	add_capped(&prediction->combined_saving_ns, together_ns);
+	if (gapless.count < all.count)
+		together_ns = combined_saving_ns(context, &gapless, unchanged_ns);
+	add_capped(&prediction->gapless_saving_ns, together_ns);
+}
+
+static void add_warm_up(struct prediction *prediction, const struct model *model)
+{
+	int64_t sum_ns = 0;
+	for (uint32_t i = 0; i < model->segment->host_op_count; i++) {
+		const struct host_op *op = &model->segment->host_ops[i];
+		prediction->steady_gpu_ops += op->gpu_op_count;
+		int64_t time_ns = model->host[i].idle_ns;
+		if (op->kind == CALL_LAUNCH || op->kind == CALL_STARTUP)
+			time_ns += model->cost_ns.at[model->host[i].call];
+		if (time_ns < HOST_WORK_NS || !is_warm_up(model, i))
+			continue;
+		sum_ns += time_ns;
+		prediction->steady_gpu_ops = 0;
+		prediction->steady_from_ns = op->trace_start_ns;
+		add_capped(&prediction->steady_from_ns, span_ns(op->time));
+	}
+	prediction->warm_up_ns += MIN(sum_ns, span_ns(model->segment->time));
+}
+
+void prediction_add_segment(struct prediction *prediction, const struct rule_context *context)
+{
+	const struct segment *segment = context->segment;
+	scenario_reset(context->scenario, context->model);
+	int64_t unchanged_ns = replay(context->scenario);
+	add_critical_path(context->scenario, prediction->parts_ns);
+	prediction->measured_ns += span_ns(segment->time);
+	add_capped(&prediction->replayed_ns, unchanged_ns);
+	prediction->best_case_ns += context->model->best_case_ns;
+	prediction->gpu_ops += segment->gpu_op_count;
+	for (uint32_t i = 0; i < segment->gpu_op_count; i++)
+		prediction->gpu_ops_without_call += segment->gpu_ops[i].host_op == NONE;
+	add_warm_up(prediction, context->model);
+	try_rules(prediction, context, unchanged_ns);
+}

@@ -1,0 +1,138 @@
+/* The private tables that hold predictions. Summaries store their keys, so those cannot change. */
+#include "analysis/advice/prediction.h"
+
+struct prediction_row {
+	struct row row;
+	struct prediction prediction;
+};
+
+struct saving_row {
+	struct row row;
+	const char *rule;
+	int64_t saving_ns;
+	struct evidence evidence;
+};
+
+struct name_row {
+	struct row row;
+	const char *rule, *of, *name; /* `of` is one of name_kinds */
+	double weight;
+};
+
+/* clang-format off */
+#define KEYED(key, member) { key, UNIT_NS, offsetof(struct prediction_row, prediction.member) }
+#define MEMBER(member) KEYED(#member, member)
+const struct table_def prediction_table = {
+	.key = "outcomes",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct prediction_row),
+	.columns = COLUMNS(
+		MEMBER(measured_ns), MEMBER(replayed_ns), MEMBER(best_case_ns),
+		KEYED("compute_ns", parts_ns[PATH_COMPUTE]),
+		KEYED("copy_ns", parts_ns[PATH_COPY]),
+		KEYED("comm_ns", parts_ns[PATH_COMMUNICATION]),
+		KEYED("host_ns", parts_ns[PATH_HOST]),
+		KEYED("latency_ns", parts_ns[PATH_LATENCY]),
+		MEMBER(warm_up_ns), MEMBER(steady_from_ns),
+		KEYED("steady_works", steady_gpu_ops),
+		KEYED("works", gpu_ops),
+		KEYED("works_without_call", gpu_ops_without_call),
+		MEMBER(combined_saving_ns), MEMBER(gapless_saving_ns)),
+};
+
+#define EVIDENCE(member, unit) { #member, unit, offsetof(struct saving_row, evidence.member) }
+const struct table_def rule_saving_table = {
+	.key = "rule_outcomes",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct saving_row),
+	.columns = COLUMNS(
+		PRIVATE_COLUMN(saving_row, rule, UNIT_TEXT),
+		PRIVATE_COLUMN(saving_row, saving_ns, UNIT_NS),
+		EVIDENCE(count, UNIT_COUNT), EVIDENCE(bytes, UNIT_BYTES), EVIDENCE(time_ns, UNIT_NS),
+		EVIDENCE(async_count, UNIT_COUNT), EVIDENCE(streams, UNIT_COUNT),
+		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID)),
+};
+/* clang-format on */
+
+const struct table_def top_name_table = {
+	.key = "rule_leaders",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct name_row),
+	.columns = COLUMNS(PRIVATE_COLUMN(name_row, rule, UNIT_TEXT),
+			   PRIVATE_COLUMN(name_row, of, UNIT_TEXT),
+			   PRIVATE_COLUMN(name_row, name, UNIT_TEXT),
+			   PRIVATE_COLUMN(name_row, weight, UNIT_RATIO)),
+};
+
+static void store_names(struct report *report, const struct saving_row *saving, enum name_kind kind)
+{
+	const struct top_names *top = &saving->evidence.top[kind];
+	for (int i = 0; i < TOP_NAMES; i++) {
+		struct name_row row = { saving->row, saving->rule, name_kinds[kind],
+					names_text(report->catalog->names, top->names[i]),
+					top->weights[i] };
+		if (row.weight > 0)
+			report_add_row(report, &top_name_table, &row);
+	}
+}
+
+void prediction_store(struct report *report, uint32_t process, const struct prediction *prediction)
+{
+	struct row owner = { process };
+	report_add_row(report, &prediction_table, &(struct prediction_row){ owner, *prediction });
+	for (int i = 0; i < RULE_COUNT; i++) {
+		struct saving_row row = { owner, all_rules[i]->name, prediction->saving_ns[i],
+					  prediction->evidence[i] };
+		if (row.saving_ns <= 0)
+			continue;
+		report_add_row(report, &rule_saving_table, &row);
+		for (int kind = 0; kind < NAME_KIND_COUNT; kind++)
+			store_names(report, &row, kind);
+	}
+}
+
+static struct evidence load_evidence(const struct report *report, const struct saving_row *saving)
+{
+	struct evidence evidence = saving->evidence;
+	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_GUESSED);
+	const struct table *table = report_table(report, top_name_table.key);
+	size_t first, count = table_rows_of(table, saving->row.owner, &first);
+	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
+		struct top_names *top = &evidence.top[kind];
+		for (size_t i = first, slot = 0; i < first + count && slot < TOP_NAMES; i++) {
+			const struct name_row *row = table_row(table, i);
+			if (g_strcmp0(row->rule, saving->rule) != 0 ||
+			    g_strcmp0(row->of, name_kinds[kind]) != 0)
+				continue;
+			top->names[slot] =
+				row->name ? names_add(report->catalog->names, row->name) : 0;
+			top->weights[slot++] = row->weight;
+		}
+	}
+	return evidence;
+}
+
+struct prediction *prediction_load(const struct report *report, uint32_t process)
+{
+	const struct prediction_row *row = report_row(report, &prediction_table, process);
+	if (!row)
+		return NULL;
+	struct prediction *prediction = g_memdup2(&row->prediction, sizeof(*prediction));
+	const struct table *savings = report_table(report, rule_saving_table.key);
+	size_t first, count = table_rows_of(savings, process, &first);
+	for (size_t i = first; i < first + count; i++) {
+		const struct saving_row *saving = table_row(savings, i);
+		for (int rule = 0; rule < RULE_COUNT; rule++) {
+			if (g_strcmp0(all_rules[rule]->name, saving->rule) == 0) {
+				prediction->saving_ns[rule] = saving->saving_ns;
+				prediction->evidence[rule] = load_evidence(report, saving);
+			}
+		}
+	}
+	return prediction;
+}
+
+int64_t stored_gpu_ops(const struct report *report)
+{
+	return table_sum(report_table(report, prediction_table.key), "works");
+}

@@ -1,0 +1,54 @@
+/*
+ * A rule finds a symptom in a model, and changes a scenario as its fix would change the program.
+ * It starts from the scenario as it is, so rules can be applied on top of each other. To add one,
+ * write its file in rules/ and name it in RULES.
+ */
+#pragma once
+
+#include "analysis/advice/evidence.h"
+#include "analysis/base/capped.h"
+#include "analysis/base/units.h"
+#include "analysis/model/replay.h"
+#include "analysis/table/report.h"
+
+/* Host time of this length or more is the program's own work, not the cost of making calls. */
+#define HOST_WORK_NS 1000000
+
+struct rule_context {
+	const struct analysis_options *options;
+	const struct rates *rates;
+	const struct segment *segment; /* it has the catalog and the process */
+	const struct model *model;     /* of that segment */
+	struct scenario *scenario;     /* of that model: the only thing here that a rule changes */
+};
+
+struct rule {
+	const char *name, *title, *change, *assumes; /* as in the advice table */
+	const char *caveat;			     /* a last sentence; may be NULL */
+	const char *unknown_setup; /* said of an upper bound with no setup cost; may be NULL */
+	/* It must leave the scenario unchanged unless it counts some evidence. */
+	void (*apply)(const struct rule_context *context, struct evidence *evidence);
+	/* Appends a sentence, with no full stop, on what it found. */
+	void (*describe)(const struct evidence *evidence, GString *text);
+	bool reads_gaps; /* its symptom is a gap between calls, which lost calls would imitate */
+};
+
+/* In the order in which they are applied together. */
+#define RULES(X)                \
+	X(pin_host_memory)      \
+	X(batch_small_copies)   \
+	X(prefetch_managed)     \
+	X(reuse_allocations)    \
+	X(use_graphs)           \
+	X(pipeline_copies)      \
+	X(leave_default_stream) \
+	X(remove_sync)          \
+	X(overlap_cpu_gpu)      \
+	X(feed_the_gpu)
+
+#define NUMBER_RULE(name) RULE_##name,
+enum {
+	RULES(NUMBER_RULE) RULE_COUNT
+};
+
+extern const struct rule *const all_rules[RULE_COUNT];

@@ -1,0 +1,99 @@
+/* The rule for many small copies in a row, which one large copy could replace. */
+#include "analysis/advice/rule.h"
+
+/* Over PCIe a copy of this size takes about as long to start as to run. */
+#define SMALL_COPY_BYTES (256 << 10)
+#define MIN_BATCH 4
+/* Host time between two calls up to this long is the cost of issuing them, even from Python. */
+#define DISPATCH_NS 200000
+
+static const struct gpu_op *small_copy_of(const struct segment *segment, uint32_t host)
+{
+	const struct gpu_op *op = sole_gpu_op(segment, host);
+	bool small = op && op->bytes > 0 && op->bytes <= SMALL_COPY_BYTES;
+	return small && gpu_op_uses_link(op) && !op->in_graph ? op : NULL;
+}
+
+/* Small copies of one direction, stream and kind of memory, with only waits and events between. */
+struct batch {
+	uint32_t last; /* host op */
+	int64_t count, bytes, shortest_ns;
+};
+
+static struct batch find_batch(const struct model *model, uint32_t first)
+{
+	const struct gpu_op *like = small_copy_of(model->segment, first);
+	struct batch batch = { first, 0, 0, INT64_MAX };
+	for (uint32_t host = first; host != NONE; host = model->host[host].next) {
+		unsigned kind = model->segment->host_ops[host].kind;
+		const struct gpu_op *op = small_copy_of(model->segment, host);
+		if (host != first && gap_before_ns(model, host) > DISPATCH_NS)
+			break;
+		if (kind == CALL_WAIT || kind == CALL_OTHER)
+			continue;
+		if (!op || op->kind != like->kind || op->stream != like->stream ||
+		    op->pageable != like->pageable)
+			break;
+		batch = (struct batch){ host, batch.count + 1, batch.bytes + op->bytes,
+					MIN(batch.shortest_ns, span_ns(op->time)) };
+	}
+	return batch;
+}
+
+static void remove_gpu_op(struct scenario *scenario, struct gpu_nodes nodes)
+{
+	scenario->cost_ns[nodes.entry] = scenario->cost_ns[nodes.node] = 0;
+	for (EDGES_INTO(scenario->model, nodes.entry, edge))
+		shorten(&scenario->lag_ns[edge], 0);
+}
+
+/* The last copy of each batch moves all its bytes, and the others go. */
+static void apply(const struct rule_context *context, struct evidence *evidence)
+{
+	const struct model *model = context->model;
+	const struct segment *segment = context->segment;
+	struct scenario *scenario = context->scenario;
+	g_autofree bool *taken = g_new0(bool, segment->host_op_count);
+	for (uint32_t first = 0; first < segment->host_op_count; first++) {
+		if (taken[first] || !small_copy_of(segment, first))
+			continue;
+		struct batch batch = find_batch(model, first);
+		if (batch.count < MIN_BATCH)
+			continue;
+		for (uint32_t host = first; host != batch.last; host = model->host[host].next) {
+			scenario_unblock(scenario, host, 0);
+			shorten(&scenario->lag_ns[model->host[model->host[host].next].gap_edge], 0);
+			taken[host] = true;
+			const struct gpu_op *op = small_copy_of(segment, host);
+			if (op) {
+				remove_gpu_op(scenario, model->gpu[op - segment->gpu_ops]);
+				evidence_add_op(evidence, segment, op);
+			}
+		}
+		const struct gpu_op *op = small_copy_of(segment, batch.last);
+		struct rate rate =
+			rate_of(context->rates, device_of(segment, op), op->kind, op->pageable);
+		scenario->cost_ns[model->gpu[op - segment->gpu_ops].node] =
+			batch.shortest_ns + transfer_ns(rate, batch.bytes - op->bytes);
+		evidence_add_source(evidence, rate.source);
+		evidence_add_op(evidence, segment, op);
+		taken[batch.last] = true;
+	}
+}
+
+static void describe(const struct evidence *evidence, GString *text)
+{
+	g_string_append_printf(text, "%s of %s on average came one after another",
+			       counted_text(evidence->count, "copy", "copies").text,
+			       bytes_text(evidence->bytes / evidence->count).text);
+}
+
+const struct rule batch_small_copies_rule = {
+	.name = "batch-small-copies",
+	.title = "Batch the small copies",
+	.change = "Keep the pieces in one buffer and copy it with one call. In PyTorch: "
+		  "torch.stack or torch.cat before .to().",
+	.assumes = "The pieces can lie side by side, and none is needed before the last is ready.",
+	.apply = apply,
+	.describe = describe,
+};

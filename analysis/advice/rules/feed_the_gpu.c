@@ -1,0 +1,57 @@
+/* The rule for a GPU that idles while the host is outside CUDA, as when it loads input. */
+#include "analysis/advice/host_time.h"
+
+/* Takes up to `wanted_ns` off a cost or a lag. Returns what is still to be taken. */
+static int64_t deduct(int64_t *time_ns, int64_t wanted_ns)
+{
+	int64_t taken_ns = CLAMP(*time_ns, 0, wanted_ns);
+	*time_ns -= taken_ns;
+	return wanted_ns - taken_ns;
+}
+
+static void apply(const struct rule_context *context, struct evidence *evidence)
+{
+	const struct model *model = context->model;
+	const struct segment *segment = context->segment;
+	const struct host_op *ops = segment->host_ops;
+	int64_t *cost_ns = context->scenario->cost_ns, *lag_ns = context->scenario->lag_ns;
+	for (uint32_t i = 0; i < segment->host_op_count; i++) {
+		int64_t idle_ns = model->host[i].idle_ns;
+		if (!is_host_work(model, i, idle_ns) || gpu_op_after(model, i) == NONE ||
+		    is_warm_up(model, i))
+			continue;
+		struct host_gap gap = host_gap_before(model, i);
+		/* The gap is left to overlap-cpu-gpu if moving the wait would hide half of it. */
+		if ((gap_could_overlap(model, gap) &&
+		     span_ns(ops[gap.from].time) >= gap.time_ns / 2) ||
+		    gap_is_paging(segment, gap))
+			continue;
+		evidence_add(evidence, gap.range ?: range_name(segment, ops[i].scope), 0, idle_ns);
+		evidence->at_most = true;
+		idle_ns = deduct(&lag_ns[model->host[i].gap_edge], idle_ns);
+		for (uint32_t host = model->host[i].previous; host != gap.from;
+		     host = model->host[host].previous) {
+			idle_ns = deduct(&cost_ns[model->host[host].call], idle_ns);
+			idle_ns = deduct(&lag_ns[model->host[host].gap_edge], idle_ns);
+		}
+	}
+}
+
+static void describe(const struct evidence *evidence, GString *text)
+{
+	g_string_append_printf(text, "The GPU idled %s, for %s, while the host was outside CUDA",
+			       counted_text(evidence->count, "time", "times").text,
+			       duration_text(evidence->time_ns).text);
+}
+
+const struct rule feed_the_gpu_rule = {
+	.name = "feed-the-gpu",
+	.title = "Feed the GPU sooner",
+	.change =
+		"Prepare the next input ahead, in other threads or processes. In PyTorch: give the "
+		"DataLoader num_workers and persistent_workers=True.",
+	.assumes = "That host time can be done ahead, and is not waiting for outside requests.",
+	.apply = apply,
+	.describe = describe,
+	.reads_gaps = true,
+};

@@ -1,0 +1,59 @@
+/* The rule for a host that waits for the GPU only to issue more GPU ops. */
+#include "analysis/advice/host_time.h"
+
+/* By host op: the next GPU op to be issued, if only waits and events lie between; else NONE. */
+static uint32_t *find_next_issued(const struct model *model)
+{
+	const struct host_op *ops = model->segment->host_ops;
+	uint32_t *issued = g_new(uint32_t, model->segment->host_op_count);
+	for (uint32_t i = model->segment->host_op_count; i-- > 0;) {
+		uint32_t next = model->host[i].next;
+		issued[i] = NONE;
+		if (next == NONE || is_host_work(model, next, gap_before_ns(model, next)))
+			continue;
+		if (ops[next].gpu_op_count > 0)
+			issued[i] = ops[next].first_gpu_op;
+		else if (ops[next].kind == CALL_WAIT || ops[next].kind == CALL_OTHER)
+			issued[i] = issued[next];
+	}
+	return issued;
+}
+
+static void apply(const struct rule_context *context, struct evidence *evidence)
+{
+	const struct model *model = context->model;
+	const struct segment *segment = context->segment;
+	struct scenario *scenario = context->scenario;
+	g_autofree uint32_t *issued = find_next_issued(model);
+	for (uint32_t i = 0; i < segment->host_op_count; i++) {
+		uint32_t awaited = issued[i] == NONE ? NONE : awaited_gpu_op(model, i);
+		if (awaited == NONE)
+			continue;
+		const struct host_op *op = &segment->host_ops[i];
+		scenario_unblock(scenario, i, op->kind == CALL_WAIT ? 0 : model->issue_ns);
+		/* The fixed program keeps the order of the two GPU ops with an event. */
+		scenario_order(scenario, model->gpu[awaited].node, model->gpu[issued[i]].entry);
+		if (op->kind != CALL_WAIT)
+			scenario->cost_ns[model->gpu[awaited].entry] = 0;
+		int64_t time_ns = span_ns(op->time);
+		evidence_add(evidence, range_name(segment, op->scope), 0, time_ns);
+		evidence_add_name(evidence, NAME_KERNEL, segment->gpu_ops[awaited].name, time_ns);
+	}
+}
+
+static void describe(const struct evidence *evidence, GString *text)
+{
+	g_string_append_printf(text, "The host waited %s, for %s, only to issue more work",
+			       counted_text(evidence->count, "time", "times").text,
+			       duration_text(evidence->time_ns).text);
+}
+
+const struct rule remove_sync_rule = {
+	.name = "remove-sync",
+	.title = "Remove the waits between GPU operations",
+	.change = "Wait once, at the end, and order streams with cudaStreamWaitEvent. In PyTorch: "
+		  "keep .item(), .cpu() and synchronize() out of the loop.",
+	.assumes = "The host needs no result of that work to issue the next.",
+	.apply = apply,
+	.describe = describe,
+};

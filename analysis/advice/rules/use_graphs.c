@@ -1,0 +1,145 @@
+/* The rule for repeated launches that take longer to issue than to run, which a graph batches. */
+#include "analysis/advice/rule.h"
+
+#define MIN_GRAPH_NODES 8
+/* A kernel that a segment launches this often is in a loop. */
+#define REPEATED 3
+#define NAME_SLOTS 4096
+
+static bool is_quick(const struct host_op *call)
+{
+	return !call->blocking && span_ns(call->time) < HOST_WORK_NS;
+}
+
+/* The GPU op of a host op, if a CUDA graph could hold it as a node; else NULL. */
+static const struct gpu_op *capturable_op(const struct segment *segment, uint32_t host)
+{
+	const struct gpu_op *op = sole_gpu_op(segment, host);
+	bool fits = op && !op->in_graph && op->kind != GPU_OP_PREFETCH && !gpu_op_uses_link(op);
+	return fits && is_quick(&segment->host_ops[host]) ? op : NULL;
+}
+
+/* Queries, events, and calls that issued nothing, such as a memset of no bytes. */
+static bool vanishes_in_graph(const struct host_op *call)
+{
+	return call->kind == CALL_OTHER ||
+	       (call_issues_gpu_ops(call->kind) && call->gpu_op_count == 0 && is_quick(call));
+}
+
+/* Host ops that one CUDA graph could replace. */
+struct sequence {
+	uint32_t first, last;
+	int64_t nodes, repeated;
+};
+
+static struct sequence find_sequence(const struct model *model, uint32_t first,
+				     const uint8_t *launches)
+{
+	struct sequence sequence = { first, first };
+	for (uint32_t host = first; host != NONE; host = model->host[host].next) {
+		const struct gpu_op *op = capturable_op(model->segment, host);
+		if ((host != first && gap_before_ns(model, host) >= HOST_WORK_NS) ||
+		    (!op && !vanishes_in_graph(&model->segment->host_ops[host])))
+			break;
+		if (op) {
+			sequence.last = host;
+			sequence.nodes++;
+			sequence.repeated += launches[op->name % NAME_SLOTS] >= REPEATED;
+		}
+	}
+	return sequence;
+}
+
+struct graph_costs {
+	int64_t launch_ns, issue_node_ns, gap_ns, build_node_ns;
+	enum rate_source source;
+};
+
+static struct graph_costs costs_on(const struct model *model, const struct device *device)
+{
+	const uint64_t *measured = device->calibration;
+	if (measured[CALIBRATION_GRAPH_LAUNCH] == 0)
+		return (struct graph_costs){ model->issue_ns, 0,
+					     model->latency_ns[LATENCY_NEXT_KERNEL], 0,
+					     RATE_TRACE };
+	/* The gap between nodes is an empty node's time, less what a trace counts as its kernel. */
+	uint64_t node_ns = measured[CALIBRATION_GRAPH_RUN_NODE];
+	return (struct graph_costs){
+		(int64_t)MIN(measured[CALIBRATION_GRAPH_LAUNCH], HOST_WORK_NS),
+		(int64_t)MIN(measured[CALIBRATION_GRAPH_ISSUE_NODE], HOST_WORK_NS),
+		(int64_t)MIN(node_ns - MIN(measured[CALIBRATION_EMPTY_KERNEL], node_ns),
+			     HOST_WORK_NS),
+		(int64_t)MIN(measured[CALIBRATION_GRAPH_BUILD_NODE], HOST_WORK_NS),
+		RATE_CALIBRATION,
+	};
+}
+
+static void make_graph(struct scenario *scenario, struct sequence sequence,
+		       struct evidence *evidence)
+{
+	const struct model *model = scenario->model;
+	const struct segment *segment = model->segment;
+	uint32_t first = sequence.first, end = model->host[sequence.last].next;
+	struct graph_costs costs = costs_on(model, device_of(segment, sole_gpu_op(segment, first)));
+	for (uint32_t host = first; host != end; host = model->host[host].next) {
+		scenario_unblock(scenario, host, 0);
+		if (host != first)
+			shorten(&scenario->lag_ns[model->host[host].gap_edge], 0);
+		const struct gpu_op *op = capturable_op(segment, host);
+		if (!op)
+			continue;
+		for (EDGES_INTO(model, model->gpu[op - segment->gpu_ops].entry, edge))
+			if (model->edges.at[edge].kind != EDGE_ISSUE && host != first &&
+			    scenario->lag_ns[edge] >= 0)
+				scenario->lag_ns[edge] = costs.gap_ns;
+		/* Names are ranked by count, since a launch costs the same however long it runs. */
+		evidence_add(evidence, range_name(segment, op->scope), op->bytes, 0);
+		add_capped(&evidence->time_ns, span_ns(op->time));
+		if (op->kind == GPU_OP_KERNEL)
+			evidence_add_name(evidence, NAME_KERNEL, op->name, 0);
+	}
+	scenario->cost_ns[model->host[first].call] =
+		costs.launch_ns + sequence.nodes * costs.issue_node_ns;
+	evidence->setup_ns = MAX(evidence->setup_ns, sequence.nodes * costs.build_node_ns);
+	evidence_add_source(evidence, costs.source);
+}
+
+static void apply(const struct rule_context *context, struct evidence *evidence)
+{
+	const struct model *model = context->model;
+	const struct segment *segment = context->segment;
+	uint8_t launches[NAME_SLOTS] = { 0 };
+	for (uint32_t i = 0; i < segment->gpu_op_count; i++) {
+		uint8_t *count = &launches[segment->gpu_ops[i].name % NAME_SLOTS];
+		*count = (uint8_t)MIN(*count + 1, REPEATED);
+	}
+	g_autofree bool *taken = g_new0(bool, segment->host_op_count);
+	for (uint32_t first = 0; first < segment->host_op_count; first++) {
+		if (taken[first] || !capturable_op(segment, first))
+			continue;
+		struct sequence sequence = find_sequence(model, first, launches);
+		for (uint32_t host = first; host != sequence.last; host = model->host[host].next)
+			taken[model->host[host].next] = true;
+		if (sequence.nodes >= MIN_GRAPH_NODES && 2 * sequence.repeated > sequence.nodes)
+			make_graph(context->scenario, sequence, evidence);
+	}
+}
+
+static void describe(const struct evidence *evidence, GString *text)
+{
+	g_string_append_printf(text, "%s of %s on average were launched one by one",
+			       counted_text(evidence->count, "operation", "operations").text,
+			       duration_text(evidence->time_ns / evidence->count).text);
+}
+
+const struct rule use_graphs_rule = {
+	.name = "use-graphs",
+	.title = "Launch the repeated kernels as a graph",
+	.change = "Capture the sequence once with cudaStreamBeginCapture, and run it with "
+		  "cudaGraphLaunch. In PyTorch: torch.cuda.graph, or torch.compile with "
+		  "mode=\"reduce-overhead\".",
+	.assumes = "The sequence repeats with the same shapes and addresses.",
+	.caveat = "Tracing slows each launch, so an untraced run has less to save.",
+	.apply = apply,
+	.describe = describe,
+};

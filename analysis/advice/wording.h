@@ -1,0 +1,11 @@
+/* The wording of the advice: it turns the job's prediction into rows of the public tables. */
+#pragma once
+
+#include "analysis/advice/job.h"
+#include "analysis/advice/tables.h"
+
+/* Adds a row for each worthwhile fix, best first. Returns the saving of all of them together. */
+int64_t report_fixes(struct report *report, const struct prediction *total);
+
+/* Adds the fixes, and then the replay's row, with the verdict and whatever weakens it. */
+void report_verdict(struct report *report, const struct prediction *total);

@@ -1,0 +1,112 @@
+/* Words each fix: its evidence, its change, what it assumes, and what its saving rests on. */
+#include "analysis/advice/wording.h"
+#include "analysis/base/compare.h"
+#include "analysis/base/short_name.h"
+
+static const struct {
+	const char *name, *sentence;
+} rate_sources[] = {
+	[RATE_UNNEEDED] = { NULL, "" },
+	[RATE_TRACE] = { "trace", " Rates are from this trace." },
+	[RATE_CALIBRATION] = { "calibration", " Rates are from `cutide calibrate`." },
+	[RATE_NOMINAL] = { "nominal",
+			   " The rate is the link's nominal one; `cutide calibrate` measures it." },
+	[RATE_GUESSED] = { "nominal",
+			   " The trace does not name the link, so the rate is that of PCIe 5." },
+};
+
+/* Only a whole run pays for setting a fix up, since a selection is taken to leave that out. */
+static bool is_whole_run(const struct report *report)
+{
+	return !report->options.selection.range && !selection_has_window(report->options.selection);
+}
+
+static const char *describe_evidence(struct report *report, const struct rule *rule,
+				     const struct evidence *evidence, const struct advice_row *row)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	rule->describe(evidence, text);
+	g_autofree char *kernel = row->kernel ? short_name(row->kernel) : NULL;
+	bool selected = g_strcmp0(row->range, report->options.selection.range) == 0;
+	const char *const names[] = { selected ? NULL : row->range, row->buffer, kernel };
+	const char *lead = " (chiefly ";
+	for (int i = 0; i < NAME_KIND_COUNT; i++) {
+		if (names[i]) {
+			g_string_append_printf(text, "%s%s \"%s\"", lead, name_kinds[i], names[i]);
+			lead = ", ";
+		}
+	}
+	return report_text(report, "%s%s.", text->str, *lead == ',' ? ")" : "");
+}
+
+static const char *describe_fix(struct report *report, const struct rule *rule,
+				const struct evidence *evidence, const char *found)
+{
+	g_autoptr(GString) text = g_string_new(rate_sources[evidence->rates].sentence);
+	if (evidence->setup_ns > 0)
+		g_string_append_printf(
+			text,
+			is_whole_run(report)
+				? " The saving is net of %s to set it up."
+				: " Setting it up costs %s once, outside this selection.",
+			duration_text(evidence->setup_ns).text);
+	else if (rule->unknown_setup && evidence->at_most)
+		g_string_append_printf(text, " %s", rule->unknown_setup);
+	if (rule->caveat)
+		g_string_append_printf(text, " %s", rule->caveat);
+	return report_text(report, "%s %s Assumes: %s%s", found, rule->change, rule->assumes,
+			   text->str);
+}
+
+static void add_fix(struct report *report, const struct rule *rule, const struct evidence *evidence,
+		    int64_t saving_ns, int64_t measured_ns)
+{
+	struct names *names = report->catalog->names;
+	struct advice_row row = {
+		.rule = rule->name,
+		.saving_ns = saving_ns,
+		.predicted_ns = measured_ns - saving_ns,
+		.saving_percent = percent(saving_ns, measured_ns),
+		.setup_ns = evidence->setup_ns ?: NO_VALUE,
+		.at_most = evidence->at_most,
+		.title = rule->title,
+		.change = rule->change,
+		.assumes = rule->assumes,
+		.rates = rate_sources[evidence->rates].name,
+		.range = names_text(names, heaviest_name(&evidence->top[NAME_RANGE])),
+		.buffer = names_text(names, heaviest_name(&evidence->top[NAME_BUFFER])),
+		.kernel = names_text(names, heaviest_name(&evidence->top[NAME_KERNEL])),
+		.count = evidence->count,
+		.bytes = evidence->bytes ?: NO_VALUE,
+		.streams = evidence->streams ?: NO_VALUE,
+	};
+	if (evidence->streams)
+		row.title = report_text(report, "%s in %s streams", rule->title,
+					count_text(evidence->streams).text);
+	row.evidence = describe_evidence(report, rule, evidence, &row);
+	row.text = describe_fix(report, rule, evidence, row.evidence);
+	report_add_row(report, &advice_table, &row);
+}
+
+static int compare_fixes(const void *a, const void *b)
+{
+	const struct advice_row *first = a, *second = b;
+	return ORDER(second->saving_ns, first->saving_ns) ?: g_strcmp0(first->rule, second->rule);
+}
+
+int64_t report_fixes(struct report *report, const struct prediction *total)
+{
+	int64_t best_ns = 0, all_setup_ns = 0, fixes = 0;
+	for (int i = 0; i < RULE_COUNT; i++) {
+		int64_t setup_ns = is_whole_run(report) ? total->evidence[i].setup_ns : 0;
+		int64_t saving_ns = total->saving_ns[i] - setup_ns;
+		if (!is_worthwhile(saving_ns, total->measured_ns))
+			continue;
+		add_fix(report, all_rules[i], &total->evidence[i], saving_ns, total->measured_ns);
+		best_ns = MAX(best_ns, saving_ns);
+		all_setup_ns += setup_ns;
+		fixes++;
+	}
+	report_sort(report, &advice_table, compare_fixes);
+	return fixes > 1 ? MAX(best_ns, total->combined_saving_ns - all_setup_ns) : best_ns;
+}
