@@ -94,7 +94,8 @@ static uint64_t begin(struct thread *self, enum range_kind kind, const char *nam
 	self->ids_left--;
 	uint64_t id = self->next_id++;
 	struct name_buffer buffer;
-	ANNOTATE(self, range_begin, .id = id, .kind = kind, .name = name_for_event(name, &buffer));
+	ANNOTATE(self, range_begin, .id = id, .kind = (uint8_t)kind,
+		 .name = name_for_event(name, &buffer));
 	return id;
 }
 
@@ -141,7 +142,7 @@ static void mark(enum mark_kind kind, const char *name)
 		return;
 	struct thread *self = this_thread();
 	struct name_buffer buffer;
-	ANNOTATE(self, mark, .kind = kind, .name = name_for_event(name, &buffer));
+	ANNOTATE(self, mark, .kind = (uint8_t)kind, .name = name_for_event(name, &buffer));
 }
 
 int cutide_is_recording(void)

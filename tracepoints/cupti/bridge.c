@@ -179,7 +179,8 @@ static void write_end(struct end end)
 	uint64_t end_ns = clock_now_ns();
 	/* After a crash the flush may never return, so the end is written first. */
 	if (end.kind == ENDING_SIGNAL)
-		EMIT(cutide, process_end, .time_ns = end_ns, .kind = end.kind, .code = end.code);
+		EMIT(cutide, process_end, .time_ns = end_ns, .kind = (uint8_t)end.kind,
+		     .code = end.code);
 	if (collection_is_unloaded() && !duty_cycle_is_set())
 		notices_add(NOTICE_NO_GPU, "GPU work is not traced: the process ended before CUPTI "
 					   "could start. Start the session before the program.");
@@ -187,7 +188,8 @@ static void write_end(struct end end)
 	collection_finish();
 	repeat_definitions();
 	if (end.kind != ENDING_SIGNAL)
-		EMIT(cutide, process_end, .time_ns = end_ns, .kind = end.kind, .code = end.code);
+		EMIT(cutide, process_end, .time_ns = end_ns, .kind = (uint8_t)end.kind,
+		     .code = end.code);
 }
 
 static void *bridge_thread(void *unused)

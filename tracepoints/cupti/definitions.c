@@ -202,7 +202,7 @@ bool definitions_repeat_process(void)
 
 bool definitions_repeat(void)
 {
-	bool heard = definitions_repeat_process();
+	bool session_seen = definitions_repeat_process();
 	repeated_bytes = device_count * sizeof *devices;
 	stream_uses = 0;
 	for (size_t i = 0; i < device_count; i++) {
@@ -217,7 +217,7 @@ bool definitions_repeat(void)
 		repeat_names(&names[i]);
 	threads_reset();
 	repetition++;
-	return heard;
+	return session_seen;
 }
 
 void definitions_repeat_if_cheap(bool flushed)

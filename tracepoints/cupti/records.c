@@ -223,13 +223,13 @@ static void emit_migration(const UnifiedRecord *record, enum direction direction
 	/* The record's stream is documented as invalid. */
 	struct times times = timestamps_convert(record->start, record->end);
 	EMIT(cutide, migration, TIMES_FROM(times), .device = (uint16_t)device,
-	     .bytes = record->value, .direction = direction,
+	     .bytes = record->value, .direction = (uint8_t)direction,
 	     .cause = LOOK_UP(migration_causes, record->flags));
 }
 
 static void emit_fault(struct times times, uint32_t device, enum fault_side side, uint64_t count)
 {
-	EMIT(cutide, fault, TIMES_FROM(times), .device = (uint16_t)device, .side = side,
+	EMIT(cutide, fault, TIMES_FROM(times), .device = (uint16_t)device, .side = (uint8_t)side,
 	     .count = (uint32_t)count);
 }
 
@@ -296,7 +296,7 @@ static void emit_overhead(const CUpti_ActivityOverhead *record, uint32_t own_thr
 		return;
 	struct times times = timestamps_convert(record->start, record->end);
 	EMIT(cutide, overhead, .thread = thread, TIMES_FROM(times),
-	     .kind = overhead_kind(record->overheadKind));
+	     .kind = (uint8_t)overhead_kind(record->overheadKind));
 }
 
 static void note_context(const CUpti_ActivityContext *record)
