@@ -2,11 +2,22 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-#define CUTIDE_ERROR g_quark_from_static_string("cutide-error")
+#define CUTIDE_ERROR g_quark_from_string("cutide-error")
 
 enum cutide_error {
 	CUTIDE_ERROR_FAILED, /* exit status 1 */
 	CUTIDE_ERROR_USAGE,  /* exit status 2 */
 	CUTIDE_ERROR_EMPTY,  /* exit status 1: nothing was recorded */
 };
+
+/* Each sets an error of one code from a printf format, and is false: `return FAIL(error, "...")`.
+ */
+#define FAIL(error, ...) FAIL_WITH(error, CUTIDE_ERROR_FAILED, __VA_ARGS__)
+#define FAIL_USAGE(error, ...) FAIL_WITH(error, CUTIDE_ERROR_USAGE, __VA_ARGS__)
+#define FAIL_WITH(error, code, ...)                                  \
+	({                                                           \
+		g_set_error(error, CUTIDE_ERROR, code, __VA_ARGS__); \
+		false;                                               \
+	})

@@ -163,7 +163,7 @@ struct json_stream *json_stream_open(const char *path, json_handler *handler, vo
 {
 	gzFile file = gzopen(path, "rbe");
 	if (!file) {
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, g_strerror(errno));
+		FAIL(error, "%s", g_strerror(errno));
 		return NULL;
 	}
 	gzbuffer(file, CHUNK_BYTES / 2);
@@ -188,7 +188,7 @@ void json_stream_close(struct json_stream *stream)
 
 static enum json_status refuse(GError **error, const char *message)
 {
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, message);
+	FAIL(error, "%s", message);
 	return JSON_FAILED;
 }
 
@@ -200,10 +200,10 @@ static enum json_status finish(struct json_stream *stream, GError **error)
 	if (code == Z_ERRNO)
 		return refuse(error, g_strerror(cause));
 	if (code != Z_OK && code != Z_BUF_ERROR) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "its gzip data is damaged after line %" G_GINT64_FORMAT
-			    ". Copy the file again",
-			    stream->position.line + 1);
+		FAIL(error,
+		     "its gzip data is damaged after line %" G_GINT64_FORMAT
+		     ". Copy the file again",
+		     stream->position.line + 1);
 		return JSON_FAILED;
 	}
 	if (code == Z_BUF_ERROR || stream->depth)

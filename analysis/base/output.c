@@ -15,9 +15,7 @@ static bool fail(const char *name, int cause, GError **error)
 		fix = "free some space, or choose another place";
 	else if (cause == EPIPE)
 		fix = "its reader stopped early";
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot write to %s: %s; %s", name,
-		    g_strerror(cause), fix);
-	return false;
+	return FAIL(error, "cannot write to %s: %s; %s", name, g_strerror(cause), fix);
 }
 
 static bool written_through(const char *path)

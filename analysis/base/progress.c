@@ -81,6 +81,5 @@ bool progress_set(struct progress *progress, int64_t done)
 
 bool progress_fail(GError **error)
 {
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "interrupted");
-	return false;
+	return FAIL(error, "interrupted");
 }

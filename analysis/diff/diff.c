@@ -188,10 +188,10 @@ struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent,
 		complete &= !run->shortfall;
 		if (selection_equal(first->selection, run->selection))
 			continue;
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "%s and %s cover different ranges or windows. Use the same --range, "
-			    "--from and --to here as when saving a report",
-			    first->path, run->path);
+		FAIL(error,
+		     "%s and %s cover different ranges or windows. Use the same --range, "
+		     "--from and --to here as when saving a report",
+		     first->path, run->path);
 		return NULL;
 	}
 	struct diff *diff = g_new(struct diff, 1);

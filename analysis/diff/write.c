@@ -26,17 +26,11 @@ static const struct table_def summary_table = {
 	.key = "diff",
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct summary_row),
-	.columns = (const struct column[]){ SUMMARY(complete, UNIT_FLAG),
-					    SUMMARY(gate, UNIT_TEXT),
-					    SUMMARY(fail_above_percent, UNIT_PERCENT),
-					    SUMMARY(headline, UNIT_TEXT),
-					    SUMMARY(notes, UNIT_TEXTS),
-					    SUMMARY(before, UNIT_TEXTS),
-					    SUMMARY(after, UNIT_TEXTS),
-					    SUMMARY(range, UNIT_TEXT),
-					    SUMMARY(from_ns, UNIT_NS),
-					    SUMMARY(to_ns, UNIT_NS),
-					    { NULL } },
+	.columns = COLUMNS(SUMMARY(complete, UNIT_FLAG), SUMMARY(gate, UNIT_TEXT),
+			   SUMMARY(fail_above_percent, UNIT_PERCENT), SUMMARY(headline, UNIT_TEXT),
+			   SUMMARY(notes, UNIT_TEXTS), SUMMARY(before, UNIT_TEXTS),
+			   SUMMARY(after, UNIT_TEXTS), SUMMARY(range, UNIT_TEXT),
+			   SUMMARY(from_ns, UNIT_NS), SUMMARY(to_ns, UNIT_NS)),
 };
 
 struct change_row {

@@ -54,10 +54,9 @@ struct gpu *device_table_find(const struct device_table *devices, const char *uu
 
 bool device_table_refuse(GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return FAIL(error,
 		    "intervals can be shown for at most %d devices; take fewer hosts at a time",
 		    MAX_GPUS);
-	return false;
 }
 
 struct gpu *device_table_add(struct device_table *devices, struct view_device info, uint64_t pid,

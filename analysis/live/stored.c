@@ -172,13 +172,11 @@ static bool check_length(const struct catalog *catalog, int64_t interval_ns, GEr
 			continue;
 		int64_t traced_ns =
 			span_ns(process->life) - spans_within_ns(process->pauses, process->life);
-		if (traced_ns / interval_ns > MOST_INTERVALS) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		if (traced_ns / interval_ns > MOST_INTERVALS)
+			return FAIL(error,
 				    "the trace covers %s, which is over %s intervals; give a "
 				    "longer interval",
 				    duration_text(traced_ns).text, count_text(MOST_INTERVALS).text);
-			return false;
-		}
 	}
 	return true;
 }

@@ -22,24 +22,21 @@ static const struct table_def allocation_table = {
 		   "its own allocations and frees.",
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct allocation_row),
-	.columns =
-		(const struct column[]){
-			ALLOCATION(memory, UNIT_TEXT, "memory", "The kind of memory"),
-			ALLOCATION(allocations, UNIT_COUNT, "count", "Allocations"),
-			ALLOCATION(bytes, UNIT_BYTES, "size", "Their bytes"),
-			ALLOCATION(allocate_ns, UNIT_NS, "allocating",
-				   "The sum of their calls' times, with any start-up that they set "
-				   "off"),
-			ALLOCATION(frees, UNIT_COUNT, NULL, "Frees"),
-			ALLOCATION(free_ns, UNIT_NS, "freeing",
-				   "The sum of their calls' times, with any wait for the GPU"),
-			ALLOCATION(peak_bytes, UNIT_BYTES, "peak",
-				   "The most that was held at once"),
-			ALLOCATION(unfreed, UNIT_COUNT, "never freed",
-				   "Allocations with no free. None for variables, which last as "
-				   "long as their code"),
-			ALLOCATION(unfreed_bytes, UNIT_BYTES, "their size", "Their bytes"),
-			{ NULL } },
+	.columns = COLUMNS(
+		ALLOCATION(memory, UNIT_TEXT, "memory", "The kind of memory"),
+		ALLOCATION(allocations, UNIT_COUNT, "count", "Allocations"),
+		ALLOCATION(bytes, UNIT_BYTES, "size", "Their bytes"),
+		ALLOCATION(allocate_ns, UNIT_NS, "allocating",
+			   "The sum of their calls' times, with any start-up that they set "
+			   "off"),
+		ALLOCATION(frees, UNIT_COUNT, NULL, "Frees"),
+		ALLOCATION(free_ns, UNIT_NS, "freeing",
+			   "The sum of their calls' times, with any wait for the GPU"),
+		ALLOCATION(peak_bytes, UNIT_BYTES, "peak", "The most that was held at once"),
+		ALLOCATION(unfreed, UNIT_COUNT, "never freed",
+			   "Allocations with no free. None for variables, which last as "
+			   "long as their code"),
+		ALLOCATION(unfreed_bytes, UNIT_BYTES, "their size", "Their bytes")),
 };
 
 /* One kind of memory in one process. */
@@ -54,13 +51,6 @@ static void arena_free(void *data)
 {
 	pair_table_free(((struct arena *)data)->held);
 	g_free(data);
-}
-
-/* The state is a table: process, kind of memory -> struct arena *. */
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(arena_free);
 }
 
 static bool is_variable(enum memory_kind memory)
@@ -78,6 +68,7 @@ static void add_call(struct arena *arena, const struct record *record, int64_t *
 	add_capped(sum_ns, span_ns(record->call));
 }
 
+/* The state is a table: process, kind of memory -> struct arena *. */
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -136,8 +127,7 @@ static void finish(void *state, struct report *report)
 const struct metric allocations_metric = {
 	.tables = TABLES(&allocation_table),
 	.types = RECORD_BIT(RECORD_ALLOCATION),
-	.create = create,
+	.free_entry = arena_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

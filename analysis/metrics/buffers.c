@@ -21,8 +21,7 @@ static const struct table_def buffer_table = {
 	.row_bytes = sizeof(struct buffer_row),
 	.ranked = true,
 	.columns =
-		(const struct column[]){
-			BUFFER(name, UNIT_TEXT, "name", "The label"),
+		COLUMNS(BUFFER(name, UNIT_TEXT, "name", "The label"),
 			BUFFER(memory, UNIT_TEXT, "declared as",
 			       "The declared kind of memory; a label has a row for each"),
 			BUFFER(copies, UNIT_COUNT, "copies", "Copies and prefetches"),
@@ -34,8 +33,7 @@ static const struct table_def buffer_table = {
 			BUFFER(declared_bytes, UNIT_BYTES, "declared",
 			       "Bytes that those kernels declared in its kind of memory, if any "
 			       "did"),
-			BUFFER(time_ns, UNIT_NS, "time", "Any of that work ran"),
-			{ NULL } },
+			BUFFER(time_ns, UNIT_NS, "time", "Any of that work ran")),
 };
 
 struct buffer {
@@ -44,12 +42,6 @@ struct buffer {
 };
 
 /* The state is a table: process and kind of memory, name -> struct buffer *. */
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(g_free);
-}
-
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -105,8 +97,7 @@ static void finish(void *state, struct report *report)
 const struct metric buffers_metric = {
 	.tables = TABLES(&buffer_table),
 	.types = RECORD_WORK | RECORD_BIT(RECORD_TRAFFIC),
-	.create = create,
+	.free_entry = g_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

@@ -22,6 +22,6 @@ static void conclude(struct report *report)
 }
 
 const struct metric clocks_metric = {
-	.tables = (const struct table_def *const[]){ NULL },
+	.tables = TABLES(NULL),
 	.conclude = conclude,
 };

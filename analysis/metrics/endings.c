@@ -18,7 +18,7 @@ const struct table_def ending_table = {
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct ending_row),
-	.columns = (const struct column[]){
+	.columns = COLUMNS(
 		ENDING(how, UNIT_TEXT, NULL,
 		       "`exit`; `signal`; `exec` (into another CUDA program); `cut-off` (the trace has "
 		       "its start and no end); or `excerpt` (the trace has neither)"),
@@ -32,8 +32,7 @@ const struct table_def ending_table = {
 		       "The kernel that most likely failed, if the trace points to just one"),
 		ENDING(windows, UNIT_COUNT, NULL, "Unbroken stretches in which it was traced"),
 		ENDING(untraced_ns, UNIT_NS, NULL,
-		       "The time from its first event to its last that is in no such stretch"),
-		{ NULL } },
+		       "The time from its first event to its last that is in no such stretch")),
 };
 
 struct unfinished_row {
@@ -49,12 +48,11 @@ static const struct table_def unfinished_table = {
 		   "had not finished. CUPTI does not tell whether later ones had.",
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct unfinished_row),
-	.columns = (const struct column[]){
+	.columns = COLUMNS(
 		UNFINISHED(name, UNIT_TEXT, NULL, "The kernel"),
 		UNFINISHED(device, UNIT_ID, NULL, "The process's number for the device"),
 		UNFINISHED(stream, UNIT_ID, NULL, "The stream"),
-		UNFINISHED(time_ns, UNIT_NS, NULL, "For how long it was seen to be unfinished"),
-		{ NULL } },
+		UNFINISHED(time_ns, UNIT_NS, NULL, "For how long it was seen to be unfinished")),
 };
 /* clang-format on */
 

@@ -17,9 +17,8 @@ const struct table_def finding_table = {
 			   TOO_SMALL_FACTOR) " times as long as the kernels. `no-gpu-activity` and "
 					     "`gpu-not-traced`: there is no GPU work to report.",
 	.row_bytes = sizeof(struct finding_row),
-	.columns = (const struct column[]){ FINDING(finding, UNIT_TEXT, NULL, "Its stable name"),
-					    FINDING(text, UNIT_TEXT, NULL, "The sentence"),
-					    { NULL } },
+	.columns = COLUMNS(FINDING(finding, UNIT_TEXT, NULL, "Its stable name"),
+			   FINDING(text, UNIT_TEXT, NULL, "The sentence")),
 };
 
 void report_finding(struct report *report, const char *finding, const char *text)

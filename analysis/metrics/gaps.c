@@ -22,15 +22,12 @@ static const struct table_def idle_table = {
 		   "instant counts for the first that applies.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct idle_row),
-	.columns =
-		(const struct column[]){
-			IDLE(host, UNIT_TEXT, "host was",
-			     "`starting CUDA`, `allocating`, `in a copy call`, `launching`, "
-			     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
-			IDLE(time_ns, UNIT_NS, "time", "Idle time"),
-			IDLE(idle_percent, UNIT_PERCENT, "share",
-			     "That as a share of all its idle time"),
-			{ NULL } },
+	.columns = COLUMNS(
+		IDLE(host, UNIT_TEXT, "host was",
+		     "`starting CUDA`, `allocating`, `in a copy call`, `launching`, "
+		     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
+		IDLE(time_ns, UNIT_NS, "time", "Idle time"),
+		IDLE(idle_percent, UNIT_PERCENT, "share", "That as a share of all its idle time")),
 };
 
 struct gap_row {
@@ -49,17 +46,14 @@ static const struct table_def gap_table = {
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct gap_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){
-			GAP(start_ns, UNIT_NS, "at", "When it starts", ROLE_INSTANT),
-			GAP(duration_ns, UNIT_NS, "length", "Its length"),
-			GAP(host, UNIT_TEXT, "host was",
-			    "What the host did most in it, as in `idle_causes`"),
-			GAP(host_percent, UNIT_PERCENT, "share",
-			    "The share of the gap that this took"),
-			GAP(range, UNIT_TEXT, "in range",
-			    "The shortest range that covers at least half of the gap"),
-			{ NULL } },
+	.columns = COLUMNS(
+		GAP(start_ns, UNIT_NS, "at", "When it starts", ROLE_INSTANT),
+		GAP(duration_ns, UNIT_NS, "length", "Its length"),
+		GAP(host, UNIT_TEXT, "host was",
+		    "What the host did most in it, as in `idle_causes`"),
+		GAP(host_percent, UNIT_PERCENT, "share", "The share of the gap that this took"),
+		GAP(range, UNIT_TEXT, "in range",
+		    "The shortest range that covers at least half of the gap")),
 };
 
 enum layer {

@@ -23,23 +23,20 @@ static const struct table_def handshake_table = {
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct handshake_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){
-			HANDSHAKE(name, UNIT_TEXT, "name", "The name that they share"),
-			HANDSHAKE(waits, UNIT_COUNT, "waits", "Times that a host thread waited"),
-			HANDSHAKE(wait_ns, UNIT_NS, "waiting", "Any host thread waited"),
-			HANDSHAKE(signals, UNIT_COUNT, "signals",
-				  "Times that the host raised its flag"),
-			HANDSHAKE(answer_ns, UNIT_NS, "answer",
-				  "Median time from the end of a wait to its signal"),
-			HANDSHAKE(max_answer_ns, UNIT_NS, NULL, "The longest of those"),
-			HANDSHAKE(spins, UNIT_COUNT, NULL, "Spins that kernels timed"),
-			HANDSHAKE(spin_ns, UNIT_NS, "spinning",
-				  "Their sum. None counts for longer than its kernel ran"),
-			HANDSHAKE(round_trip_ns, UNIT_NS, "round trip",
-				  "The median spin: the host's answer, and the way of both flags"),
-			HANDSHAKE(max_round_trip_ns, UNIT_NS, "longest", "The longest spin"),
-			{ NULL } },
+	.columns = COLUMNS(
+		HANDSHAKE(name, UNIT_TEXT, "name", "The name that they share"),
+		HANDSHAKE(waits, UNIT_COUNT, "waits", "Times that a host thread waited"),
+		HANDSHAKE(wait_ns, UNIT_NS, "waiting", "Any host thread waited"),
+		HANDSHAKE(signals, UNIT_COUNT, "signals", "Times that the host raised its flag"),
+		HANDSHAKE(answer_ns, UNIT_NS, "answer",
+			  "Median time from the end of a wait to its signal"),
+		HANDSHAKE(max_answer_ns, UNIT_NS, NULL, "The longest of those"),
+		HANDSHAKE(spins, UNIT_COUNT, NULL, "Spins that kernels timed"),
+		HANDSHAKE(spin_ns, UNIT_NS, "spinning",
+			  "Their sum. None counts for longer than its kernel ran"),
+		HANDSHAKE(round_trip_ns, UNIT_NS, "round trip",
+			  "The median spin: the host's answer, and the way of both flags"),
+		HANDSHAKE(max_round_trip_ns, UNIT_NS, "longest", "The longest spin")),
 };
 
 struct spin_row {
@@ -58,15 +55,12 @@ static const struct table_def spin_table = {
 	.owner = OWNER_DEVICE,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct spin_row),
-	.columns =
-		(const struct column[]){
-			SPIN(kernel_ns, UNIT_NS, "kernels",
-			     "The sum of its kernels' times, as `kernel_sum_ns`"),
-			SPIN(spin_ns, UNIT_NS, "declared spinning", "The part that they spun"),
-			SPIN(spin_percent, UNIT_PERCENT, "share",
-			     "`spin_ns` as a share of `kernel_ns`"),
-			SPIN(work_ns, UNIT_NS, "working", "The rest"),
-			{ NULL } },
+	.columns = COLUMNS(
+		SPIN(kernel_ns, UNIT_NS, "kernels",
+		     "The sum of its kernels' times, as `kernel_sum_ns`"),
+		SPIN(spin_ns, UNIT_NS, "declared spinning", "The part that they spun"),
+		SPIN(spin_percent, UNIT_PERCENT, "share", "`spin_ns` as a share of `kernel_ns`"),
+		SPIN(work_ns, UNIT_NS, "working", "The rest")),
 };
 
 struct handshake {

@@ -11,23 +11,20 @@ const struct table_def host_table = {
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct host_row),
-	.columns =
-		(const struct column[]){
-			HOST(gpu_busy_ns, UNIT_NS, "GPU busy",
-			     "Any of its kernels, copies and memsets ran"),
-			HOST(waiting_ns, UNIT_NS, "host waiting",
-			     "The part of that in which one of its threads was blocked in CUDA or "
-			     "in a declared wait, and none declared CPU work"),
-			HOST(both_ns, UNIT_NS, "both working",
-			     "The rest of it. An upper bound: a trace does not show a thread that "
-			     "sleeps"),
-			HOST(cpu_work_ns, UNIT_NS, "declared CPU work",
-			     "A range of CPU work was open"),
-			HOST(cpu_work_hidden_ns, UNIT_NS, "beside GPU",
-			     "The part of that in which its GPU work ran"),
-			HOST(cpu_work_hidden_percent, UNIT_PERCENT, "share",
-			     "`cpu_work_hidden_ns` as a share of `cpu_work_ns`"),
-			{ NULL } },
+	.columns = COLUMNS(
+		HOST(gpu_busy_ns, UNIT_NS, "GPU busy",
+		     "Any of its kernels, copies and memsets ran"),
+		HOST(waiting_ns, UNIT_NS, "host waiting",
+		     "The part of that in which one of its threads was blocked in CUDA or "
+		     "in a declared wait, and none declared CPU work"),
+		HOST(both_ns, UNIT_NS, "both working",
+		     "The rest of it. An upper bound: a trace does not show a thread that "
+		     "sleeps"),
+		HOST(cpu_work_ns, UNIT_NS, "declared CPU work", "A range of CPU work was open"),
+		HOST(cpu_work_hidden_ns, UNIT_NS, "beside GPU",
+		     "The part of that in which its GPU work ran"),
+		HOST(cpu_work_hidden_percent, UNIT_PERCENT, "share",
+		     "`cpu_work_hidden_ns` as a share of `cpu_work_ns`")),
 };
 
 enum layer {

@@ -29,34 +29,29 @@ static const struct table_def kernel_table = {
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct kernel_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){
-			KERNEL(name, UNIT_TEXT, NULL, "The demangled name"),
-			KERNEL(short_name, UNIT_TEXT, "name",
-			       "The name without namespaces and parameters"),
-			KERNEL(communication, UNIT_FLAG, NULL, "It is a kernel of NCCL or RCCL"),
-			KERNEL(count, UNIT_COUNT, "count", "Times that it ran"),
-			KERNEL(total_ns, UNIT_NS, "total", "The sum of its times"),
-			KERNEL(total_percent, UNIT_PERCENT, "share",
-			       "That sum as a share of all kernels' on the device"),
-			KERNEL(mean_ns, UNIT_NS, "mean", "Mean duration"),
-			KERNEL(median_ns, UNIT_NS, "median", "Median duration"),
-			KERNEL(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
-			KERNEL(min_ns, UNIT_NS, NULL, "The shortest duration"),
-			KERNEL(max_ns, UNIT_NS, NULL, "The longest duration"),
-			KERNEL(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
-			KERNEL(shape, UNIT_TEXT, "grid, block",
-			       "The grid and the block, with `*` if they vary"),
-			KERNEL(grid, UNIT_TEXT, NULL,
-			       "Blocks in the grid, as `8x4`; trailing 1s are left out"),
-			KERNEL(block, UNIT_TEXT, NULL, "Threads in a block, likewise"),
-			KERNEL(shape_varies, UNIT_FLAG, NULL,
-			       "Its launches had different grids or blocks"),
-			KERNEL(registers, UNIT_COUNT, NULL, "Registers a thread"),
-			KERNEL(shared_bytes, UNIT_BYTES, NULL,
-			       "Shared memory a block, static and dynamic"),
-			KERNEL(local_bytes, UNIT_BYTES, NULL, "Local memory a thread"),
-			{ NULL } },
+	.columns = COLUMNS(
+		KERNEL(name, UNIT_TEXT, NULL, "The demangled name"),
+		KERNEL(short_name, UNIT_TEXT, "name", "The name without namespaces and parameters"),
+		KERNEL(communication, UNIT_FLAG, NULL, "It is a kernel of NCCL or RCCL"),
+		KERNEL(count, UNIT_COUNT, "count", "Times that it ran"),
+		KERNEL(total_ns, UNIT_NS, "total", "The sum of its times"),
+		KERNEL(total_percent, UNIT_PERCENT, "share",
+		       "That sum as a share of all kernels' on the device"),
+		KERNEL(mean_ns, UNIT_NS, "mean", "Mean duration"),
+		KERNEL(median_ns, UNIT_NS, "median", "Median duration"),
+		KERNEL(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
+		KERNEL(min_ns, UNIT_NS, NULL, "The shortest duration"),
+		KERNEL(max_ns, UNIT_NS, NULL, "The longest duration"),
+		KERNEL(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
+		KERNEL(shape, UNIT_TEXT, "grid, block",
+		       "The grid and the block, with `*` if they vary"),
+		KERNEL(grid, UNIT_TEXT, NULL,
+		       "Blocks in the grid, as `8x4`; trailing 1s are left out"),
+		KERNEL(block, UNIT_TEXT, NULL, "Threads in a block, likewise"),
+		KERNEL(shape_varies, UNIT_FLAG, NULL, "Its launches had different grids or blocks"),
+		KERNEL(registers, UNIT_COUNT, NULL, "Registers a thread"),
+		KERNEL(shared_bytes, UNIT_BYTES, NULL, "Shared memory a block, static and dynamic"),
+		KERNEL(local_bytes, UNIT_BYTES, NULL, "Local memory a thread")),
 };
 
 struct kernel {
@@ -73,12 +68,6 @@ static void kernel_free(void *kernel)
 }
 
 /* The state is a table: device, name -> struct kernel *. */
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(kernel_free);
-}
-
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -167,8 +156,7 @@ static void finish(void *state, struct report *report)
 const struct metric kernels_metric = {
 	.tables = TABLES(&kernel_table),
 	.types = RECORD_BIT(RECORD_KERNEL),
-	.create = create,
+	.free_entry = kernel_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

@@ -16,19 +16,16 @@ static const struct table_def delay_table = {
 	.owner = OWNER_DEVICE,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct delay_row),
-	.columns =
-		(const struct column[]){
-			DELAY(count, UNIT_COUNT, "count",
-			      "Timed operations that start at or after their call"),
-			DELAY(median_ns, UNIT_NS, "median", "Median delay"),
-			DELAY(p99_ns, UNIT_NS, "p99", "99th percentile of the delays"),
-			DELAY(max_ns, UNIT_NS, "max", "The longest delay"),
-			DELAY(idle_count, UNIT_COUNT, "on idle GPU",
-			      "Those for which the device was idle from the call until they "
-			      "started"),
-			DELAY(idle_median_ns, UNIT_NS, "their median",
-			      "Their median delay: the bare cost of a launch"),
-			{ NULL } },
+	.columns = COLUMNS(DELAY(count, UNIT_COUNT, "count",
+				 "Timed operations that start at or after their call"),
+			   DELAY(median_ns, UNIT_NS, "median", "Median delay"),
+			   DELAY(p99_ns, UNIT_NS, "p99", "99th percentile of the delays"),
+			   DELAY(max_ns, UNIT_NS, "max", "The longest delay"),
+			   DELAY(idle_count, UNIT_COUNT, "on idle GPU",
+				 "Those for which the device was idle from the call until they "
+				 "started"),
+			   DELAY(idle_median_ns, UNIT_NS, "their median",
+				 "Their median delay: the bare cost of a launch")),
 };
 
 struct delays {

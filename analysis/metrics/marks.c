@@ -19,23 +19,15 @@ static const struct table_def mark_table = {
 	.row_bytes = sizeof(struct mark_row),
 	.ranked = true,
 	.columns =
-		(const struct column[]){
-			MARK(name, UNIT_TEXT, "name", "Its name"),
+		COLUMNS(MARK(name, UNIT_TEXT, "name", "Its name"),
 			MARK(count, UNIT_COUNT, "count", "Times that it was made"),
 			MARK(first_ns, UNIT_NS, "first at",
 			     "When it was first made; negative before the first GPU activity",
 			     ROLE_INSTANT),
-			MARK(last_ns, UNIT_NS, "last at", "When it was last made", ROLE_INSTANT),
-			{ NULL } },
+			MARK(last_ns, UNIT_NS, "last at", "When it was last made", ROLE_INSTANT)),
 };
 
 /* The state is a table: process, name -> struct mark_row *, with times since the epoch. */
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(g_free);
-}
-
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -73,8 +65,7 @@ static void finish(void *state, struct report *report)
 const struct metric marks_metric = {
 	.tables = TABLES(&mark_table),
 	.types = RECORD_BIT(RECORD_MARK),
-	.create = create,
+	.free_entry = g_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

@@ -23,23 +23,20 @@ static const struct table_def type_table = {
 		"plain device memory, or else for its host side.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct type_row),
-	.columns =
-		(const struct column[]){
-			TYPE(memory, UNIT_TEXT, "memory", "The kind of memory"),
-			TYPE(use, UNIT_TEXT, "use",
-			     "A direction of copies and migrations, `memset` or `kernel`"),
-			TYPE(count, UNIT_COUNT, "count",
-			     "Copies, migrations, memsets or declarations"),
-			TYPE(bytes, UNIT_BYTES, "size", "Their bytes"),
-			TYPE(time_ns, UNIT_NS, "time",
-			     "Any of them ran. A kernel's whole time counts for each kind that it "
-			     "declares"),
-			TYPE(gb_per_s, UNIT_GB_PER_S, "GB/s",
-			     "Bytes ÷ union of time, of those with a size and a positive duration"),
-			TYPE(declared, UNIT_TEXT, "declared",
-			     "What rests on the program's word: the `kind` of memory, or the "
-			     "`bytes` too, and so the rate. None if all is measured"),
-			{ NULL } },
+	.columns = COLUMNS(
+		TYPE(memory, UNIT_TEXT, "memory", "The kind of memory"),
+		TYPE(use, UNIT_TEXT, "use",
+		     "A direction of copies and migrations, `memset` or `kernel`"),
+		TYPE(count, UNIT_COUNT, "count", "Copies, migrations, memsets or declarations"),
+		TYPE(bytes, UNIT_BYTES, "size", "Their bytes"),
+		TYPE(time_ns, UNIT_NS, "time",
+		     "Any of them ran. A kernel's whole time counts for each kind that it "
+		     "declares"),
+		TYPE(gb_per_s, UNIT_GB_PER_S, "GB/s",
+		     "Bytes ÷ union of time, of those with a size and a positive duration"),
+		TYPE(declared, UNIT_TEXT, "declared",
+		     "What rests on the program's word: the `kind` of memory, or the "
+		     "`bytes` too, and so the rate. None if all is measured")),
 };
 
 /* Uses follow on from the directions. */
@@ -78,12 +75,6 @@ static uint32_t classify(const struct record *record)
 		return key_of(record->buffer_memory, use, DECLARED_KIND);
 	return key_of(use == USE_MEMSET ? record->data.dst : copied_memory(record), use,
 		      DECLARED_NOTHING);
-}
-
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(g_free);
 }
 
 static void add(void *state, const struct sample *sample)
@@ -133,8 +124,7 @@ const struct metric memory_types_metric = {
 	.tables = TABLES(&type_table),
 	.types = RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET) |
 		 RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_TRAFFIC),
-	.create = create,
+	.free_entry = g_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

@@ -31,6 +31,9 @@ struct metric {
 	unsigned needs; /* if not 0, it takes none from a trace that has none of these types */
 	/* The report has the catalog and the options, and no rows yet. */
 	void *(*create)(const struct report *report);
+	/* In place of `create` and `destroy`: the state is a pair table, whose values this frees.
+	 */
+	GDestroyNotify free_entry;
 	void (*add)(void *state, const struct sample *sample);
 	/*
 	 * Adds rows of devices and processes, and to its private tables. It may read such rows of

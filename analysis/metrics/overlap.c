@@ -18,49 +18,45 @@ const struct table_def overlap_table = {
 	.owner = OWNER_DEVICE,
 	.shape = SHAPE_INLINE,
 	.row_bytes = sizeof(struct overlap_row),
-	.columns =
-		(const struct column[]){
-			OVERLAP(kernels, UNIT_COUNT, NULL,
-				"Kernels, graph nodes and communication kernels included"),
-			OVERLAP(copies, UNIT_COUNT, NULL,
-				"Copies and prefetches, each of a batch by itself. A peer copy "
-				"counts once, on its source device"),
-			OVERLAP(memsets, UNIT_COUNT, NULL, "Memsets"),
-			OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts", ROLE_INSTANT),
-			OVERLAP(span_ns, UNIT_NS, "span",
-				"From the first start to the last end of its kernels, copies and "
-				"memsets, less `untraced_ns`"),
-			OVERLAP(untraced_ns, UNIT_NS, NULL,
-				"The gaps between its work in which tracing was off at some "
-				"moment"),
-			OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
-			OVERLAP(busy_outside_ns, UNIT_NS, NULL,
-				"The part of `busy_ns` outside the windows, where gaps count as "
-				"`untraced_ns`. Take it from `busy_ns` and `span_ns` for a fair "
-				"share"),
-			OVERLAP(compute_ns, UNIT_NS, NULL,
-				"A kernel ran that is not for communication"),
-			OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel (NCCL, RCCL) ran"),
-			OVERLAP(copy_ns, UNIT_NS, NULL, "A copy ran"),
-			OVERLAP(compute_only_ns, UNIT_NS, "compute only",
-				"Compute ran, and no copy"),
-			OVERLAP(copy_only_ns, UNIT_NS, "copy only", "A copy ran, and no compute"),
-			OVERLAP(copy_hidden_ns, UNIT_NS, "both", "A copy and compute ran"),
-			OVERLAP(comm_hidden_ns, UNIT_NS, NULL, "Communication and compute ran"),
-			OVERLAP(other_ns, UNIT_NS, "other", "Only communication or memsets ran"),
-			OVERLAP(idle_ns, UNIT_NS, "idle", "Nothing ran"),
-			OVERLAP(overlap_percent, UNIT_PERCENT, NULL,
-				"`copy_hidden_ns` as a share of `copy_ns`"),
-			OVERLAP(bidirectional_ns, UNIT_NS, "h2d with d2h",
-				"Copies to the device and from it ran at once"),
-			OVERLAP(concurrent_kernels_ns, UNIT_NS, "2+ kernels",
-				"Two or more kernels ran at once"),
-			OVERLAP(peak_concurrent_kernels, UNIT_COUNT, "peak",
-				"The most kernels that ran at once"),
-			OVERLAP(kernel_sum_ns, UNIT_NS, NULL,
-				"The sum of the kernels' times. Unlike the others it counts "
-				"concurrent ones twice"),
-			{ NULL } },
+	.columns = COLUMNS(
+		OVERLAP(kernels, UNIT_COUNT, NULL,
+			"Kernels, graph nodes and communication kernels included"),
+		OVERLAP(copies, UNIT_COUNT, NULL,
+			"Copies and prefetches, each of a batch by itself. A peer copy "
+			"counts once, on its source device"),
+		OVERLAP(memsets, UNIT_COUNT, NULL, "Memsets"),
+		OVERLAP(start_ns, UNIT_NS, NULL, "When the span starts", ROLE_INSTANT),
+		OVERLAP(span_ns, UNIT_NS, "span",
+			"From the first start to the last end of its kernels, copies and "
+			"memsets, less `untraced_ns`"),
+		OVERLAP(untraced_ns, UNIT_NS, NULL,
+			"The gaps between its work in which tracing was off at some "
+			"moment"),
+		OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
+		OVERLAP(busy_outside_ns, UNIT_NS, NULL,
+			"The part of `busy_ns` outside the windows, where gaps count as "
+			"`untraced_ns`. Take it from `busy_ns` and `span_ns` for a fair "
+			"share"),
+		OVERLAP(compute_ns, UNIT_NS, NULL, "A kernel ran that is not for communication"),
+		OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel (NCCL, RCCL) ran"),
+		OVERLAP(copy_ns, UNIT_NS, NULL, "A copy ran"),
+		OVERLAP(compute_only_ns, UNIT_NS, "compute only", "Compute ran, and no copy"),
+		OVERLAP(copy_only_ns, UNIT_NS, "copy only", "A copy ran, and no compute"),
+		OVERLAP(copy_hidden_ns, UNIT_NS, "both", "A copy and compute ran"),
+		OVERLAP(comm_hidden_ns, UNIT_NS, NULL, "Communication and compute ran"),
+		OVERLAP(other_ns, UNIT_NS, "other", "Only communication or memsets ran"),
+		OVERLAP(idle_ns, UNIT_NS, "idle", "Nothing ran"),
+		OVERLAP(overlap_percent, UNIT_PERCENT, NULL,
+			"`copy_hidden_ns` as a share of `copy_ns`"),
+		OVERLAP(bidirectional_ns, UNIT_NS, "h2d with d2h",
+			"Copies to the device and from it ran at once"),
+		OVERLAP(concurrent_kernels_ns, UNIT_NS, "2+ kernels",
+			"Two or more kernels ran at once"),
+		OVERLAP(peak_concurrent_kernels, UNIT_COUNT, "peak",
+			"The most kernels that ran at once"),
+		OVERLAP(kernel_sum_ns, UNIT_NS, NULL,
+			"The sum of the kernels' times. Unlike the others it counts "
+			"concurrent ones twice")),
 };
 
 struct direction_row {
@@ -77,17 +73,14 @@ static const struct table_def direction_table = {
 	.meaning = "How much of each direction's copying was hidden.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct direction_row),
-	.columns =
-		(const struct column[]){
-			DIRECTION(direction, UNIT_TEXT, "direction",
-				  "`h2d`, `d2h`, `d2d`, `h2h`, `p2p` or `unknown`"),
-			DIRECTION(count, UNIT_COUNT, "count", "Copies"),
-			DIRECTION(bytes, UNIT_BYTES, "size", "Their bytes"),
-			DIRECTION(time_ns, UNIT_NS, "time", "Any of them ran"),
-			DIRECTION(hidden_ns, UNIT_NS, "hidden", "Compute ran as well"),
-			DIRECTION(hidden_percent, UNIT_PERCENT, "share",
-				  "`hidden_ns` as a share of `time_ns`"),
-			{ NULL } },
+	.columns = COLUMNS(DIRECTION(direction, UNIT_TEXT, "direction",
+				     "`h2d`, `d2h`, `d2d`, `h2h`, `p2p` or `unknown`"),
+			   DIRECTION(count, UNIT_COUNT, "count", "Copies"),
+			   DIRECTION(bytes, UNIT_BYTES, "size", "Their bytes"),
+			   DIRECTION(time_ns, UNIT_NS, "time", "Any of them ran"),
+			   DIRECTION(hidden_ns, UNIT_NS, "hidden", "Compute ran as well"),
+			   DIRECTION(hidden_percent, UNIT_PERCENT, "share",
+				     "`hidden_ns` as a share of `time_ns`")),
 };
 
 struct device_overlap {

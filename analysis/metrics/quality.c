@@ -21,8 +21,7 @@ const struct table_def quality_table = {
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct quality_row),
 	.columns =
-		(const struct column[]){
-			QUALITY(complete, UNIT_FLAG, NULL,
+		COLUMNS(QUALITY(complete, UNIT_FLAG, NULL,
 				"Nothing was lost or untimed, and no process is known to have "
 				"crashed or "
 				"was cut off"),
@@ -44,8 +43,7 @@ const struct table_def quality_table = {
 				"the clocks disagree"),
 			QUALITY(unmatched_edges, UNIT_COUNT, NULL,
 				"Range begins with no end, and ends with no begin"),
-			QUALITY(notes, UNIT_TEXTS, NULL, "Each shortcoming, with its remedy"),
-			{ NULL } },
+			QUALITY(notes, UNIT_TEXTS, NULL, "Each shortcoming, with its remedy")),
 };
 
 /* The metric's state, which is also its private row: one for each sweep. */

@@ -34,7 +34,7 @@ static const struct table_def rank_table = {
 	.meaning = "The devices of a job side by side, if there are several: those that "
 		   "communicate, and the only device of a process that has a rank.",
 	.row_bytes = sizeof(struct rank_row),
-	.columns = (const struct column[]){
+	.columns = COLUMNS(
 		RANK(rank, UNIT_TEXT, NULL, "The rank of its process"),
 		RANK(host, UNIT_TEXT, NULL, "Its host"),
 		RANK(device, UNIT_TEXT, "device", "The device's label"),
@@ -52,8 +52,7 @@ static const struct table_def rank_table = {
 		     "kind equally often, within " G_STRINGIFY(COUNT_TOLERANCE_PERCENT) "%"),
 		RANK(straggler, UNIT_FLAG, NULL,
 		     "It waited least, and the other ranks' mean wait is longer by at least "
-		     G_STRINGIFY(STRAGGLER_PERCENT) "% of its span"),
-		{ NULL } },
+		     G_STRINGIFY(STRAGGLER_PERCENT) "% of its span")),
 };
 /* clang-format on */
 

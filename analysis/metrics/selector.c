@@ -144,7 +144,7 @@ bool selector_check(const struct report *report, GError **error)
 			missing = row->missing;
 	}
 	if (missing)
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, missing);
+		FAIL(error, "%s", missing);
 	return !missing;
 }
 
@@ -161,7 +161,7 @@ static void conclude(struct report *report)
 }
 
 const struct metric selector_metric = {
-	.tables = (const struct table_def *const[]){ NULL },
+	.tables = TABLES(NULL),
 	.conclude = conclude,
 	.private_tables = TABLES(&left_out_table),
 };

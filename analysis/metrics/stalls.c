@@ -26,17 +26,15 @@ static const struct table_def stall_table = {
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct stall_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){ STALL(name, UNIT_TEXT, NULL, "The demangled name"),
-					 STALL(short_name, UNIT_TEXT, "name",
-					       "The name without namespaces and parameters"),
-					 STALL(total_ns, UNIT_NS, "total", "The sum of its times"),
-					 STALL(stalled_ns, UNIT_NS, "stalled",
-					       "The part in which a GPU fault was served, or "
-					       "memory migrated unasked"),
-					 STALL(stalled_percent, UNIT_PERCENT, "share",
-					       "`stalled_ns` as a share of `total_ns`"),
-					 { NULL } },
+	.columns = COLUMNS(
+		STALL(name, UNIT_TEXT, NULL, "The demangled name"),
+		STALL(short_name, UNIT_TEXT, "name", "The name without namespaces and parameters"),
+		STALL(total_ns, UNIT_NS, "total", "The sum of its times"),
+		STALL(stalled_ns, UNIT_NS, "stalled",
+		      "The part in which a GPU fault was served, or "
+		      "memory migrated unasked"),
+		STALL(stalled_percent, UNIT_PERCENT, "share",
+		      "`stalled_ns` as a share of `total_ns`")),
 };
 
 struct kernel {

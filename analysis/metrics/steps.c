@@ -31,7 +31,7 @@ const struct table_def step_summary_table = {
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct step_summary_row),
-	.columns = (const struct column[]){
+	.columns = COLUMNS(
 		SUMMARY(name, UNIT_TEXT, "range", "The name of the range, without a final number"),
 		SUMMARY(count, UNIT_COUNT, "steps", "Steps"),
 		SUMMARY(listed, UNIT_COUNT, NULL, "Those that have a row in `steps`"),
@@ -39,8 +39,7 @@ const struct table_def step_summary_table = {
 		SUMMARY(median_ns, UNIT_NS, "median", "The median"),
 		SUMMARY(p95_ns, UNIT_NS, "p95", "The 95th percentile"),
 		SUMMARY(max_ns, UNIT_NS, "longest", "The longest"),
-		SUMMARY(outliers, UNIT_COUNT, "outliers", "Listed steps that are outliers"),
-		{ NULL } },
+		SUMMARY(outliers, UNIT_COUNT, "outliers", "Listed steps that are outliers")),
 };
 
 #define STEP(...) COLUMN(step_row, __VA_ARGS__)
@@ -55,7 +54,7 @@ static const struct table_def step_table = {
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct step_row),
 	.ranked = true,
-	.columns = (const struct column[]){
+	.columns = COLUMNS(
 		STEP(number, UNIT_ID, "#", "Its place among the steps, from 1"),
 		STEP(name, UNIT_TEXT, "name", "The name of its range"),
 		STEP(start_ns, UNIT_NS, NULL, "When it starts", ROLE_INSTANT),
@@ -71,8 +70,7 @@ static const struct table_def step_table = {
 		     "`time`, `gpu` or `both`: which of `time_ns` and `gpu_ns` passes its median by "
 		     "over " G_STRINGIFY(OUTLIER_PERCENT) "%, and by over " G_STRINGIFY(OUTLIER_SPREADS)
 		     " times the distance from the lower quartile to the median. None with under "
-		     G_STRINGIFY(OUTLIER_LEAST_STEPS) " steps"),
-		{ NULL } },
+		     G_STRINGIFY(OUTLIER_LEAST_STEPS) " steps")),
 };
 /* clang-format on */
 

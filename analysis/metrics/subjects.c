@@ -13,15 +13,12 @@ static const struct table_def selection_table = {
 	.meaning = "The part of the trace that the report covers.",
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct selection_row),
-	.columns =
-		(const struct column[]){
-			SELECTION(range, UNIT_TEXT, NULL, "The range asked for"),
-			SELECTION(from_ns, UNIT_NS, NULL, "Start of the window asked for"),
-			SELECTION(to_ns, UNIT_NS, NULL, "End of the window asked for"),
-			SELECTION(origin_ns, UNIT_ID, NULL,
-				  "The first GPU activity, in ns since 1970. Windows and all "
-				  "`start_ns` count from it"),
-			{ NULL } },
+	.columns = COLUMNS(SELECTION(range, UNIT_TEXT, NULL, "The range asked for"),
+			   SELECTION(from_ns, UNIT_NS, NULL, "Start of the window asked for"),
+			   SELECTION(to_ns, UNIT_NS, NULL, "End of the window asked for"),
+			   SELECTION(origin_ns, UNIT_ID, NULL,
+				     "The first GPU activity, in ns since 1970. Windows and all "
+				     "`start_ns` count from it")),
 };
 
 struct device_row {
@@ -40,24 +37,20 @@ static const struct table_def device_table = {
 	.owner = OWNER_DEVICE,
 	.shape = SHAPE_INLINE,
 	.row_bytes = sizeof(struct device_row),
-	.columns =
-		(const struct column[]){
-			DEVICE(id, UNIT_ID, NULL,
-			       "Its number in the first process that used it; two devices may have "
-			       "the same"),
-			DEVICE(label, UNIT_TEXT, NULL, "What the report calls it; unique"),
-			DEVICE(name, UNIT_TEXT, NULL, "Its model"),
-			DEVICE(uuid, UNIT_TEXT, NULL, "Its UUID"),
-			DEVICE(host, UNIT_TEXT, NULL, "The host that it is in"),
-			DEVICE(link, UNIT_TEXT, NULL, "Its link to the host"),
-			DEVICE(link_gb_per_s, UNIT_GB_PER_S, NULL,
-			       "The link's full rate in one direction, read when recording"),
-			DEVICE(memory_gb_per_s, UNIT_GB_PER_S, NULL,
-			       "The nominal rate of its memory"),
-			DEVICE(memory_bytes, UNIT_BYTES, NULL, "The size of its memory"),
-			DEVICE(copy_engines, UNIT_COUNT, NULL,
-			       "Copies that it can run beside a kernel"),
-			{ NULL } },
+	.columns = COLUMNS(
+		DEVICE(id, UNIT_ID, NULL,
+		       "Its number in the first process that used it; two devices may have "
+		       "the same"),
+		DEVICE(label, UNIT_TEXT, NULL, "What the report calls it; unique"),
+		DEVICE(name, UNIT_TEXT, NULL, "Its model"),
+		DEVICE(uuid, UNIT_TEXT, NULL, "Its UUID"),
+		DEVICE(host, UNIT_TEXT, NULL, "The host that it is in"),
+		DEVICE(link, UNIT_TEXT, NULL, "Its link to the host"),
+		DEVICE(link_gb_per_s, UNIT_GB_PER_S, NULL,
+		       "The link's full rate in one direction, read when recording"),
+		DEVICE(memory_gb_per_s, UNIT_GB_PER_S, NULL, "The nominal rate of its memory"),
+		DEVICE(memory_bytes, UNIT_BYTES, NULL, "The size of its memory"),
+		DEVICE(copy_engines, UNIT_COUNT, NULL, "Copies that it can run beside a kernel")),
 };
 
 struct process_row {
@@ -74,16 +67,13 @@ static const struct table_def process_table = {
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_INLINE,
 	.row_bytes = sizeof(struct process_row),
-	.columns =
-		(const struct column[]){
-			PROCESS(label, UNIT_TEXT, NULL, "What the report calls it; unique"),
-			PROCESS(program, UNIT_TEXT, NULL, "Its program"),
-			PROCESS(pid, UNIT_ID, NULL, "Its process id"),
-			PROCESS(host, UNIT_TEXT, NULL, "The host that it ran on"),
-			PROCESS(rank, UNIT_TEXT, NULL, "Its rank, as its launcher gave it"),
-			PROCESS(source, UNIT_TEXT, NULL,
-				"The tracer that saw it; none if it only annotated"),
-			{ NULL } },
+	.columns = COLUMNS(PROCESS(label, UNIT_TEXT, NULL, "What the report calls it; unique"),
+			   PROCESS(program, UNIT_TEXT, NULL, "Its program"),
+			   PROCESS(pid, UNIT_ID, NULL, "Its process id"),
+			   PROCESS(host, UNIT_TEXT, NULL, "The host that it ran on"),
+			   PROCESS(rank, UNIT_TEXT, NULL, "Its rank, as its launcher gave it"),
+			   PROCESS(source, UNIT_TEXT, NULL,
+				   "The tracer that saw it; none if it only annotated")),
 };
 
 static int64_t number(uint64_t value)

@@ -25,21 +25,18 @@ static const struct table_def thread_table = {
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct thread_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){
-			THREAD(thread, UNIT_ID, "thread", "Its system id"),
-			THREAD(name, UNIT_TEXT, "name", "The name that the program gave it"),
-			THREAD(calls, UNIT_COUNT, "calls",
-			       "Its calls, but for those that another call made"),
-			THREAD(cuda_ns, UNIT_NS, "in CUDA", "It was in a call or in start-up"),
-			THREAD(startup_ns, UNIT_NS, "start-up",
-			       "The part of that spent on start-up"),
-			THREAD(blocked_ns, UNIT_NS, "blocked",
-			       "The part, less start-up, spent synchronising, allocating, freeing, "
-			       "in a synchronous or pageable copy, or at a full launch queue"),
-			THREAD(blocked_percent, UNIT_PERCENT, "of wall",
-			       "`blocked_ns` as a share of the process's wall time"),
-			{ NULL } },
+	.columns = COLUMNS(
+		THREAD(thread, UNIT_ID, "thread", "Its system id"),
+		THREAD(name, UNIT_TEXT, "name", "The name that the program gave it"),
+		THREAD(calls, UNIT_COUNT, "calls",
+		       "Its calls, but for those that another call made"),
+		THREAD(cuda_ns, UNIT_NS, "in CUDA", "It was in a call or in start-up"),
+		THREAD(startup_ns, UNIT_NS, "start-up", "The part of that spent on start-up"),
+		THREAD(blocked_ns, UNIT_NS, "blocked",
+		       "The part, less start-up, spent synchronising, allocating, freeing, "
+		       "in a synchronous or pageable copy, or at a full launch queue"),
+		THREAD(blocked_percent, UNIT_PERCENT, "of wall",
+		       "`blocked_ns` as a share of the process's wall time")),
 };
 
 struct call_row {
@@ -56,18 +53,15 @@ static const struct table_def call_table = {
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct call_row),
 	.ranked = true,
-	.columns =
-		(const struct column[]){
-			CALL(name, UNIT_TEXT, "name", "The function"),
-			CALL(thread, UNIT_ID, "thread", "The calling thread"),
-			CALL(count, UNIT_COUNT, "count", "Calls"),
-			CALL(total_ns, UNIT_NS, "total",
-			     "The sum of their times, with any start-up that they set off"),
-			CALL(blocked_ns, UNIT_NS, "blocked",
-			     "Their part of the thread's `blocked_ns`"),
-			CALL(median_ns, UNIT_NS, "median", "Median duration"),
-			CALL(max_ns, UNIT_NS, "max", "The longest duration"),
-			{ NULL } },
+	.columns = COLUMNS(
+		CALL(name, UNIT_TEXT, "name", "The function"),
+		CALL(thread, UNIT_ID, "thread", "The calling thread"),
+		CALL(count, UNIT_COUNT, "count", "Calls"),
+		CALL(total_ns, UNIT_NS, "total",
+		     "The sum of their times, with any start-up that they set off"),
+		CALL(blocked_ns, UNIT_NS, "blocked", "Their part of the thread's `blocked_ns`"),
+		CALL(median_ns, UNIT_NS, "median", "Median duration"),
+		CALL(max_ns, UNIT_NS, "max", "The longest duration")),
 };
 
 enum layer {
@@ -100,13 +94,6 @@ static void thread_free(void *thread)
 	g_free(thread);
 }
 
-/* The state is a table: process, thread -> struct thread *. */
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(thread_free);
-}
-
 static void add_call(struct thread *thread, const struct sample *sample)
 {
 	if (!thread->calls)
@@ -120,6 +107,7 @@ static void add_call(struct thread *thread, const struct sample *sample)
 	thread->current = call;
 }
 
+/* The state is a table: process, thread -> struct thread *. */
 static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
@@ -201,8 +189,7 @@ static void finish(void *state, struct report *report)
 const struct metric threads_metric = {
 	.tables = TABLES(&thread_table, &call_table),
 	.types = RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD),
-	.create = create,
+	.free_entry = thread_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 };

@@ -42,24 +42,19 @@ static const struct table_def transfer_table = {
 		   "the host's staging. Up to about 1 MiB it does not: that shows in its call.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct transfer_row),
-	.columns =
-		(const struct column[]){
-			ROUTE_COLUMNS,
-			FLOW_COLUMNS,
-			TRANSFER(median_ns, UNIT_NS, "median",
-				 "Median duration of one copy or batch"),
-			TRANSFER(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
-			TRANSFER(max_ns, UNIT_NS, NULL, "The longest duration"),
-			TRANSFER(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
-			TRANSFER(min_gb_per_s, UNIT_GB_PER_S, NULL, "The rate of the slowest copy"),
-			TRANSFER(p5_gb_per_s, UNIT_GB_PER_S, NULL,
-				 "5th percentile of the copies' own rates"),
-			TRANSFER(median_gb_per_s, UNIT_GB_PER_S, NULL,
-				 "Median of the copies' own rates"),
-			TRANSFER(p95_gb_per_s, UNIT_GB_PER_S, NULL,
-				 "95th percentile of the copies' own rates"),
-			TRANSFER(max_gb_per_s, UNIT_GB_PER_S, NULL, "The rate of the fastest copy"),
-			{ NULL } },
+	.columns = COLUMNS(
+		ROUTE_COLUMNS, FLOW_COLUMNS,
+		TRANSFER(median_ns, UNIT_NS, "median", "Median duration of one copy or batch"),
+		TRANSFER(p99_ns, UNIT_NS, "p99", "99th percentile of the durations"),
+		TRANSFER(max_ns, UNIT_NS, NULL, "The longest duration"),
+		TRANSFER(stddev_ns, UNIT_NS, NULL, "Standard deviation of the durations"),
+		TRANSFER(min_gb_per_s, UNIT_GB_PER_S, NULL, "The rate of the slowest copy"),
+		TRANSFER(p5_gb_per_s, UNIT_GB_PER_S, NULL,
+			 "5th percentile of the copies' own rates"),
+		TRANSFER(median_gb_per_s, UNIT_GB_PER_S, NULL, "Median of the copies' own rates"),
+		TRANSFER(p95_gb_per_s, UNIT_GB_PER_S, NULL,
+			 "95th percentile of the copies' own rates"),
+		TRANSFER(max_gb_per_s, UNIT_GB_PER_S, NULL, "The rate of the fastest copy")),
 };
 
 static const struct table_def size_table = {
@@ -69,14 +64,10 @@ static const struct table_def size_table = {
 		   "its mean size, and copies without a size are left out.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct transfer_row),
-	.columns =
-		(const struct column[]){
-			ROUTE_COLUMNS,
-			TRANSFER(min_bytes, UNIT_BYTES, "least", "The smallest copy"),
-			TRANSFER(max_bytes, UNIT_BYTES, "most", "The largest copy"),
-			FLOW_COLUMNS,
-			TRANSFER(median_ns, UNIT_NS, NULL, "Median duration of one copy or batch"),
-			{ NULL } },
+	.columns = COLUMNS(
+		ROUTE_COLUMNS, TRANSFER(min_bytes, UNIT_BYTES, "least", "The smallest copy"),
+		TRANSFER(max_bytes, UNIT_BYTES, "most", "The largest copy"), FLOW_COLUMNS,
+		TRANSFER(median_ns, UNIT_NS, NULL, "Median duration of one copy or batch")),
 };
 
 struct group {
@@ -99,12 +90,6 @@ static void group_free(void *data)
 	distribution_clear(&group->durations);
 	distribution_clear(&group->bytes_per_s);
 	g_free(group);
-}
-
-static void *create(const struct report *report)
-{
-	(void)report;
-	return pair_table_new(group_free);
 }
 
 static void add_to(GHashTable *groups, uint32_t key, const struct sample *sample,
@@ -207,9 +192,8 @@ static void conclude(struct report *report)
 const struct metric transfers_metric = {
 	.tables = TABLES(&transfer_table, &size_table),
 	.types = RECORD_BIT(RECORD_COPY),
-	.create = create,
+	.free_entry = group_free,
 	.add = add,
 	.finish = finish,
-	.destroy = pair_table_free,
 	.conclude = conclude,
 };

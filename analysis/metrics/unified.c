@@ -19,17 +19,14 @@ static const struct table_def unified_table = {
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct unified_row),
-	.columns =
-		(const struct column[]){
-			UNIFIED(gpu_faults, UNIT_COUNT, "GPU faults", "Page faults on a GPU"),
-			UNIFIED(gpu_fault_ns, UNIT_NS, "serving them",
-				"Any of those was being served"),
-			UNIFIED(cpu_faults, UNIT_COUNT, "CPU faults", "Page faults on the CPU"),
-			UNIFIED(on_demand_bytes, UNIT_BYTES, "on demand",
-				"Bytes that migrated for any cause but a prefetch"),
-			UNIFIED(prefetched_bytes, UNIT_BYTES, "prefetched",
-				"Bytes that the program prefetched"),
-			{ NULL } },
+	.columns = COLUMNS(
+		UNIFIED(gpu_faults, UNIT_COUNT, "GPU faults", "Page faults on a GPU"),
+		UNIFIED(gpu_fault_ns, UNIT_NS, "serving them", "Any of those was being served"),
+		UNIFIED(cpu_faults, UNIT_COUNT, "CPU faults", "Page faults on the CPU"),
+		UNIFIED(on_demand_bytes, UNIT_BYTES, "on demand",
+			"Bytes that migrated for any cause but a prefetch"),
+		UNIFIED(prefetched_bytes, UNIT_BYTES, "prefetched",
+			"Bytes that the program prefetched")),
 };
 
 struct migration_row {
@@ -48,21 +45,18 @@ static const struct table_def migration_table = {
 	.meaning = "Managed memory that moved. Only prefetches also count as copies.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct migration_row),
-	.columns =
-		(const struct column[]){
-			MIGRATION(direction, UNIT_TEXT, "direction",
-				  "`h2d`, `d2h`, `p2p` or `unknown`"),
-			MIGRATION(cause, UNIT_TEXT, "cause",
-				  "`prefetch`, `fault`, `speculative` (the driver's guess at the "
-				  "next fault), `eviction`, `access_counters` or `unknown`"),
-			MIGRATION(count, UNIT_COUNT, "count", "Pieces that the driver moved"),
-			MIGRATION(bytes, UNIT_BYTES, "size", "Their bytes"),
-			MIGRATION(time_ns, UNIT_NS, "time",
-				  "Any of them moved, which leaves out the time to serve faults"),
-			MIGRATION(gb_per_s, UNIT_GB_PER_S, "GB/s",
-				  "Bytes ÷ union of time, of those with a size and a positive "
-				  "duration"),
-			{ NULL } },
+	.columns = COLUMNS(
+		MIGRATION(direction, UNIT_TEXT, "direction", "`h2d`, `d2h`, `p2p` or `unknown`"),
+		MIGRATION(cause, UNIT_TEXT, "cause",
+			  "`prefetch`, `fault`, `speculative` (the driver's guess at the "
+			  "next fault), `eviction`, `access_counters` or `unknown`"),
+		MIGRATION(count, UNIT_COUNT, "count", "Pieces that the driver moved"),
+		MIGRATION(bytes, UNIT_BYTES, "size", "Their bytes"),
+		MIGRATION(time_ns, UNIT_NS, "time",
+			  "Any of them moved, which leaves out the time to serve faults"),
+		MIGRATION(gb_per_s, UNIT_GB_PER_S, "GB/s",
+			  "Bytes ÷ union of time, of those with a size and a positive "
+			  "duration")),
 };
 
 struct paging {

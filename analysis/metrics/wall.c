@@ -13,8 +13,7 @@ const struct table_def wall_table = {
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct wall_row),
 	.columns =
-		(const struct column[]){
-			WALL(wall_ns, UNIT_NS, NULL,
+		COLUMNS(WALL(wall_ns, UNIT_NS, NULL,
 			     "From the process's start to its end, as far as the trace shows them, "
 			     "less the time when tracing was off. "
 			     "For a range: the time in which it was open or its GPU work ran"),
@@ -27,8 +26,7 @@ const struct table_def wall_table = {
 			     "Its copies and memsets ran, or it was in a copy call"),
 			WALL(kernel_ns, UNIT_NS, NULL, "Its kernels ran"),
 			WALL(other_ns, UNIT_NS, NULL,
-			     "The rest: the program's own work, launching, input and output"),
-			{ NULL } },
+			     "The rest: the program's own work, launching, input and output")),
 };
 
 enum layer {

@@ -97,13 +97,11 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 			      record.kind == RANGE_STEP && !record.untimed;
 	if (record_has_device(&record) && !record_is(&record, ANNOTATIONS)) {
 		catalog_get_or_add_device(catalog, process, record.ordinal)->used = true;
-		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS)
+			return FAIL(error,
 				    "a process in the trace has more than %d devices, so the trace "
 				    "is damaged",
 				    MAX_DEVICES_PER_PROCESS);
-			return false;
-		}
 	}
 
 	if (record_is(&record, DEPENDENTS) && !record_is_prefetch(&record)) {

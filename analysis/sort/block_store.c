@@ -47,10 +47,10 @@ void block_store_unref(struct block_store *store)
 
 static void fail(int cause, GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "cannot sort the trace in %s: %s; set TMPDIR to a writable folder with free "
-		    "space",
-		    g_get_tmp_dir(), g_strerror(cause));
+	FAIL(error,
+	     "cannot sort the trace in %s: %s; set TMPDIR to a writable folder with free "
+	     "space",
+	     g_get_tmp_dir(), g_strerror(cause));
 }
 
 /* Where the file system lacks O_TMPFILE, the file is created with a name and unlinked at once. */

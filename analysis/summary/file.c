@@ -73,7 +73,5 @@ bool summary_read(struct merger *merger, const char *path, GError **error)
 			merger_note_release(merger, file.release);
 		return true;
 	}
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot read %s: %s", path,
-		    fault ? fault : cause->message);
-	return false;
+	return FAIL(error, "cannot read %s: %s", path, fault ? fault : cause->message);
 }

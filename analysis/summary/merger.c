@@ -195,9 +195,7 @@ bool merger_end(struct merger *merger, GError **error)
 		sound = move_rows(merger->tables->pdata[i], merger->first_rows[i], how, 0);
 	if (sound && find_conflicts(merger, processes, devices))
 		return true;
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "its tables do not fit each other. Summarise the traces again");
-	return false;
+	return FAIL(error, "its tables do not fit each other. Summarise the traces again");
 }
 
 static const struct head_row *head_at(const struct merger *merger, guint index)
@@ -235,23 +233,20 @@ static bool check_selection(const struct merger *merger, guint index, GError **e
 	if (g_strcmp0(a.range, b.range) != 0 || a.from_ns != b.from_ns || a.to_ns != b.to_ns ||
 	    a.origin_ns != b.origin_ns) {
 		g_autofree char *first = describe(a), *second = describe(b);
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		return FAIL(
+			error,
 			"the summaries are of different selections: %s %s, and %s %s. Make them "
 			"all with the same options",
 			first_name, first, name, second);
-		return false;
 	}
 	int64_t origin_ns = catalog_tables_origin_ns(merger->store);
 	if (selection_has_window(b) && head->catalog.events > 0 &&
-	    head->catalog.first_activity_ns != origin_ns) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	    head->catalog.first_activity_ns != origin_ns)
+		return FAIL(
+			error,
 			"the window of %s counts from its own first activity, and not from that "
 			"of all the traces. Make all the summaries again with --origin %" PRId64,
 			name, origin_ns);
-		return false;
-	}
 	return true;
 }
 
@@ -259,12 +254,11 @@ static bool check(const struct merger *merger, GError **error)
 {
 	if (merger->conflicts->len > 0) {
 		struct conflict conflict = g_array_index(merger->conflicts, struct conflict, 0);
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		return FAIL(error,
 			    "%s and %s both have %s, and times that may overlap cannot be added. "
 			    "Leave one out, or make one summary of the traces of both",
 			    (const char *)merger->names->pdata[conflict.first],
 			    (const char *)merger->names->pdata[conflict.second], conflict.what);
-		return false;
 	}
 	for (guint i = 0; i < merger->names->len; i++)
 		if (!check_selection(merger, i, error))
@@ -308,11 +302,9 @@ const struct report *merger_finish(struct merger *merger, bool conclude, GError 
 	if (!conclude)
 		return merger->report;
 	if (merger->catalog->events == 0) {
-		g_set_error_literal(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"nothing was recorded: the traces have no cutide events. Run the "
-			"program with `cutide record`, or enable the events `cutide*` and "
-			"load the bridge");
+		FAIL(error, "nothing was recorded: the traces have no cutide events. Run the "
+			    "program with `cutide record`, or enable the events `cutide*` and "
+			    "load the bridge");
 		return NULL;
 	}
 	if (!sweep_conclude(merger->report, error))

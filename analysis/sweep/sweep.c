@@ -53,8 +53,11 @@ static void append(struct accumulator *list, struct accumulator accumulator)
 static void start_metric(struct sweeper *sweeper, const struct metric *metric,
 			 const struct report *report)
 {
-	struct accumulator started = { metric, metric->add,
-				       metric->create ? metric->create(report) : NULL };
+	struct accumulator started = { metric, metric->add };
+	if (metric->free_entry)
+		started.state = pair_table_new(metric->free_entry);
+	else if (metric->create)
+		started.state = metric->create(report);
 	append(sweeper->all, started);
 	if (metric->needs && !(metric->needs & report->catalog->record_types))
 		return;
@@ -99,7 +102,9 @@ struct report *sweep(struct ordering *ordering, struct analysis_options options,
 	for (const struct accumulator *each = sweeper.all; each->metric; each++) {
 		if (each->metric->finish)
 			each->metric->finish(each->state, report);
-		if (each->metric->destroy)
+		if (each->metric->free_entry)
+			pair_table_free(each->state);
+		else if (each->metric->destroy)
 			each->metric->destroy(each->state);
 	}
 	selector_finish(selector, report);

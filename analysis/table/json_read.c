@@ -51,10 +51,9 @@ struct reader {
 void json_refuse_field(const char *key, const char *expected, GError **error)
 {
 	if (!*error)
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"`%s` must be %s. Save the report again with `cutide report --format json`",
-			key, expected);
+		FAIL(error,
+		     "`%s` must be %s. Save the report again with `cutide report --format json`",
+		     key, expected);
 }
 
 static enum json_action stop(struct reader *reader)
@@ -403,13 +402,12 @@ bool json_read_report(struct report *report, const char *const *keys, const char
 
 	if (file.version > JSON_SCHEMA) {
 		g_clear_error(&cause);
-		g_set_error(&cause, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "it is a report of schema %" G_GINT64_FORMAT
-			    ", and this cutide reads schema %d. Use a newer cutide",
-			    file.version, JSON_SCHEMA);
+		FAIL(&cause,
+		     "it is a report of schema %" G_GINT64_FORMAT
+		     ", and this cutide reads schema %d. Use a newer cutide",
+		     file.version, JSON_SCHEMA);
 	} else if (file.status == JSON_CUT_OFF) {
-		g_set_error_literal(&cause, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    "it is cut off. Copy or save it again");
+		FAIL(&cause, "it is cut off. Copy or save it again");
 	} else if (file.version != JSON_SCHEMA) {
 		json_refuse_field("schema", G_STRINGIFY(JSON_SCHEMA), &cause);
 	}

@@ -82,12 +82,11 @@ static bt_value_map_foreach_entry_const_func_status read_entry(const char *name,
 		const char *expected = read_value(parameter, value);
 		if (!expected)
 			return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
-		g_set_error(reading->error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "`%s` must be %s",
-			    name, expected);
+		FAIL_USAGE(reading->error, "`%s` must be %s", name, expected);
 		return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 	}
-	g_set_error(reading->error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-		    "there is no parameter `%s`; the parameters are: %s", name, known->str);
+	FAIL_USAGE(reading->error, "there is no parameter `%s`; the parameters are: %s", name,
+		   known->str);
 	return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 }
 

@@ -69,10 +69,9 @@ static bool plan_clock(struct plan *plan, GError **error)
 	    !__builtin_add_overflow(plan->blank.clock_offset_ns, cycles,
 				    &plan->blank.clock_offset_ns))
 		return true;
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+	return FAIL(error,
 		    "the trace's clock does not count nanoseconds in 64 bits; record with LTTng's "
 		    "default clock (unset LTTNG_UST_CLOCK_PLUGIN)");
-	return false;
 }
 
 static bool plan_field(struct plan *plan, uint64_t member, const struct field_schema *field,
@@ -81,15 +80,13 @@ static bool plan_field(struct plan *plan, uint64_t member, const struct field_sc
 	struct field_read read = { member, field->offset };
 	bool text = field->type == FIELD_TEXT;
 	if (text ? type != BT_FIELD_CLASS_TYPE_STRING
-		 : !bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER)) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		 : !bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_INTEGER))
+		return FAIL(
+			error,
 			"field `%s` of event `%s` is not %s: the trace's metadata is damaged, or "
 			"another program uses cutide's event names",
 			field->name, event_schemas[plan->blank.type].name,
 			text ? "a string" : "an integer");
-		return false;
-	}
 	enum access access = ACCESS_UNSIGNED;
 	if (text)
 		access = ACCESS_STRING;

@@ -42,8 +42,7 @@ struct intervals *intervals_new(const struct report_settings *settings, GError *
 {
 	FILE *file = settings->output ? fopen(settings->output, "we") : settings->stream;
 	if (!file) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot write to %s: %s",
-			    settings->output, g_strerror(errno));
+		FAIL(error, "cannot write to %s: %s", settings->output, g_strerror(errno));
 		return NULL;
 	}
 	struct intervals *intervals = g_new(struct intervals, 1);
@@ -104,11 +103,8 @@ static void advance(struct intervals *intervals, const bt_clock_snapshot *snapsh
 
 static bool take_event(struct intervals *intervals, const bt_message *message, GError **error)
 {
-	if (!bt_message_event_borrow_stream_class_default_clock_class_const(message)) {
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "the trace does not say when its events were delivered");
-		return false;
-	}
+	if (!bt_message_event_borrow_stream_class_default_clock_class_const(message))
+		return FAIL(error, "the trace does not say when its events were delivered");
 	advance(intervals, bt_message_event_borrow_default_clock_snapshot_const(message));
 	struct event event;
 	enum read_result result = event_reader_read(intervals->reader, message, &event, error);

@@ -22,8 +22,7 @@ static void refuse_choice(const char *what, const char *name, const GString *cho
 			  GError **error)
 {
 	g_autofree char *shown = printable(name, 60);
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, "there is no %s `%s`; choose from:%s",
-		    what, shown, choices->str);
+	FAIL_USAGE(error, "there is no %s `%s`; choose from:%s", what, shown, choices->str);
 }
 
 static const struct format *format_named(const char *name, GError **error)
@@ -52,12 +51,6 @@ static const struct table_def *table_named(const char *key, GError **error)
 	return NULL;
 }
 
-static bool refuse(const char *why, GError **error)
-{
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE, why);
-	return false;
-}
-
 static bool wants_colour(const struct report_settings *settings)
 {
 	const char *refusal = g_getenv("NO_COLOR");
@@ -76,17 +69,17 @@ static bool check_interval(const struct report_settings *settings, GError **erro
 {
 	int64_t interval_ns = settings->interval_ns;
 	if (interval_ns <= 0)
-		return !settings->replay || refuse("`replay` needs an `interval`", error);
+		return !settings->replay || FAIL_USAGE(error, "`replay` needs an `interval`");
 	if (!suits_intervals(settings))
-		return refuse(
+		return FAIL_USAGE(
+			error,
 			"`interval` goes with the formats text and json, and not with `range`, "
-			"`from` or `to`",
-			error);
+			"`from` or `to`");
 	bool follows = settings->live || settings->replay;
 	if (interval_ns < (follows ? SHORTEST_LIVE_INTERVAL_NS : SHORTEST_INTERVAL_NS) ||
 	    interval_ns > LONGEST_INTERVAL_NS)
-		return refuse("`interval` must be from 10ms (1us for a stored trace) to 24h",
-			      error);
+		return FAIL_USAGE(error,
+				  "`interval` must be from 10ms (1us for a stored trace) to 24h");
 	return true;
 }
 
@@ -130,12 +123,12 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 	    (settings->render.table && !table_named(settings->render.table, error)))
 		return false;
 	if (settings->render.table && settings->format->write != write_csv)
-		return refuse("`table` goes with the format csv", error);
+		return FAIL_USAGE(error, "`table` goes with the format csv");
 	if (settings->options.selection.to_ns != NO_VALUE &&
 	    settings->options.selection.to_ns <= MAX(settings->options.selection.from_ns, 0))
-		return refuse("the window is empty: `to` must be later than `from`", error);
+		return FAIL_USAGE(error, "the window is empty: `to` must be later than `from`");
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
-		return refuse("`stream` must be stdout or stderr", error);
+		return FAIL_USAGE(error, "`stream` must be stdout or stderr");
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
 	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);

@@ -108,12 +108,10 @@ static bool prepare_output(bt_self_component_sink *self, GError **error)
 		feed_watch(sink->feed, sink_interrupted, self);
 	if (settings->interval_ns == 0)
 		return true;
-	if ((live || settings->replay) && port_count(self) > 2) {
-		g_set_error(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
+	if ((live || settings->replay) && port_count(self) > 2)
+		return FAIL_USAGE(
+			error,
 			"live intervals need one input; put filter.utils.muxer before the sink");
-		return false;
-	}
 	sink->intervals = intervals_new(settings, error);
 	return sink->intervals != NULL;
 }

@@ -78,8 +78,6 @@ int main(int argc, char **argv)
 {
 	/* The character set only: numbers and messages read the same everywhere. */
 	setlocale(LC_CTYPE, "");
-	/* GLib keeps a pointer to the domain's name, so that must not lie in a plugin. */
-	(void)CUTIDE_ERROR;
 
 	int status = dispatch(argc, argv);
 	if (status == EXIT_SUCCESS && fflush(stdout) != 0) {

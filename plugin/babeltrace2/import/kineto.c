@@ -218,8 +218,7 @@ static void explain_wrong_format(const struct kineto *kineto, enum json_status s
 		 kineto->frames[1].container == CONTAINER_EVENTS)
 		reason = "it is JSON, but not a PyTorch profiler trace: no event has a category "
 			 "such as \"cpu_op\" or \"kernel\"";
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-		    "%s. Write one with export_chrome_trace() of torch.profiler", reason);
+	FAIL(error, "%s. Write one with export_chrome_trace() of torch.profiler", reason);
 }
 
 static void define_process(struct kineto *kineto)
@@ -248,10 +247,8 @@ static void finish(struct kineto *kineto, enum json_status status, GError **erro
 	struct batch *batch = kineto->batch;
 	int64_t base_ns = fields_signed(&kineto->fields, ROOT_BASE);
 	if (kineto->process.last_ns > INT64_MAX - base_ns) {
-		g_set_error_literal(
-			error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			"\"baseTimeNanoseconds\" plus the latest \"ts\" overflows 64-bit "
-			"nanoseconds");
+		FAIL(error, "\"baseTimeNanoseconds\" plus the latest \"ts\" overflows 64-bit "
+			    "nanoseconds");
 		return;
 	}
 

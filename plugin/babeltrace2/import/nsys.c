@@ -23,10 +23,8 @@ static bool check_signature(const char *path, GError **error)
 {
 	char head[sizeof(REPORT_SIGNATURE)] = { 0 };
 	FILE *file = fopen(path, "rbe");
-	if (!file) {
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, g_strerror(errno));
-		return false;
-	}
+	if (!file)
+		return FAIL(error, "%s", g_strerror(errno));
 	size_t length = fread(head, 1, sizeof(head) - 1, file);
 	fclose(file);
 	if (length && !strcmp(head, SQLITE_SIGNATURE))
@@ -34,13 +32,12 @@ static bool check_signature(const char *path, GError **error)
 
 	g_autofree char *word = g_shell_quote(path);
 	if (!strcmp(head, REPORT_SIGNATURE))
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "its format is private. Read the .sqlite file that this makes: "
-			    "nsys export --type sqlite %s",
-			    word);
+		FAIL(error,
+		     "its format is private. Read the .sqlite file that this makes: "
+		     "nsys export --type sqlite %s",
+		     word);
 	else
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    "it is not an SQLite file");
+		FAIL(error, "it is not an SQLite file");
 	return false;
 }
 
@@ -56,9 +53,8 @@ static bool is_export(sqlite3 *database, GError **error)
 
 static void explain_wrong_format(GError **error)
 {
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "it is SQLite, but not an Nsight Systems export: it has no table "
-			    "StringIds. Write one with nsys export --type sqlite");
+	FAIL(error, "it is SQLite, but not an Nsight Systems export: it has no table "
+		    "StringIds. Write one with nsys export --type sqlite");
 }
 
 /* A damaged file counts as an export, or a rank could be left out of a folder with no error. */

@@ -48,8 +48,7 @@ static GStrv read_paths(const bt_value *parameters, GError **error)
 	}
 	if (count && paths[count - 1])
 		return g_steal_pointer(&paths);
-	g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "`inputs` must be an array of paths, such as [\"rank0.json\"]");
+	FAIL_USAGE(error, "`inputs` must be an array of paths, such as [\"rank0.json\"]");
 	return NULL;
 }
 

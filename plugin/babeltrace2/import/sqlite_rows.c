@@ -7,14 +7,11 @@ static bool fail(sqlite3 *database, GError **error)
 {
 	int code = sqlite3_errcode(database);
 	if (code == SQLITE_TOOBIG)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "a string passes the limit of %d MiB", SQL_MAX_VALUE_MIB);
+		FAIL(error, "a string passes the limit of %d MiB", SQL_MAX_VALUE_MIB);
 	else if (code == SQLITE_CORRUPT)
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    "the database is cut off or damaged. Export it again");
+		FAIL(error, "the database is cut off or damaged. Export it again");
 	else
-		g_set_error_literal(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    sqlite3_errmsg(database));
+		FAIL(error, "%s", sqlite3_errmsg(database));
 	return false;
 }
 
@@ -65,9 +62,7 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 			g_string_append(query, "NULL");
 			if (!columns[i].required)
 				continue;
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-				    "table %s has no column \"%s\"", table, name);
-			return false;
+			return FAIL(error, "table %s has no column \"%s\"", table, name);
 		}
 		if (columns[i].type != SQL_STRING_ID) {
 			g_string_append_printf(query, "t.\"%s\"", name);
@@ -103,7 +98,7 @@ static void prefix_row_number(const struct sql_rows *rows, GError **error)
 bool sql_rows_fail(const struct sql_rows *rows, const char *column, const char *problem,
 		   GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "\"%s\" %s", column, problem);
+	FAIL(error, "\"%s\" %s", column, problem);
 	prefix_row_number(rows, error);
 	return false;
 }

@@ -36,8 +36,7 @@ perfetto_initialize(bt_self_component_sink *self,
 	};
 	g_autoptr(GError) error = NULL;
 	if (parameters_read(parameters, table, &error) && !path)
-		g_set_error(&error, CUTIDE_ERROR, CUTIDE_ERROR_USAGE,
-			    "`output` must name the file to write");
+		FAIL_USAGE(&error, "`output` must name the file to write");
 	if (error) {
 		component_fail(component, error);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
@@ -68,9 +67,7 @@ void perfetto_finalize(bt_self_component_sink *self)
 
 static bool cannot_write(const struct sink *sink, GError **error)
 {
-	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED, "cannot write %s: %s", sink->path,
-		    g_strerror(errno));
-	return false;
+	return FAIL(error, "cannot write %s: %s", sink->path, g_strerror(errno));
 }
 
 bt_component_class_sink_graph_is_configured_method_status

@@ -98,8 +98,7 @@ static next_status check_seekable(struct iterator *iterator, GError **error)
 		return status;
 	iterator->phase = PHASE_READING;
 	if (!can_rewind)
-		g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
-			    "re-timing reads its input twice, and this input cannot be read again, "
+		FAIL(error, "re-timing reads its input twice, and this input cannot be read again, "
 			    "as a live session or one cut by --begin or --end cannot; re-time the "
 			    "whole trace once it is on disk");
 	return NEXT_OK;

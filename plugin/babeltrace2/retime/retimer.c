@@ -149,12 +149,10 @@ static bool buffer_event(struct retimer *retimer, struct input_stream *input,
 	if (!input->has_origin) {
 		const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(
 			bt_stream_borrow_class_const(input->stream));
-		if (!clock) {
-			g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_FAILED,
+		if (!clock)
+			return FAIL(error,
 				    "the trace has no clock, so its events cannot be given times; "
 				    "its metadata is damaged");
-			return false;
-		}
 		input->origin = find_origin(retimer, input->stream, clock, event->clock_offset_ns);
 		input->has_origin = true;
 	}
