@@ -12,10 +12,15 @@ enum cutide_error {
 	CUTIDE_ERROR_EMPTY,  /* exit status 1: nothing was recorded */
 };
 
-/* Each sets an error of one code from a printf format, and is false: `return FAIL(error, "...")`.
+/* These set an error from a printf format. Their value is false, or NULL, for the caller to return.
  */
 #define FAIL(error, ...) FAIL_WITH(error, CUTIDE_ERROR_FAILED, __VA_ARGS__)
 #define FAIL_USAGE(error, ...) FAIL_WITH(error, CUTIDE_ERROR_USAGE, __VA_ARGS__)
+#define FAIL_NULL(error, ...)             \
+	({                                \
+		FAIL(error, __VA_ARGS__); \
+		NULL;                     \
+	})
 #define FAIL_WITH(error, code, ...)                                  \
 	({                                                           \
 		g_set_error(error, CUTIDE_ERROR, code, __VA_ARGS__); \

@@ -15,7 +15,7 @@
 
 static bool cannot_write(const char *output, const char *cause, GError **error)
 {
-	return fail(error, "cannot write %s: %s", output, cause);
+	return FAIL(error, "cannot write %s: %s", output, cause);
 }
 
 /* Returns the writer's wait status. A termination signal kills the writer, and stays pending. */

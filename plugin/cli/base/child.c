@@ -14,7 +14,7 @@
 
 static pid_t cannot_start(GError **error)
 {
-	fail(error, "cannot start a process: %s", g_strerror(errno));
+	FAIL(error, "cannot start a process: %s", g_strerror(errno));
 	return -1;
 }
 

@@ -19,7 +19,7 @@ GStrv options_parse(const struct command *command, const GOptionEntry *entries,
 
 	g_autoptr(GError) cause = NULL;
 	if (!g_option_context_parse(context, &argc, &argv, &cause)) {
-		fail_usage(error, "%s", cause->message);
+		FAIL_USAGE(error, "%s", cause->message);
 		return NULL;
 	}
 
@@ -48,7 +48,7 @@ bool options_size(const char *option, const char *text, uint64_t *bytes, GError 
 
 	if (!g_ascii_isdigit(*text) || (*rest && !g_str_equal(rest, "B")) || count == 0 ||
 	    count > (uint64_t)INT64_MAX >> shift)
-		return fail_usage(error, "%s takes a size such as 512K, 64M or 1G, not `%s`",
+		return FAIL_USAGE(error, "%s takes a size such as 512K, 64M or 1G, not `%s`",
 				  option, text);
 	*bytes = count << shift;
 	return true;
@@ -58,6 +58,6 @@ bool options_duration(const char *option, const char *text, int64_t *ns, GError 
 {
 	if (duration_parse(text, ns) && *ns > 0)
 		return true;
-	return fail_usage(error, "%s takes a time such as 500ms, 10s or 2min, not `%s`", option,
+	return FAIL_USAGE(error, "%s takes a time such as 500ms, 10s or 2min, not `%s`", option,
 			  text);
 }

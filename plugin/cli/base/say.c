@@ -3,16 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-bool fail_with(enum cutide_error code, GError **error, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	if (error)
-		g_propagate_error(error, g_error_new_valist(CUTIDE_ERROR, code, format, arguments));
-	va_end(arguments);
-	return false;
-}
-
 char *printable_lines(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -17,7 +17,7 @@ bool scratch_rename(struct scratch *scratch, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("%s-%08x", scratch->path, g_random_int());
 	if (rename(scratch->path, path) != 0)
-		return fail(error, "cannot rename %s: %s", scratch->path, g_strerror(errno));
+		return FAIL(error, "cannot rename %s: %s", scratch->path, g_strerror(errno));
 	g_free(scratch->path);
 	scratch->path = g_steal_pointer(&path);
 	return true;

@@ -39,12 +39,12 @@ static char *default_name(const char *program, const char *suffix)
 static char *refuse(const char *folder, int cause, GError **error)
 {
 	if (cause == EEXIST)
-		fail(error,
+		FAIL(error,
 		     "%s exists and is not an empty folder; cutide overwrites nothing, so "
 		     "remove it or give -o another path",
 		     folder);
 	else
-		fail(error, "cannot make the folder %s: %s; give -o a path that you can write to",
+		FAIL(error, "cannot make the folder %s: %s; give -o a path that you can write to",
 		     folder, g_strerror(cause));
 	return NULL;
 }

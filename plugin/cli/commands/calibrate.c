@@ -37,7 +37,7 @@ static GPtrArray *run_installed(const char *file, const char *const *arguments, 
 {
 	g_autofree char *path = install_path(file);
 	if (!g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"this cutide was built without nvcc, so it lacks %s. Install CUDA 12 or "
 			"13, then run `./run build` in cutide's source",
@@ -58,7 +58,7 @@ static GPtrArray *run_installed(const char *file, const char *const *arguments, 
 			  signals_unblock_all, NULL, &output, &errors, &status, error))
 		return NULL;
 	if (status != 0 && status != W_EXITCODE(WORKLOAD_SKIPPED, 0))
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"cannot calibrate: %s\n`cutide doctor` checks the GPU and its driver",
 			*errors ? g_strchomp(errors) : "a measuring program was killed");
@@ -160,7 +160,7 @@ static bool save(const char *uuid, const uint64_t *values, GError **error)
 	g_autofree char *folder = calibration_folder();
 	g_autofree char *path = g_build_filename(folder, uuid, NULL);
 	if (g_mkdir_with_parents(folder, 0777) != 0)
-		return fail(error,
+		return FAIL(error,
 			    "cannot create %s: %s. Name another folder in CUTIDE_CALIBRATION",
 			    folder, g_strerror(errno));
 	if (!g_file_set_contents(path, lines->str, -1, error))
@@ -179,7 +179,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (!operands)
 		return EXIT_FAILURE;
 	if (operands[0])
-		return fail_usage(
+		return FAIL_USAGE(
 			error,
 			"calibrate takes no arguments; choose GPUs with CUDA_VISIBLE_DEVICES");
 	g_autoptr(GPtrArray) devices =

@@ -13,7 +13,7 @@ bool channel_arguments_read(const char *level, const char *buffer_size,
 	if (g_strcmp0(level, "gpu") == 0) {
 		choice->level = LEVEL_GPU;
 	} else if (level && !g_str_equal(level, "full"))
-		return fail_usage(error, "--level takes gpu or full, not `%s`", level);
+		return FAIL_USAGE(error, "--level takes gpu or full, not `%s`", level);
 	return !buffer_size ||
 	       options_size("--buffer-size", buffer_size, &choice->buffer_bytes, error);
 }
@@ -27,7 +27,7 @@ bool channel_arguments_duty_cycle(char **text, GError **error)
 	if (g_strv_length(fields) != 2 || !duration_parse(fields[0], &on_ns) ||
 	    !duration_parse(fields[1], &period_ns) || on_ns < NS_PER_MS ||
 	    period_ns / NS_PER_MS <= on_ns / NS_PER_MS)
-		return fail_usage(
+		return FAIL_USAGE(
 			error,
 			"--duty-cycle takes ON/PERIOD such as 100ms/10s, where ON is at least 1ms "
 			"and less than PERIOD, not `%s`",

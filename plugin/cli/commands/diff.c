@@ -24,7 +24,7 @@ static bool parse_time(const char *option, const char *text, int64_t *ns, GError
 {
 	return !text || duration_parse(text, ns) ||
 	       g_ascii_string_to_signed(text, 10, 0, INT64_MAX, ns, NULL) ||
-	       fail_usage(error, "%s takes a time such as 1.5ms, not `%s`", option, text);
+	       FAIL_USAGE(error, "%s takes a time such as 1.5ms, not `%s`", option, text);
 }
 
 static bool parse_limit(const char *text, double *percent, GError **error)
@@ -33,7 +33,7 @@ static bool parse_limit(const char *text, double *percent, GError **error)
 		return true;
 	*percent = g_ascii_strtod(text, NULL);
 	return g_regex_match_simple("^(\\d{1,9}(\\.\\d*)?|\\.\\d+)%?$", text, G_REGEX_RAW, 0) ||
-	       fail_usage(error, "--fail-above takes a percentage such as 5 or 2.5, not `%s`",
+	       FAIL_USAGE(error, "--fail-above takes a percentage such as 5 or 2.5, not `%s`",
 			  text);
 }
 
@@ -43,10 +43,10 @@ static bool parse_format(const char *format, const char *top, struct request *re
 	if (g_strcmp0(format, "json") == 0)
 		request->write = diff_write_json;
 	else if (format && !g_str_equal(format, "text"))
-		return fail_usage(error, "--format takes text or json, not `%s`", format);
+		return FAIL_USAGE(error, "--format takes text or json, not `%s`", format);
 	return !top ||
 	       g_ascii_string_to_signed(top, 10, 0, INT32_MAX, &request->render.top, NULL) ||
-	       fail_usage(error, "--top takes a number of rows, or 0 for all, not `%s`", top);
+	       FAIL_USAGE(error, "--top takes a number of rows, or 0 for all, not `%s`", top);
 }
 
 static struct run *analyse(const struct inputs *inputs, const char *path,
@@ -73,7 +73,7 @@ static struct run *load(const char *path, struct selection selection, GError **e
 		if (inputs)
 			return analyse(inputs, path, selection, error);
 		g_autoptr(GError) cause = g_steal_pointer(error);
-		return fail_null(error, "%s%s", cause->message,
+		return FAIL_NULL(error, "%s%s", cause->message,
 				 access(path, R_OK) != 0 ? ""
 							 : "\nA report from `cutide report "
 							   "--format json` can be compared too; "
@@ -82,7 +82,7 @@ static struct run *load(const char *path, struct selection selection, GError **e
 	if (selection_equal(selection, (struct selection){ NULL, NO_VALUE, NO_VALUE }) ||
 	    selection_equal(selection, saved->selection))
 		return g_steal_pointer(&saved);
-	fail_usage(error,
+	FAIL_USAGE(error,
 		   "%s is a report saved without this --range, --from and --to. Name its trace "
 		   "instead, "
 		   "or save it again with them",
@@ -104,7 +104,7 @@ static bool load_side(char **paths, guint count, struct selection selection, GPt
 		if (stat(paths[i], &status) == 0 &&
 		    !g_hash_table_add(seen, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
 							    (uintmax_t)status.st_ino)))
-			return fail_usage(
+			return FAIL_USAGE(
 				error, "%s is named twice on one side, which would hide the noise",
 				paths[i]);
 		struct run *run = load(paths[i], selection, error);
@@ -137,11 +137,11 @@ static int compare(char **paths, guint before_count, struct request *request, bo
 	if (isnan(request->limit_percent))
 		return EXIT_SUCCESS;
 	if (!diff->complete && !allow_incomplete)
-		fail(error,
+		FAIL(error,
 		     "an input is incomplete, so --fail-above cannot be trusted. Record it again, "
 		     "or add --allow-incomplete");
 	else if (diff->gate == GATE_NONE)
-		fail(error,
+		FAIL(error,
 		     "--fail-above has nothing to judge: no GPU did work on both sides. `cutide "
 		     "report` on each tells why");
 	return diff->gate == GATE_REGRESSION ? EXIT_REGRESSION : EXIT_SUCCESS;
@@ -173,7 +173,7 @@ static GStrv parse_sides(const GOptionEntry *entries, int argc, char **argv, gui
 		return g_strv_builder_end(all);
 	}
 	if (!*error)
-		fail_usage(
+		FAIL_USAGE(
 			error,
 			"name two runs, BEFORE AFTER, or several as BEFORE... --vs AFTER...; the "
 			"ranks "
@@ -208,7 +208,7 @@ static int execute(int argc, char **argv, GError **error)
 	guint before_count = 0;
 	g_auto(GStrv) paths = parse_sides(entries, argc, argv, &before_count, error);
 	if (paths && second_vs)
-		fail_usage(error, "--vs can stand only once");
+		FAIL_USAGE(error, "--vs can stand only once");
 	struct request request = {
 		.selection = { range, NO_VALUE, NO_VALUE },
 		.limit_percent = NAN,

@@ -75,7 +75,7 @@ static char *check_driver(G_GNUC_UNUSED struct analysis **probed, GError **error
 	g_autofree char *text =
 		g_strdup_printf("supports CUDA %d.%d", version / 1000, version % 1000 / 10);
 	if (version < OLDEST_CUDA)
-		return fail_null(error, "%s, and cutide needs 12 or later; install a newer driver",
+		return FAIL_NULL(error, "%s, and cutide needs 12 or later; install a newer driver",
 				 text);
 	return g_steal_pointer(&text);
 }
@@ -94,7 +94,7 @@ static char *check_gpu(G_GNUC_UNUSED struct analysis **probed, GError **error)
 {
 	g_autofree char *probe = install_path(INSTALL_PROBE);
 	if (!g_file_test(probe, G_FILE_TEST_IS_EXECUTABLE))
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"%s is missing, as cutide was built without nvcc. Put nvcc on the PATH, "
 			"then run in cutide's source:\n  ./run build",
@@ -105,7 +105,7 @@ static char *check_gpu(G_GNUC_UNUSED struct analysis **probed, GError **error)
 			  NULL, NULL, &errors, &status, error))
 		return NULL;
 	if (status != 0)
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"a copy and a kernel fail even untraced: %s\nCheck CUDA_VISIBLE_DEVICES, "
 			"and that this lists a GPU:\n  nvidia-smi",
@@ -155,7 +155,7 @@ static char *check_cupti(struct analysis **probed, GError **error)
 		copies = report ? table_sum(report_table(report, overlap_table.key), "copies") : 0;
 	g_autofree char *notes = probe_notes(*probed);
 	if (kernels == 0 || copies == 0)
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"the probe's work is not in its trace.%s\nIf libcupti was not found, "
 			"install the toolkit's CUPTI or name its folder:\n"
@@ -173,7 +173,7 @@ static char *check_losses(struct analysis **probed, GError **error)
 	g_autofree char *notes = probe_notes(*probed);
 	if (found->complete && found->lost_events == 0 && found->without_call == 0)
 		return g_strdup("nothing lost, and all GPU work is tied to its call");
-	return fail_null(error,
+	return FAIL_NULL(error,
 			 "the trace is incomplete (events lost: %" PRId64
 			 ", work without its call: %" PRId64
 			 ").%s\nStop any other profiler, and against lost events use:\n"
@@ -186,7 +186,7 @@ static char *check_clocks(struct analysis **probed, GError **error)
 	const struct quality_row *found = report_row((*probed)->report, &quality_table, 0);
 	if (found->untimed == 0 && found->before_call == 0)
 		return g_strdup("all GPU work is timed, and none starts before its call");
-	return fail_null(error,
+	return FAIL_NULL(error,
 			 "GPU and host times disagree (untimed: %" PRId64
 			 ", before its call: %" PRId64
 			 "). Use CUPTI 13.1 or later, and LTTng's own clock:\n"
@@ -232,7 +232,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (!operands)
 		return EXIT_USAGE;
 	if (operands[0])
-		return fail_usage(error, "doctor takes no arguments");
+		return FAIL_USAGE(error, "doctor takes no arguments");
 
 	g_autoptr(Analysis) probed = NULL;
 	unsigned not_passed = 0;

@@ -101,7 +101,7 @@ static bool add_beside(const char *session, const char *name, const struct sessi
 		       struct channel_options channel, GError **error)
 {
 	if (state->kind != SESSION_PLAIN || !g_path_is_absolute(state->output))
-		return fail(error,
+		return FAIL(error,
 			    "LTTng adds no channel to a session that has been started, and `%s` "
 			    "does not write straight to a folder, where cutide could record beside "
 			    "it. Create it again, and run this before `lttng start`",
@@ -123,7 +123,7 @@ static bool enable(const char *session, struct channel_options channel, GError *
 	daemon_choose_home(HOME_USUAL);
 	if (!session_find(session, &state)) {
 		g_autofree char *list = daemon_command("list");
-		return fail(
+		return FAIL(
 			error,
 			"there is no LTTng session `%s`; to see those that there are, run:\n  %s",
 			session, list);
@@ -135,7 +135,7 @@ static bool enable(const char *session, struct channel_options channel, GError *
 		return true;
 	}
 	if (holder)
-		return fail(
+		return FAIL(
 			error,
 			"the channel `%s` of `%s` takes cutide's events already, and a second "
 			"would record each twice. Use it as it is, or enable its providers by name",
@@ -167,7 +167,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (!operands || !channel_arguments_read(level, buffer_size, &channel.choice, error))
 		return EXIT_USAGE;
 	if (g_strv_length(operands) != 1)
-		return fail_usage(error, "name one LTTng session, as `lttng list` shows it");
+		return FAIL_USAGE(error, "name one LTTng session, as `lttng list` shows it");
 	return enable(operands[0], channel, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -16,7 +16,7 @@ static bool write_lines(GString *text, char *const *settings, bool plain, GError
 		g_auto(GStrv) fields = g_strsplit(*settings, "=", 2);
 		g_autofree char *word = shell_word(fields[1]);
 		if (plain && strchr(fields[1], '\n'))
-			return fail(error,
+			return FAIL(error,
 				    "%s holds a line break, which only --format sh can quote",
 				    fields[0]);
 		g_string_append_printf(text, "%s%s=%s\n", plain ? "" : "export ", fields[0],
@@ -41,7 +41,7 @@ static int execute(int argc, char **argv, GError **error)
 		return EXIT_USAGE;
 	bool plain = g_strcmp0(format, "plain") == 0;
 	if (operands[0] || (format && !plain && !g_str_equal(format, "sh")))
-		return fail_usage(error, "%s",
+		return FAIL_USAGE(error, "%s",
 				  operands[0] ? "env takes no arguments"
 					      : "--format takes sh or plain");
 	g_autoptr(GError) lack = NULL;

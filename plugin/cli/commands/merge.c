@@ -12,7 +12,7 @@ static bool check_output(const char *output, char **paths, GError **error)
 {
 	for (; *paths; paths++) {
 		if (same_file(output, *paths))
-			return fail_usage(
+			return FAIL_USAGE(
 				error,
 				"writing to %s would spoil the summary %s; give -o another path",
 				output, *paths);
@@ -32,7 +32,7 @@ static int execute(int argc, char **argv, GError **error)
 	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 	if (!paths[0])
-		return fail_usage(error, "name the summaries to merge");
+		return FAIL_USAGE(error, "name the summaries to merge");
 	if (settings.output && !check_output(settings.output, paths, error))
 		return EXIT_FAILURE;
 

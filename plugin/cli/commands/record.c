@@ -115,7 +115,7 @@ static bool interpret(struct arguments *given, struct recording_options *options
 	    !g_ascii_string_to_unsigned(given->pid, 10, 1, INT32_MAX, &pid, NULL))
 		why = "--pid takes the number of one process";
 	if (why)
-		return fail_usage(error, "%s", why);
+		return FAIL_USAGE(error, "%s", why);
 	if (!channel_arguments_read(given->level, given->buffer_size, &options->channel, error) ||
 	    !channel_arguments_duty_cycle(&given->duty_cycle, error) ||
 	    (given->duration &&

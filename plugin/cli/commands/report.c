@@ -24,7 +24,7 @@ static bool read_jobs(const char *text, unsigned *jobs, GError **error)
 {
 	guint64 number = 0;
 	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_JOBS, &number, NULL))
-		return fail_usage(error, "--jobs takes a number from 1 to %d, not `%s`", MAX_JOBS,
+		return FAIL_USAGE(error, "--jobs takes a number from 1 to %d, not `%s`", MAX_JOBS,
 				  text);
 	*jobs = (unsigned)number;
 	return true;

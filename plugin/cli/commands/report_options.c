@@ -33,7 +33,7 @@ bool report_options_put(const struct report_options *options, bt_value *params, 
 		return true;
 	guint64 rows = 0;
 	if (!g_ascii_string_to_unsigned(options->top, 10, 0, INT32_MAX, &rows, NULL))
-		return fail_usage(error, "--top takes a number of rows, or 0 for all, not `%s`",
+		return FAIL_USAGE(error, "--top takes a number of rows, or 0 for all, not `%s`",
 				  options->top);
 	bt_value_map_insert_unsigned_integer_entry(params, "top", rows);
 	return true;

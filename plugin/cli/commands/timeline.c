@@ -23,7 +23,7 @@ static bool check_unused(const char *output, bool is_folder, GError **error)
 		if (folder && !g_dir_read_name(folder))
 			return true;
 	}
-	return fail(error, "%s exists already; remove it, or give -o another path", output);
+	return FAIL(error, "%s exists already; remove it, or give -o another path", output);
 }
 
 static void explain_ctf(const char *output)
@@ -101,9 +101,9 @@ static int execute(int argc, char **argv, GError **error)
 		return EXIT_USAGE;
 	bool ctf = !format || g_str_equal(format, "ctf");
 	if (!ctf && !g_str_equal(format, "perfetto"))
-		return fail_usage(error, "--format takes ctf or perfetto, not `%s`", format);
+		return FAIL_USAGE(error, "--format takes ctf or perfetto, not `%s`", format);
 	if (!output || !*output || g_str_equal(output, "-"))
-		return fail_usage(error, "name the %s to write, with -o", ctf ? "folder" : "file");
+		return FAIL_USAGE(error, "name the %s to write, with -o", ctf ? "folder" : "file");
 	g_autoptr(bt_value) params = bt_value_map_create();
 	if (!report_options_put_memory(memory, params, error))
 		return EXIT_USAGE;

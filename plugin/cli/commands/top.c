@@ -125,7 +125,7 @@ static bool interpret(struct arguments *given, enum subject subject, int64_t *in
 	    (*interval_ns < SHORTEST_LIVE_INTERVAL_NS || *interval_ns > LONGEST_INTERVAL_NS))
 		why = "--interval is from 10ms to 24h";
 	if (why)
-		return fail_usage(error, "%s", why);
+		return FAIL_USAGE(error, "%s", why);
 	options->pid = (pid_t)pid;
 	if (!channel_arguments_read(NULL, given->buffer_size, &options->channel, error) ||
 	    !channel_arguments_duty_cycle(&given->duty_cycle, error))

@@ -36,7 +36,7 @@ static bool find_classes(struct reading *reading, const GPtrArray *plugins, GErr
 		bt_plugin_borrow_source_component_class_by_name_const(ctf, "lttng-live");
 	if (reading->sink_class && reading->source_class)
 		return true;
-	return fail(error, "Babeltrace2 lacks source.ctf.lttng-live or sink.cutide.report; install "
+	return FAIL(error, "Babeltrace2 lacks source.ctf.lttng-live or sink.cutide.report; install "
 			   "babeltrace2 and cutide again");
 }
 
@@ -77,7 +77,7 @@ static bool refuse_url(const struct reading *reading, GError **error)
 		      "is its --live-port, which by default only its own host reaches";
 	else if (*sessions)
 		why = "there is no such session, or it has a viewer already. These are live:";
-	return fail(error, "cannot watch %s: %s%s", reading->url, why, sessions ? sessions : "");
+	return FAIL(error, "cannot watch %s: %s%s", reading->url, why, sessions ? sessions : "");
 }
 
 static bool take_failure(const struct reading *reading, bool attached, GError **error)
@@ -92,7 +92,7 @@ static bool take_failure(const struct reading *reading, bool attached, GError **
 	if (!attached)
 		return refuse_url(reading, error);
 	g_autofree char *sessions = list_sessions(reading);
-	return fail(error, "lost the session %s: %s", reading->url,
+	return FAIL(error, "lost the session %s: %s", reading->url,
 		    sessions ? cause->message : "its relay daemon has gone");
 }
 
@@ -204,7 +204,7 @@ bool viewer_attach(struct viewer *viewer, const char *url, GError **error)
 		recv(viewer->socket, answer, sizeof(answer) - 1, 0);
 	if (g_str_equal(answer, ATTACHED))
 		return true;
-	return fail(error, "%s", *answer ? answer : "the process that shows the view has died");
+	return FAIL(error, "%s", *answer ? answer : "the process that shows the view has died");
 }
 
 void viewer_hang_up(const struct viewer *viewer)

@@ -166,11 +166,11 @@ bool diagnose_ctf_folder(const char *folder, GError **error)
 
 	const char *state = "is missing";
 	if (exists && access(metadata, R_OK) != 0)
-		return fail(error, "cannot read %s: %s", metadata, g_strerror(errno));
+		return FAIL(error, "cannot read %s: %s", metadata, g_strerror(errno));
 	if (exists)
 		state = read_head(metadata).length ? "is damaged, or is no CTF metadata"
 						   : "is empty";
-	return fail(
+	return FAIL(
 		error,
 		"%s %s, and the trace cannot be read without it. If its LTTng session still "
 		"runs, end it with `lttng destroy`; if this is a copy, copy the whole folder again",

@@ -65,7 +65,7 @@ bool duplicate_inputs_check(const struct inputs *inputs, GError **error)
 	for (guint i = 0; g_hash_table_size(by_run) && i < timelines->len; i++) {
 		scan_events(timelines->pdata[i], find_duplicate, &originals);
 		if (originals.duplicated)
-			return fail(error,
+			return FAIL(error,
 				    "%s is a timeline of %s, and together they would count each "
 				    "event twice; name only one of them",
 				    path_of(timelines->pdata[i]), path_of(originals.duplicated));

@@ -55,7 +55,7 @@ static bool find_class(const struct inputs *inputs, const struct stage *stage, b
 			bt_plugin_borrow_filter_component_class_by_name_const(plugin, stage->name);
 	if (node->sink_class || node->filter_class)
 		return true;
-	return fail(error, "%s lacks the component `%s`; build or install it again",
+	return FAIL(error, "%s lacks the component `%s`; build or install it again",
 		    bt_plugin_get_path(plugin), stage->name);
 }
 
@@ -69,7 +69,7 @@ static void name_source(const struct source *source, GError **error)
 		g_autofree char *explanation =
 			diagnose_ctf_failure(source->paths, (*error)->message);
 		g_clear_error(error);
-		fail(error, "%s", explanation);
+		FAIL(error, "%s", explanation);
 	} else if (!strstr((*error)->message, path)) {
 		g_prefix_error(error, "cannot read %s: ", path);
 	}
@@ -84,7 +84,7 @@ static bool take_failure(const struct inputs *inputs, GError **error)
 		name_source(inputs->sources->pdata[index], error);
 	} else if (error && strstr((*error)->message, "timestamp is less than muxer")) {
 		g_clear_error(error);
-		fail(error,
+		FAIL(error,
 		     "a trace is damaged, so that its times go back; copy or record it again");
 	}
 	return false;
@@ -139,7 +139,7 @@ static bt_graph *create_graph(const struct inputs *inputs, const struct stage *s
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_OK:
 		return bt_graph_create(version);
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_NO_MATCH:
-		return fail_null(
+		return FAIL_NULL(
 			error,
 			"a trace needs a newer message protocol than cutide speaks, as CTF 2 "
 			"does; record it as CTF 1.8");
@@ -179,7 +179,7 @@ static bool feed(bt_graph *graph, const bt_port_output *output, struct node *nod
 	if (node->filter && index < bt_component_filter_get_input_port_count(node->filter))
 		input = bt_component_filter_borrow_input_port_by_index_const(node->filter, index);
 	if (!input)
-		return fail(
+		return FAIL(
 			error,
 			"a component of the graph has fewer input ports than there are streams");
 	if (bt_graph_connect_ports(graph, output, input, NULL) == BT_GRAPH_CONNECT_PORTS_STATUS_OK)

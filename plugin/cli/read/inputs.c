@@ -165,7 +165,7 @@ static bool push_entries(GPtrArray *pending, const char *folder, GError **error)
 
 static bool fail_to_read(const char *path, GError **error)
 {
-	return fail(error, "cannot read %s: %s", path, g_strerror(errno));
+	return FAIL(error, "cannot read %s: %s", path, g_strerror(errno));
 }
 
 static bool visit(struct search *search, const char *path, GPtrArray *pending, GError **error)
@@ -287,7 +287,7 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 struct inputs *inputs_find(const char *const *paths, GError **error)
 {
 	if (!paths[0]) {
-		fail_usage(error, "name a trace to read");
+		FAIL_USAGE(error, "name a trace to read");
 		return NULL;
 	}
 	g_autoptr(GPtrArray) plugins = plugins_load(error);
@@ -344,7 +344,7 @@ bool inputs_check_output(const struct inputs *inputs, const char *output, GError
 	do {
 		const char *trace = trace_at(inputs, path);
 		if (trace)
-			return fail_usage(error,
+			return FAIL_USAGE(error,
 					  "writing to %s would spoil the trace %s; give -o a path "
 					  "outside it",
 					  output, trace);

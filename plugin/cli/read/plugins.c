@@ -54,10 +54,10 @@ const bt_plugin *plugins_find(const GPtrArray *plugins, const char *name, GError
 	}
 	if (g_str_equal(name, "cutide")) {
 		g_autofree char *own = install_path(INSTALL_PLUGIN);
-		fail(error, "cutide's plugin is missing from %s; build or install cutide again",
+		FAIL(error, "cutide's plugin is missing from %s; build or install cutide again",
 		     own);
 	} else {
-		fail(error,
+		FAIL(error,
 		     "Babeltrace2's plugin `%s` is missing; install the package babeltrace2, or "
 		     "name its folder in BABELTRACE_PLUGIN_PATH",
 		     name);

@@ -20,7 +20,7 @@
 
 static bool cannot_copy(const char *path, GError **error)
 {
-	return fail(error,
+	return FAIL(error,
 		    "%s is cut off, and no copy of the rest could be made in %s: %s. Set TMPDIR to "
 		    "a folder with room for it",
 		    path, g_get_tmp_dir(), g_strerror(errno));
@@ -228,7 +228,7 @@ static bool add_notes(struct repaired *repaired, const struct source *source, GA
 	struct event_info first = { 0 };
 	scan_events(source, find_process, &first);
 	if (!first.process)
-		return fail(error,
+		return FAIL(error,
 			    "the trace in %s is cut off before its first event of cutide's; copy "
 			    "or record it again",
 			    original);

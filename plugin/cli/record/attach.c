@@ -70,14 +70,14 @@ char *attach_check(pid_t pid, GError **error)
 	g_autofree char *name = process_status(pid, "Name", false);
 	g_autofree char *leader = process_status(pid, "Tgid", false);
 	if (!name || !leader || !process_is_alive(pid))
-		return fail_null(error, "no process %d is running", pid);
+		return FAIL_NULL(error, "no process %d is running", pid);
 	if (strtol(leader, NULL, 10) != pid)
-		return fail_null(error, "%d is a thread; give --pid its process, %s", pid, leader);
+		return FAIL_NULL(error, "%d is a thread; give --pid its process, %s", pid, leader);
 	enum readiness readiness = READY_NOT;
 	use_its_home(most_ready(pid, &readiness));
 	g_auto(GStrv) environment = process_environment(pid);
 	if (readiness == READY_NOT)
-		return fail_null(error,
+		return FAIL_NULL(error,
 				 "process %d (%s) %s cutide's bridge, which CUDA loads only as it "
 				 "starts. Start the program again this way, and attach at any "
 				 "time:\n" RECIPE,
@@ -139,7 +139,7 @@ static bool await_registration(pid_t root, GError **error)
 		say("%s", why);
 		return true;
 	}
-	return fail(error, "%s", why);
+	return FAIL(error, "%s", why);
 }
 
 static void follow(const struct recording_options *options, struct recording *recording,

@@ -14,7 +14,7 @@ bool gpu_check_driver(int *cuda_version, GError **error)
 	/* It stays loaded: the driver does not support being unloaded. */
 	void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
 	if (!driver)
-		return fail(
+		return FAIL(
 			error,
 			"NVIDIA's driver is not installed (%s). In a container, add `--gpus all`; "
 			"on Debian, run:\n  sudo apt-get install nvidia-driver",
@@ -22,7 +22,7 @@ bool gpu_check_driver(int *cuda_version, GError **error)
 	int (*get_version)(int *) = dlsym(driver, "cuDriverGetVersion");
 	if (get_version && get_version(cuda_version) == 0)
 		return true;
-	return fail(error,
+	return FAIL(error,
 		    "libcuda.so.1 is not a working driver; if it is the toolkit's stub, take the "
 		    "`stubs` folder out of LD_LIBRARY_PATH");
 }
@@ -36,7 +36,7 @@ static bool check_device_file(const char *path, GError **error)
 	g_autofree char *fix = group ? g_strdup_printf("usermod -aG %s %s  # then log in again",
 						       group->gr_name, g_get_user_name())
 				     : g_strdup_printf("chmod a+rw %s", path);
-	return fail(error, "you may not open %s. Run:\n  sudo %s", path, fix);
+	return FAIL(error, "you may not open %s. Run:\n  sudo %s", path, fix);
 }
 
 /* One GPU's own file may be withheld on purpose, so only those that all GPUs need are checked. */
@@ -50,7 +50,7 @@ bool gpu_check_bridge(GError **error)
 {
 	g_autofree char *bridge = install_path(INSTALL_BRIDGE);
 	if (!g_file_test(bridge, G_FILE_TEST_EXISTS))
-		return fail(error,
+		return FAIL(error,
 			    "this cutide was built without a CUDA toolkit, so it lacks the bridge "
 			    "(%s). "
 			    "Install CUDA 12 or 13 with CUPTI, then run in cutide's source:\n"
@@ -59,7 +59,7 @@ bool gpu_check_bridge(GError **error)
 	if (install_load_in_child(INSTALL_BRIDGE))
 		return true;
 	g_autofree char *word = shell_word(bridge);
-	return fail(
+	return FAIL(
 		error,
 		"the bridge cannot be loaded. Build it again with `./run build`, or see what it "
 		"lacks:\n  ldd %s",

@@ -39,7 +39,7 @@ static bool reserve_room(struct recording *recording, GError **error)
 	}
 	if (cause != ENOSPC && cause != EDQUOT)
 		return true;
-	return fail(error, "cannot record in %s: %s; give -o a path with more room",
+	return FAIL(error, "cannot record in %s: %s; give -o a path with more room",
 		    recording->options->folder, g_strerror(cause));
 }
 

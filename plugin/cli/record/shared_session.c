@@ -42,7 +42,7 @@ bool shared_session_join(struct shared_session *shared, const char *session, boo
 	if (shared->members >= 0 && (!*first || ftruncate(shared->members, 0) == 0) &&
 	    flock(shared->members, LOCK_SH) == 0)
 		return true;
-	fail(error, "cannot lock a file in %s: %s. Set LTTNG_HOME to a local folder of yours",
+	FAIL(error, "cannot lock a file in %s: %s. Set LTTNG_HOME to a local folder of yours",
 	     folder, g_strerror(errno));
 	shared_session_unlock(shared);
 	close(shared->members);

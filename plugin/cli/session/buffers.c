@@ -38,7 +38,7 @@ bool buffers_measure_room(struct buffer_room *room, GError **error)
 {
 	struct statvfs shm;
 	if (access(SHM, W_OK) != 0 || statvfs(SHM, &shm) != 0)
-		return fail(error,
+		return FAIL(error,
 			    "LTTng keeps its buffers in " SHM
 			    ", which cannot be written: %s. Mount "
 			    "it:\n  sudo mount -t tmpfs -o mode=1777 tmpfs " SHM,
@@ -77,7 +77,7 @@ bool buffers_plan(struct buffer_room room, uint64_t requested_bytes, struct buff
 	if (bytes + OVERHEAD_BYTES > free_bytes / room.cpus) {
 		g_autofree char *each = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
 		g_autofree char *left = g_format_size_full(free_bytes, G_FORMAT_SIZE_IEC_UNITS);
-		return fail(error,
+		return FAIL(error,
 			    "buffers of %s for each of %ju CPUs do not fit in the %s free in " SHM
 			    "; %s" BUFFERS_FIX,
 			    each, (uintmax_t)room.cpus, left,

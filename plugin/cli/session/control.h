@@ -14,7 +14,7 @@ static inline bool control_check(int result, const char *action, GError **error)
 {
 	if (result >= 0)
 		return true;
-	return fail(error, "LTTng could not %s: %s", action, lttng_strerror(result));
+	return FAIL(error, "LTTng could not %s: %s", action, lttng_strerror(result));
 }
 
 /* A handle on the user-space domain of a session, or of the daemon if `session` is NULL. */

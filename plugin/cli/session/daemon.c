@@ -80,13 +80,13 @@ static bool spawn(GError **error)
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
 				  G_SPAWN_STDERR_TO_DEV_NULL,
 			  daemon_set_up_process, NULL, NULL, NULL, &status, &cause))
-		return fail(error,
+		return FAIL(error,
 			    "cannot start LTTng's session daemon: %s. Install it:\n"
 			    "  sudo apt-get install lttng-tools",
 			    cause->message);
 	if (lttng_session_daemon_alive() == 1)
 		return true;
-	return fail(error, "LTTng's session daemon did not start. To see why, run:\n  %s", argv[0]);
+	return FAIL(error, "LTTng's session daemon did not start. To see why, run:\n  %s", argv[0]);
 }
 
 static bool reach_in_home(bool *started, GError **error)
@@ -103,7 +103,7 @@ static bool reach_in_home(bool *started, GError **error)
 
 	bool ok = lttng_session_daemon_alive() == 1;
 	if (!ok && (!fits || access(folder, W_OK) != 0)) {
-		fail(error, "LTTng's session daemon cannot keep its sockets in %s, which %s. %s",
+		FAIL(error, "LTTng's session daemon cannot keep its sockets in %s, which %s. %s",
 		     folder, fits ? "cannot be written" : "is too long a path",
 		     getuid() == 0 ? "Record as an ordinary user"
 				   : "Set LTTNG_HOME to a local folder of yours");

@@ -72,7 +72,7 @@ static bool spawn(struct relay *relay, const unsigned ports[PORT_COUNT], const c
 				  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
 			  detach, NULL, &relay->pid, &cause))
 		return true;
-	return fail(error,
+	return FAIL(error,
 		    "cannot start LTTng's relay daemon: %s. Install it:\n"
 		    "  sudo apt-get install lttng-tools",
 		    cause->message);
@@ -112,7 +112,7 @@ bool relay_start(struct relay *relay, const char *folder, GError **error)
 			 ports[PORT_CONTROL], ports[PORT_DATA]);
 		return true;
 	}
-	return fail(error,
+	return FAIL(error,
 		    "LTTng's relay daemon did not start on 127.0.0.1. Check that the loopback "
 		    "interface is up, or start lttng-relayd yourself and name it with --url");
 }

@@ -92,7 +92,7 @@ bool session_create(const char *name, const struct session_options *options, GEr
 {
 	g_autoptr(Descriptor) descriptor = describe(name, options);
 	if (!descriptor && options->url)
-		return fail(error,
+		return FAIL(error,
 			    "LTTng cannot stream to `%s`; give a host that resolves, as "
 			    "net://HOST or net://HOST:CONTROL_PORT:DATA_PORT",
 			    options->url);
@@ -159,7 +159,7 @@ bool session_destroy(const char *name, GError **error)
 {
 	int pending = lttng_stop_tracing_no_wait(name);
 	if (pending < 0 && !session_exists(name))
-		return fail(error,
+		return FAIL(error,
 			    "LTTng's session daemon died or was restarted, or the session was "
 			    "destroyed, before the recording ended");
 	gint64 deadline = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
@@ -170,7 +170,7 @@ bool session_destroy(const char *name, GError **error)
 	}
 	if (pending == 1) {
 		lttng_destroy_session_no_wait(name);
-		return fail(error, "LTTng had not written all events after %d s; is the disk full?",
+		return FAIL(error, "LTTng had not written all events after %d s; is the disk full?",
 			    DRAIN_TIMEOUT_S);
 	}
 	int destroyed = lttng_destroy_session(name);

@@ -46,7 +46,7 @@ static bool start(const struct jobs *jobs, struct shard shard, guint concurrent,
 		g_array_append_val(children, child);
 		return true;
 	}
-	return fail(error, "cannot start a job: %s; ask for fewer with --jobs", g_strerror(errno));
+	return FAIL(error, "cannot start a job: %s; ask for fewer with --jobs", g_strerror(errno));
 }
 
 /* Forgets the children that have ended. False if one failed. */
@@ -58,7 +58,7 @@ static bool reap(GArray *children, GError **error)
 			continue;
 		g_array_remove_index_fast(children, i);
 		if (child_signal(status))
-			fail(error,
+			FAIL(error,
 			     "a job was ended by a signal (%s). If memory ran out, ask for "
 			     "fewer with --jobs",
 			     child_signal_text(status));

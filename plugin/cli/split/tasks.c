@@ -42,11 +42,11 @@ static bool append(const struct tasks *tasks, const char *kind, int flags, GErro
 	if (file >= 0 && (write(file, ".", 1) == 1) + (close(file) == 0) == 2)
 		return true;
 	if (errno == ENOENT || errno == ESTALE)
-		fail(error, "task %u stops, since another task has failed", tasks->rank.number);
+		FAIL(error, "task %u stops, since another task has failed", tasks->rank.number);
 	else if (errno == EEXIST)
-		fail(error, "%s was left by a run that was killed; run the command again", path);
+		FAIL(error, "%s was left by a run that was killed; run the command again", path);
 	else
-		fail(error, "cannot write %s: %s", path, g_strerror(errno));
+		FAIL(error, "cannot write %s: %s", path, g_strerror(errno));
 	return false;
 }
 
@@ -63,12 +63,12 @@ static bool give_up(const struct tasks *tasks, unsigned other, bool came, GError
 {
 	struct quantity timeout = duration_text(tasks->timeout_ns);
 	if (came)
-		fail(error,
+		FAIL(error,
 		     "task %u has given no sign of life for %s. If it is only slow, raise "
 		     "--task-timeout",
 		     other, timeout.text);
 	else
-		fail(error,
+		FAIL(error,
 		     "task %u of %u did not come to %s in %s. All tasks must run the same "
 		     "command on a file system that they share; for a report of this task's "
 		     "own, give --alone",
@@ -118,7 +118,7 @@ static bool make_folder(struct tasks *tasks, const char *place, const char *comm
 		tasks->scratch->path = path;
 		return true;
 	}
-	fail(error,
+	FAIL(error,
 	     "cannot make %s for the tasks' summaries: %s. Run from a folder that all tasks "
 	     "can write to",
 	     path, g_strerror(errno));
