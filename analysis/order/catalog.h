@@ -40,10 +40,10 @@ struct notice {
 	const char *text;
 };
 
-/* A kernel that the bridge saw holding CUPTI's records back. */
+/* A kernel that the tracer saw still running. CUPTI holds back later records until it ends. */
 struct unfinished {
 	struct span seen;
-	uint32_t name; /* provisional */
+	uint32_t name; /* pass it through names_resolve() */
 	uint32_t correlation, ordinal, stream;
 };
 
@@ -55,10 +55,10 @@ struct process {
 	const char *program, *host, *rank;
 	const char *source; /* the tracer; NULL if the process only annotated */
 	int64_t base_ns;
-	struct span life;    /* all of its timed records, its start and its end; reversed if none */
+	struct span life; /* all of its timed records, its start and its end; start > end if none */
 	bool started, ended; /* the trace has those events */
 	bool has_calls, has_work, has_steps;
-	bool watched;	 /* the trace tells when it was traced, so `pauses` holds the rest */
+	bool watched;	 /* the trace says when tracing was on, so `pauses` is known */
 	unsigned starts; /* more than one if it called exec() */
 	enum ending_kind ending;
 	uint8_t code; /* of that ending */
@@ -86,7 +86,7 @@ struct losses {
 	int64_t undefined_names;
 	int64_t grouped_names; /* names that each stand for many, which were past the limit */
 	int64_t too_varied;    /* ranges past the limit of scopes, which own no work */
-	int64_t off_clock;     /* untimed because they start over 1 s before their call */
+	int64_t off_clock;     /* GPU work left untimed: over 1 s earlier than its call */
 };
 
 struct catalog {

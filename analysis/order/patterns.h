@@ -18,12 +18,12 @@ struct patterns *patterns_new(void);
 void patterns_free(struct patterns *patterns);
 
 /*
- * Takes a name that is not among those kept. Returns NULL if it is now to be kept, and else what
- * stands for it, which lives as long as `patterns`.
+ * Takes a name that is new. Returns NULL if it may have a row of its own, and else the pattern that
+ * replaces it, which lives as long as `patterns`. `limit` is how many names may have their own.
  */
 const char *patterns_admit(struct patterns *patterns, const char *name, size_t limit);
 
-/* Once all names are in: what stands for one that was kept, or NULL if it stays. */
+/* Once all names are in: the pattern that replaces an admitted name after all, or NULL. */
 const char *patterns_review(struct patterns *patterns, const char *name);
 
 /* How many texts stand for other names. */

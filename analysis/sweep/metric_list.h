@@ -1,6 +1,6 @@
 /*
- * The list of all metrics, in the order of their tables in the report. Define METRIC() and include
- * it.
+ * The list of all metrics, in the order of their tables in the report. METRIC(x) is metrics/x.c,
+ * whose first line says what it measures, or advice/advice.c. Define METRIC() and include this.
  */
 METRIC(quality)
 METRIC(subjects)
@@ -25,7 +25,7 @@ METRIC(host)
 METRIC(threads)
 METRIC(launches)
 METRIC(gaps)
-METRIC(findings) /* before the advice, whose verdict reads them */
+METRIC(findings) /* before the advice, which reads them */
 METRIC(advice)
 METRIC(selector)
 METRIC(clocks)

@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 /* A column that the table lacks reads as NULL, unless it is required. */
 enum sql_type {
 	SQL_UNSIGNED,  /* uint64_t; NULL is 0 */
-	SQL_BYTES,     /* the same, and at most IMPORT_MAX_BYTES */
+	SQL_BYTES,     /* a count of bytes, within reader.h's limit */
 	SQL_SIGNED,    /* int64_t; NULL is SQL_NO_NUMBER */
 	SQL_TEXT,      /* const char *, valid until the next row */
 	SQL_STRING_ID, /* the same, looked up by id in the table StringIds */
