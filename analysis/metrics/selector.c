@@ -4,6 +4,7 @@
 #include "analysis/base/error.h"
 #include "analysis/base/printable.h"
 #include "analysis/base/units.h"
+#include "analysis/metrics/step_finder.h"
 
 #define NAMES_TO_SUGGEST 12
 #define NO_RANGES "it has no ranges at all; add them with NVTX or cutide_range_push()"
@@ -14,8 +15,8 @@ struct selected_until {
 };
 
 struct selector {
-	const struct scopes *scopes;
-	uint32_t range; /* its name; 0 for all */
+	bool *selected; /* by scope: it is, or lies in, a selected range. NULL if none was asked for
+			 */
 	bool windowed;
 	struct span window;
 	struct selected_until *processes;
@@ -37,15 +38,53 @@ static const struct table_def left_out_table = {
 			   PRIVATE_COLUMN(left_out_row, missing, UNIT_TEXT)),
 };
 
-/* NULL if the trace has the range. The caller owns the result. */
-static char *describe_if_missing(const struct catalog *catalog, const char *wanted, uint32_t range)
+/* The ways to name ranges. The first that matches any range in the trace is the one that counts. */
+enum match {
+	MATCH_NAME,
+	MATCH_LOOP, /* without a final number, as the table of steps names them */
+	MATCH_GLOB,
+	MATCH_PRINTED, /* with escapes for control characters, and perhaps cut short by "…" */
+	MATCH_COUNT
+};
+
+static bool matches(enum match how, const char *wanted, const char *name)
+{
+	if (how == MATCH_GLOB)
+		return g_pattern_match_simple(wanted, name);
+	g_autofree char *shown = how == MATCH_LOOP	? step_loop_name(name)
+				 : how == MATCH_PRINTED ? printable(name, SIZE_MAX)
+							: g_strdup(name);
+	if (how == MATCH_PRINTED && g_str_has_suffix(wanted, "…"))
+		return strncmp(shown, wanted, strlen(wanted) - strlen("…")) == 0;
+	return g_str_equal(shown, wanted);
+}
+
+/* Marks the scopes in the ranges that `wanted` names. False if there are none. */
+static bool select_scopes(const struct catalog *catalog, const char *wanted, bool *selected)
+{
+	/* As the trace's own names are, it is cut and has escapes for bytes that are not UTF-8. */
+	wanted = names_text(catalog->names, names_find(catalog->names, wanted)) ?: wanted;
+	bool any = false;
+	for (enum match how = 0; how < MATCH_COUNT && !any; how++) {
+		/* A scope's parent has a lower index. */
+		for (uint32_t i = 1; i < scopes_count(catalog->scopes); i++) {
+			struct scope scope = scopes_get(catalog->scopes, i);
+			selected[i] = selected[scope.parent] ||
+				      matches(how, wanted, names_text(catalog->names, scope.name));
+			any |= selected[i];
+		}
+	}
+	return any;
+}
+
+/* The caller owns the result. */
+static char *describe_missing(const struct catalog *catalog, const char *wanted)
 {
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	for (uint32_t i = 1; i < scopes_count(catalog->scopes); i++) {
 		struct scope scope = scopes_get(catalog->scopes, i);
 		const char *name = names_text(catalog->names, scope.name);
-		if (scope.name == range)
-			return NULL;
+
 		if (others->len <= NAMES_TO_SUGGEST && scope.kind != RANGE_OPERATOR &&
 		    !g_ptr_array_find(others, name, NULL))
 			g_ptr_array_add(others, (void *)name);
@@ -70,18 +109,20 @@ static int64_t bound(const struct catalog *catalog, int64_t after_first_ns, int6
 
 struct selector *selector_new(const struct catalog *catalog, struct selection selection)
 {
-	uint32_t range = selection.range ? names_find(catalog->names, selection.range) : 0;
+
 	struct selector *selector = g_new(struct selector, 1);
 	*selector = (struct selector){
-		.scopes = catalog->scopes,
-		.range = range,
+
 		.windowed = selection_has_window(selection),
 		.window = { bound(catalog, selection.from_ns, catalog->first_activity_ns),
 			    bound(catalog, selection.to_ns, INT64_MAX) },
 		.processes = g_new0(struct selected_until, catalog->processes->len),
-		.missing = selection.range ? describe_if_missing(catalog, selection.range, range)
-					   : NULL,
 	};
+	if (selection.range) {
+		selector->selected = g_new0(bool, scopes_count(catalog->scopes));
+		if (!select_scopes(catalog, selection.range, selector->selected))
+			selector->missing = describe_missing(catalog, selection.range);
+	}
 	return selector;
 }
 
@@ -91,7 +132,7 @@ static bool in_range(struct selector *selector, const struct record *record)
 	/* Paging has no call, so it goes with what was selected when it began. */
 	if (record->type == RECORD_MIGRATION || record->type == RECORD_FAULT)
 		return record->time.start_ns < MAX(until->range_ns, until->kernel_ns);
-	if (!scopes_contain(selector->scopes, record->scope, selector->range)) {
+	if (!selector->selected[record->scope]) {
 		selector->foreign_launches += record->type == RECORD_CALL &&
 					      record->kind == CALL_LAUNCH && !record->nested &&
 					      record->time.start_ns < until->range_ns;
@@ -106,9 +147,9 @@ static bool in_range(struct selector *selector, const struct record *record)
 
 bool selector_take(struct selector *selector, const struct record *record, struct sample *sample)
 {
-	if (selector->missing || (selector->range && !in_range(selector, record)))
+	if (selector->missing || (selector->selected && !in_range(selector, record)))
 		return false;
-	*sample = (struct sample){ record, record->time, true, selector->range != 0 };
+	*sample = (struct sample){ record, record->time, true, selector->selected != NULL };
 	if (!selector->windowed)
 		return true;
 	struct span window = selector->window;
@@ -128,6 +169,7 @@ void selector_finish(struct selector *selector, struct report *report)
 	report_add_row(report, &left_out_table,
 		       &(struct left_out_row){ { 0 }, selector->foreign_launches, missing });
 	g_free(selector->missing);
+	g_free(selector->selected);
 	g_free(selector->processes);
 	g_free(selector);
 }

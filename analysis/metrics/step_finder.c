@@ -41,8 +41,7 @@ static void loop_free(void *data)
 	g_free(loop);
 }
 
-/* "ProfilerStep#12" and "iteration 3" give "ProfilerStep" and "iteration". */
-static char *family_name(const char *name)
+char *step_loop_name(const char *name)
 {
 	size_t length = strlen(name), whole = length;
 	while (length && g_ascii_isdigit(name[length - 1]))
@@ -54,7 +53,7 @@ static char *family_name(const char *name)
 
 static uint32_t get_or_add_family(struct step_finder *finder, GHashTable *by_name, const char *name)
 {
-	g_autofree char *family = family_name(name ? name : "");
+	g_autofree char *family = step_loop_name(name ? name : "");
 	uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(by_name, family));
 	if (index)
 		return index;

@@ -31,6 +31,9 @@ struct step_loop {
 	int64_t least_slow_ns; /* none of the others is shorter */
 };
 
+/* "ProfilerStep#12" and "iteration 3" give "ProfilerStep" and "iteration". The caller frees it. */
+char *step_loop_name(const char *range_name);
+
 struct step_finder;
 
 struct step_finder *step_finder_new(const struct catalog *catalog);

@@ -75,7 +75,7 @@ static const struct table_def step_table = {
 /* clang-format on */
 
 /* The spread is taken on the fast side, where the outliers themselves cannot widen it. */
-static double outlier_above_ns(const struct distribution *values)
+double step_outlier_above_ns(const struct distribution *values)
 {
 	if (values->count < OUTLIER_LEAST_STEPS)
 		return INFINITY;
@@ -93,7 +93,7 @@ static double gpu_outlier_above_ns(const struct step_loop *loop)
 	for (guint i = 0; i < loop->first; i++)
 		distribution_add(&times,
 				 g_array_index(loop->steps, struct step, i).work.busy.total_ns);
-	double above_ns = outlier_above_ns(&times);
+	double above_ns = step_outlier_above_ns(&times);
 	distribution_clear(&times);
 	return above_ns;
 }
@@ -135,7 +135,7 @@ static void add_loop(struct report *report, const struct process *process,
 		.p95_ns = distribution_percentile(durations, 95),
 		.max_ns = durations->most,
 	};
-	double slow_ns = outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(loop);
+	double slow_ns = step_outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(loop);
 	for (guint i = 0; i < loop->steps->len; i++) {
 		static const char *const outliers[2][2] = { { NULL, "gpu" }, { "time", "both" } };
 		struct step_row row = row_of(report->catalog, process,
@@ -156,34 +156,70 @@ static int compare_steps(const void *left, const void *right)
 	return order ? order : ORDER(a->number, b->number);
 }
 
-/* One sentence for the whole job, about the process that has the most. */
-static void conclude(struct report *report)
+/* The listed steps of a process that stand out, by their length or only by their GPU time. */
+struct outliers {
+	const struct step_summary_row *summary;
+	int64_t count;
+	const struct step_row *worst;
+	int64_t median_ns;
+};
+
+static struct outliers find_outliers(const struct report *report,
+				     const struct step_summary_row *summary, bool by_gpu)
+{
+	const struct table *steps = report_table(report, step_table.key);
+	struct outliers found = { summary, .median_ns = summary->median_ns };
+	struct distribution gpu_times = { 0 };
+	size_t first, count = table_rows_of(steps, summary->row.owner, &first);
+	for (size_t i = first; i < first + count; i++) {
+		const struct step_row *step = table_row(steps, i);
+		if (by_gpu && step->gpu_ns >= 0)
+			distribution_add(&gpu_times, step->gpu_ns);
+		if (!step->outlier || g_str_equal(step->outlier, "gpu") != by_gpu)
+			continue;
+		/* The rows come longest first. */
+		if (found.count++ == 0 || (by_gpu && step->gpu_ns > found.worst->gpu_ns))
+			found.worst = step;
+	}
+	if (by_gpu)
+		found.median_ns = distribution_percentile(&gpu_times, 50);
+	distribution_clear(&gpu_times);
+	return found;
+}
+
+/* One sentence for the whole job, about the process that has the most. False if none has any. */
+static bool describe_outliers(struct report *report, bool by_gpu)
 {
 	const struct table *summaries = report_table(report, step_summary_table.key);
-	const struct step_summary_row *worst = NULL;
+	struct outliers most = { 0 };
 	for (guint i = 0; i < summaries->rows->len; i++) {
-		const struct step_summary_row *summary = table_row(summaries, i);
-		if (summary->outliers > (worst ? worst->outliers : 0))
-			worst = summary;
+		struct outliers found = find_outliers(report, table_row(summaries, i), by_gpu);
+		most = found.count > most.count ? found : most;
 	}
-	if (!worst)
-		return;
-	const struct step_row *step = report_row(report, &step_table, worst->row.owner);
-	const char *how = g_str_equal(step->outlier, "gpu")
-				  ? report_text(report, "kept the GPU busy for %s",
-						duration_text(step->gpu_ns).text)
-				  : report_text(report, "took %s, against a median of %s",
-						duration_text(step->time_ns).text,
-						duration_text(worst->median_ns).text);
+	if (most.count == 0)
+		return false;
+	const char *what = by_gpu ? (most.count == 1 ? "has an unusually high GPU time"
+						     : "have an unusually high GPU time")
+				  : (most.count == 1 ? "is unusually long" : "are unusually long");
 	report_finding(
 		report, "outlier-steps",
 		report_text(report,
-			    "%s%s of the %s steps of %s %s unusually long. Number %s (%s) %s.",
-			    worst->listed < worst->count ? "At least " : "",
-			    count_text(worst->outliers).text, count_text(worst->count).text,
-			    catalog_process(report->catalog, worst->row.owner)->label,
-			    worst->outliers == 1 ? "is" : "are", count_text(step->number).text,
-			    step->name, how));
+			    "%s%s of the %s steps of %s %s. Number %s (%s) %s %s, against a median "
+			    "of %s.",
+			    most.summary->listed < most.summary->count ? "At least " : "",
+			    count_text(most.count).text, count_text(most.summary->count).text,
+			    catalog_process(report->catalog, most.summary->row.owner)->label, what,
+			    count_text(most.worst->number).text, most.worst->name,
+			    by_gpu ? "kept the GPU busy for" : "took",
+			    duration_text(by_gpu ? most.worst->gpu_ns : most.worst->time_ns).text,
+			    duration_text(most.median_ns).text));
+	return true;
+}
+
+static void conclude(struct report *report)
+{
+	if (!describe_outliers(report, false))
+		describe_outliers(report, true);
 }
 
 static void *create(const struct report *report)
