@@ -12,9 +12,45 @@
 #define MIN_REGRESSION_NS 1e5
 #define MIN_UNJUDGED_REGRESSION_NS 1e6
 
+/* With fewer runs in all, and at most two on a side, how the runs vary says next to nothing. */
+#define MANY_RUNS 6
+/* Growth by these factors, and by this much in all, is a regression whatever the noise. */
+#define GROSS_STEP_FACTOR 2
+#define GROSS_FACTOR 5
+#define MIN_GROSS_NS 1e7
+/* An operation that is faster by less than this share is no faster. */
+#define SAME_SPEED 0.02
+
 static guint first_run(const struct diff *diff, enum side side)
 {
 	return side == BEFORE ? 0 : diff->run_count[BEFORE];
+}
+
+/*
+ * A run's figure, scaled to the first run's number of steps if it is of something that happens in
+ * each step. What happens equally often in all runs is set-up.
+ */
+static struct figure scaled(const struct diff *diff, const struct matched_figure *matched,
+			    guint run)
+{
+	struct figure figure = *matched->in[run];
+	double steps = ((const struct run *)diff->runs->pdata[run])->steps;
+	bool varies = false;
+	for (guint i = 0; diff->scaled_to_steps && i < diff->runs->len; i++)
+		varies |= !matched->in[i] || matched->in[i]->count != figure.count;
+	/* The first or the last step may lack some of its work. */
+	if (!varies || figure.section == SECTION_STEPS || !(figure.count >= MAX(steps - 1, 1)))
+		return figure;
+
+	double factor = diff->scaled_to_steps / steps;
+	figure.time_ns *= factor;
+	figure.count *= factor;
+	figure.operations *= factor;
+	figure.bytes *= factor;
+	figure.detail *= figure.section >= SECTION_RANGES ? factor : 1;
+	figure.spread.variance *= pow(factor, 2);
+	figure.spread.welch_sum *= pow(factor, 4);
+	return figure;
 }
 
 /* Fills in one side, and sets the time of each of its runs. A run without the figure has 0. */
@@ -24,14 +60,19 @@ static void measure_side(const struct diff *diff, const struct matched_subject *
 {
 	double runs = diff->run_count[side], loose_ns = 0, details = 0;
 	for (guint i = 0; i < diff->run_count[side]; i++) {
-		const struct figure *figure = matched->in[first_run(diff, side) + i];
+		guint run = first_run(diff, side) + i;
+		struct figure own =
+			matched->in[run] ? scaled(diff, matched, run) : (struct figure){ 0 };
+		const struct figure *figure = matched->in[run] ? &own : NULL;
 		if (!change->in[side])
-			change->in[side] = subject_match->in[first_run(diff, side) + i];
+			change->in[side] = subject_match->in[run];
 		times_ns[i] = figure ? figure->time_ns : 0;
 		change->repeated &= figure && figure->repeated;
 		if (!figure)
 			continue;
 		change->present[side] = true;
+		change->comparable &= !diff->scaled_to_steps || !isnan(figure->count);
+		change->operations[side] += figure->operations / runs;
 		change->count[side] += figure->count / runs;
 		change->bytes[side] += figure->bytes / runs;
 		details += !isnan(figure->detail);
@@ -41,6 +82,9 @@ static void measure_side(const struct diff *diff, const struct matched_subject *
 			change->spread, (struct spread){ figure->spread.variance / pow(runs, 2),
 							 figure->spread.welch_sum / pow(runs, 4) });
 	}
+	for (guint a = 0; a < diff->run_count[side]; a++)
+		for (guint b = 0; b < a; b++)
+			change->range_ns = fmax(change->range_ns, fabs(times_ns[a] - times_ns[b]));
 	change->time_ns[side] = mean_of(times_ns, diff->run_count[side]);
 	change->detail[side] = details > 0 ? change->detail[side] / details : NAN;
 	if (isnan(matched->any->count))
@@ -51,21 +95,25 @@ static void measure_side(const struct diff *diff, const struct matched_subject *
 static struct change measure(const struct diff *diff, const struct matched_subject *subject_match,
 			     const struct matched_figure *matched)
 {
-	struct change change = { .figure = matched->any, .repeated = true };
+	struct change change = { .figure = matched->any, .repeated = true, .comparable = true };
 	g_autofree double *before = g_new(double, diff->runs->len);
 	double *after = before + diff->run_count[BEFORE];
 	measure_side(diff, subject_match, matched, BEFORE, &change, before);
 	measure_side(diff, subject_match, matched, AFTER, &change, after);
-	if (isnan(change_ns(&change)) || !change.present[BEFORE] || !change.present[AFTER])
+	if (isnan(change_ns(&change)) || !change.present[BEFORE] || !change.present[AFTER] ||
+	    !change.comparable)
 		return change;
+
 	/* Three runs leave one degree of freedom, with which nothing could be shown. */
-	if (diff->runs->len > 3) {
+	guint runs = diff->runs->len;
+	if (runs >= MANY_RUNS || (runs > 3 && !change.repeated)) {
 		change.evidence = EVIDENCE_RUNS;
 		change.spread = spread_of_samples(before, diff->run_count[BEFORE], after,
 						  diff->run_count[AFTER]);
 		change.loose_ns = 0;
 	} else if (change.repeated) {
 		change.evidence = EVIDENCE_REPEATS;
+		change.loose_ns += change.range_ns;
 	}
 	return change;
 }
@@ -80,10 +128,17 @@ static bool may_be_gated(const struct diff *diff, const struct matched_subject *
 	       (change->in[BEFORE]->gpu_ns > 0 && change->in[AFTER]->gpu_ns > 0);
 }
 
+static bool same_times(const struct change *a, const struct change *b)
+{
+	return a->time_ns[BEFORE] == b->time_ns[BEFORE] && a->time_ns[AFTER] == b->time_ns[AFTER];
+}
+
 static void add_changes(struct diff *diff, const struct matched_subject *subject_match)
 {
 	guint main_range = G_MAXUINT;
 	double main_range_ns = 0;
+	struct change step = { 0 };
+	bool steps_suffice = false;
 	for (guint i = 0; i < subject_match->figures->len; i++) {
 		struct change change =
 			measure(diff, subject_match, subject_match->figures->pdata[i]);
@@ -91,9 +146,23 @@ static void add_changes(struct diff *diff, const struct matched_subject *subject
 		      change.count[BEFORE] > 0 || change.count[AFTER] > 0))
 			continue;
 		bool eligible = may_be_gated(diff, subject_match, &change);
-		change.gated = eligible && change.figure->role != ROLE_NONE;
+		enum role role = change.figure->role;
+		if (role == ROLE_STEP)
+			step = change;
+		if (role == ROLE_TYPICAL_STEP && same_times(&change, &step))
+			continue;
+		change.gated = eligible && change.comparable && role != ROLE_NONE &&
+			       role != ROLE_SPAN &&
+			       (role != ROLE_STEP_GPU || diff->scaled_to_steps);
+		change.gated_if_gross = eligible && change.comparable && role == ROLE_SPAN;
+		steps_suffice |= role == ROLE_STEP && change.gated && change.repeated &&
+				 change.in[BEFORE]->steps_cover_run &&
+				 change.in[AFTER]->steps_cover_run;
 		if (eligible)
-			change.base_ns = MAX(change.time_ns[BEFORE], change.in[BEFORE]->gpu_ns);
+			change.base_ns =
+				change.figure->section == SECTION_STEPS
+					? change.time_ns[BEFORE]
+					: MAX(change.time_ns[BEFORE], change.in[BEFORE]->gpu_ns);
 		if (eligible && change.figure->section == SECTION_RANGES && change.repeated &&
 		    change.time_ns[BEFORE] > MAX(main_range_ns, change.in[BEFORE]->gpu_ns / 2)) {
 			main_range = diff->changes->len;
@@ -102,7 +171,7 @@ static void add_changes(struct diff *diff, const struct matched_subject *subject
 		g_array_append_val(diff->changes, change);
 	}
 	/* Work moves between the ranges of a step without making the step any slower. */
-	if (main_range != G_MAXUINT)
+	if (main_range != G_MAXUINT && !steps_suffice)
 		diff_change(diff, main_range)->gated = true;
 }
 
@@ -122,6 +191,22 @@ static double noise_ns(const struct change *change, double risk)
 		       : margin_ns;
 }
 
+/* Whether fewer operations ran, each no faster than before. */
+static bool did_less(const struct change *change)
+{
+	const double *operations = change->operations;
+	return operations[AFTER] > 0 && operations[AFTER] < operations[BEFORE] &&
+	       change->time_ns[AFTER] / operations[AFTER] >=
+		       (1 - SAME_SPEED) * change->time_ns[BEFORE] / operations[BEFORE];
+}
+
+/* Over the whole run, for a figure that is of one step. */
+static double total_growth_ns(const struct change *change)
+{
+	return change_ns(change) *
+	       (change->figure->section == SECTION_STEPS ? change->count[AFTER] : 1);
+}
+
 static enum verdict verdict_of(const struct change *change)
 {
 	if (!change->present[BEFORE] || !change->present[AFTER])
@@ -132,21 +217,42 @@ static enum verdict verdict_of(const struct change *change)
 		return VERDICT_UNJUDGED;
 	if (fabs(change_ns(change)) <= change->noise_ns)
 		return VERDICT_NOISE;
-	return change_ns(change) > 0 ? VERDICT_LONGER : VERDICT_SHORTER;
+	if (change_ns(change) > 0)
+		return VERDICT_LONGER;
+	return did_less(change) ? VERDICT_FEWER : VERDICT_SHORTER;
+}
+
+static bool is_gross(const struct change *change)
+{
+	bool of_steps = change->figure->role == ROLE_STEP && change->repeated;
+	return change->time_ns[AFTER] >=
+		       (of_steps ? GROSS_STEP_FACTOR : GROSS_FACTOR) * change->base_ns &&
+	       total_growth_ns(change) >= MIN_GROSS_NS;
 }
 
 static enum gate gate_of(const struct change *change, double limit_percent)
 {
 	double growth_ns = change_ns(change);
-	if (100 * growth_ns <= limit_percent * change->base_ns || growth_ns < MIN_REGRESSION_NS)
+	if (100 * growth_ns <= limit_percent * change->base_ns ||
+	    total_growth_ns(change) < MIN_REGRESSION_NS)
 		return GATE_PASS;
-	if (change->verdict == VERDICT_LONGER)
+	if (change->verdict == VERDICT_LONGER || is_gross(change))
 		return GATE_REGRESSION;
 	/* Busy time is on the GPU's clock and holds no start-up, so one run of it can be trusted.
 	 */
 	bool plain = change->verdict == VERDICT_UNJUDGED && change->figure->role == ROLE_BUSY &&
 		     growth_ns >= change->loose_ns + MIN_UNJUDGED_REGRESSION_NS;
 	return plain ? GATE_REGRESSION : GATE_UNSURE;
+}
+
+/* A slower typical step is no regression where fewer stalls have made up for it. */
+static enum gate gate_of_typical_step(const struct change *typical, const struct change *step,
+				      double limit_percent)
+{
+	enum gate gate = gate_of(typical, limit_percent);
+	if (100 * (change_ns(step) + step->noise_ns) <= limit_percent * step->base_ns)
+		return GATE_PASS;
+	return change_ns(step) < -change_ns(typical) ? MIN(gate, GATE_UNSURE) : gate;
 }
 
 static void judge(struct diff *diff)
@@ -161,17 +267,61 @@ static void judge(struct diff *diff)
 				? NAN
 				: noise_ns(change, RISK * weight(change) / weights[change->gated]);
 		change->verdict = verdict_of(change);
+		change->gated |= change->gated_if_gross && is_gross(change);
+		/* A typical step directly follows its mean step. */
 		if (change->gated && !isnan(diff->limit_percent))
-			change->gate = gate_of(change, diff->limit_percent);
+			change->gate = change->figure->role == ROLE_TYPICAL_STEP
+					       ? gate_of_typical_step(change, change - 1,
+								      diff->limit_percent)
+					       : gate_of(change, diff->limit_percent);
 		diff->gate = MAX(diff->gate, change->gate);
+		/* So few runs can give a margin that is wider than the figure, which says nothing.
+		 */
+		if (change->evidence == EVIDENCE_RUNS && change->verdict == VERDICT_NOISE &&
+		    change->noise_ns > fmax(change->time_ns[BEFORE], change->time_ns[AFTER])) {
+			change->evidence = EVIDENCE_NONE;
+			change->noise_ns = NAN;
+			change->verdict = VERDICT_UNJUDGED;
+		}
 	}
 }
 
-/* The sort is stable, so ties stay in the order of the reports. */
+/* Steps come first. The sort is stable, so they and all ties stay in the order of the reports. */
 static int compare_changes(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
+	bool a_steps = a->figure->section == SECTION_STEPS,
+	     b_steps = b->figure->section == SECTION_STEPS;
+	if (a_steps || b_steps)
+		return ORDER(b_steps, a_steps);
 	return ORDER(fmax(fabs(change_ns(b)), 0), fmax(fabs(change_ns(a)), 0));
+}
+
+const struct change *diff_step(const struct diff *diff)
+{
+	const struct change *longest = NULL;
+	for (guint i = 0; i < diff->changes->len; i++) {
+		const struct change *change = diff_change(diff, i);
+		if (change->figure->role == ROLE_STEP && change->present[BEFORE] &&
+		    change->present[AFTER] &&
+		    (!longest || change->time_ns[AFTER] > longest->time_ns[AFTER]))
+			longest = change;
+	}
+	return longest;
+}
+
+/* The number of steps that all runs are scaled to, or 0 if that is not needed or not known. */
+static double steps_to_scale_to(const GPtrArray *runs)
+{
+	double steps = ((const struct run *)runs->pdata[0])->steps;
+	bool differ = false;
+	for (guint i = 0; i < runs->len; i++) {
+		const struct run *run = runs->pdata[i];
+		if (run->steps == 0)
+			return 0;
+		differ |= run->steps != steps;
+	}
+	return differ ? steps : 0;
 }
 
 bool selection_equal(struct selection a, struct selection b)
@@ -201,6 +351,7 @@ struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent,
 		.changes = g_array_new(false, false, sizeof(struct change)),
 		.limit_percent = limit_percent,
 		.complete = complete,
+		.scaled_to_steps = steps_to_scale_to(runs),
 	};
 	g_autoptr(GPtrArray) subject_matches = match_runs(runs);
 	for (guint i = 0; i < subject_matches->len; i++) {

@@ -24,6 +24,7 @@ enum verdict {
 	VERDICT_UNJUDGED,
 	VERDICT_LONGER,
 	VERDICT_SHORTER,
+	VERDICT_FEWER, /* shorter only because less was done */
 	VERDICT_NEW,
 	VERDICT_GONE,
 };
@@ -41,13 +42,16 @@ struct change {
 	const struct figure *figure;	 /* weak; from any run, for its section, role and names */
 	const struct subject *in[SIDES]; /* weak; NULL on a side that lacks the device or process */
 	bool present[SIDES], repeated;
-	double time_ns[SIDES], count[SIDES], bytes[SIDES], detail[SIDES];
+	bool comparable; /* false for a total over different numbers of steps */
+	double time_ns[SIDES], count[SIDES], bytes[SIDES], detail[SIDES], operations[SIDES];
 	enum evidence evidence;
 	struct spread spread; /* of the change */
 	double loose_ns, noise_ns;
+	double range_ns; /* the greatest difference between two runs of one side */
 	enum verdict verdict;
 	bool gated;
-	double base_ns; /* the limit is a share of this */
+	bool gated_if_gross; /* it is too noisy to count, unless it grew several times over */
+	double base_ns;	     /* the limit is a share of this */
 	enum gate gate;
 };
 
@@ -59,6 +63,8 @@ typedef struct diff {
 	double limit_percent; /* NaN for none */
 	enum gate gate;	      /* GATE_NONE without a limit, or with nothing to apply it to */
 	bool complete;
+	double scaled_to_steps; /* if the runs have different numbers of steps: the first's; else 0
+				 */
 } Diff;
 
 /*
@@ -79,5 +85,8 @@ static inline struct change *diff_change(const struct diff *diff, guint index)
 {
 	return &g_array_index(diff->changes, struct change, index);
 }
+
+/* The mean step of the process whose steps are longest afterwards; NULL if none has any. */
+const struct change *diff_step(const struct diff *diff);
 
 bool selection_equal(struct selection a, struct selection b);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/diff/step_times.h"
 #include "analysis/metrics/distribution.h"
+#include "analysis/metrics/step_finder.h"
 #include "analysis/sweep/sweep.h"
 #include "analysis/table/json.h"
 
@@ -10,9 +12,9 @@
 #define MIN_STEADY_COUNT 10
 
 /* The tables that a comparison reads. */
-static const char *const table_keys[] = { "quality",   "selection", "devices",
-					  "overlap",   "transfers", "kernel_names",
-					  "processes", "wall",	    "ranges",
+static const char *const table_keys[] = { "quality",   "selection",    "devices",      "overlap",
+					  "transfers", "kernel_names", "processes",    "wall",
+					  "ranges",    "operators",    "step_summary", "steps",
 					  NULL };
 
 struct reading {
@@ -24,7 +26,7 @@ struct reading {
 /* What the kernels and copies of a device say about the noise in its busy time. */
 struct busy_noise {
 	struct spread spread;
-	double all_ns, repeated_ns, loose_ns;
+	double all_ns, repeated_ns, loose_ns, operations;
 };
 
 /* PyTorch numbers its steps, so a report lists each as a range of its own. */
@@ -99,13 +101,14 @@ static void add_repeats(struct reading *reading, struct cells row, struct figure
 			bool steady, struct busy_noise *busy)
 {
 	double stddev_ns = number(reading, row, "stddev_ns");
-	figure->count = number(reading, row, "count");
+	figure->count = figure->operations = number(reading, row, "count");
 	figure->repeated = figure->count >= MIN_REPEATS && !isnan(stddev_ns);
 	if (figure->repeated)
 		spread_add(&figure->spread, figure->count * stddev_ns * stddev_ns,
 			   figure->count - 1);
 	double time_ns = fmax(figure->time_ns, 0);
 	busy->all_ns += time_ns;
+	busy->operations += fmax(figure->count, 0);
 	if (!steady && figure->count < MIN_STEADY_COUNT) {
 		busy->loose_ns += time_ns;
 	} else if (figure->repeated) {
@@ -160,6 +163,7 @@ static void read_device(struct reading *reading, uint32_t owner, struct subject 
 						   number(reading, device, times[i].key));
 		double whole_ns =
 			times[i].share_of ? number(reading, device, times[i].share_of) : 0;
+		figure->role = i == 0 ? ROLE_SPAN : ROLE_NONE;
 		figure->detail = whole_ns > 0 ? 100 * figure->time_ns / whole_ns : NAN;
 	}
 	struct busy_noise noise = { 0 };
@@ -167,6 +171,7 @@ static void read_device(struct reading *reading, uint32_t owner, struct subject 
 	struct figure *busy =
 		add_figure(subject, SECTION_OVERLAP, "busy", number(reading, device, "busy_ns"));
 	busy->role = ROLE_BUSY;
+	busy->operations = noise.operations;
 	busy->repeated = noise.repeated_ns > noise.all_ns / 2;
 	busy->spread = noise.spread;
 	busy->loose_ns = noise.loose_ns;
@@ -213,6 +218,63 @@ static void read_ranges(struct reading *reading, uint32_t owner, struct subject 
 	distribution_clear(&steps.durations);
 }
 
+static void read_operators(struct reading *reading, uint32_t owner, struct subject *subject)
+{
+	struct cells row;
+	for (size_t i = 0; (row = row_at(reading, "operators", owner, i)).row; i++) {
+		struct figure *figure =
+			add_figure(subject, SECTION_OPERATORS, required_text(reading, row, "name"),
+				   number(reading, row, "gpu_ns"));
+		figure->count = figure->operations = number(reading, row, "count");
+		figure->detail = number(reading, row, "time_ns");
+	}
+}
+
+static void add_estimate(struct subject *subject, const char *name, enum role role,
+			 struct estimate estimate)
+{
+	struct figure *figure = add_figure(subject, SECTION_STEPS, name, estimate.mean_ns);
+	figure->role = role;
+	figure->count = estimate.count;
+	figure->repeated = estimate.count >= MIN_REPEATS && !isnan(estimate.mean_ns);
+	figure->spread = figure->repeated ? estimate.spread : (struct spread){ 0 };
+}
+
+/* A long run's report lists its first steps, and then only the slowest, which would bias a mean. */
+static void read_steps(struct reading *reading, uint32_t owner, struct subject *subject)
+{
+	size_t first, listed = table_rows_of(report_table(reading->report, "steps"), owner, &first);
+	g_autoptr(GArray) steps = g_array_new(false, true, sizeof(struct step_sample));
+	g_array_set_size(steps, (guint)listed);
+	g_autofree bool *known = g_new0(bool, listed + 1);
+	for (size_t i = 0; i < listed; i++) {
+		struct cells row = row_at(reading, "steps", owner, i);
+		double place = number(reading, row, "number"),
+		       gpu_ns = number(reading, row, "gpu_ns");
+		/* A step that only queues its work takes as long as that work does. */
+		double time_ns = fmax(number(reading, row, "time_ns"), gpu_ns);
+		if (place >= 1 && place <= (double)listed && !isnan(time_ns)) {
+			g_array_index(steps, struct step_sample, (size_t)place - 1) =
+				(struct step_sample){ time_ns, gpu_ns };
+			known[(size_t)place - 1] = true;
+		}
+	}
+	guint leading = 0;
+	while (known[leading] && leading < FIRST_STEPS)
+		leading++;
+	if (leading == 0)
+		return;
+	g_array_set_size(steps, leading);
+
+	double count = number(reading, row_at(reading, "step_summary", owner, 0), "count");
+	subject->steps_cover_run = !(count > leading);
+	reading->run->steps = fmax(reading->run->steps, count);
+	struct step_times times = step_times_of(steps);
+	add_estimate(subject, "step", ROLE_STEP, times.all);
+	add_estimate(subject, "step without stalls", ROLE_TYPICAL_STEP, times.typical);
+	add_estimate(subject, "GPU time of a step", ROLE_STEP_GPU, times.gpu);
+}
+
 static void read_process(struct reading *reading, uint32_t owner, struct subject *subject)
 {
 	static const struct {
@@ -240,7 +302,9 @@ static void read_process(struct reading *reading, uint32_t owner, struct subject
 		ROLE_WALL;
 	subject->gpu_ns = fmax(number(reading, wall, "kernel_ns"), 0) +
 			  fmax(number(reading, wall, "copy_ns"), 0);
+	read_steps(reading, owner, subject);
 	read_ranges(reading, owner, subject);
+	read_operators(reading, owner, subject);
 }
 
 static void subject_clear(void *subject)

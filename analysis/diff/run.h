@@ -10,11 +10,13 @@
 #define MIN_REPEATS 3
 
 enum section {
+	SECTION_STEPS,
 	SECTION_TIME,
 	SECTION_OVERLAP,
 	SECTION_TRANSFERS,
 	SECTION_KERNELS,
 	SECTION_RANGES,
+	SECTION_OPERATORS,
 	SECTION_COUNT
 };
 
@@ -23,6 +25,10 @@ enum role {
 	ROLE_NONE,
 	ROLE_WALL, /* less start-up */
 	ROLE_BUSY,
+	ROLE_SPAN,
+	ROLE_STEP,
+	ROLE_TYPICAL_STEP,
+	ROLE_STEP_GPU,
 };
 
 /* Numbers are NaN where the report has none. */
@@ -32,7 +38,10 @@ struct figure {
 	const char *name;  /* with the section, it identifies the figure within its subject */
 	const char *brief; /* for text */
 	double time_ns, count, bytes;
-	double detail; /* overlap: percent hidden; transfers: GB/s; ranges: GPU time */
+	double detail;	   /* overlap: percent hidden; transfers: GB/s; ranges: GPU time; operators:
+			      host's */
+	double operations; /* the kernels or copies whose time it is; else 0 */
+
 	bool repeated; /* so `spread` is that of `time_ns` */
 	struct spread spread;
 	double loose_ns; /* the part of the time that may well double in another run */
@@ -44,6 +53,7 @@ struct subject {
 	const char *identity; /* the same for its counterpart in another run, if all goes well */
 	const char *model;    /* a device's; may be NULL */
 	double gpu_ns;	      /* a process's kernels and copies took this long */
+	bool steps_cover_run; /* a process has steps, and its report lists them all */
 	GArray *figures;      /* owned; struct figure */
 };
 
@@ -57,6 +67,7 @@ typedef struct run {
 	const char *path;
 	const char *shortfall; /* why it is incomplete; NULL if it is not */
 	struct selection selection;
+	double steps;			 /* the most that any process has; 0 for none */
 	GArray *subjects[SUBJECT_KINDS]; /* owned; struct subject */
 	GStringChunk *texts;
 } Run;

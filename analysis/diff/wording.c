@@ -31,6 +31,8 @@ static const char *word_gate(struct report *report, const struct diff *diff)
 {
 	for (guint i = 0; i < diff->changes->len; i++) {
 		const struct change *change = diff_change(diff, i);
+		if (change->gate == GATE_REGRESSION && change == diff_step(diff))
+			return report_text(report, "REGRESSION above %g%%. ", diff->limit_percent);
 		if (change->gate == GATE_REGRESSION)
 			return report_text(report, "REGRESSION above %g%%. Worst: %s, %s. ",
 					   diff->limit_percent, change->figure->name,
@@ -49,17 +51,39 @@ static const char *word_gate(struct report *report, const struct diff *diff)
 	}
 }
 
+static const char *word_step(struct report *report, const struct diff *diff)
+{
+	const struct change *step = diff_step(diff);
+	if (!step)
+		return "";
+	if (step->verdict == VERDICT_EQUAL)
+		return report_text(report, "A step takes %s, as before. ",
+				   duration(step->time_ns[AFTER]).text);
+	return report_text(report, "A step took %s and now takes %s, %s%s. ",
+			   duration(step->time_ns[BEFORE]).text,
+			   duration(step->time_ns[AFTER]).text, word_change(report, step),
+			   step->verdict == VERDICT_NOISE && step->gate != GATE_REGRESSION
+				   ? ", which may be noise"
+				   : "");
+}
+
 const char *word_headline(struct report *report, const struct diff *diff)
 {
 	int64_t counts[VERDICT_GONE + 1] = { 0 };
 	for (guint i = 0; i < diff->changes->len; i++)
 		counts[diff_change(diff, i)->verdict]++;
 	return report_text(
-		report, "%s%s%s longer and %s shorter beyond noise, %s new, %s gone, %s unjudged.",
+		report,
+		"%s%s%s%s longer and %s shorter beyond noise, %s%s new, %s gone, %s unjudged.",
 		diff->complete ? "" : "INCOMPLETE input. ", word_gate(report, diff),
+		word_step(report, diff),
 		counted_text(counts[VERDICT_LONGER], "figure", "figures").text,
-		count_text(counts[VERDICT_SHORTER]).text, count_text(counts[VERDICT_NEW]).text,
-		count_text(counts[VERDICT_GONE]).text, count_text(counts[VERDICT_UNJUDGED]).text);
+		count_text(counts[VERDICT_SHORTER]).text,
+		counts[VERDICT_FEWER] ? report_text(report, "%s with less work, ",
+						    count_text(counts[VERDICT_FEWER]).text)
+				      : "",
+		count_text(counts[VERDICT_NEW]).text, count_text(counts[VERDICT_GONE]).text,
+		count_text(counts[VERDICT_UNJUDGED]).text);
 }
 
 const char *word_gated(struct report *report, const struct change *change)
@@ -67,6 +91,10 @@ const char *word_gated(struct report *report, const struct change *change)
 	const char *noise = "no way to judge noise";
 	if (change->evidence != EVIDENCE_NONE)
 		noise = report_text(report, "noise ±%s", duration(change->noise_ns).text);
+	if (change->gate == GATE_REGRESSION && change->verdict != VERDICT_LONGER &&
+	    change->time_ns[AFTER] >= 2 * change->time_ns[BEFORE])
+		noise = report_text(report, "%.3g times as long, which is too much to pass",
+				    change->time_ns[AFTER] / change->time_ns[BEFORE]);
 	return report_text(report, "%s, %s%s: %s → %s, %s; %s", word_subject(report, change),
 			   change->figure->section == SECTION_RANGES ? "range " : "",
 			   change->figure->name, duration(change->time_ns[BEFORE]).text,
@@ -110,13 +138,20 @@ static void note_unlike(struct report *report, const struct diff *diff)
 		if (!models && before && after && !g_str_equal(before, after))
 			models = report_text(report, "The GPU was %s before, and %s after.", before,
 					     after);
-		if (!counts && fabs(change->count[AFTER] - change->count[BEFORE]) > 1e-6)
+		if (!counts && change->figure->section == SECTION_RANGES &&
+		    fabs(change->count[AFTER] - change->count[BEFORE]) > 1e-6)
 			counts = report_text(report,
 					     "Range %s ran %.10g times before and %.10g after, and "
 					     "it is totals that are compared.",
 					     change->figure->name, change->count[BEFORE],
 					     change->count[AFTER]);
 	}
+	if (diff->scaled_to_steps)
+		report_note(report, report_text(report,
+						"The runs have different numbers of steps. What "
+						"happens in each step is scaled to the first run's "
+						"%.0f, and other totals are not judged.",
+						diff->scaled_to_steps));
 	if (models)
 		report_note(report, models);
 	if (counts)
@@ -125,14 +160,20 @@ static void note_unlike(struct report *report, const struct diff *diff)
 
 static void note_evidence(struct report *report, const struct diff *diff)
 {
-	if (diff->runs->len > 3)
-		return;
 	bool repeats = false;
 	for (guint i = 0; i < diff->changes->len; i++)
 		repeats |= diff_change(diff, i)->evidence == EVIDENCE_REPEATS;
+	if (diff->runs->len > 3) {
+		if (repeats)
+			report_note(report,
+				    "The repeats inside these runs are pooled, and the greatest "
+				    "difference between two runs of a side is added to the noise. "
+				    "From six runs on, noise is how the runs vary.");
+		return;
+	}
 	report_note(report,
 		    report_text(report,
-				"%s To measure how runs vary, give four or more in all: cutide "
+				"%s To measure how runs vary, give six or more in all: cutide "
 				"diff BEFORE... --vs AFTER...",
 				repeats ? "Noise is judged from repeats inside a run, which cannot "
 					  "show how runs differ, nor judge wall time."

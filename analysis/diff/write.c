@@ -2,6 +2,7 @@
 
 #include "analysis/base/units.h"
 #include "analysis/diff/wording.h"
+#include "analysis/render/markdown.h"
 #include "analysis/render/paragraph.h"
 #include "analysis/render/text_table.h"
 
@@ -10,14 +11,14 @@
 static const char *const evidence_labels[] = { NULL, "repeats", "runs" };
 static const char *const gate_labels[] = { NULL, "pass", "unsure", "regression" };
 static const char *const verdict_labels[] = { "equal",	 "noise", "unjudged", "longer",
-					      "shorter", "new",	  "gone" };
+					      "shorter", "fewer", "new",      "gone" };
 
 struct summary_row {
 	struct row row;
 	bool complete;
 	const char *gate, *headline, *range;
 	double fail_above_percent;
-	int64_t from_ns, to_ns;
+	int64_t from_ns, to_ns, scaled_to_steps;
 	const GPtrArray *before, *after, *notes;
 };
 
@@ -30,7 +31,8 @@ static const struct table_def summary_table = {
 			   SUMMARY(fail_above_percent, UNIT_PERCENT), SUMMARY(headline, UNIT_TEXT),
 			   SUMMARY(notes, UNIT_TEXTS), SUMMARY(before, UNIT_TEXTS),
 			   SUMMARY(after, UNIT_TEXTS), SUMMARY(range, UNIT_TEXT),
-			   SUMMARY(from_ns, UNIT_NS), SUMMARY(to_ns, UNIT_NS)),
+			   SUMMARY(from_ns, UNIT_NS), SUMMARY(to_ns, UNIT_NS),
+			   SUMMARY(scaled_to_steps, UNIT_COUNT)),
 };
 
 struct change_row {
@@ -57,19 +59,14 @@ struct change_row {
 #define DETAIL_COLUMNS(suffix)                                \
 	RENAMED("before_" suffix, before_detail, UNIT_RATIO), \
 		RENAMED("after_" suffix, after_detail, UNIT_RATIO)
-#define SECTION(name, heading, ...)                                                        \
-	{                                                                                  \
-		.key = (name), .title = (heading), .ranked = true,                         \
-		.row_bytes = sizeof(struct change_row), .columns = (const struct column[]) \
-		{                                                                          \
-			__VA_ARGS__,                                                       \
-			{                                                                  \
-				NULL                                                       \
-			}                                                                  \
-		}                                                                          \
+#define SECTION(name, heading, ...)                                                     \
+	{                                                                               \
+		.key = (name), .title = (heading), .ranked = true,                      \
+		.row_bytes = sizeof(struct change_row), .columns = COLUMNS(__VA_ARGS__) \
 	}
 
 static const struct table_def section_tables[SECTION_COUNT] = {
+	[SECTION_STEPS] = SECTION("steps", "Steps", JSON_COLUMNS, COUNT_COLUMNS),
 	[SECTION_TIME] = SECTION("time", "Total time", JSON_COLUMNS),
 	[SECTION_OVERLAP] = SECTION("overlap", "Overlap", JSON_COLUMNS, DETAIL_COLUMNS("percent")),
 	[SECTION_TRANSFERS] =
@@ -79,13 +76,15 @@ static const struct table_def section_tables[SECTION_COUNT] = {
 	[SECTION_KERNELS] = SECTION("kernels", "Kernels", JSON_COLUMNS, COUNT_COLUMNS),
 	[SECTION_RANGES] = SECTION("ranges", "Ranges, as count × typical duration", JSON_COLUMNS,
 				   COUNT_COLUMNS, DETAIL_COLUMNS("gpu_ns")),
+	[SECTION_OPERATORS] = SECTION("operators", "Operators, by the GPU time that they launched",
+				      JSON_COLUMNS, COUNT_COLUMNS, DETAIL_COLUMNS("host_ns")),
 };
 
 static struct quantity detail_text(enum section section, double value)
 {
 	if (isnan(value))
 		return (struct quantity){ "-" };
-	if (section == SECTION_RANGES)
+	if (section >= SECTION_RANGES)
 		return duration_text(rounded(value));
 	return section == SECTION_OVERLAP ? percent_text(value) : real_text(value);
 }
@@ -101,7 +100,7 @@ static void add_texts(struct report *report, const struct diff *diff, const stru
 		      struct change_row *row)
 {
 	enum section section = change->figure->section;
-	bool of_process = section == SECTION_TIME || section == SECTION_RANGES;
+	bool of_process = section <= SECTION_TIME || section >= SECTION_RANGES;
 	if (diff->subject_count[of_process ? SUBJECT_PROCESS : SUBJECT_DEVICE] > 1)
 		row->subject = word_subject(report, change);
 	row->brief = change->figure->brief;
@@ -139,7 +138,7 @@ static void add_change(struct report *report, const struct diff *diff, const str
 		.before_detail = change->detail[BEFORE],
 		.after_detail = change->detail[AFTER],
 	};
-	if (change->figure->section == SECTION_RANGES) {
+	if (change->figure->section >= SECTION_RANGES) {
 		row.before_detail = round(row.before_detail);
 		row.after_detail = round(row.after_detail);
 	}
@@ -184,6 +183,8 @@ void diff_write_json(const struct diff *diff, const struct render_options *optio
 		.fail_above_percent = diff->limit_percent,
 		.from_ns = report->options.selection.from_ns,
 		.to_ns = report->options.selection.to_ns,
+		.scaled_to_steps =
+			diff->scaled_to_steps ? rounded(diff->scaled_to_steps) : NO_VALUE,
 		.before = before,
 		.after = after,
 		.notes = report->notes,
@@ -193,43 +194,63 @@ void diff_write_json(const struct diff *diff, const struct render_options *optio
 	report_free(report);
 }
 
-static void write_side(struct report *report, const struct diff *diff, enum side side, size_t width,
-		       FILE *file)
+/* How the parts of a comparison are laid out. */
+struct layout {
+	void (*paragraph)(FILE *file, size_t width, const char *lead, size_t indent,
+			  const char *text);
+	void (*table)(const struct report *report, const struct table *table,
+		      const struct render_options *options, FILE *file);
+};
+
+struct writer {
+	struct report *report;
+	const struct diff *diff;
+	const struct render_options *options;
+	FILE *file;
+	struct layout layout;
+};
+
+static void put(const struct writer *writer, const char *lead, const char *text)
 {
-	g_autoptr(GPtrArray) paths = paths_of(report, diff, side);
+	writer->layout.paragraph(writer->file, writer->options->width, lead, *lead ? INDENT : 0,
+				 text);
+}
+
+static void write_side(const struct writer *writer, enum side side)
+{
+	g_autoptr(GPtrArray) paths = paths_of(writer->report, writer->diff, side);
 	g_autoptr(GString) line = g_string_new(NULL);
 	if (paths->len > 1)
 		g_string_append_printf(line, "the mean of %u runs: ", paths->len);
 	for (guint i = 0; i < paths->len; i++)
 		g_string_append_printf(line, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
-	write_paragraph(file, width, side == BEFORE ? "Before" : "After", INDENT, line->str);
+	put(writer, side == BEFORE ? "Before" : "After", line->str);
 }
 
 /* The worst first. Those that pass are left to the tables if there are many. */
-static void write_gated(struct report *report, const struct diff *diff,
-			const struct render_options *options, FILE *file)
+static void write_gated(const struct writer *writer)
 {
 	static const char *const leads[] = { "", "Pass", "Unsure", "FAIL" };
-	int64_t written = 0;
+	int64_t written = 0, top = writer->options->top;
 	for (enum gate gate = GATE_REGRESSION; gate > GATE_NONE; gate--) {
-		for (guint i = 0; i < diff->changes->len; i++) {
-			const struct change *change = diff_change(diff, i);
-			if (change->gate == gate &&
-			    (gate != GATE_PASS || !options->top || written < options->top)) {
-				write_paragraph(file, options->width, leads[gate], INDENT,
-						word_gated(report, change));
+		for (guint i = 0; i < writer->diff->changes->len; i++) {
+			const struct change *change = diff_change(writer->diff, i);
+			if (change->gate == gate && (gate != GATE_PASS || !top || written < top)) {
+				put(writer, leads[gate], word_gated(writer->report, change));
 				written++;
 			}
 		}
 	}
 }
 
-static void write_section(const struct report *report, enum section section,
-			  const struct render_options *options, FILE *file)
+static void write_section(const struct writer *writer, enum section section)
 {
-	static const char *const detail_headings[SECTION_COUNT] = { [SECTION_OVERLAP] = "share",
-								    [SECTION_TRANSFERS] = "GB/s",
-								    [SECTION_RANGES] = "GPU time" };
+	static const char *const detail_headings[SECTION_COUNT] = {
+		[SECTION_OVERLAP] = "share",
+		[SECTION_TRANSFERS] = "GB/s",
+		[SECTION_RANGES] = "GPU time",
+		[SECTION_OPERATORS] = "host time",
+	};
 	const struct column columns[] = {
 		CHANGE(brief, UNIT_TEXT, "name"),
 		CHANGE(subject, UNIT_TEXT, "of"),
@@ -245,22 +266,34 @@ static void write_section(const struct report *report, enum section section,
 	};
 	struct table_def def = section_tables[section];
 	def.columns = columns;
-	struct table table = { &def, report_table(report, def.key)->rows };
-	write_text_table(report, &table, options, file);
+	struct table table = { &def, report_table(writer->report, def.key)->rows };
+	writer->layout.table(writer->report, &table, writer->options, writer->file);
+}
+
+static void write_all(const struct diff *diff, const struct render_options *options, FILE *file,
+		      struct layout layout)
+{
+	g_autoptr(Report) report = tabulate(diff);
+	const struct writer writer = { report, diff, options, file, layout };
+	put(&writer, "", word_headline(report, diff));
+	for (guint i = 0; i < report->notes->len; i++)
+		put(&writer, "Note", report->notes->pdata[i]);
+	write_side(&writer, BEFORE);
+	write_side(&writer, AFTER);
+	if (diff->gate != GATE_NONE)
+		fputc('\n', file);
+	write_gated(&writer);
+	for (int section = 0; section < SECTION_COUNT; section++)
+		write_section(&writer, section);
 }
 
 void diff_write_text(const struct diff *diff, const struct render_options *options, FILE *file)
 {
-	struct report *report = tabulate(diff);
-	write_paragraph(file, options->width, "", 0, word_headline(report, diff));
-	for (guint i = 0; i < report->notes->len; i++)
-		write_paragraph(file, options->width, "Note", INDENT, report->notes->pdata[i]);
-	write_side(report, diff, BEFORE, options->width, file);
-	write_side(report, diff, AFTER, options->width, file);
-	if (diff->gate != GATE_NONE)
-		fputc('\n', file);
-	write_gated(report, diff, options, file);
-	for (int section = 0; section < SECTION_COUNT; section++)
-		write_section(report, section, options, file);
-	report_free(report);
+	write_all(diff, options, file, (struct layout){ write_paragraph, write_text_table });
+}
+
+void diff_write_markdown(const struct diff *diff, const struct render_options *options, FILE *file)
+{
+	write_all(diff, options, file,
+		  (struct layout){ write_markdown_paragraph, write_markdown_table });
 }

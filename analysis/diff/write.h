@@ -5,4 +5,5 @@
 #include "analysis/render/render.h"
 
 void diff_write_text(const struct diff *diff, const struct render_options *options, FILE *file);
+void diff_write_markdown(const struct diff *diff, const struct render_options *options, FILE *file);
 void diff_write_json(const struct diff *diff, const struct render_options *options, FILE *file);

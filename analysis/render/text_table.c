@@ -11,12 +11,6 @@
 /* Of a table that is not ranked and that grows with the number of ranks, in multiples of `top`. */
 #define LIST_FACTOR 2
 
-struct text_column {
-	GPtrArray *cells; /* the heading, then a cell for each row shown */
-	size_t width;
-	bool is_text;
-};
-
 /* NULL for a cell with no value. */
 static char *cell_text(const void *row, const struct column *column)
 {
@@ -228,12 +222,18 @@ static GPtrArray *choose_rows(const struct table *table, size_t top, GString *ti
 	return rows;
 }
 
+GArray *text_table_cells(const struct report *report, const struct table *table, size_t top,
+			 GString *title)
+{
+	g_autoptr(GPtrArray) rows = choose_rows(table, top, title);
+	return build_columns(report, table->def, rows);
+}
+
 void write_text_table(const struct report *report, const struct table *table,
 		      const struct render_options *options, FILE *file)
 {
 	g_autoptr(GString) title = g_string_new(table->def->title);
-	g_autoptr(GPtrArray) rows = choose_rows(table, options->top, title);
-	g_autoptr(GArray) built = build_columns(report, table->def, rows);
+	g_autoptr(GArray) built = text_table_cells(report, table, options->top, title);
 	if (built->len == 0)
 		return;
 	narrow_names(built, options->width);

@@ -77,7 +77,8 @@ class Tables(DiffCase):
         self.assertIn("-10.0 ms (-9.1%)", harness.cutide("diff", after, before).stdout)
 
     def test_manual_names_every_field(self):
-        work = [kernel(1, 9), copy(1, 9), whole_range("r", 1, 9)]
+        work = [kernel(1, 9), copy(1, 9), whole_range("r", 1, 9, kind="step"),
+                whole_range("o", 1, 9, kind="operator")]
         manual = (harness.SOURCE / "docs" / "diff.md").read_text(encoding="utf-8")
         for key, value in self.compare(work, work).items():
             for name in [key, *(value[0] if isinstance(value, list) else

@@ -69,7 +69,7 @@ class Completion(harness.TestCase):
         self.assertEqual(self.offers("cutide report -f "),
                          set(formats.stderr.partition("choose from:")[2].splitlines()[0].split()))
         self.assertEqual(self.offers("cutide timeline --format "), {"ctf", "perfetto"})
-        self.assertEqual(self.offers("cutide diff a b --format "), {"text", "json"})
+        self.assertEqual(self.offers("cutide diff a b --format "), {"text", "markdown", "json"})
         self.assertEqual(self.offers("cutide record --level "), {"gpu", "full"})
         self.assertEqual(self.offers("cutide report --top "), set())
 

@@ -42,8 +42,10 @@ static bool parse_format(const char *format, const char *top, struct request *re
 {
 	if (g_strcmp0(format, "json") == 0)
 		request->write = diff_write_json;
+	else if (g_strcmp0(format, "markdown") == 0)
+		request->write = diff_write_markdown;
 	else if (format && !g_str_equal(format, "text"))
-		return FAIL_USAGE(error, "--format takes text or json, not `%s`", format);
+		return FAIL_USAGE(error, "--format takes markdown, text or json, not `%s`", format);
 	return !top ||
 	       g_ascii_string_to_signed(top, 10, 0, INT32_MAX, &request->render.top, NULL) ||
 	       FAIL_USAGE(error, "--top takes a number of rows, or 0 for all, not `%s`", top);
@@ -193,8 +195,8 @@ static int execute(int argc, char **argv, GError **error)
 		  "Exit with status 3 if the program got slower by more than this", "PERCENT" },
 		{ "allow-incomplete", 0, 0, G_OPTION_ARG_NONE, &allow_incomplete,
 		  "Apply --fail-above even if a run lost events or was cut short", NULL },
-		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json",
-		  "FORMAT" },
+		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
+		  "text (the default), markdown or json", "FORMAT" },
 		{ "range", 0, 0, G_OPTION_ARG_FILENAME, &range,
 		  "Only the work launched inside ranges of this name", "NAME" },
 		{ "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
@@ -202,7 +204,7 @@ static int execute(int argc, char **argv, GError **error)
 		{ "to", 0, 0, G_OPTION_ARG_FILENAME, &to,
 		  "End this long after each run's first activity", "TIME" },
 		{ "top", 0, 0, G_OPTION_ARG_FILENAME, &top,
-		  "With text: rows of each table; 0 shows all", "N" },
+		  "With text or markdown: rows of each table; 0 shows all", "N" },
 		G_OPTION_ENTRY_NULL,
 	};
 	guint before_count = 0;
