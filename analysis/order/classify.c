@@ -9,6 +9,7 @@ static const struct {
 	enum call_kind kind;
 } calls[] = {
 	{ "*Synchronize*", CALL_WAIT },
+	{ "*Query loop", CALL_WAIT },
 	{ "LaunchHostFunc*", CALL_OTHER },
 	{ "*Launch*", CALL_LAUNCH },
 	{ "Mem*Prefetch*", CALL_PREFETCH },

@@ -18,7 +18,7 @@
 /* Records that carry the correlation id of their call. */
 #define DEPENDENTS                                                                 \
 	(RECORD_WORK | RECORD_BIT(RECORD_SYNC) | RECORD_BIT(RECORD_EVENT_RECORD) | \
-	 RECORD_BIT(RECORD_ALLOCATION))
+	 RECORD_BIT(RECORD_HOST_FUNCTION) | RECORD_BIT(RECORD_ALLOCATION))
 #define ANNOTATIONS                                                                        \
 	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
 	 RECORD_BIT(RECORD_RANGE_BEGIN) | RECORD_BIT(RECORD_RANGE_END))

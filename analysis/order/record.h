@@ -23,6 +23,7 @@ enum record_type {
 	RECORD_FAULT,
 	RECORD_SYNC,
 	RECORD_EVENT_RECORD, /* an instant at the start of its call */
+	RECORD_HOST_FUNCTION,
 	RECORD_ALLOCATION,
 	RECORD_MARK,
 	RECORD_TRAFFIC, /* declared bytes, with the time and the name of their launch's kernels */

@@ -29,9 +29,10 @@ const struct record_column record_columns[] = {
 	COLUMN("end_ns", ANY, time.end_ns, NULL)
 	COLUMN("process", ANY, process, NULL)
 	COLUMN("thread", ANY, thread, NULL)
-	COLUMN("correlation", RECORD_WORK | SYNCS | OF(CALL) | OF(ALLOCATION), correlation, NULL)
+	COLUMN("correlation", RECORD_WORK | SYNCS | OF(HOST_FUNCTION) | OF(CALL) | OF(ALLOCATION),
+	       correlation, NULL)
 	COLUMN("device", RECORD_ON_DEVICE, device, NULL)
-	COLUMN("stream", RECORD_WORK | SYNCS | OF(MIGRATION), stream, NULL)
+	COLUMN("stream", RECORD_WORK | SYNCS | OF(HOST_FUNCTION) | OF(MIGRATION), stream, NULL)
 	COLUMN("graph", RECORD_WORK, graph, NULL)
 	COLUMN("graph_node", RECORD_WORK, graph_node, NULL)
 	COLUMN("kind", OF(RANGE), kind, range_kind_labels)

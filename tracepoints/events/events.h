@@ -79,6 +79,7 @@
 	X(recording, NUMBER, uint64_t, "which recording of that event; from CUDA 12.8")
 #define SYNC_WAIT_EVENT(X) F_CORRELATION(X) F_TIMES(X) F_DEVICE(X) F_STREAM(X) F_KIND(X, sync_kind) SYNC_FIELDS(X)
 #define EVENT_RECORD_EVENT(X) F_CORRELATION(X) F_DEVICE(X) F_STREAM(X) SYNC_FIELDS(X)
+#define HOST_FUNCTION_EVENT(X) F_CORRELATION(X) F_TIMES(X) F_DEVICE(X) F_STREAM(X)
 
 #define F_MEMORY(X) X(memory, ENUM, memory, "")
 #define ALLOCATION_FIELDS(X) \
@@ -189,6 +190,8 @@
 	X(CALL, BRIDGE, call, CALL_EVENT, "A call of the runtime or the driver") \
 	X(SYNC, BRIDGE, sync, SYNC_WAIT_EVENT, "What a call waited for") \
 	X(EVENT_RECORD, BRIDGE, event_record, EVENT_RECORD_EVENT, "A call recorded a CUDA event") \
+	X(HOST_FUNCTION, BRIDGE, host_function, HOST_FUNCTION_EVENT, \
+	  "A host function ran in a stream, and held up that stream's later work") \
 	X(MIGRATION, BRIDGE, migration, MIGRATION_EVENT, "Unified memory moved") \
 	X(FAULT, BRIDGE, fault, FAULT_EVENT, "Page faults in unified memory") \
 	X(ALLOCATION, BRIDGE, allocation, ALLOCATION_EVENT, "Memory was allocated or freed") \
