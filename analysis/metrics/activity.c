@@ -12,7 +12,9 @@ enum activity_state activity_state(const struct activity *activity)
 		return running & BIT(RUNNING_ANY_COPY) ? ACTIVITY_BOTH : ACTIVITY_COMPUTE_ONLY;
 	if (running & BIT(RUNNING_ANY_COPY))
 		return ACTIVITY_COPY_ONLY;
-	if (running & (BIT(CLASS_COMM) | BIT(CLASS_MEMSET)))
+	if (running & BIT(CLASS_COMM))
+		return ACTIVITY_COMM_ONLY;
+	if (running & BIT(CLASS_MEMSET))
 		return ACTIVITY_OTHER;
 	return running & BIT(RUNNING_UNKNOWN) ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
 }

@@ -17,7 +17,8 @@
 	X(ACTIVITY_COPY_ONLY, 2, "copy_only")       \
 	X(ACTIVITY_BOTH, 3, "both")                 \
 	X(ACTIVITY_OTHER, 4, "other")               \
-	X(ACTIVITY_UNTRACED, 5, "not_traced")
+	X(ACTIVITY_UNTRACED, 5, "not_traced")       \
+	X(ACTIVITY_COMM_ONLY, 6, "comm_only")
 
 enum activity_state {
 	ACTIVITY_STATES(ENUM_CONSTANT) ACTIVITY_STATE_COUNT
@@ -66,7 +67,8 @@ enum activity_state activity_state(const struct activity *activity);
 static inline int64_t activity_busy_ns(const struct activity_times *times)
 {
 	return times->state_ns[ACTIVITY_COMPUTE_ONLY] + times->state_ns[ACTIVITY_COPY_ONLY] +
-	       times->state_ns[ACTIVITY_BOTH] + times->state_ns[ACTIVITY_OTHER];
+	       times->state_ns[ACTIVITY_BOTH] + times->state_ns[ACTIVITY_COMM_ONLY] +
+	       times->state_ns[ACTIVITY_OTHER];
 }
 
 /* When the GPU work that has been added starts and ends, and the gaps in it. All zero is none. */

@@ -40,7 +40,7 @@ static const char *const kinds[] = {
 /* clang-format on */
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == COLLECTIVE_COUNT);
 
-uint32_t collective_kind(const struct collective_row *row)
+uint32_t collective_kind_of(const struct collective_row *row)
 {
 	uint32_t kind = COLLECTIVE_COUNT - 1;
 	while (kind > 0 && g_strcmp0(kinds[kind], row->collective) != 0)
@@ -144,7 +144,7 @@ static int compare_collectives(const void *left, const void *right)
 {
 	const struct collective_row *a = left, *b = right;
 	return a->exposed_ns != b->exposed_ns ? ORDER(b->exposed_ns, a->exposed_ns)
-					      : ORDER(collective_kind(a), collective_kind(b));
+					      : ORDER(collective_kind_of(a), collective_kind_of(b));
 }
 
 static void finish(void *state, struct report *report)

@@ -15,6 +15,6 @@ struct collective_row {
 #define COLLECTIVE_COUNT 13
 
 /* Below COLLECTIVE_COUNT. */
-uint32_t collective_kind(const struct collective_row *row);
+uint32_t collective_kind_of(const struct collective_row *row);
 
 extern const struct table_def collective_table;

@@ -14,7 +14,7 @@ const struct table_def overlap_table = {
 	.key = "overlap",
 	.title = "Overlap",
 	.meaning = "What ran together. `compute_only_ns`, `copy_only_ns`, `copy_hidden_ns` (both), "
-		   "`other_ns` and `idle_ns` sum to the span.",
+		   "`comm_only_ns`, `memset_only_ns` and `idle_ns` sum to the span.",
 	.owner = OWNER_DEVICE,
 	.shape = SHAPE_INLINE,
 	.row_bytes = sizeof(struct overlap_row),
@@ -38,13 +38,16 @@ const struct table_def overlap_table = {
 			"`untraced_ns`. Take it from `busy_ns` and `span_ns` for a fair "
 			"share"),
 		OVERLAP(compute_ns, UNIT_NS, NULL, "A kernel ran that is not for communication"),
-		OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel (NCCL, RCCL) ran"),
+		OVERLAP(comm_ns, UNIT_NS, NULL, "A communication kernel ran"),
 		OVERLAP(copy_ns, UNIT_NS, NULL, "A copy ran"),
 		OVERLAP(compute_only_ns, UNIT_NS, "compute only", "Compute ran, and no copy"),
 		OVERLAP(copy_only_ns, UNIT_NS, "copy only", "A copy ran, and no compute"),
 		OVERLAP(copy_hidden_ns, UNIT_NS, "both", "A copy and compute ran"),
 		OVERLAP(comm_hidden_ns, UNIT_NS, NULL, "Communication and compute ran"),
-		OVERLAP(other_ns, UNIT_NS, "other", "Only communication or memsets ran"),
+		OVERLAP(comm_only_ns, UNIT_NS, "comm only",
+			"Communication ran, and no compute or copy"),
+		OVERLAP(memset_only_ns, UNIT_NS, "memset only", "Only memsets ran"),
+		OVERLAP(other_ns, UNIT_NS, NULL, "The sum of those two"),
 		OVERLAP(idle_ns, UNIT_NS, "idle", "Nothing ran"),
 		OVERLAP(overlap_percent, UNIT_PERCENT, NULL,
 			"`copy_hidden_ns` as a share of `copy_ns`"),
@@ -199,14 +202,15 @@ static void finish(void *state, struct report *report)
 			.comm_hidden_ns = times->hidden_ns[CLASS_COMM],
 			.compute_only_ns = times->state_ns[ACTIVITY_COMPUTE_ONLY],
 			.copy_only_ns = times->state_ns[ACTIVITY_COPY_ONLY],
-			.other_ns = times->state_ns[ACTIVITY_OTHER],
+			.comm_only_ns = times->state_ns[ACTIVITY_COMM_ONLY],
+			.memset_only_ns = times->state_ns[ACTIVITY_OTHER],
 			.bidirectional_ns = times->bidirectional_ns,
 			.concurrent_kernels_ns = device->concurrent.total_ns,
 			.peak_concurrent_kernels = device->peak_kernels,
 			.kernel_sum_ns = device->kernel_sum_ns,
 		};
 		row.idle_ns = row.span_ns - row.busy_ns;
-
+		row.other_ns = row.comm_only_ns + row.memset_only_ns;
 		row.overlap_percent = percent(row.copy_hidden_ns, row.copy_ns);
 		report_add_row(report, &overlap_table, &row);
 		add_directions(report, device, i);

@@ -7,6 +7,7 @@
 #include "analysis/base/units.h"
 #include "analysis/metrics/endings.h"
 #include "analysis/metrics/metric.h"
+#include "analysis/metrics/roster.h"
 #include "analysis/order/patterns.h"
 #include "analysis/order/range_stack.h"
 
@@ -174,6 +175,15 @@ static void judge_processes(struct verdict *verdict)
 		   "GPU work but no CUDA calls in the trace, so the host's side is not traced.");
 }
 
+static void judge_ranks(struct verdict *verdict)
+{
+	struct roster roster = roster_of(verdict->report->catalog);
+	if (roster_has_holes(&roster))
+		add_shortfall(verdict, roster.shortfall.text);
+	if (roster.missing)
+		report_note(verdict->report, roster_note(&roster, verdict->report));
+}
+
 static void note_oddities(struct report *report, const struct quality *quality)
 {
 	const struct losses *losses = &report->catalog->losses;
@@ -243,6 +253,7 @@ static void conclude(struct report *report)
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct verdict verdict = { report, text };
 	judge_losses(&verdict, &row);
+	judge_ranks(&verdict);
 	judge_processes(&verdict);
 	note_oddities(report, quality);
 	row.complete = text->len == 0;

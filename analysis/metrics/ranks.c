@@ -77,7 +77,7 @@ static void add_rank(const struct report *report, uint32_t index, GArray *ranks)
 		const struct collective_row *collective = table_row(collectives, i);
 		process = catalog_process(report->catalog, (uint32_t)collective->process);
 		if (collective->mean_ns != NO_VALUE)
-			rank.collectives[collective_kind(collective)] = collective;
+			rank.collectives[collective_kind_of(collective)] = collective;
 	}
 	if (!count && !(process->rank && process->devices->len == 1))
 		return;

@@ -57,7 +57,9 @@ struct process_row {
 	struct row row;
 	const char *label, *program;
 	int64_t pid;
-	const char *host, *rank, *source;
+	const char *host, *rank;
+	int64_t world_size;
+	const char *source;
 };
 
 #define PROCESS(...) COLUMN(process_row, __VA_ARGS__)
@@ -72,6 +74,7 @@ static const struct table_def process_table = {
 			   PROCESS(pid, UNIT_ID, NULL, "Its process id"),
 			   PROCESS(host, UNIT_TEXT, NULL, "The host that it ran on"),
 			   PROCESS(rank, UNIT_TEXT, NULL, "Its rank, as its launcher gave it"),
+			   PROCESS(world_size, UNIT_COUNT, NULL, "How many ranks its job has"),
 			   PROCESS(source, UNIT_TEXT, NULL,
 				   "The tracer that saw it; none if it only annotated")),
 };
@@ -113,10 +116,14 @@ static void conclude(struct report *report)
 	}
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		const struct process *process = catalog_process(catalog, i);
-		struct process_row row = {
-			{ i },	       process->label, process->program, number(process->pid),
-			process->host, process->rank,  process->source
-		};
+		struct process_row row = { { i },
+					   process->label,
+					   process->program,
+					   number(process->pid),
+					   process->host,
+					   process->rank,
+					   number(process->world_size),
+					   process->source };
 		report_add_row(report, &process_table, &row);
 	}
 }

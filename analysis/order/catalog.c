@@ -114,6 +114,7 @@ static void define_process(struct catalog *catalog, struct process *process,
 	take_text(catalog, &process->program, event->program);
 	take_text(catalog, &process->host, event->host);
 	take_text(catalog, &process->rank, event->rank);
+	take_number(&process->world_size, MIN(event->world_size, UINT32_MAX));
 	take_text(catalog, &process->source, event->source);
 }
 

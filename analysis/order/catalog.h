@@ -53,7 +53,8 @@ struct process {
 	uint64_t pid;
 	const char *label; /* unique: the program, with a rank or a pid if that is not enough */
 	const char *program, *host, *rank;
-	const char *source; /* the tracer; NULL if the process only annotated */
+	uint64_t world_size; /* how many ranks its job has */
+	const char *source;  /* the tracer; NULL if the process only annotated */
 	int64_t base_ns;
 	struct span life; /* all of its timed records, its start and its end; start > end if none */
 	bool started, ended; /* the trace has those events */

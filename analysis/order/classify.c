@@ -72,6 +72,7 @@ static enum record_class class_of(const struct record *record, struct name_class
 {
 	switch (record->type) {
 	case RECORD_KERNEL:
+	case RECORD_COLLECTIVE:
 		return name.communication ? CLASS_COMM : CLASS_COMPUTE;
 	case RECORD_COPY:
 		return CLASS_COPY + record->data.direction;

@@ -19,7 +19,8 @@ struct thread {
 	struct label next_label;
 	int64_t next_traffic_bytes[MEMORY_KIND_COUNT];
 	bool has_next_traffic;
-	uint32_t last_launch; /* its correlation id */
+	struct record next_collective; /* all that the next launch performs; else of another type */
+	uint32_t last_launch;	       /* its correlation id */
 	int64_t last_launch_ns;
 };
 
@@ -83,6 +84,7 @@ struct sort_key host_pass_key(const struct record *record, uint64_t tie)
 		return time_key(record->time, record->kind == RANGE_STEP ? 2 : 3, tie);
 	case RECORD_LABEL:
 	case RECORD_TRAFFIC:
+	case RECORD_COLLECTIVE:
 		return time_key(record->time, 4, tie);
 	case RECORD_CALL:
 		return time_key(record->time, 5, tie ^ record->correlation);
@@ -222,6 +224,39 @@ static void emit_traffic(struct host_pass *pass, struct thread *thread, const st
 	thread->has_next_traffic = false;
 }
 
+static bool is_point_to_point(enum collective_kind kind)
+{
+	return kind == COLLECTIVE_SEND || kind == COLLECTIVE_RECV || kind == COLLECTIVE_SEND_RECV;
+}
+
+/* NCCL runs the calls of a group in one kernel. */
+static void add_collective(struct thread *thread, const struct record *collective)
+{
+	struct record *all = &thread->next_collective;
+	if (all->type != RECORD_COLLECTIVE ||
+	    all->collective.communicator != collective->collective.communicator) {
+		*all = *collective;
+		return;
+	}
+	add_capped(&all->collective.bytes, collective->collective.bytes);
+	if (all->kind != collective->kind)
+		all->kind = is_point_to_point(all->kind) && is_point_to_point(collective->kind)
+				    ? COLLECTIVE_SEND_RECV
+				    : COLLECTIVE_UNKNOWN;
+}
+
+static void emit_collective(struct host_pass *pass, struct thread *thread,
+			    const struct record *launch)
+{
+	struct record *collective = &thread->next_collective;
+	if (collective->type != RECORD_COLLECTIVE)
+		return;
+	collective->correlation = launch->correlation;
+	collective->time = launch->time;
+	pass->emit(pass->data, collective);
+	*collective = (struct record){ 0 };
+}
+
 static void add_call(struct host_pass *pass, struct thread *thread, struct record *call)
 {
 	const struct record *outer = &thread->outer_call;
@@ -243,6 +278,7 @@ static void add_call(struct host_pass *pass, struct thread *thread, struct recor
 	}
 	if (call->kind == CALL_LAUNCH) {
 		emit_traffic(pass, thread, call);
+		emit_collective(pass, thread, call);
 		thread->last_launch = call->correlation;
 		thread->last_launch_ns = call->time.start_ns;
 	}
@@ -285,6 +321,9 @@ void host_pass_add(struct host_pass *pass, struct record *record)
 	case RECORD_TRAFFIC:
 		add_capped(&thread->next_traffic_bytes[record->kind], record->data.bytes);
 		thread->has_next_traffic = true;
+		break;
+	case RECORD_COLLECTIVE:
+		add_collective(thread, record);
 		break;
 	case RECORD_SPIN:
 		record->correlation = thread->last_launch;

@@ -1,7 +1,7 @@
 /*
  * The host pass, which is the first pass of the ordering stage. It follows each host thread through
  * time. It pairs the begins and ends of ranges, tells each call which ranges are open around it,
- * and attaches labels and declared traffic to the calls that they describe.
+ * and attaches labels, collectives and declared traffic to the calls that they describe.
  */
 #pragma once
 

@@ -89,6 +89,11 @@ static void take_details(const struct event *event, struct record *record)
 		TAKE(range, RANGE_EDGE_FIELDS);
 		record->range.lost = event->type == EVENT_RANGE_LOST;
 		break;
+	case EVENT_COLLECTIVE:
+	case EVENT_IMPORTED_COLLECTIVE:
+		record->collective.bytes = capped(event->bytes);
+		TAKE(collective, COLLECTIVE_FIELDS);
+		break;
 	case EVENT_SPIN:
 		TAKE(spin, SPIN_FIELDS);
 		break;
@@ -129,6 +134,8 @@ static const struct {
 	[EVENT_MARK] = { RECORD_MARK, MARK_KIND_COUNT, NAMED_BY_TEXT, true },
 	[EVENT_LABEL] = { RECORD_LABEL, 0, NAMED_BY_TEXT, true },
 	[EVENT_TRAFFIC] = { RECORD_TRAFFIC, .instant = true },
+	[EVENT_COLLECTIVE] = { RECORD_COLLECTIVE, COLLECTIVE_KIND_COUNT, .instant = true },
+	[EVENT_IMPORTED_COLLECTIVE] = { RECORD_COLLECTIVE, COLLECTIVE_KIND_COUNT, .instant = true },
 	[EVENT_SPIN] = { RECORD_SPIN, 0, NAMED_BY_TEXT, true },
 };
 

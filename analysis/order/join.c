@@ -22,13 +22,17 @@ struct join {
 	record_consumer *emit;
 	void *data;
 	struct slot *before, *after; /* the calls on either side of the record in hand */
+	struct record collective;    /* the latest, until a kernel with its id takes it */
 	bool interrupted;
 };
 
 struct sort_key join_key(const struct record *record)
 {
+	/* A collective comes before its kernel, even if the GPU's clock is behind. */
+	int64_t lead_ns = record->type == RECORD_COLLECTIVE ? MAX_EARLY_NS : 0;
 	return (struct sort_key){ (uint64_t)record->process << 32 | record->correlation,
-				  record->untimed ? 0 : time_order(record->time.start_ns) };
+				  record->untimed ? 0
+						  : time_order(record->time.start_ns - lead_ns) };
 }
 
 static struct record *take(struct join *join, struct sorter *sorter)
@@ -108,6 +112,19 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 	}
 }
 
+static void describe(struct join *join, struct record *kernel)
+{
+	struct record *held = &join->collective, collective = *kernel;
+	if (join_key(held).major != join_key(kernel).major)
+		return;
+	collective.type = RECORD_COLLECTIVE;
+	collective.kind = held->kind;
+	collective.collective = held->collective;
+	join->emit(join->data, &collective);
+	kernel->described = true;
+	held->correlation = 0;
+}
+
 bool join(struct sorter *calls, struct sorter *dependents, struct losses *losses,
 	  struct progress *progress, record_consumer *emit, void *data)
 {
@@ -117,9 +134,15 @@ bool join(struct sorter *calls, struct sorter *dependents, struct losses *losses
 	join.after->declarations = g_array_new(false, false, sizeof(struct record));
 	advance(&join);
 	for (struct record *record; (record = take(&join, dependents));) {
+		if (record->type == RECORD_COLLECTIVE) {
+			join.collective = *record;
+			continue;
+		}
 		struct slot *slot = nearest(&join, record);
 		if (slot)
 			tie(&join, slot, record);
+		if (join.collective.correlation && record->type == RECORD_KERNEL)
+			describe(&join, record);
 		if (!record_is(record, RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN)))
 			emit(data, record);
 		else if (slot)

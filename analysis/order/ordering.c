@@ -21,7 +21,8 @@
 	 RECORD_BIT(RECORD_HOST_FUNCTION) | RECORD_BIT(RECORD_ALLOCATION))
 #define ANNOTATIONS                                                                        \
 	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
-	 RECORD_BIT(RECORD_RANGE_BEGIN) | RECORD_BIT(RECORD_RANGE_END))
+	 RECORD_BIT(RECORD_COLLECTIVE) | RECORD_BIT(RECORD_RANGE_BEGIN) |                  \
+	 RECORD_BIT(RECORD_RANGE_END))
 
 struct known_class {
 	struct name_class class;
@@ -104,7 +105,8 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 				    MAX_DEVICES_PER_PROCESS);
 	}
 
-	if (record_is(&record, DEPENDENTS) && !record_is_prefetch(&record)) {
+	if ((record_is(&record, DEPENDENTS) && !record_is_prefetch(&record)) ||
+	    (record.type == RECORD_COLLECTIVE && record.correlation)) {
 		sorter_add(ordering->dependents, join_key(&record), &record);
 		return sorter_check(ordering->dependents, error);
 	}
@@ -127,7 +129,8 @@ static struct name_class class_of_name(struct ordering *ordering, uint32_t index
 static void resolve_and_classify(struct ordering *ordering, struct record *record)
 {
 	record->name = names_resolve(ordering->catalog->names, record->name);
-	bool by_name = record->type == RECORD_CALL || record->type == RECORD_KERNEL;
+	bool by_name = record_is(record, RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_KERNEL) |
+						 RECORD_BIT(RECORD_COLLECTIVE));
 	classify_record(record,
 			by_name ? class_of_name(ordering, record->name) : (struct name_class){ 0 });
 }

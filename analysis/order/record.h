@@ -28,6 +28,7 @@ enum record_type {
 	RECORD_MARK,
 	RECORD_TRAFFIC, /* declared bytes, with the time and the name of their launch's kernels */
 	RECORD_SPIN,	/* declared waiting, with the time of its launch's kernels */
+	RECORD_COLLECTIVE, /* what a kernel communicates, with that kernel's time, name and class */
 	/* These do not leave the ordering stage. */
 	RECORD_RANGE_BEGIN,
 	RECORD_RANGE_END,
@@ -40,7 +41,7 @@ enum record_type {
 
 #define RECORD_ON_DEVICE                                                         \
 	(RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT) | \
-	 RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN))
+	 RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | RECORD_BIT(RECORD_COLLECTIVE))
 
 /* What a call does, going by its name. */
 enum call_kind {
@@ -99,18 +100,19 @@ struct record {
 	uint8_t type;	       /* enum record_type */
 	/*
 	 * By type: enum range_kind, call_kind, overhead_kind, migration_cause (of a copy too, if it
-	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind or, of traffic,
-	 * memory_kind.
+	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind, collective_kind or,
+	 * of traffic, memory_kind.
 	 */
 	uint8_t kind;
 	uint8_t class; /* enum record_class */
 	bool untimed : 1;
 	bool has_call : 1;
 
-	bool nested : 1; /* a call made inside another call */
-	bool echo : 1;	 /* a nested call with the correlation id of the outer one */
-	bool paused : 1; /* a range during some of which GPU work was not traced */
-	uint32_t graph;	 /* 0 outside a graph */
+	bool nested : 1;    /* a call made inside another call */
+	bool echo : 1;	    /* a nested call with the correlation id of the outer one */
+	bool paused : 1;    /* a range during some of which GPU work was not traced */
+	bool described : 1; /* a kernel that has a RECORD_COLLECTIVE */
+	uint32_t graph;	    /* 0 outside a graph */
 	uint64_t graph_node;
 
 	/* By type: the fields of its event that have no member above. */
@@ -144,6 +146,10 @@ struct record {
 		struct {
 			SPIN_FIELDS(FIELD_MEMBER)
 		} spin;
+		struct {
+			int64_t bytes; /* 0 when unknown */
+			COLLECTIVE_FIELDS(FIELD_MEMBER)
+		} collective;
 	};
 };
 

@@ -22,6 +22,7 @@
 #define ALLOCATION(...) FIELD(OF(ALLOCATION), data, __VA_ARGS__)
 #define CALL(...) FIELD(OF(CALL), api, __VA_ARGS__)
 #define SYNC(...) FIELD(SYNCS, sync, __VA_ARGS__)
+#define COLLECTIVE(...) FIELD(OF(COLLECTIVE), collective, __VA_ARGS__)
 #define SPIN(...) FIELD(OF(SPIN), spin, __VA_ARGS__)
 
 const struct record_column record_columns[] = {
@@ -40,16 +41,19 @@ const struct record_column record_columns[] = {
 	COLUMN("kind", OF(SYNC), kind, sync_kind_labels)
 	COLUMN("kind", OF(ALLOCATION), kind, allocation_kind_labels)
 	COLUMN("kind", OF(MARK), kind, mark_kind_labels)
+	COLUMN("kind", OF(COLLECTIVE), kind, collective_kind_labels)
 	COLUMN("cause", OF(MIGRATION), kind, migration_cause_labels)
 	COLUMN("side", OF(FAULT), kind, fault_side_labels)
 	COLUMN("memory", OF(TRAFFIC), kind, memory_labels)
 	COLUMN("bytes", SIZED, data.bytes, NULL)
+	COLUMN("bytes", OF(COLLECTIVE), collective.bytes, NULL)
 	COLUMN("count", OF(COPY) | OF(FAULT), data.count, NULL)
 	KERNEL_FIELDS(KERNEL)
 	COPY_FIELDS(COPY)
 	ALLOCATION_FIELDS(ALLOCATION)
 	CALL_FIELDS(CALL)
 	SYNC_FIELDS(SYNC)
+	COLLECTIVE_FIELDS(COLLECTIVE)
 	SPIN_FIELDS(SPIN)
 	{ NULL },
 };

@@ -34,6 +34,7 @@
 	X(CATEGORY_COMPUTE_ONLY, "compute-only", "compute only") \
 	X(CATEGORY_BOTH, "both", "both")                         \
 	X(CATEGORY_COPY_ONLY, "copy-only", "copy only")          \
+	X(CATEGORY_COMM_ONLY, "comm-only", "communication only") \
 	X(CATEGORY_OTHER, "other", "other")
 
 #define CATEGORY_CONSTANT(constant, key, label) constant,
@@ -45,7 +46,8 @@ extern const char *const category_keys[], *const category_labels[];
 
 /* In the order in which they are shown. */
 enum band_kind {
-	BAND_DEVICE, /* the last four categories, which never overlap; it has no bars */
+	BAND_DEVICE, /* the categories from "compute only" on, which never overlap; it has no bars
+		      */
 	BAND_STREAM,
 	BAND_PAGING,
 	BAND_UNTRACED, /* the gaps in a device's work that are not known to be idle */

@@ -1,6 +1,7 @@
 #include "analysis/render/subject.h"
 
 #include "analysis/base/units.h"
+#include "analysis/metrics/roster.h"
 
 static void describe_devices(const struct catalog *catalog, GString *line)
 {
@@ -25,6 +26,10 @@ char *report_subject(const struct report *report)
 		catalog->processes->len == 1 && catalog_process(catalog, 0)->program
 			? catalog_process(catalog, 0)->program
 			: counted_text(catalog->processes->len, "process", "processes").text);
+	struct roster roster = roster_of(catalog);
+	if (roster.missing)
+		g_string_append_printf(line, ", %s of %s", roster.present_text.text,
+				       count_text(roster.size).text);
 	describe_devices(catalog, line);
 	struct selection selection = report->options.selection;
 	if (selection.range)

@@ -24,7 +24,7 @@ static const struct symbol symbols[CATEGORY_COUNT] = {
 	[CATEGORY_COMM] = { "~", CYAN },	 [CATEGORY_MEMSET] = { "+", CYAN },
 	[CATEGORY_COMPUTE_ONLY] = { "█", BLUE }, [CATEGORY_BOTH] = { "▓", GREEN },
 	[CATEGORY_UNTRACED] = { "/", FAINT },	 [CATEGORY_COPY_ONLY] = { "▒", YELLOW },
-	[CATEGORY_OTHER] = { "░", CYAN },
+	[CATEGORY_COMM_ONLY] = { "~", CYAN },	 [CATEGORY_OTHER] = { "░", CYAN },
 };
 static const char *const eighths[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
@@ -219,10 +219,12 @@ static void add_part(struct drawing *drawing, struct symbol symbol, const char *
 
 static void write_breakdown(struct drawing *drawing, const struct overlap_row *row)
 {
+	/* A summary from a release without the column has it among the rest. */
+	int64_t comm_only_ns = MAX(row->comm_only_ns, 0);
 	const int64_t parts_ns[] = { row->compute_only_ns, row->copy_hidden_ns, row->copy_only_ns,
-				     row->other_ns };
+				     comm_only_ns, row->other_ns - comm_only_ns };
 	for (int i = CATEGORY_COMPUTE_ONLY; i <= CATEGORY_OTHER; i++)
-		if (i != CATEGORY_OTHER || row->other_ns)
+		if (i < CATEGORY_COMM_ONLY || parts_ns[i - CATEGORY_COMPUTE_ONLY])
 			add_part(drawing, symbols[i], category_labels[i],
 				 parts_ns[i - CATEGORY_COMPUTE_ONLY], row->span_ns);
 	add_part(drawing, idle, "idle", row->idle_ns, row->span_ns);
@@ -282,6 +284,11 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	if (row->untraced_ns)
 		g_string_append_printf(text, ", without %s that was not traced",
 				       duration_text(row->untraced_ns).text);
+	if (row->comm_ns)
+		g_string_append_printf(
+			text, ". Communication took %s, and compute hid %s of it",
+			duration_text(row->comm_ns).text,
+			percent_text(percent(row->comm_hidden_ns, row->comm_ns)).text);
 	g_autofree char *bias = overlap_describe_bias(row);
 	if (bias)
 		g_string_append(text, ". That makes it look busier than it was: see the notes");
@@ -317,7 +324,7 @@ static void write_devices(const struct report *report, struct drawing drawing)
 		return;
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
 	int64_t length_ns = span_ns(drawing.time);
-	double least = 100, most = 0;
+	double least = 100, most = 0, least_exposed = 100, most_exposed = 0;
 	bool paused = false;
 	for (guint i = 0; i < report->sketch->bands->len; i++) {
 		const struct band *band = report->sketch->bands->pdata[i];
@@ -329,13 +336,20 @@ static void write_devices(const struct report *report, struct drawing drawing)
 		g_array_append_val(lines, line);
 		least = fmin(least, percent(line.busy_ns, line.traced_ns));
 		most = fmax(most, percent(line.busy_ns, line.traced_ns));
+		double exposed = percent(row->comm_ns - row->comm_hidden_ns, line.traced_ns);
+		least_exposed = fmin(least_exposed, exposed);
+		most_exposed = fmax(most_exposed, exposed);
 		paused |= row->untraced_ns > 0;
 	}
-	g_autofree char *text = g_strdup_printf(
-		"%s from first to last work; each was busy for %s to %s of %s",
-		duration_text(length_ns).text, percent_text(least).text, percent_text(most).text,
-		paused ? "what was traced of that" : "that");
-	write_heading(&drawing, "GPUs", text);
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_string_printf(text, "%s from first to last work; each was busy for %s to %s of %s",
+			duration_text(length_ns).text, percent_text(least).text,
+			percent_text(most).text, paused ? "what was traced of that" : "that");
+	if (most_exposed > 0)
+		g_string_append_printf(text, ", and communicated with no compute for %s to %s",
+				       percent_text(least_exposed).text,
+				       percent_text(most_exposed).text);
+	write_heading(&drawing, "GPUs", text->str);
 	guint left_out =
 		drawing.options->top ? keep_extremes(lines, MAX_LINES / 2, MAX_LINES / 2) : 0;
 	draw_lines(&drawing, lines, report->catalog->first_activity_ns, true);

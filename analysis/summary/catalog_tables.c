@@ -47,6 +47,7 @@ const struct table_def stored_process_table = {
 		PROCESS(program, UNIT_TEXT),
 		PROCESS(host, UNIT_TEXT),
 		PROCESS(rank, UNIT_TEXT),
+		PROCESS(world_size, UNIT_ID),
 		PROCESS(source, UNIT_TEXT),
 		PROCESS(life.start_ns, UNIT_ID),
 		PROCESS(life.end_ns, UNIT_ID),

@@ -344,7 +344,8 @@ static void end(struct tracks *tracks)
 
 static void draw(struct tracks *tracks, const struct record *record)
 {
-	if (record->type != RECORD_MARK && record->class == CLASS_NONE)
+	if (record->type == RECORD_COLLECTIVE ||
+	    (record->type != RECORD_MARK && record->class == CLASS_NONE))
 		return;
 	advance(tracks, record->time.start_ns);
 	if (record->untimed)

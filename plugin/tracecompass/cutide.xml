@@ -15,7 +15,7 @@ that with every change.
 	Activity/DEVICE            the part of the breakdown that the device is in
 	Transfers/ROW/...          the copies of one device in one direction
 	-->
-	<stateProvider id="cutide.timeline" version="1">
+	<stateProvider id="cutide.timeline" version="2">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: timeline"/>
@@ -123,7 +123,8 @@ that with every change.
 		<definedValue name="compute_only" value="compute_only" color="#009E73"/>
 		<definedValue name="copy_only" value="copy_only" color="#0072B2"/>
 		<definedValue name="both" value="both" color="#F0E442"/>
-		<definedValue name="other" value="other" color="#CC79A7"/>
+		<definedValue name="comm_only" value="comm_only" color="#CC79A7"/>
+		<definedValue name="other" value="other" color="#999933"/>
 		<definedValue name="not_traced" value="not_traced" color="#D9D2C5"/>
 		<definedValue name="idle" value="idle" color="#EEEEEE"/>
 		<entry path="Activity/*">

@@ -99,7 +99,8 @@ class Overlap(ReportCase):
     def test_communication_is_not_compute(self):
         gpu = self.gpu([kernel(100, 300, "_Z21ncclDevKernel_Generic4Args"), kernel(250, 400),
                         kernel(500, 510, "nccl_like_but_mine"), memset(400, 420)])
-        self.assertHas(gpu, comm_ns=200, compute_ns=160, comm_hidden_ns=50, other_ns=170)
+        self.assertHas(gpu, comm_ns=200, compute_ns=160, comm_hidden_ns=50, other_ns=170,
+                       comm_only_ns=150, memset_only_ns=20)
 
     def test_prefetch_is_a_copy_and_a_fault_is_not(self):
         def migration(start, end, cause):

@@ -45,7 +45,7 @@ class Page(PageCase):
         self.assertNotIn("both", self.browser.texts("#legend li"))
         heights = self.browser.value("""(() => {
             const legend = part("#legend"), before = legend.offsetHeight;
-            legend.replaceChildren(...pageData.timeline.categories.slice(0, -4).map(
+            legend.replaceChildren(...pageData.timeline.categories.slice(0, -5).map(
                 ({key, label}) => html("li", {}, swatch(key), label)));
             return [before, legend.offsetHeight, legend.firstChild.offsetHeight];
         })()""")

@@ -32,7 +32,8 @@ class Recorded(harness.TestCase):
                         return sum(totals.get((label, state), 0) for state in states)
                     self.assertHas(device, compute_ns=total("compute_only", "both"),
                                    copy_ns=total("copy_only", "both"), copy_hidden_ns=total("both"),
-                                   busy_ns=total("compute_only", "copy_only", "both", "other"))
+                                   busy_ns=total("compute_only", "copy_only", "both", "comm_only",
+                                                 "other"))
 
     def test_serial_and_pipelined_differ_in_trace_compass(self):
         serial, pipelined = (lttng.events(self.convert(f"vector-add-{variant}"))

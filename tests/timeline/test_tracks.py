@@ -63,12 +63,12 @@ class Tracks(harness.TestCase):
                           for mark in drawing.drawn(events, "mark")], [("crowded", 900)] * 6)
         self.assertEqual(drawing.activity_ns(events), {("GPU 0", "compute_only"): 969})
 
-    def test_activity_has_the_five_states_and_no_gap_between_touching_work(self):
+    def test_activity_has_each_state_and_no_gap_between_touching_work(self):
         events = self.draw([kernel(100, 200), kernel(200, 300), copy(250, 400, stream=2),
                             memset(380, 450, stream=3), kernel(500, 600, "ncclKernel_AllReduce")])
         self.assertEqual([(e["timestamp"], e["state"]) for e in drawing.drawn(events, "activity")],
                          [(100, "compute_only"), (250, "both"), (300, "copy_only"), (400, "other"),
-                          (450, "idle"), (500, "other"), (600, "idle")])
+                          (450, "idle"), (500, "comm_only"), (600, "idle")])
 
     def test_rates_of_copies_in_one_direction_add(self):
         events = self.draw([copy(100, 200), copy(100, 300, stream=2), copy(150, 250, "d2h")])
@@ -149,7 +149,9 @@ class Tracks(harness.TestCase):
                     for state, times in (
                             ("compute_only", compute - copying), ("copy_only", copying - compute),
                             ("both", compute & copying),
-                            ("other", cover("communication", "memset") - compute - copying)):
+                            ("comm_only", cover("communication") - compute - copying),
+                            ("other", cover("memset") - cover("communication") - compute
+                             - copying)):
                         expected[device, state] = len(times)
                 totals = drawing.activity_ns(events)
                 self.assertEqual({key: totals.get(key, 0) for key in expected}, expected)

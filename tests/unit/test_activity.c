@@ -13,7 +13,7 @@ static enum activity_state state_of(const bool *running)
 	if (running[CLASS_COMPUTE] || running[RUNNING_ANY_COPY])
 		return running[CLASS_COMPUTE] ? ACTIVITY_COMPUTE_ONLY : ACTIVITY_COPY_ONLY;
 	if (running[CLASS_COMM] || running[CLASS_MEMSET])
-		return ACTIVITY_OTHER;
+		return running[CLASS_COMM] ? ACTIVITY_COMM_ONLY : ACTIVITY_OTHER;
 	return running[RUNNING_UNKNOWN] ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
 }
 

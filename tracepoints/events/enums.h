@@ -85,6 +85,22 @@
 	X(MARK_PLAIN, 0, "mark") \
 	X(MARK_SIGNAL, 1, "signal")
 
+/* What a communication kernel does. "send_recv" is sends and receives in one kernel. */
+#define COLLECTIVE_KINDS(X)                               \
+	X(COLLECTIVE_UNKNOWN, 0, "unknown")               \
+	X(COLLECTIVE_ALL_REDUCE, 1, "all_reduce")         \
+	X(COLLECTIVE_ALL_GATHER, 2, "all_gather")         \
+	X(COLLECTIVE_ALL_TO_ALL, 3, "all_to_all")         \
+	X(COLLECTIVE_REDUCE_SCATTER, 4, "reduce_scatter") \
+	X(COLLECTIVE_REDUCE, 5, "reduce")                 \
+	X(COLLECTIVE_BROADCAST, 6, "broadcast")           \
+	X(COLLECTIVE_GATHER, 7, "gather")                 \
+	X(COLLECTIVE_SCATTER, 8, "scatter")               \
+	X(COLLECTIVE_SEND_RECV, 9, "send_recv")           \
+	X(COLLECTIVE_SEND, 10, "send")                    \
+	X(COLLECTIVE_RECV, 11, "recv")                    \
+	X(COLLECTIVE_BARRIER, 12, "barrier")
+
 /* How a process ended. The code that goes with it is its exit status, or the signal's number. */
 #define ENDINGS(X)                      \
 	X(ENDING_UNKNOWN, 0, "unknown") \
@@ -128,6 +144,7 @@
 	X(overhead_kind, OVERHEAD_KINDS, OVERHEAD_KIND_COUNT)       \
 	X(range_kind, RANGE_KINDS, RANGE_KIND_COUNT)                \
 	X(mark_kind, MARK_KINDS, MARK_KIND_COUNT)                   \
+	X(collective_kind, COLLECTIVE_KINDS, COLLECTIVE_KIND_COUNT) \
 	X(ending, ENDINGS, ENDING_COUNT)                            \
 	X(notice_kind, NOTICE_KINDS, NOTICE_KIND_COUNT)             \
 	X(calibration, CALIBRATIONS, CALIBRATION_COUNT)
@@ -163,6 +180,9 @@ enum range_kind {
 };
 enum mark_kind {
 	MARK_KINDS(ENUM_CONSTANT) MARK_KIND_COUNT
+};
+enum collective_kind {
+	COLLECTIVE_KINDS(ENUM_CONSTANT) COLLECTIVE_KIND_COUNT
 };
 enum ending_kind {
 	ENDINGS(ENUM_CONSTANT) ENDING_COUNT

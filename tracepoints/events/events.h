@@ -99,7 +99,8 @@
 	F_PROGRAM(X) \
 	X(host, TEXT, , "") \
 	X(rank, TEXT, , "as the launcher wrote it") \
-	X(source, TEXT, , "such as `cupti 13.0`")
+	X(source, TEXT, , "such as `cupti 13.0`") \
+	X(world_size, NUMBER, uint32_t, "how many ranks its job has; 0 if unknown")
 
 #define SYSTEM_THREAD_EVENT(X) F_THREAD(X) F_NAME(X, "")
 
@@ -154,6 +155,20 @@
 #define LABEL_EVENT(X) F_MEMORY(X) F_NAME(X, "")
 #define TRAFFIC_EVENT(X) F_MEMORY(X) F_BYTES(X)
 
+/*
+ * Several may precede one launch, as between ncclGroupStart() and ncclGroupEnd(); their bytes are
+ * added. Any field is 0 if it is unknown.
+ */
+#define COLLECTIVE_FIELDS(X) \
+	X(communicator, HEX, uint64_t, "the same on all of its ranks") \
+	X(sequence, NUMBER, uint32_t, "its number among the communicator's collectives, from 1") \
+	X(group_size, NUMBER, uint32_t, "the communicator's ranks")
+#define COLLECTIVE_EVENT(X) F_KIND(X, collective_kind) \
+	X(bytes, NUMBER, uint64_t, "the larger of one rank's input and output, so all ranks' shares " \
+	  "of a gather, a scatter or an all-to-all") \
+	COLLECTIVE_FIELDS(X)
+#define IMPORTED_COLLECTIVE_EVENT(X) F_THREAD(X) F_CORRELATION(X) F_TIME(X) COLLECTIVE_EVENT(X)
+
 #define SPIN_FIELDS(X) X(duration_ns, NUMBER, uint64_t, "")
 #define SPIN_EVENT(X) SPIN_FIELDS(X) F_NAME(X, "")
 
@@ -197,6 +212,9 @@
 	X(ALLOCATION, BRIDGE, allocation, ALLOCATION_EVENT, "Memory was allocated or freed") \
 	X(OVERHEAD, BRIDGE, overhead, OVERHEAD_EVENT, "Start-up, loading or tracing") \
 	X(RANGE, IMPORTER, range, RANGE_EVENT, "A whole range, from an importer") \
+	X(IMPORTED_COLLECTIVE, IMPORTER, collective, IMPORTED_COLLECTIVE_EVENT, \
+	  "The collective that a kernel performs, from an importer. With no `correlation`, that " \
+	  "of the thread's next launch") \
 	X(RANGE_BEGIN, APP, range_begin, RANGE_BEGIN_EVENT, "A range begins") \
 	X(RANGE_END, APP, range_end, RANGE_EDGE_FIELDS, \
 	  "A range ends; `id` is 0 if its begin was not recorded") \
@@ -204,6 +222,8 @@
 	X(MARK, APP, mark, MARK_EVENT, "An instant") \
 	X(LABEL, APP, label, LABEL_EVENT, "Names the buffer of the thread's next copy, memset or launch") \
 	X(TRAFFIC, APP, traffic, TRAFFIC_EVENT, "Bytes that the thread's next launch moves") \
+	X(COLLECTIVE, APP, collective, COLLECTIVE_EVENT, \
+	  "The collective that the thread's next launch performs") \
 	X(SPIN, APP, spin, SPIN_EVENT, "Time that the thread's latest launch spent spinning")
 /* clang-format on */
 

@@ -19,6 +19,7 @@
 UST_ENUMERATION(cutide_app, range_kind, RANGE_KINDS)
 UST_ENUMERATION(cutide_app, mark_kind, MARK_KINDS)
 UST_ENUMERATION(cutide_app, memory, MEMORY_KINDS)
+UST_ENUMERATION(cutide_app, collective_kind, COLLECTIVE_KINDS)
 
 #define APP_APP(name, fields) TRACEPOINT(cutide_app, name, \
 	UST_FIELDS_FROM(payload->from->run, payload->from->process) \

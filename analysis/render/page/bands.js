@@ -52,15 +52,16 @@ function unpackBand(data, looks) {
 }
 
 /**
- * Derives the bars of a device's row (compute only, copy only, both, other) from its streams.
+ * Derives the bars of a device's row (compute only, copy only and so on) from its streams.
  * @param {Band[]} streams @param {TimelineData["categories"]} categories
  */
 function deviceStates(streams, categories) {
-	const [computeOnly, both, copyOnly, other] = ["compute-only", "both", "copy-only", "other"]
+	const [computeOnly, both, copyOnly, commOnly, other] =
+		["compute-only", "both", "copy-only", "comm-only", "other"]
 		.map(key => categories.findIndex(category => category.key === key))
 		.map(category => ({category, name: categories[category].label, more: "", matches: false}));
 	const engines = categories.map(({key}) =>
-		key === "kernel" ? 0 : ["h2d", "d2h", "copy"].includes(key) ? 1 : 2);
+		key === "kernel" ? 0 : ["h2d", "d2h", "copy"].includes(key) ? 1 : key === "comm" ? 2 : 3);
 	/** @type {{time: number, engine: number, change: number}[]} */
 	const edges = [];
 	for (const stream of streams)
@@ -71,12 +72,12 @@ function deviceStates(streams, categories) {
 
 	/** @type {Bar[]} */
 	const bars = [];
-	const running = [0, 0, 0];
+	const running = [0, 0, 0, 0];
 	for (let at = 0; at + 1 < edges.length; at++) {
 		running[edges[at].engine] += edges[at].change;
 		const start = edges[at].time, end = edges[at + 1].time, last = bars[bars.length - 1];
 		const look = running[0] ? (running[1] ? both : computeOnly) :
-			running[1] ? copyOnly : running[2] ? other : null;
+			running[1] ? copyOnly : running[2] ? commOnly : running[3] ? other : null;
 		if (!look || end === start)
 			continue;
 		if (last?.end === start && last.look === look)

@@ -2,13 +2,15 @@
 "use strict";
 
 const MAX_BREAKDOWN_BARS = 16;
+// These are left out of a legend unless they took time.
+const RARE_PARTS = ["comm_only_ns"];
 
 /** @type {{table: string, whole: string, title: string, parts: [string, string, string][]}[]} */
 const BREAKDOWNS = [{
 	table: "overlap", whole: "span_ns", title: "Overlap, from the GPU's first work to its last",
 	parts: [["compute_only_ns", "compute only", "compute-only"], ["copy_hidden_ns", "both", "both"],
-		["copy_only_ns", "copy only", "copy-only"], ["other_ns", "other", "other"],
-		["idle_ns", "idle", "idle"]],
+		["copy_only_ns", "copy only", "copy-only"], ["comm_only_ns", "communication only", "comm-only"],
+		["memset_only_ns", "other", "other"], ["idle_ns", "idle", "idle"]],
 }, {
 	table: "wall", whole: "wall_ns", title: "Wall time",
 	parts: [["startup_ns", "CUDA start-up", "startup"], ["allocation_ns", "allocation", "wait"],
@@ -28,10 +30,11 @@ function partText(row, key, whole) {
 }
 
 /** @param {PageData} data @param {typeof BREAKDOWNS[0]} breakdown */
-function breakdownFigure(data, {table, whole, title, parts}) {
+function breakdownFigure(data, {table, whole, title, parts: all}) {
 	const rows = rowsOf(data, table).filter(row => row[whole] > 0);
 	if (rows.length === 0)
 		return null;
+	const parts = all.filter(([key]) => !RARE_PARTS.includes(key) || rows.some(row => row[key] > 0));
 	const owners = table === "overlap" ? data.devices : table === "wall" ? data.processes : ["run"];
 	const bars = rows.slice(0, MAX_BREAKDOWN_BARS).map(row => {
 		const owner = owners[row.owner_index];

@@ -89,7 +89,7 @@ static void check_header(struct fields *fields, enum field field)
 		fields_check(fields, field, JSON_STRING);
 	else if (field == ROOT_BASE)
 		fields_unsigned(fields, field, INT64_MAX);
-	else if (field == JOB_RANK)
+	else if (field == JOB_RANK || field == JOB_SIZE)
 		fields_signed(fields, field);
 }
 
@@ -106,7 +106,7 @@ static enum json_action read_member(struct kineto *kineto, enum field field, enu
 	}
 	if (field == ENTRY_ARGS && !kineto_reads_args(&kineto->fields))
 		return JSON_SKIP;
-	if (field <= JOB_RANK) {
+	if (field <= JOB_SIZE) {
 		check_header(&kineto->fields, field);
 		if (kineto->fields.error)
 			return json_stream_fail(kineto->stream, "%s", kineto->fields.error);
@@ -226,6 +226,7 @@ static void define_process(struct kineto *kineto)
 	struct fields *fields = &kineto->fields;
 	struct batch *batch = kineto->batch;
 	int64_t rank = fields_have(fields, JOB_RANK) ? fields_signed(fields, JOB_RANK) : -1;
+	int64_t size = fields_signed(fields, JOB_SIZE);
 	g_autofree char *rank_text = rank < 0 ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, rank);
 	batch_add(batch, &(struct event){
 				 .type = EVENT_PROCESS,
@@ -234,6 +235,7 @@ static void define_process(struct kineto *kineto)
 				 .host = batch_string(batch, fields_text(fields, ROOT_HOST)->str),
 				 .rank = batch_string(batch, rank_text),
 				 .source = kineto_reader.name,
+				 .world_size = CLAMP(size, 0, UINT32_MAX),
 			 });
 	for (guint i = 0; i < kineto->devices->events->len; i++) {
 		struct event device = g_array_index(kineto->devices->events, struct event, i);

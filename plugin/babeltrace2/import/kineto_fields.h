@@ -35,6 +35,7 @@ enum container {
 	X(ROOT_HOST, "host_name") \
 	X(ROOT_WARNINGS, "WARNING", ARRAY(CONTAINER_WARNINGS)) \
 	X(JOB_RANK, "rank") \
+	X(JOB_SIZE, "world_size") \
 	X(DEVICE_ID, "id") \
 	X(DEVICE_NAME, "name") \
 	X(DEVICE_MEMORY, "totalGlobalMem") \
