@@ -25,14 +25,28 @@ cutide_traced_library(cutide annotations/exports.map)
 function(cutide_injection target exports)
 	add_library(${target} MODULE ${ARGN})
 	cutide_traced_library(${target} ${exports})
-	set_target_properties(${target} PROPERTIES
+	# Ahead of LTTng-UST, for a program that has lost LD_PRELOAD.
+	target_link_libraries(${target} PRIVATE -Wl,--push-state,--no-as-needed cutide-preload
+		-Wl,--pop-state)
+	set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN
 		LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
 	install(TARGETS ${target} LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
 endfunction()
 
+# It enters every child of a traced program, so it has no sanitizer and names no C library.
+add_library(cutide-preload SHARED preload/closing.c preload/descriptors.c preload/sanitizer.c
+	preload/standard_error.c)
+cutide_traced_library(cutide-preload preload/exports.map)
+target_compile_options(cutide-preload PRIVATE -fno-sanitize=all)
+target_link_options(cutide-preload PRIVATE -fno-sanitize=all -nodefaultlibs LINKER:-z,undefs)
+target_link_libraries(cutide-preload PRIVATE gcc)
+set_target_properties(cutide-preload PROPERTIES
+	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
+install(TARGETS cutide-preload LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+
 cutide_injection(cutide-nvtx nvtx/exports.map nvtx/injection.c nvtx/strings.c)
 target_link_libraries(cutide-nvtx PRIVATE cutide)
-set_target_properties(cutide-nvtx PROPERTIES INSTALL_RPATH $ORIGIN/..)
+set_target_properties(cutide-nvtx PROPERTIES INSTALL_RPATH $ORIGIN:$ORIGIN/..)
 
 # The bridge takes only headers from the toolkit.
 if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
@@ -51,6 +65,7 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 		cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c cupti/pcie_link.c
 		cupti/records.c cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c
 		cupti/unfinished.c cupti/watermark.c providers/gpu_provider.c)
+	target_sources(cutide-cupti PRIVATE process/announce.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
 else()

@@ -1,11 +1,17 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(marker marker.c)
 target_link_libraries(marker PRIVATE cutide)
+
+if(TARGET cutide-cupti)
+	add_executable(closer closer.c ../tracing/double/activity.c)
+	target_link_libraries(closer PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
+	target_compile_definitions(closer PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>")
+	add_dependencies(closer double-cupti)
+endif()
 
 add_executable(test_buffers test_buffers.c ${PROJECT_SOURCE_DIR}/plugin/cli/session/buffers.c
 	${PROJECT_SOURCE_DIR}/plugin/cli/base/say.c)
 target_link_libraries(test_buffers PRIVATE PkgConfig::GLIB)
 add_test(NAME cli/buffers COMMAND test_buffers)
 set_tests_properties(cli/buffers PROPERTIES LABELS cli)
-
-set_target_properties(marker test_buffers PROPERTIES
-	RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -79,6 +79,17 @@ class Services(RecordCase):
                          (True, last))
         self.assertEqual(lttng.events(self.trace, "cutide:call"), [])
 
+    def test_lttngs_descriptors_lie_far_above_the_programs(self):
+        for name, under in ("preloaded", []), ("loaded-by-the-driver", ["env", "LD_PRELOAD="]):
+            recorder, pid = self.begin(*self.words(*under, TICKER, trace=self.folder / name))
+            step(recorder)
+            folder = f"/proc/{pid}/fd"
+            numbers = [int(entry) for entry in os.listdir(folder)
+                       if "shm-ust-consumer" in os.readlink(f"{folder}/{entry}")]
+            recorder.communicate()
+            self.assertGreater(min(numbers), 512)
+            self.assertTrue(harness.report(self.folder / name)["quality"]["complete"])
+
     def test_two_ranks_on_one_gpu(self):
         tasks = [self.spawn(*self.words(TICKER), env=slurm(rank, 2)) for rank in range(2)]
         for task in tasks:

@@ -38,7 +38,7 @@ class Libraries(harness.TestCase):
     def test_a_traced_process_gets_no_library_but_lttng(self):
         for library in (LIBRARY, bridge.NVTX, bridge.BRIDGE):
             for needed in dynamic(library, "NEEDED") if library.exists() else ():
-                self.assertRegex(needed, r"^(ld-|lib(c|dl|pthread|cutide|lttng-ust[a-z-]*|[a-z]+san)\.)")
+                self.assertRegex(needed, r"^(ld-|lib(c|dl|pthread|cutide|cutide-preload|lttng-ust[a-z-]*|[a-z]+san)\.)")
 
 
 if __name__ == "__main__":

@@ -154,7 +154,8 @@ class Binding(bridge.DoubleCase):
                 self.check_one_warning(f"version {version}", "no_gpu")
 
     def test_where_cupti_is_found(self):
-        bystander = bridge.NVTX  # any library will do as one that the program has loaded
+        # Any library will do as one that the program has loaded.
+        bystander = harness.LIBDIR / "libcutide.so"
         for number, (library, folder, module) in enumerate((
                 (CUPTI_13, "site-packages/nvidia/cu13/lib", "site-packages/torch/_C.so"),
                 (CUPTI_12, "dist-packages/nvidia/cuda_cupti/lib", "dist-packages/jaxlib/xla.so"),

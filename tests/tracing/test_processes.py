@@ -44,6 +44,14 @@ class Processes(bridge.DoubleCase):
         self.assertEqual(sorted((d["uuid"][:2], d["id"], d["kernel_sum_ns"]) for d in report["devices"]),
                          [("e0", 0, 100), ("f0", 0, 600)])
 
+    def test_each_launcher_says_how_many_ranks_there_are(self):
+        for rank, size in (("RANK", "WORLD_SIZE"), ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+                           ("PMI_RANK", "PMI_SIZE"), ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")):
+            self.record("kernel k 100", env={rank: 1, size: 3})
+            self.assertHas(self.find("cutide:process")[0], rank="1", world_size=3)
+        self.record("kernel k 100", env={rank: 0, size: 3, "SLURM_PTY_PORT": 4000})
+        self.assertHas(self.find("cutide:process")[0], world_size=0)
+
     def test_ranks_of_each_launcher(self):
         report = self.record_each({"SLURM_PROCID": 3}, {"OMPI_COMM_WORLD_RANK": 2, "SLURM_PROCID": 0},
                                   {"RANK": 1, "OMPI_COMM_WORLD_RANK": 0}, {"PMIX_RANK": 10})

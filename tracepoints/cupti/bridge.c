@@ -16,6 +16,8 @@
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
 #include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/watermark.h"
+#include "tracepoints/process/announce.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
@@ -189,7 +191,7 @@ static void write_end(struct end end)
 	repeat_definitions();
 	if (end.kind != ENDING_SIGNAL)
 		EMIT(cutide, process_end, .time_ns = end_ns, .kind = (uint8_t)end.kind,
-		     .code = end.code);
+		     .code = end.code, .work = watermark_total_work());
 }
 
 static void *bridge_thread(void *unused)
@@ -240,6 +242,7 @@ int InitializeInjection(void)
 	duty_cycle_init();
 	uint64_t process_start_ns = duty_cycle_is_set() ? 0 : identity_start_ns() ?: entered_ns;
 	follow_sessions(process_start_ns);
+	announce_process(last_enabled != 0);
 	injected_ns = clock_now_ns();
 	if (last_enabled && process_start_ns) {
 		starting_thread = identity_thread();

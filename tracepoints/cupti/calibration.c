@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracepoints/preload/opening.h"
 #include "tracepoints/process/small_file.h"
 
 #define LABEL(constant, value, label) [constant] = (label),
@@ -18,7 +19,9 @@ void calibration_read(const char *uuid, uint64_t values[CALIBRATION_COUNT])
 	if (!folder || !*folder || !*uuid ||
 	    snprintf(path, sizeof path, "%s/%s", folder, uuid) >= (int)sizeof path)
 		return;
+	cutide_opening_begin();
 	small_file_read(path, text, sizeof text);
+	cutide_opening_end();
 	for (char *line = strtok_r(text, "\r\n", &rest); line;
 	     line = strtok_r(NULL, "\r\n", &rest)) {
 		char *value = line + strcspn(line, " "), *end = NULL;

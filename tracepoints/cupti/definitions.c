@@ -49,6 +49,7 @@ static uint64_t repetition = 2;
 static size_t repeated_bytes, stream_uses; /* by the last repetition, roughly; and since then */
 static struct utsname machine;
 static char rank[32];
+static uint32_t world_size;
 
 uint64_t definitions_use_name(const char *name)
 {
@@ -181,12 +182,23 @@ uint32_t definitions_device_of(uint32_t context)
 void definitions_init(void)
 {
 	/* The innermost launcher first: torchrun may run under mpirun, and that under Slurm. */
-	static const char *const variables[] = { "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
-						 "PMIX_RANK", "SLURM_PROCID" };
+	static const struct {
+		const char *rank, *size;
+	} variables[] = {
+		{ "RANK", "WORLD_SIZE" },
+		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+		{ "PMI_RANK", "PMI_SIZE" },
+		{ "PMIX_RANK", "SLURM_STEP_NUM_TASKS" },
+		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	};
 	for (size_t i = 0; !rank[0] && i < sizeof variables / sizeof *variables; i++) {
-		const char *value = getenv(variables[i]);
+		const char *value = getenv(variables[i].rank), *size = getenv(variables[i].size);
 		if (value)
 			strncpy(rank, value, sizeof rank - 1);
+		/* The other tasks of an interactive shell's step do not run what is typed there. */
+		bool interactive = getenv("SLURM_PTY_PORT") && strstr(variables[i].size, "SLURM");
+		if (value && size && !interactive)
+			world_size = (uint32_t)strtoul(size, NULL, 10);
 	}
 	uname(&machine);
 }
@@ -196,7 +208,7 @@ bool definitions_repeat_process(void)
 	struct session_probe probe = { .seen = !lttng_ust_tracepoint_enabled(cutide, process) };
 	EMIT(cutide, process, &probe, .pid = (uint32_t)getpid(),
 	     .program = program_invocation_short_name, .host = machine.nodename, .rank = rank,
-	     .source = cupti.source[0] ? cupti.source : "cupti");
+	     .source = cupti.source[0] ? cupti.source : "cupti", .world_size = world_size);
 	return probe.seen;
 }
 

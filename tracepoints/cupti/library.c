@@ -5,6 +5,7 @@
 
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/search.h"
+#include "tracepoints/preload/opening.h"
 
 struct library cupti;
 
@@ -26,7 +27,9 @@ static bool describe_version(const char *path)
 
 bool library_bind(void)
 {
+	cutide_opening_begin();
 	void *handle = search_process() ?: search_disk();
+	cutide_opening_end();
 	if (!handle) {
 		notices_warn(
 			NOTICE_NO_GPU,

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tracepoints/preload/standard_error.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
 
@@ -51,7 +52,7 @@ void notices_write(bool warn, enum notice_kind kind, const char *format, ...)
 		vsnprintf(notice->text, sizeof notice->text, format, arguments);
 		va_end(arguments);
 		EMIT(cutide, notice, .kind = notice->kind, .text = notice->text);
-		if (warn)
+		if (warn && cutide_standard_error_is_unchanged())
 			print_warning(notice->text);
 	}
 	pthread_mutex_unlock(&lock);

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "tracepoints/preload/opening.h"
+
 /* For each PCIe generation: its signalling rate, and the share of the bits that carry data. */
 static const struct {
 	uint64_t megatransfers, data_bits, coded_bits;
@@ -13,8 +15,10 @@ static const struct {
 
 static bool ask_nvml(const char *bus_id, unsigned *generation, unsigned *width)
 {
+	cutide_opening_begin();
 	/* It stays loaded: the program may be using it too. */
 	void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+	cutide_opening_end();
 	if (!nvml)
 		return false;
 	/* Each returns 0 if it succeeds. */

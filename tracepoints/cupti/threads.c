@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "tracepoints/preload/opening.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/process/small_file.h"
 #include "tracepoints/providers/gpu_provider.h"
@@ -17,7 +18,9 @@ static void read_name(uint32_t thread, char name[NAME_BYTES])
 {
 	char path[64];
 	snprintf(path, sizeof path, "/proc/self/task/%" PRIu32 "/comm", thread);
+	cutide_opening_begin();
 	small_file_read(path, name, NAME_BYTES);
+	cutide_opening_end();
 	name[strcspn(name, "\n")] = '\0';
 }
 

@@ -6,6 +6,7 @@
 
 static uint64_t opened_ns, closed_ns, written_ns;
 static uint32_t batch, work;
+static _Atomic uint64_t total_work;
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 {
@@ -36,7 +37,15 @@ bool watermark_covers(uint64_t time_ns)
 uint32_t watermark_count_work(void)
 {
 	work++;
+	/* A user may stop a session and start it again, but `cutide record` wants all work. */
+	if (identity_run() || lttng_ust_tracepoint_enabled(cutide, watermark))
+		total_work++;
 	return batch;
+}
+
+uint64_t watermark_total_work(void)
+{
+	return total_work;
 }
 
 void watermark_write(uint64_t time_ns)

@@ -21,5 +21,8 @@ bool watermark_covers(uint64_t time_ns);
  */
 uint32_t watermark_count_work(void);
 
+/* How much work has been written in all. It needs no lock. */
+uint64_t watermark_total_work(void);
+
 /* Writes a watermark for that time. A watermark never goes back. */
 void watermark_write(uint64_t time_ns);

@@ -48,11 +48,8 @@ static int execute(int argc, char **argv, GError **error)
 	if (!gpu_check_bridge(&lack))
 		say("only annotations can be traced: %s", lack->message);
 
-	g_auto(GStrv) settings = environment_add_tracer(NULL, duty_cycle);
 	daemon_choose_home(HOME_USUAL);
-	const char *home = g_getenv("LTTNG_HOME");
-	if (home)
-		settings = g_environ_setenv(settings, "LTTNG_HOME", home, TRUE);
+	g_auto(GStrv) settings = environment_add_tracer(NULL, duty_cycle);
 	g_autoptr(GString) text = g_string_new(NULL);
 	if (!write_lines(text, settings, plain, error))
 		return EXIT_FAILURE;

@@ -200,7 +200,7 @@ static bool set_up(struct recording *recording, GError **error)
 struct recording *recording_start(const struct recording_options *options, GError **error)
 {
 	bool started = false;
-	enum daemon_home home = options->rank ? HOME_OF_NODE : HOME_USUAL;
+	enum home_rule home = options->rank ? HOME_OF_NODE : HOME_USUAL;
 	if (!daemon_reach(options->pid ? HOME_AS_SET : home, &started, error))
 		return NULL;
 	if (started && !options->rank)

@@ -21,7 +21,7 @@
 #define MAX_FILES 65536
 #define LONGEST_HOST 32
 
-static const char *home(void)
+const char *daemon_home(void)
 {
 	const char *chosen = g_getenv("LTTNG_HOME");
 	return chosen ? chosen : g_get_home_dir();
@@ -29,7 +29,8 @@ static const char *home(void)
 
 char *daemon_folder(void)
 {
-	return getuid() == 0 ? g_strdup(ROOT_RUN_FOLDER) : g_strconcat(home(), "/.lttng", NULL);
+	return getuid() == 0 ? g_strdup(ROOT_RUN_FOLDER)
+			     : g_strconcat(daemon_home(), "/.lttng", NULL);
 }
 
 static bool holds_sockets(const char *folder)
@@ -146,10 +147,10 @@ static bool move_home(void)
 	return path && g_setenv("LTTNG_HOME", path, TRUE);
 }
 
-void daemon_choose_home(enum daemon_home rule)
+void daemon_choose_home(enum home_rule rule)
 {
 	/* A daemon that starts in a shared home would replace the sockets of another host's. */
-	bool shared = is_networked(home());
+	bool shared = is_networked(daemon_home());
 	if (rule == HOME_OF_NODE
 		    ? shared || !g_getenv("LTTNG_HOME")
 		    : rule == HOME_USUAL && shared && lttng_session_daemon_alive() != 1)
@@ -159,7 +160,7 @@ void daemon_choose_home(enum daemon_home rule)
 		g_setenv("LTTNG_HOME", g_get_home_dir(), TRUE);
 }
 
-bool daemon_reach(enum daemon_home rule, bool *started, GError **error)
+bool daemon_reach(enum home_rule rule, bool *started, GError **error)
 {
 	*started = false;
 	daemon_choose_home(rule);

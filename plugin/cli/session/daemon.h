@@ -8,20 +8,23 @@
  * Where a user's daemon keeps its sockets. If that cannot be the home, LTTNG_HOME is set to a
  * private folder on this host, for this process and its children.
  */
-enum daemon_home {
+enum home_rule {
 	HOME_USUAL,   /* the home, unless it is networked or cannot hold sockets */
 	HOME_OF_NODE, /* not the home, which a job's hosts may share undetectably */
 	HOME_AS_SET,  /* where LTTNG_HOME says, since a running program looks there */
 };
 
 /* Sets LTTNG_HOME as the rule says, and starts nothing. */
-void daemon_choose_home(enum daemon_home rule);
+void daemon_choose_home(enum home_rule rule);
 
 /*
  * Makes sure that liblttng-ctl reaches a daemon, and sets `*started` if that took starting one.
  * As with `lttng create`, a new daemon stays: other recordings may be using it by then.
  */
-bool daemon_reach(enum daemon_home rule, bool *started, GError **error);
+bool daemon_reach(enum home_rule rule, bool *started, GError **error);
+
+/* LTTNG_HOME, or else the home. */
+const char *daemon_home(void);
 
 /* The folder of the sockets of this user's own daemon. The caller owns it. */
 char *daemon_folder(void);

@@ -1,9 +1,12 @@
 #include "plugin/cli/session/environment.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
+#include "plugin/cli/session/daemon.h"
 
 char *calibration_folder(void)
 {
@@ -24,12 +27,39 @@ static GStrv inject(GStrv environment, const char *variable, const char *file)
 	return g_environ_setenv(environment, variable, path, TRUE);
 }
 
+/* Adds an item to the end of a variable's list, unless it is there. */
+static GStrv append(GStrv environment, const char *variable, const char *item)
+{
+	const char *list = g_getenv(variable) ?: "";
+	g_auto(GStrv) items = g_strsplit_set(list, ": ", 0);
+	g_autofree char *value = g_strv_contains((const char *const *)items, item)
+					 ? g_strdup(list)
+					 : g_strconcat(list, *list ? ":" : "", item, NULL);
+	return g_environ_setenv(environment, variable, value, TRUE);
+}
+
 /*
- * Nothing is preloaded. A child forked without exec keeps writing to the buffers it inherits, and
- * events carry their own process id, so liblttng-ust-fork would add only risk.
+ * liblttng-ust-fork is not preloaded: a child forked without exec keeps writing to the buffers it
+ * inherits, and events carry their own process id.
  */
+static GStrv preload(GStrv environment)
+{
+	g_autofree char *path = install_path(INSTALL_PRELOAD);
+	/* LD_PRELOAD has no quoting. The library then comes with the bridge. */
+	if (!g_file_test(path, G_FILE_TEST_EXISTS) || strpbrk(path, ": $"))
+		return environment;
+	/* See tracepoints/preload/sanitizer.c. */
+	environment = append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	return append(environment, "LD_PRELOAD", path);
+}
+
 GStrv environment_add_tracer(GStrv environment, const char *duty_cycle)
 {
+	environment = preload(environment);
+	/* LTTng-UST would else look for a user's daemon in HOME, which a child may change or lack.
+	 */
+	if (getuid() != 0 || g_getenv("LTTNG_HOME"))
+		environment = g_environ_setenv(environment, "LTTNG_HOME", daemon_home(), TRUE);
 	environment = inject(environment, "CUDA_INJECTION64_PATH", INSTALL_BRIDGE);
 	environment = inject(environment, "NVTX_INJECTION64_PATH", INSTALL_NVTX);
 	g_autofree char *calibration = calibration_folder();

@@ -13,6 +13,7 @@ char *calibration_folder(void);
 /*
  * Adds the variables that every traced program needs to `environment`, which may be NULL, as
  * g_environ_setenv() does. `duty_cycle` may be NULL. Warns of another tool that they displace.
+ * The daemon's home must have been chosen.
  */
 GStrv environment_add_tracer(GStrv environment, const char *duty_cycle);
 

@@ -1,0 +1,191 @@
+"""The traced program's files and descriptors stay its own."""
+
+import os
+import resource
+import shutil
+import subprocess
+
+from support import bridge, harness, lttng
+from support.recorder import MARKER, UNDER_ENV, RecordCase, kernels, marks, read_until
+
+CLOSER = bridge.PROGRAMS / "cli" / "closer"
+PRELOAD = (harness.LIBDIR / "cutide" / "libcutide-preload.so").resolve()
+WAYS = "loop", "listed", "dup2", "closefrom", "close_range"
+# Enough to fill several sub-buffers, at each of which LTTng-UST writes to a descriptor.
+KERNELS = 3000
+SMALL = ["--buffer-size=4M"]
+LTTNG_NEEDS = 2 * os.sysconf("SC_NPROCESSORS_CONF") + 8
+HARD = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+
+
+def limited(limit):
+    return ["prlimit", f"--nofile={limit}"]
+
+
+class FilesCase(RecordCase):
+    def setUp(self):
+        super().setUp()
+        self.files = self.folder / "files"
+
+    def afresh(self):
+        for folder in self.files, self.trace:
+            shutil.rmtree(folder, ignore_errors=True)
+        self.files.mkdir()
+
+    def check_files(self, count):
+        sizes = [path.stat().st_size for path in self.files.iterdir()]
+        self.assertEqual(sizes, [0] * count)
+
+
+class Closing(FilesCase):
+    def check_closes(self, *words, under=()):
+        self.afresh()
+        self.record(*under, CLOSER, "kernels=1", *words, "open=100", f"kernels={KERNELS}",
+                    options=SMALL, cwd=self.files)
+        self.check_files(100)
+
+    def test_every_way_to_close_all(self):
+        for way in WAYS:
+            with self.subTest(way):
+                self.check_closes(way)
+                self.assertEqual(kernels(self.trace), {"k": KERNELS + 1})
+                self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+
+    def test_by_the_system_call_itself(self):
+        self.check_closes("syscall")
+
+    def test_in_a_forked_child(self):
+        for way in "loop", "closefrom":
+            with self.subTest(way):
+                self.check_closes("fork", way)
+
+    def test_after_a_script_has_replaced_the_preload(self):
+        for way in "loop", "closefrom":
+            with self.subTest(way):
+                self.check_closes(way, under=["env", "LD_PRELOAD="])
+
+    def test_then_opening_up_to_a_hard_limit(self):
+        limit = 4 * LTTNG_NEEDS
+        for way in "loop", "listed", "closefrom", "close_range":
+            with self.subTest(way):
+                self.afresh()
+                done = self.record(*limited(limit), CLOSER, way, f"open={limit}",
+                                   f"kernels={KERNELS}", options=SMALL, cwd=self.files)
+                self.assertGreaterEqual(int(done.stdout), limit // 2)
+                self.check_files(int(done.stdout))
+                self.assertEqual(kernels(self.trace), {"k": KERNELS})
+
+    def test_under_env_with_a_session_that_comes_later(self):
+        self.afresh()
+        service = self.spawn(*UNDER_ENV, CLOSER, "closefrom", "open=100", "pause",
+                             f"kernels={KERNELS}", cwd=self.files)
+        read_until(service.stdout, "ready")
+        recorder = self.spawn(harness.CUTIDE, "record", "-o", self.trace, *SMALL,
+                              f"--pid={service.pid}")
+        read_until(recorder.stderr, "recording process")
+        lttng.wait_until(lambda: "cutide:watermark" in harness.run(
+            "babeltrace2", self.trace, status=None).stdout, "tracing to begin")
+        self.assertEqual((service.communicate("\n")[1], service.returncode), ("", 0))
+        recorder.communicate()
+        self.check_files(100)
+        self.assertEqual(kernels(self.trace), {"k": KERNELS})
+
+    def test_no_warning_goes_into_a_file_that_took_the_place_of_standard_error(self):
+        self.afresh()
+        service = self.spawn(*UNDER_ENV, CLOSER, "reuse", "pause", cwd=self.files,
+                             env={"DOUBLE_CUPTI_VERSION": 140000})
+        read_until(service.stdout, "ready")
+        done = self.home.run(harness.CUTIDE, "record", "-o", self.trace, "--duration=1500ms",
+                             f"--pid={service.pid}")
+        service.communicate("\n")
+        self.assertIn("GPU work not traced", done.stderr)
+        self.check_files(1)
+
+
+class Limits(FilesCase):
+    def test_the_program_has_all_of_its_soft_limit(self):
+        self.afresh()
+        words = [*limited(f"12:{HARD}"), CLOSER, "open=12", f"kernels={KERNELS}", "limit"]
+        self.assertEqual(self.record(*words, options=SMALL, cwd=self.files).stdout, "9\n12\n")
+        self.check_files(9)
+        self.assertEqual(kernels(self.trace), {"k": KERNELS})
+
+    def test_no_hard_limit_stops_or_delays_the_program(self):
+        for limit in *range(4, 16), 2 * LTTNG_NEEDS - 1, 2 * LTTNG_NEEDS:
+            with self.subTest(limit):
+                self.afresh()
+                done = self.record(*limited(limit), CLOSER, "kernels=5", "open=1", cwd=self.files,
+                                   timeout=25)
+                self.assertEqual(done.stdout, "1\n")
+                self.check_files(1)
+        self.assertEqual(kernels(self.trace), {"k": 5})
+
+    def test_sessions_never_take_over_half_of_a_hard_limit(self):
+        limit = 2 * LTTNG_NEEDS
+        self.afresh()
+        with self.home.session(self.folder / "a"), self.home.session(self.folder / "b"), \
+                self.home.session(self.folder / "c"):
+            done = self.record(*limited(limit), CLOSER, "kernels=5", f"open={limit}",
+                               cwd=self.files, timeout=25)
+        self.assertGreaterEqual(int(done.stdout), limit // 2 - 3)
+        self.check_files(int(done.stdout))
+
+
+class Preloading(RecordCase):
+    def test_the_users_own_library_stays_first(self):
+        show = ["sh", "-c", 'echo "$LD_PRELOAD"']
+        own = harness.SANITIZER_RUNTIME or "libm.so.6"
+        for words in self.words(*show), [*UNDER_ENV, *show], [*UNDER_ENV, *UNDER_ENV, *show]:
+            self.assertEqual(self.home.run(*words, env={"LD_PRELOAD": own}).stdout,
+                             f"{own}:{PRELOAD}\n")
+
+    def test_beside_lttngs_own_libraries(self):
+        libraries = f"{harness.SANITIZER_RUNTIME or ''} liblttng-ust-fd.so.1 liblttng-ust-fork.so.1"
+        for order in f"{libraries} $LD_PRELOAD", f"$LD_PRELOAD {libraries}":
+            shutil.rmtree(self.trace, ignore_errors=True)
+            self.record("sh", "-c", f'LD_PRELOAD="{order}" "$0" fork closefrom kernels=3', CLOSER)
+            self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+
+    def test_a_program_with_address_sanitizer(self):
+        own_options = 'const char *__asan_default_options(void) { return "verbosity=0"; }'
+        for name, source, under in ("a", "", ["env", "ASAN_OPTIONS="]), ("b", own_options, []):
+            program, self.trace = self.folder / name, self.folder / f"{name}-trace"
+            if harness.run("cc", "-fsanitize=address", "-xc", "-", "-o", program, status=None,
+                           input=source + "int main(void) { return 7; }").returncode:
+                self.skipTest("the compiler has no AddressSanitizer")
+            self.record(*under, program, status=7)
+
+    def test_it_needs_no_library_and_no_version_of_one(self):
+        said = harness.run("readelf", "--dynamic", "--version-info", PRELOAD).stdout
+        self.assertNotRegex(said, "NEEDED|GLIBC")
+
+    def test_closing_works_as_ever_in_other_programs(self):
+        script = """if True:
+            import errno, os
+            first = os.open("/dev/null", os.O_RDONLY)
+            print([os.dup2(first, n, inheritable=n % 2) for n in (20, 21, 22, 23)])
+            os.closerange(21, 23)
+            for n in 20, 21, 22, 23, -1:
+                try:
+                    os.close(n)
+                except OSError as error:
+                    print(n, errno.errorcode[error.errno])"""
+        self.assertEqual(self.record("python3", "-c", script, stdin=subprocess.DEVNULL).stdout,
+                         "[20, 21, 22, 23]\n21 EBADF\n22 EBADF\n-1 EBADF\n")
+
+
+class Homes(RecordCase):
+    def test_a_child_with_another_home_or_none(self):
+        script = 'HOME=/ "$0" other; env -u HOME "$0" none'
+        for name, words in ("record", self.words()), ("env", UNDER_ENV):
+            own = self.folder / name
+            with self.home.session(own):
+                self.home.run("env", "-u", "LTTNG_HOME", f"HOME={self.home.path}", *words,
+                              "sh", "-c", script, MARKER)
+            self.assertEqual(marks(own), ["none", "other"])
+        self.assertEqual(marks(self.trace), ["none", "other"])
+
+
+if __name__ == "__main__":
+    bridge.require_bridge()
+    harness.main()
