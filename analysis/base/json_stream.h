@@ -40,6 +40,19 @@ enum json_status {
 	JSON_FAILED,
 };
 
+enum json_repair {
+	JSON_REPAIRED,
+	JSON_BEYOND_REPAIR,
+	JSON_RAN_OUT, /* the text ended before the value did */
+};
+
+/*
+ * Rewrites the value at the start of `text` as valid JSON, and sets `length` to how much of the
+ * text it took. If it does, the handler gets that value's tokens again, from the first.
+ */
+typedef enum json_repair json_repairer(void *data, const char *text, size_t *length,
+				       GString *valid);
+
 struct json_stream;
 
 struct json_stream *json_stream_open(const char *path, json_handler *handler, void *data,
@@ -48,6 +61,12 @@ void json_stream_close(struct json_stream *stream);
 
 /* Hands the next chunk of the file to the handler. */
 enum json_status json_stream_read(struct json_stream *stream, GError **error);
+
+/*
+ * For the handler, at a key or as an object opens: if that key's value, or that object, turns out
+ * to be invalid JSON, `repair` gets a try. That holds until the next call; NULL ends it.
+ */
+void json_stream_allow_repair(struct json_stream *stream, json_repairer *repair);
 
 /* For the handler: sets the error, adding the present line and column. Returns JSON_STOP. */
 G_GNUC_PRINTF(2, 3)

@@ -6,7 +6,6 @@
 #include "analysis/base/pair_table.h"
 #include "analysis/base/units.h"
 #include "analysis/live/live_process.h"
-#include "analysis/order/classify.h"
 #include "analysis/order/intake.h"
 
 #define NS_PER_MS INT64_C(1000000)
@@ -21,25 +20,31 @@
 #define BYTES_PER_HELD_ITEM (4 * sizeof(struct series_item))
 /* For its total, each device also keeps its latest items: the limit on held ones, over this. */
 #define RECENT_DIVISOR 3
+#define MAX_CLASSIFIED 100000
 
 struct live {
 	struct view *view; /* weak */
 	size_t most_held;
-	struct device_table devices; /* open once there is a time */
-	GHashTable *processes;	     /* process id -> struct live_process * */
-	GHashTable *comm_kernels;    /* the ids of their names */
+	struct device_table devices;			 /* open once there is a time */
+	GHashTable *processes;				 /* process id -> struct live_process * */
+	GHashTable *comm_kernels;			 /* the ids of their names */
+	GHashTable *classified;				 /* the ids of recent names of any kind */
+	const struct communication_globs *communication; /* weak */
 	int64_t now_ns, ticked_ns;
 	int64_t lost_events, lost_unsaid, loss_said_ns, loss_until_ns;
 	bool loss_unsaid, loss_uncounted;
 };
 
-struct live *live_new(struct view *view, size_t memory_bytes)
+struct live *live_new(struct view *view, size_t memory_bytes,
+		      const struct communication_globs *communication)
 {
 	struct live *live = g_new0(struct live, 1);
 	live->view = view;
 	live->most_held = memory_bytes / BYTES_PER_HELD_ITEM;
 	live->processes = pair_table_new(live_process_free);
 	live->comm_kernels = pair_table_new(NULL);
+	live->classified = pair_table_new(NULL);
+	live->communication = communication;
 	view->time_of_day = true;
 	return live;
 }
@@ -48,6 +53,7 @@ void live_free(struct live *live)
 {
 	g_hash_table_unref(live->processes);
 	g_hash_table_unref(live->comm_kernels);
+	g_hash_table_unref(live->classified);
 	device_table_close(&live->devices);
 	g_free(live);
 }
@@ -136,12 +142,13 @@ void live_advance(struct live *live, int64_t now_ns)
 
 static void take_name(struct live *live, const struct event *event)
 {
-	/* Each name comes every second, and few are worth demangling. */
-	if (!event->name || !strstr(event->name, "ccl") ||
-	    g_hash_table_contains(live->comm_kernels, (void *)event->name_id))
+	if (g_hash_table_size(live->classified) == MAX_CLASSIFIED)
+		g_hash_table_remove_all(live->classified);
+	/* Each name comes every second, and demangling is slow. */
+	if (!event->name || !g_hash_table_add(live->classified, (void *)event->name_id))
 		return;
 	g_autofree char *name = live_kernel_name(event->name);
-	if (classify_name(name).communication)
+	if (kernel_communicates(name, live->communication))
 		g_hash_table_add(live->comm_kernels, (void *)event->name_id);
 }
 

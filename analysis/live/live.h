@@ -6,12 +6,14 @@
 #pragma once
 
 #include "analysis/live/view.h"
+#include "analysis/order/communication.h"
 #include "analysis/order/event.h"
 
 struct live;
 
-/* `memory_bytes` bounds the records that wait for a watermark. The view must outlast it. */
-struct live *live_new(struct view *view, size_t memory_bytes);
+/* `memory_bytes` bounds the records that wait for a watermark. The others must outlast it. */
+struct live *live_new(struct view *view, size_t memory_bytes,
+		      const struct communication_globs *communication);
 void live_free(struct live *live);
 
 /* Everything that was delivered before this time, since the epoch, has been added. */

@@ -33,7 +33,8 @@ struct view_row {
 /* A notice of this kind is shown, and makes the view flawed. */
 static inline bool notice_is_flaw(uint64_t kind)
 {
-	return kind == NOTICE_INCOMPLETE || kind == NOTICE_NO_GPU;
+	return kind == NOTICE_INCOMPLETE || kind == NOTICE_NO_GPU || kind == NOTICE_UNREAD ||
+	       kind == NOTICE_MAYBE_LOST;
 }
 
 struct view {

@@ -14,7 +14,7 @@ static void conclude(struct report *report)
 		report_text(report,
 			    "%s. %s, the GPUs' common timeline, and which processes the advice "
 			    "takes to run side by side are only as right as those clocks agree. "
-			    "No other figure compares them.",
+			    "No other figure needs them to.",
 			    hosts,
 			    selection_has_window(report->options.selection)
 				    ? "The window, start times"

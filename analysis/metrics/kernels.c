@@ -1,4 +1,6 @@
 /* Kernels by name. */
+#include "analysis/metrics/kernels.h"
+
 #include <string.h>
 
 #include "analysis/base/capped.h"
@@ -8,20 +10,8 @@
 #include "analysis/metrics/distribution.h"
 #include "analysis/metrics/metric.h"
 
-struct kernel_row {
-	struct row row;
-	const char *name, *short_name;
-	bool communication;
-	int64_t count, total_ns;
-	double total_percent;
-	int64_t mean_ns, median_ns, p99_ns, min_ns, max_ns, stddev_ns;
-	const char *shape, *grid, *block;
-	bool shape_varies;
-	int64_t registers, shared_bytes, local_bytes;
-};
-
 #define KERNEL(...) COLUMN(kernel_row, __VA_ARGS__)
-static const struct table_def kernel_table = {
+const struct table_def kernel_table = {
 	.key = "kernel_names",
 	.title = "Kernels",
 	.meaning = "Kernels by name, the greatest total first. The shape and resources are those "
@@ -32,7 +22,8 @@ static const struct table_def kernel_table = {
 	.columns = COLUMNS(
 		KERNEL(name, UNIT_TEXT, NULL, "The demangled name"),
 		KERNEL(short_name, UNIT_TEXT, "name", "The name without namespaces and parameters"),
-		KERNEL(communication, UNIT_FLAG, NULL, "It is a kernel of NCCL or RCCL"),
+		KERNEL(communication, UNIT_FLAG, NULL,
+		       "It [communicates](ranks.md#communication-kernels)"),
 		KERNEL(count, UNIT_COUNT, "count", "Times that it ran"),
 		KERNEL(total_ns, UNIT_NS, "total", "The sum of its times"),
 		KERNEL(total_percent, UNIT_PERCENT, "share",

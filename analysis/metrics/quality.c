@@ -175,11 +175,21 @@ static void judge_processes(struct verdict *verdict)
 		   "GPU work but no CUDA calls in the trace, so the host's side is not traced.");
 }
 
-static void judge_ranks(struct verdict *verdict)
+static void judge_inputs(struct verdict *verdict)
 {
 	struct roster roster = roster_of(verdict->report->catalog);
-	if (roster_has_holes(&roster))
+	bool unread = false, maybe_lost = false;
+	for (guint i = 0; i < verdict->report->catalog->processes->len; i++) {
+		const struct process *process = catalog_process(verdict->report->catalog, i);
+		unread |= process_noticed(process, NOTICE_UNREAD);
+		maybe_lost |= process_noticed(process, NOTICE_MAYBE_LOST);
+	}
+	if (roster_has_holes(&roster) || (unread && roster.missing))
 		add_shortfall(verdict, roster.shortfall.text);
+	else if (unread)
+		add_shortfall(verdict, "part of the run is missing");
+	if (maybe_lost)
+		add_shortfall(verdict, "GPU work may be missing");
 	if (roster.missing)
 		report_note(verdict->report, roster_note(&roster, verdict->report));
 }
@@ -253,7 +263,7 @@ static void conclude(struct report *report)
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct verdict verdict = { report, text };
 	judge_losses(&verdict, &row);
-	judge_ranks(&verdict);
+	judge_inputs(&verdict);
 	judge_processes(&verdict);
 	note_oddities(report, quality);
 	row.complete = text->len == 0;

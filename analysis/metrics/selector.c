@@ -20,14 +20,14 @@ struct selector {
 	bool windowed;
 	struct span window;
 	struct selected_until *processes;
-	int64_t foreign_launches;
+	int64_t foreign_launches, foreign_copies;
 	char *missing; /* owned: says that the trace has no such range; else NULL */
 };
 
 /* What the selection left out. There is one row for each sweep. */
 struct left_out_row {
 	struct row row;
-	int64_t foreign_launches;
+	int64_t foreign_launches, foreign_copies; /* memsets too */
 	const char *missing;
 };
 
@@ -35,6 +35,7 @@ static const struct table_def left_out_table = {
 	.key = "left_out",
 	.row_bytes = sizeof(struct left_out_row),
 	.columns = COLUMNS(PRIVATE_COLUMN(left_out_row, foreign_launches, UNIT_COUNT),
+			   PRIVATE_COLUMN(left_out_row, foreign_copies, UNIT_COUNT),
 			   PRIVATE_COLUMN(left_out_row, missing, UNIT_TEXT)),
 };
 
@@ -133,9 +134,10 @@ static bool in_range(struct selector *selector, const struct record *record)
 	if (record->type == RECORD_MIGRATION || record->type == RECORD_FAULT)
 		return record->time.start_ns < MAX(until->range_ns, until->kernel_ns);
 	if (!selector->selected[record->scope]) {
-		selector->foreign_launches += record->type == RECORD_CALL &&
-					      record->kind == CALL_LAUNCH && !record->nested &&
-					      record->time.start_ns < until->range_ns;
+		if (record_issues_work(record) && !record->nested &&
+		    record->time.start_ns < until->range_ns)
+			++*(record->kind == CALL_LAUNCH ? &selector->foreign_launches
+							: &selector->foreign_copies);
 		return false;
 	}
 	if (record->type == RECORD_RANGE)
@@ -166,8 +168,10 @@ void selector_finish(struct selector *selector, struct report *report)
 {
 	const char *missing =
 		selector->missing ? report_text(report, "%s", selector->missing) : NULL;
-	report_add_row(report, &left_out_table,
-		       &(struct left_out_row){ { 0 }, selector->foreign_launches, missing });
+	report_add_row(
+		report, &left_out_table,
+		&(struct left_out_row){
+			{ 0 }, selector->foreign_launches, selector->foreign_copies, missing });
 	g_free(selector->missing);
 	g_free(selector->selected);
 	g_free(selector->processes);
@@ -194,12 +198,18 @@ static void conclude(struct report *report)
 {
 	const struct table *table = report_table(report, left_out_table.key);
 	int64_t launches = table_sum(table, "foreign_launches");
-	if (launches > 0)
-		report_note(report, report_text(report,
-						"Other threads made %s while the range was open. A "
-						"range owns only its own thread's work, so those "
-						"are left out; a time window takes in all threads.",
-						counted_text(launches, "launch", "launches").text));
+	int64_t copies = table_sum(table, "foreign_copies");
+	if (launches == 0 && copies == 0)
+		return;
+	struct quantity launched = counted_text(launches, "launch", "launches"),
+			copied = counted_text(copies, "copy or memset", "copies or memsets");
+	report_note(report,
+		    report_text(report,
+				"Other threads made %s%s%s while the range was open. They are not "
+				"known to work for "
+				"it, so those are left out; a time window takes in all threads.",
+				launches ? launched.text : "", launches && copies ? " and " : "",
+				copies ? copied.text : ""));
 }
 
 const struct metric selector_metric = {

@@ -51,6 +51,16 @@ char *step_loop_name(const char *name)
 	return length ? g_strndup(name, length) : g_strdup("(number)");
 }
 
+int64_t step_name_number(const char *name)
+{
+	size_t length = strlen(name);
+	while (length && g_ascii_isdigit(name[length - 1]))
+		length--;
+	gint64 number = -1;
+	g_ascii_string_to_signed(name + length, 10, 0, UINT32_MAX, &number, NULL);
+	return number;
+}
+
 static uint32_t get_or_add_family(struct step_finder *finder, GHashTable *by_name, const char *name)
 {
 	g_autofree char *family = step_loop_name(name ? name : "");

@@ -34,6 +34,9 @@ struct step_loop {
 /* "ProfilerStep#12" and "iteration 3" give "ProfilerStep" and "iteration". The caller frees it. */
 char *step_loop_name(const char *range_name);
 
+/* That final number; -1 if there is none. */
+int64_t step_name_number(const char *range_name);
+
 struct step_finder;
 
 struct step_finder *step_finder_new(const struct catalog *catalog);

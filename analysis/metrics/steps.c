@@ -10,14 +10,6 @@
 #define OUTLIER_PERCENT 25
 #define OUTLIER_SPREADS 5
 
-struct step_row {
-	struct row row;
-	int64_t number;
-	const char *name;
-	int64_t start_ns, time_ns, gpu_ns, compute_ns, comm_ns, exposed_ns, kernels, copies, bytes;
-	const char *outlier;
-};
-
 /* clang-format off */
 #define SUMMARY(...) COLUMN(step_summary_row, __VA_ARGS__)
 const struct table_def step_summary_table = {
@@ -43,7 +35,7 @@ const struct table_def step_summary_table = {
 };
 
 #define STEP(...) COLUMN(step_row, __VA_ARGS__)
-static const struct table_def step_table = {
+const struct table_def step_table = {
 	.key = "steps",
 	.title = "Steps",
 	.meaning = "Each step, with the GPU work that any thread launched while it was open, "

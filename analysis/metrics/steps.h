@@ -1,4 +1,5 @@
-/* The table `step_summary`: how many steps each process has, and how long they take. */
+/* The tables `step_summary` and `steps`: how many steps each process has, and how long they take.
+ */
 #pragma once
 
 #include "analysis/metrics/distribution.h"
@@ -13,4 +14,12 @@ struct step_summary_row {
 /* Steps that are longer than this are outliers among these. Infinite if none can be. */
 double step_outlier_above_ns(const struct distribution *values);
 
-extern const struct table_def step_summary_table;
+struct step_row {
+	struct row row;
+	int64_t number;
+	const char *name;
+	int64_t start_ns, time_ns, gpu_ns, compute_ns, comm_ns, exposed_ns, kernels, copies, bytes;
+	const char *outlier;
+};
+
+extern const struct table_def step_summary_table, step_table;

@@ -35,7 +35,8 @@ struct catalog *catalog_new(void)
 	struct catalog *catalog = g_new0(struct catalog, 1);
 	catalog->names = names_new();
 	catalog->scopes = scopes_new();
-	catalog->processes = g_ptr_array_new_with_free_func(process_free);
+	catalog->processes = g_ptr_array_new();
+	catalog->arrivals = g_ptr_array_new_with_free_func(process_free);
 	catalog->devices = g_ptr_array_new();
 	catalog->process_by_id = pair_table_new(NULL);
 	catalog->device_definitions = g_ptr_array_new_with_free_func(device_free);
@@ -47,6 +48,7 @@ void catalog_free(struct catalog *catalog)
 	names_free(catalog->names);
 	scopes_free(catalog->scopes);
 	g_ptr_array_unref(catalog->processes);
+	g_ptr_array_unref(catalog->arrivals);
 	g_ptr_array_unref(catalog->devices);
 	g_hash_table_unref(catalog->process_by_id);
 	g_ptr_array_unref(catalog->device_definitions);
@@ -71,6 +73,7 @@ struct process *catalog_get_or_add_process(struct catalog *catalog, uint64_t id)
 			.notices = g_array_new(false, false, sizeof(struct notice)),
 		};
 		g_ptr_array_add(catalog->processes, process);
+		g_ptr_array_add(catalog->arrivals, process);
 		g_hash_table_insert(catalog->process_by_id, (void *)id, process);
 	}
 	return catalog->last_process = process;
@@ -115,6 +118,7 @@ static void define_process(struct catalog *catalog, struct process *process,
 	take_text(catalog, &process->host, event->host);
 	take_text(catalog, &process->rank, event->rank);
 	take_number(&process->world_size, MIN(event->world_size, UINT32_MAX));
+	take_number(&process->clock, event->clock);
 	take_text(catalog, &process->source, event->source);
 }
 
@@ -173,13 +177,8 @@ static void define_stream(struct process *process, const struct event *event)
 				    g_memdup2(&stream, sizeof(stream)));
 }
 
-static void add_notice(struct catalog *catalog, struct process *process, const struct event *event)
+void process_add_notice(struct process *process, struct notice notice)
 {
-	/* A kind that a later writer added may mean that something is missing. */
-	struct notice notice = {
-		event->kind < NOTICE_KIND_COUNT ? (enum notice_kind)event->kind : NOTICE_INCOMPLETE,
-		names_text(catalog->names, names_add(catalog->names, event->name)),
-	};
 	process->notice_kinds |= 1U << notice.kind;
 	process->watched |= notice.kind == NOTICE_DUTY_CYCLE;
 	guint at = 0;
@@ -193,6 +192,26 @@ static void add_notice(struct catalog *catalog, struct process *process, const s
 	}
 	g_array_insert_val(process->notices, at, notice);
 	g_array_set_size(process->notices, MIN(process->notices->len, MAX_NOTICES));
+}
+
+static void add_notice(struct catalog *catalog, struct process *process, const struct event *event)
+{
+	/* A kind that a later writer added may mean that something is missing. */
+	struct notice notice = {
+		event->kind < NOTICE_KIND_COUNT ? (enum notice_kind)event->kind : NOTICE_INCOMPLETE,
+		names_text(catalog->names, names_add(catalog->names, event->name)),
+	};
+	process_add_notice(process, notice);
+}
+
+static void define_cycle(struct process *process, const struct event *event)
+{
+	struct span time = { capped(event->start_ns), capped(event->end_ns) };
+	process->is_cycle = span_shift(&time, event->clock_offset_ns, 0);
+	if (process->is_cycle)
+		process->cycle = (__typeof__(process->cycle)){ time, event->first_step,
+							       event->first_correlation,
+							       event->last_correlation };
 }
 
 static int compare_launches(const void *left, const void *right)
@@ -270,6 +289,9 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		return true;
 	case EVENT_TIME_BASE:
 		process->base_ns = event->base_ns;
+		return true;
+	case EVENT_CYCLE:
+		define_cycle(process, event);
 		return true;
 	case EVENT_LOST:
 		add_capped(&catalog->losses.dropped_records, capped(event->count));

@@ -54,6 +54,7 @@ struct process {
 	const char *label; /* unique: the program, with a rank or a pid if that is not enough */
 	const char *program, *host, *rank;
 	uint64_t world_size; /* how many ranks its job has */
+	uint64_t clock;	     /* the same for the processes of one imported file */
 	const char *source;  /* the tracer; NULL if the process only annotated */
 	int64_t base_ns;
 	struct span life; /* all of its timed records, its start and its end; start > end if none */
@@ -62,7 +63,13 @@ struct process {
 	bool watched;	 /* the trace says when tracing was on, so `pauses` is known */
 	unsigned starts; /* more than one if it called exec() */
 	enum ending_kind ending;
-	uint8_t code; /* of that ending */
+	uint8_t code;  /* of that ending */
+	bool is_cycle; /* cycles.h may join it with others, by what follows */
+	struct {
+		struct span time; /* without the base */
+		CYCLE_FIELDS(WIDE_MEMBER)
+	} cycle;
+	struct process *whole; /* weak: the process that it is a later cycle of; else NULL */
 	struct coverage coverage;
 	GArray *pauses;	      /* struct span; NULL for none */
 	GArray *unfinished;   /* struct unfinished, of the bridge's last look, by launch; or NULL */
@@ -94,6 +101,7 @@ struct catalog {
 	struct names *names;
 	struct scopes *scopes;
 	GPtrArray *processes; /* struct process *, by index; sorted by rank, host and pid */
+	GPtrArray *arrivals;  /* struct process *, owned, in the order met; later cycles too */
 	GPtrArray *devices;   /* struct device *, by index; sorted by first process and ordinal */
 	struct losses losses;
 	int64_t events;		   /* of ours, definitions included */
@@ -115,15 +123,18 @@ struct process *catalog_get_or_add_process(struct catalog *catalog, uint64_t id)
 /* Give it every event. Returns true if that was only a definition or a notice, with no record. */
 bool catalog_define(struct catalog *catalog, struct process *process, const struct event *event);
 
+/* Adds a notice, unless the process has it. Its text must last as long as the catalog. */
+void process_add_notice(struct process *process, struct notice notice);
+
 /* The device that the process knows by that number, which is added if it is new. */
 struct device *catalog_get_or_add_device(struct catalog *catalog, struct process *process,
 					 uint32_t ordinal);
 
 /*
- * Sorts and labels processes and devices, and merges the devices that are the same. Returns, to be
- * freed, the new index of each process by its old one.
+ * Joins the cycles of a process, merges the devices that are the same, and sorts and labels both.
+ * Until then a process's index is its place in `arrivals`.
  */
-uint32_t *catalog_complete(struct catalog *catalog);
+void catalog_complete(struct catalog *catalog);
 
 /*
  * NULL if all processes are known to share a clock, or are likely to. Else the start of a warning,
@@ -136,9 +147,20 @@ static inline struct process *catalog_process(const struct catalog *catalog, uin
 	return catalog->processes->pdata[index];
 }
 
+static inline struct process *catalog_arrival(const struct catalog *catalog, uint32_t index)
+{
+	return catalog->arrivals->pdata[index];
+}
+
 static inline struct device *catalog_device(const struct catalog *catalog, uint32_t index)
 {
 	return catalog->devices->pdata[index];
+}
+
+static inline bool processes_share_clock(const struct process *a, const struct process *b)
+{
+	return a == b || (a->clock && a->clock == b->clock) ||
+	       (a->host && g_strcmp0(a->host, b->host) == 0);
 }
 
 static inline bool process_noticed(const struct process *process, enum notice_kind kind)

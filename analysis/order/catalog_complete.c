@@ -6,6 +6,7 @@
 
 #include "analysis/base/compare.h"
 #include "analysis/order/catalog.h"
+#include "analysis/order/cycles.h"
 
 static int compare_processes(const void *left, const void *right)
 {
@@ -32,7 +33,7 @@ static void merge_devices(struct catalog *catalog)
 	g_ptr_array_sort(catalog->device_definitions, compare_devices);
 	for (guint i = 0; i < catalog->device_definitions->len; i++) {
 		struct device *device = catalog->device_definitions->pdata[i], *same = NULL;
-		struct process *process = catalog_process(catalog, device->first_process->index);
+		struct process *process = (struct process *)device->first_process;
 		if (!device->used) {
 			g_hash_table_remove(process->ordinals, GUINT_TO_POINTER(device->ordinal));
 			continue;
@@ -127,33 +128,34 @@ static void label_everything(struct catalog *catalog)
 	label_all(catalog->names, all, devices);
 }
 
-uint32_t *catalog_complete(struct catalog *catalog)
+void catalog_complete(struct catalog *catalog)
 {
 	catalog->losses.undefined_names = names_complete(catalog->names);
 	catalog->losses.grouped_names = names_grouped(catalog->names);
+	cycles_join(catalog);
 	g_ptr_array_sort(catalog->processes, compare_processes);
-	uint32_t *new_index = g_new(uint32_t, catalog->processes->len);
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		struct process *process = catalog_process(catalog, i);
-		new_index[process->index] = i;
 		process->index = i;
 		process->last_device = NULL;
 		coverage_complete(&process->coverage);
 	}
 	merge_devices(catalog);
 	label_everything(catalog);
-	return new_index;
 }
 
 char *catalog_clocks(const struct catalog *catalog)
 {
 	g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
 	guint unplaced = 0;
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		const struct process *process = catalog_process(catalog, i);
 		if (process->host)
 			g_hash_table_add(hosts, (void *)process->host);
-		unplaced += !process->host && process->source;
+		else if (process->source)
+			unplaced +=
+				!process->clock || g_hash_table_add(files, (void *)process->clock);
 	}
 	if (g_hash_table_size(hosts) > 1)
 		return g_strdup_printf("The traces are from %u hosts, each with its own clock",

@@ -49,22 +49,14 @@ static enum call_kind kind_of_call(const char *name)
 	return CALL_OTHER;
 }
 
-static bool is_communication(const char *name)
-{
-	if (after(name, "void "))
-		name = after(name, "void ");
-	return (after(name, "nccl") || after(name, "rccl") || after(name, "msccl")) &&
-	       g_strstr_len(name, (gssize)strcspn(name, "<("), "Kernel");
-}
-
-struct name_class classify_name(const char *name)
+struct name_class classify_name(const char *name, const struct communication_globs *globs)
 {
 	enum call_kind kind = kind_of_call(name);
 	bool may_block = kind == CALL_COPY || kind == CALL_ALLOCATE || kind == CALL_FREE;
 	return (struct name_class){
 		.call_kind = kind,
 		.blocking = kind == CALL_WAIT || (may_block && !strstr(name, "Async")),
-		.communication = is_communication(name),
+		.communication = kernel_communicates(name, globs),
 	};
 }
 

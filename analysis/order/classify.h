@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/order/communication.h"
 #include "analysis/order/record.h"
 
 /* What the name of a call or a kernel says about it. */
@@ -14,7 +15,7 @@ struct name_class {
 };
 
 /* Knows the names of the CUDA runtime, the CUDA driver and HIP. */
-struct name_class classify_name(const char *name);
+struct name_class classify_name(const char *name, const struct communication_globs *globs);
 
 /* Sets the record's class, and a call's kind. `name` matters only for a call or a kernel. */
 void classify_record(struct record *record, struct name_class name);

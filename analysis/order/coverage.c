@@ -39,7 +39,7 @@ static void normalize(GArray **spans)
 		append(spans, SPAN_AT(loose, i));
 }
 
-static void add_window(struct coverage *coverage, struct span time)
+void coverage_add_window(struct coverage *coverage, struct span time)
 {
 	append(&coverage->windows, time);
 	if (coverage->windows->len < coverage->normalize_at)
@@ -66,7 +66,7 @@ static void end_if_whole(struct coverage *coverage, const struct batch *batch)
 {
 	if (span_ns(batch->time) == 0 || batch->seen < batch->count)
 		return;
-	add_window(coverage, batch->time);
+	coverage_add_window(coverage, batch->time);
 	coverage->last_batch = NULL;
 	g_hash_table_remove(coverage->batches, (void *)batch->number);
 }

@@ -2,8 +2,8 @@
  * The coverage of a process: the windows of time in which it was fully traced. A watermark event
  * says that a span of time was traced, and how much work it had. The span counts only if the trace
  * has all of that work, since a ring buffer may have overwritten some. Such spans join into
- * windows, and the rest of the process's life is its pauses. A trace without watermarks, such as an
- * import, has neither.
+ * windows, and the rest of the process's life is its pauses. A trace without watermarks has
+ * neither, unless it is an import of several cycles.
  */
 #pragma once
 
@@ -25,6 +25,9 @@ struct coverage {
 
 /* Takes every event of the process, in any order. */
 void coverage_add(struct coverage *coverage, const struct event *event);
+
+/* Adds a span that is known to be whole, and is not empty. */
+void coverage_add_window(struct coverage *coverage, struct span time);
 
 void coverage_complete(struct coverage *coverage);
 void coverage_clear(struct coverage *coverage);

@@ -93,6 +93,7 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 	record->call = call->time;
 	record->thread = call->thread;
 	record->scope = call->scope;
+	record->beside = call->beside;
 	record->buffer = call->buffer;
 	record->buffer_memory = call->buffer_memory;
 	if (record->type == RECORD_EVENT_RECORD) {

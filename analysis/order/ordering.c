@@ -34,8 +34,8 @@ struct ordering {
 	struct sorter *host, *calls, *dependents; /* each NULL once it is drained */
 	/* Calls get an output sorter of their own: similar records pack smaller and sort faster. */
 	struct sorter *calls_out, *out;
-	uint32_t *process_index; /* the final one, by that from arrival */
-	GArray *classes;	 /* struct known_class, by name */
+	GArray *classes; /* struct known_class, by name */
+	struct communication_globs communication;
 	int64_t first_work_ns;
 	struct progress progress;
 };
@@ -63,7 +63,6 @@ void ordering_free(struct ordering *ordering)
 	sorter_free(ordering->calls_out);
 	sorter_free(ordering->out);
 	catalog_free(ordering->catalog);
-	g_free(ordering->process_index);
 	g_array_unref(ordering->classes);
 	g_free(ordering);
 }
@@ -71,6 +70,11 @@ void ordering_free(struct ordering *ordering)
 struct catalog *ordering_catalog(struct ordering *ordering)
 {
 	return ordering->catalog;
+}
+
+void ordering_set_communication(struct ordering *ordering, const struct communication_globs *globs)
+{
+	ordering->communication = *globs;
 }
 
 struct progress *ordering_progress(struct ordering *ordering)
@@ -120,9 +124,10 @@ static struct name_class class_of_name(struct ordering *ordering, uint32_t index
 		g_array_set_size(ordering->classes, index + 1);
 	struct known_class *name = &g_array_index(ordering->classes, struct known_class, index);
 	if (!name->known)
-		*name = (struct known_class){
-			classify_name(names_text(ordering->catalog->names, index)), true
-		};
+		*name = (struct known_class){ classify_name(
+						      names_text(ordering->catalog->names, index),
+						      &ordering->communication),
+					      true };
 	return name->class;
 }
 
@@ -156,8 +161,9 @@ static bool place_range(const struct process *process, struct record *range)
 static void finalize(void *data, struct record *record)
 {
 	struct ordering *ordering = data;
-	struct process *process =
-		catalog_process(ordering->catalog, ordering->process_index[record->process]);
+	struct process *process = catalog_arrival(ordering->catalog, record->process);
+	int64_t base_ns = process->base_ns;
+	process = process->whole ?: process;
 	record->process = process->index;
 	if (record->type != RECORD_CALL)
 		resolve_and_classify(ordering, record);
@@ -165,9 +171,9 @@ static void finalize(void *data, struct record *record)
 		record->device =
 			catalog_get_or_add_device(ordering->catalog, process, record->ordinal)
 				->index;
-	if (record->has_call && !span_shift(&record->call, process->base_ns, 0))
+	if (record->has_call && !span_shift(&record->call, base_ns, 0))
 		record->has_call = false;
-	if (record->untimed || !span_shift(&record->time, process->base_ns, 0)) {
+	if (record->untimed || !span_shift(&record->time, base_ns, 0)) {
 		int64_t place_ns = record->has_call ? record->call.start_ns : 0;
 		record->untimed = true;
 		record->time = (struct span){ place_ns, place_ns };
@@ -260,7 +266,7 @@ static bool check_out(const struct ordering *ordering, GError **error)
 
 bool ordering_finish(struct ordering *ordering, GError **error)
 {
-	ordering->process_index = catalog_complete(ordering->catalog);
+	catalog_complete(ordering->catalog);
 	/* Most of the host's records are calls, which go through the join as well. */
 	progress_begin(&ordering->progress, "ordering",
 		       2 * sorter_count(ordering->host) + sorter_count(ordering->dependents), NULL);

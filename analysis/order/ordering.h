@@ -7,6 +7,7 @@
 
 #include "analysis/base/progress.h"
 #include "analysis/order/catalog.h"
+#include "analysis/order/communication.h"
 #include "analysis/order/event.h"
 #include "analysis/order/record.h"
 
@@ -18,6 +19,9 @@ typedef struct ordering Ordering;
 struct ordering *ordering_new(size_t memory_bytes);
 void ordering_free(struct ordering *ordering);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ordering, ordering_free)
+
+/* More kernels that communicate. The texts must last until ordering_finish() has returned. */
+void ordering_set_communication(struct ordering *ordering, const struct communication_globs *globs);
 
 bool ordering_add(struct ordering *ordering, const struct event *event, GError **error);
 

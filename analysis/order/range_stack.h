@@ -25,6 +25,16 @@ struct range_stack {
 	guint cached;  /* how many of the open ranges have their scope worked out */
 };
 
+static inline guint range_stack_depth(const struct range_stack *stack)
+{
+	return stack->open ? stack->open->len : 0;
+}
+
+static inline struct open_range *range_stack_at(const struct range_stack *stack, guint index)
+{
+	return &g_array_index(stack->open, struct open_range, index);
+}
+
 void range_stack_clear(struct range_stack *stack);
 
 /* Drops the ranges whose known end has come. */

@@ -95,6 +95,7 @@ struct record {
 	uint32_t stream;  /* the process's own id */
 	uint32_t name;
 	uint32_t scope;	 /* the ranges around it or its call, a range's own included; 0 for none */
+	uint32_t beside; /* other threads' ranges that may have asked for it, as a scope */
 	uint32_t buffer; /* the name that the program gave its buffer; 0 for none */
 	uint8_t buffer_memory; /* the enum memory_kind that the program declared for it */
 	uint8_t type;	       /* enum record_type */
@@ -161,6 +162,13 @@ static inline bool record_is(const struct record *record, unsigned types)
 static inline bool record_is_prefetch(const struct record *record)
 {
 	return record->type == RECORD_COPY && record->kind == MIGRATION_PREFETCH;
+}
+
+static inline bool record_issues_work(const struct record *record)
+{
+	return record->type == RECORD_CALL &&
+	       (record->kind == CALL_LAUNCH || record->kind == CALL_COPY ||
+		record->kind == CALL_MEMSET || record->kind == CALL_PREFETCH);
 }
 
 static inline bool record_has_device(const struct record *record)

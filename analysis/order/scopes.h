@@ -23,8 +23,9 @@ struct scopes *scopes_new(void);
 void scopes_free(struct scopes *scopes);
 
 /*
- * The scope of a range inside `parent`. A path holds each name and kind once, despite recursion.
- * Once there are MAX_SCOPES, `parent` stands in for any new one.
+ * The scope of a range inside `parent`. A path holds each name and kind once, despite recursion:
+ * an operator where it is innermost, and any other range where it is outermost. Once there are
+ * MAX_SCOPES, `parent` stands in for any new one.
  */
 uint32_t scopes_enter(struct scopes *scopes, uint32_t parent, uint32_t name, enum range_kind kind);
 

@@ -284,11 +284,11 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	if (row->untraced_ns)
 		g_string_append_printf(text, ", without %s that was not traced",
 				       duration_text(row->untraced_ns).text);
+	struct quantity hidden = percent_text(percent(row->comm_hidden_ns, row->comm_ns));
 	if (row->comm_ns)
-		g_string_append_printf(
-			text, ". Communication took %s, and compute hid %s of it",
-			duration_text(row->comm_ns).text,
-			percent_text(percent(row->comm_hidden_ns, row->comm_ns)).text);
+		g_string_append_printf(text, ". Communication took %s, and compute hid %s of it",
+				       duration_text(row->comm_ns).text,
+				       row->comm_hidden_ns ? hidden.text : "none");
 	g_autofree char *bias = overlap_describe_bias(row);
 	if (bias)
 		g_string_append(text, ". That makes it look busier than it was: see the notes");

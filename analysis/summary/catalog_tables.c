@@ -21,6 +21,7 @@ const struct table_def head_table = {
 		MEMBER(head_row, "from_ns", selection.from_ns, UNIT_NS),
 		MEMBER(head_row, "to_ns", selection.to_ns, UNIT_NS),
 		MEMBER(head_row, "given_origin_ns", selection.origin_ns, UNIT_ID),
+		MEMBER(head_row, "communication", communication, UNIT_TEXT),
 		MEMBER(head_row, "origin_ns", catalog.first_activity_ns, UNIT_ID),
 		MEMBER(head_row, "has_timed_work", catalog.has_timed_work, UNIT_FLAG),
 		MEMBER(head_row, "events", catalog.events, UNIT_COUNT),
@@ -48,11 +49,13 @@ const struct table_def stored_process_table = {
 		PROCESS(host, UNIT_TEXT),
 		PROCESS(rank, UNIT_TEXT),
 		PROCESS(world_size, UNIT_ID),
+		PROCESS(clock, UNIT_ID),
 		PROCESS(source, UNIT_TEXT),
 		PROCESS(life.start_ns, UNIT_ID),
 		PROCESS(life.end_ns, UNIT_ID),
 		PROCESS(started, UNIT_FLAG),
 		PROCESS(ended, UNIT_FLAG),
+		PROCESS(is_cycle, UNIT_FLAG),
 		PROCESS(has_calls, UNIT_FLAG),
 		PROCESS(has_work, UNIT_FLAG),
 		PROCESS(has_steps, UNIT_FLAG)),
@@ -139,8 +142,12 @@ static void store_process(struct report *store, const struct process *process)
 
 void catalog_tables_fill(struct report *store, const struct catalog *catalog)
 {
+	g_autofree char *globs = communication_globs_text(&store->options.communication);
 	report_add_row(store, &head_table,
-		       &(struct head_row){ { 0 }, store->options.selection, *catalog });
+		       &(struct head_row){ { 0 },
+					   store->options.selection,
+					   *catalog,
+					   globs ? report_text(store, "%s", globs) : NULL });
 	for (guint i = 0; i < catalog->processes->len; i++)
 		store_process(store, catalog_process(catalog, i));
 	for (guint i = 0; i < catalog->devices->len; i++)
@@ -226,9 +233,12 @@ struct new_indexes catalog_tables_restore(const struct report *store, struct cat
 
 	/* Completing counts names, of which this catalog has none. */
 	struct losses losses = catalog->losses;
-	struct new_indexes indexes = { catalog_complete(catalog),
+	catalog_complete(catalog);
+	struct new_indexes indexes = { g_new(uint32_t, catalog->arrivals->len),
 				       g_new0(uint32_t, devices->rows->len) };
 	catalog->losses = losses;
+	for (guint i = 0; i < catalog->arrivals->len; i++)
+		indexes.processes[i] = catalog_arrival(catalog, i)->index;
 	for (guint i = 0; i < uses->rows->len; i++) {
 		const struct use_row *use = table_row(uses, i);
 		struct process *process = catalog_process(catalog, indexes.processes[use->process]);

@@ -11,6 +11,7 @@ struct head_row {
 	struct row row;
 	struct selection selection;
 	struct catalog catalog;
+	const char *communication; /* as communication_globs_text() gives it */
 };
 
 struct stored_process {

@@ -6,6 +6,7 @@
 #include "analysis/base/error.h"
 #include "analysis/base/printable.h"
 #include "analysis/base/units.h"
+#include "analysis/order/cycles.h"
 #include "analysis/overview/overview.h"
 #include "analysis/summary/catalog_tables.h"
 #include "analysis/summary/sketch_tables.h"
@@ -157,6 +158,19 @@ static void hold(struct merger *merger, char *identity, const char *kind, const 
 	g_array_append_val(merger->conflicts, conflict);
 }
 
+/* An earlier summary's process that one sweep might join with this one, or NULL. */
+static const struct process *find_other_cycle(const struct process *process, struct added processes)
+{
+	for (guint i = 0; process->is_cycle && i < processes.first; i++) {
+		const struct process *other =
+			&((const struct stored_process *)table_row(processes.table, i))->process;
+		if (cycles_alike(process, other) && (process->life.start_ns >= other->life.end_ns ||
+						     other->life.start_ns >= process->life.end_ns))
+			return other;
+	}
+	return NULL;
+}
+
 /* False if some device has no process. Uses are in the order of their devices. */
 static bool find_conflicts(struct merger *merger, struct added processes, struct added devices)
 {
@@ -166,6 +180,10 @@ static bool find_conflicts(struct merger *merger, struct added processes, struct
 		g_autofree char *pid = g_strdup_printf("%" PRIu64, process->pid);
 		hold(merger, g_strdup_printf("%" PRIx64, process->id), "the process", pid,
 		     process->host);
+		const struct process *cycle = find_other_cycle(process, processes);
+		if (cycle)
+			hold(merger, g_strdup_printf("%" PRIx64, cycle->id), "the process", pid,
+			     process->host);
 	}
 	for (guint i = devices.first; i < devices.first + devices.count; i++) {
 		const char *uuid =
@@ -209,8 +227,9 @@ bool merger_lacks_names(const struct merger *merger)
 	       table_sum(report_table(merger->store, head_table.key), "undefined_names") > 0;
 }
 
-static char *describe(struct selection selection)
+static char *describe(const struct head_row *head)
 {
+	struct selection selection = head->selection;
 	GString *text = g_string_new(NULL);
 	g_autofree char *range = selection.range ? printable(selection.range, NAME_WIDTH) : NULL;
 	if (range)
@@ -221,6 +240,11 @@ static char *describe(struct selection selection)
 		g_string_append_printf(text, " --to %s", duration_text(selection.to_ns).text);
 	if (selection.origin_ns)
 		g_string_append_printf(text, " --origin %" PRId64, selection.origin_ns);
+	g_auto(GStrv) globs = g_strsplit(head->communication ?: "", "\n", -1);
+	for (char **glob = globs; *glob; glob++) {
+		g_autofree char *shown = printable(*glob, NAME_WIDTH);
+		g_string_append_printf(text, " --communication '%s'", shown);
+	}
 	g_string_prepend(text, text->len ? "was made with" : "covers all of its traces");
 	return g_string_free(text, false);
 }
@@ -231,8 +255,9 @@ static bool check_selection(const struct merger *merger, guint index, GError **e
 	const struct head_row *head = head_at(merger, index);
 	struct selection a = head_at(merger, 0)->selection, b = head->selection;
 	if (g_strcmp0(a.range, b.range) != 0 || a.from_ns != b.from_ns || a.to_ns != b.to_ns ||
-	    a.origin_ns != b.origin_ns) {
-		g_autofree char *first = describe(a), *second = describe(b);
+	    a.origin_ns != b.origin_ns ||
+	    g_strcmp0(head_at(merger, 0)->communication, head->communication) != 0) {
+		g_autofree char *first = describe(head_at(merger, 0)), *second = describe(head);
 		return FAIL(
 			error,
 			"the summaries are of different selections: %s %s, and %s %s. Make them "
@@ -290,6 +315,8 @@ static void put_together(struct merger *merger)
 	g_free(indexes.processes);
 	g_free(indexes.devices);
 	merger->report->options.selection = head_at(merger, 0)->selection;
+	/* Only the text is needed again, for a summary of summaries. */
+	merger->report->options.communication.all[0] = head_at(merger, 0)->communication;
 	merger->report->sketch = sketch_tables_restore(merger->store, catalog);
 	merger->report->free_overview = overview_free;
 }

@@ -17,6 +17,7 @@ METRIC(stalls)
 METRIC(allocations)
 METRIC(collectives)
 METRIC(steps)
+METRIC(rank_logs) /* after the steps, which it numbers collectives by */
 METRIC(ranks)
 METRIC(streams)
 METRIC(ranges)

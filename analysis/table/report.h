@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/order/catalog.h"
+#include "analysis/order/communication.h"
 #include "analysis/table/table.h"
 
 /* The part of a trace that a report covers. */
@@ -19,6 +20,7 @@ static inline bool selection_has_window(struct selection selection)
 /* What the user asks of an analysis. Metrics and rules read it from the report. */
 struct analysis_options {
 	struct selection selection;
+	struct communication_globs communication;
 };
 
 typedef struct report {

@@ -2,6 +2,7 @@
 
 #include "analysis/base/error.h"
 #include "analysis/base/units.h"
+#include "analysis/order/communication.h"
 
 void component_fail(bt_self_component *self, const GError *error)
 {
@@ -35,6 +36,22 @@ static bool read_count(const bt_value *value, int64_t *count)
 	return *count >= 0;
 }
 
+static bool read_globs(const bt_value *value, struct communication_globs *globs)
+{
+	bool several = bt_value_is_array(value);
+	uint64_t count = several ? bt_value_array_get_length(value) : 1;
+	for (uint64_t i = 0; i < count; i++) {
+		const bt_value *glob =
+			several ? bt_value_array_borrow_element_by_index_const(value, i) : value;
+		if (i == MAX_COMMUNICATION_GLOBS || !bt_value_is_string(glob) ||
+		    !*bt_value_string_get(glob) ||
+		    !g_utf8_validate(bt_value_string_get(glob), -1, NULL))
+			return false;
+		globs->all[i] = bt_value_string_get(glob);
+	}
+	return true;
+}
+
 /* NULL on success, else what the value should have been. */
 static const char *read_value(const struct parameter *parameter, const bt_value *value)
 {
@@ -58,6 +75,11 @@ static const char *read_value(const struct parameter *parameter, const bt_value 
 			return "true or false";
 		*(bool *)parameter->destination = bt_value_bool_get(value);
 		return NULL;
+	case PARAMETER_GLOBS:
+		if (read_globs(value, parameter->destination))
+			return NULL;
+		return "a pattern for kernel names, such as \"my_all_reduce*\", or up "
+		       "to " G_STRINGIFY(MAX_COMMUNICATION_GLOBS) " of them";
 	case PARAMETER_VALUE:
 		*(const bt_value **)parameter->destination = value;
 		return NULL;

@@ -18,7 +18,9 @@ enum parameter_type {
 	PARAMETER_COUNT,    /* int64_t, from an integer of either sign that is not negative */
 	PARAMETER_DURATION, /* int64_t ns, from such an integer or from text like "1.5ms" */
 	PARAMETER_FLAG,	    /* bool */
-	PARAMETER_VALUE,    /* const bt_value *, borrowed, of any type */
+	PARAMETER_GLOBS, /* struct communication_globs, borrowed, from a string or an array of them
+			  */
+	PARAMETER_VALUE, /* const bt_value *, borrowed, of any type */
 };
 
 struct parameter {

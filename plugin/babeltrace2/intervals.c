@@ -54,7 +54,8 @@ struct intervals *intervals_new(const struct report_settings *settings, GError *
 		.opened_us = g_get_monotonic_time(),
 	};
 	if (settings->live || settings->replay)
-		intervals->live = live_new(&intervals->view, settings->memory_bytes);
+		intervals->live = live_new(&intervals->view, settings->memory_bytes,
+					   &settings->options.communication);
 	return intervals;
 }
 

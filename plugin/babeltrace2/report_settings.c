@@ -109,6 +109,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "from", PARAMETER_DURATION, &settings->options.selection.from_ns },
 		{ "to", PARAMETER_DURATION, &settings->options.selection.to_ns },
 		{ "origin", PARAMETER_COUNT, &settings->options.selection.origin_ns },
+		{ "communication", PARAMETER_GLOBS, &settings->options.communication },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },

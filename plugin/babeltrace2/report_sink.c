@@ -72,6 +72,7 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	if (!data)
 		feed_open(sink->feed, settings.memory_bytes);
 	feed_keep_range(sink->feed, settings.options.selection.range);
+	ordering_set_communication(sink->feed->ordering, &settings.options.communication);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

@@ -87,13 +87,17 @@ class Ranks(TestCase):
 
     def test_nobody_is_blamed_without_grounds(self):
         cases = [("no-straggler", {"compute_us": [900, 905, 901]}),
-                 ("ranks-not-comparable", {"compute_us": [500, 900, 600], "steps": (3, 4, 4)}),
                  ("ranks-not-comparable", {"compute_us": [500, 900, 600], "ranks": (0, 0, 1)})]
         for finding, job in cases:
             with self.subTest(job):
                 found = self.job(**job)
                 self.assertIn(finding, findings(found))
                 self.assertEqual([row["straggler"] for row in found["ranks"]], [False] * 3)
+
+    def test_a_rank_with_fewer_steps_is_compared_in_those(self):
+        found = self.job([500, 900, 600], steps=(3, 4, 4))
+        self.assertEqual([(r["waiting_ns"], r["straggler"]) for r in found["ranks"]],
+                         [(1200 * US, False), (0, True), (900 * US, False)])
 
     def test_one_collective_fewer_is_not_being_late(self):
         found = self.job([900, 900, 900], steps=(39, 40, 40))
@@ -104,8 +108,10 @@ class Ranks(TestCase):
             entries = [kernel(1, reduce_us, ALL_REDUCE),
                        kernel(1000, gather_us, "ncclDevKernel_AllGather")]
             kineto(self.folder / f"{rank}.json", entries, distributedInfo={"rank": rank})
-        self.assertEqual([(r["waiting_ns"], r["straggler"]) for r in report(self.folder)["ranks"]],
+        found = report(self.folder)
+        self.assertEqual([(r["waiting_ns"], r["straggler"]) for r in found["ranks"]],
                          [(400 * US, False), (300 * US, True)])
+        self.assertIn("take turns", findings(found)["straggler"])
 
     def test_one_rank_has_no_table(self):
         self.assertEqual(self.job([500])["ranks"], [])

@@ -187,7 +187,7 @@ class Reports(TestCase):
     def test_process_ids_follow_content(self):
         first = kineto(self.folder / "a", [kernel(1, 1)])
         second = kineto(self.folder / "b", [kernel(2, 1)])
-        twin = kineto(self.folder / "c", [kernel(1, 1)])
+        twin = kineto(self.folder / "c", [kernel(1, 1)], host_name="other")
         ids = [events(path)["process"][0]["process"] for path in (first, second, twin)]
         self.assertEqual((ids[0] == ids[1], ids[0] == ids[2]), (False, True))
         self.assertEqual(len({row["process"] for row in events(first, second, twin)["process"]}), 3)

@@ -94,7 +94,7 @@ class Nsys(TestCase):
 
     def test_files_share_a_device_only_by_uuid(self):
         for name, uuid in [("a", "aa"), ("b", "aa"), ("c", "cc")]:
-            self.export(name=name, KERNEL=[work(100, 186)],
+            self.export(name=name, KERNEL=[work(100, 186, pid=ord(name))],
                         TARGET_INFO_GPU=[{**GPUS[0], "uuid": uuid}])
         self.assertEqual(sorted((d["kernels"], d["compute_ns"])
                                 for d in report(self.folder)["devices"]),

@@ -60,7 +60,7 @@ class Jobs(TestCase):
         self.traces.mkdir()
         for name in "abc":
             shutil.copy(SOURCE / "tests" / "import" / "pytorch-loop.json.gz", self.traces / name)
-        self.assertIn("3 processes", self.check())
+        self.assertEqual(self.check().count("holds the same trace"), 2)
 
     def test_a_name_that_only_another_host_defines(self):
         write_host(self.traces / "a", [ctf.kernel(1, 2, "gemm")], "a")

@@ -107,13 +107,19 @@
 	X(ENDING_EXIT, 1, "exit")       \
 	X(ENDING_SIGNAL, 2, "signal")
 
-/* What a notice means for the report. "incomplete" and "no_gpu" make it incomplete. */
+/*
+ * What a notice means for the report. "incomplete" and "no_gpu" make it incomplete. So do "unread",
+ * for a file that was left out, and "maybe_lost", for a tracer that doubts that it has all GPU
+ * work.
+ */
 #define NOTICE_KINDS(X)                       \
 	X(NOTICE_REMARK, 0, "remark")         \
 	X(NOTICE_INCOMPLETE, 1, "incomplete") \
 	X(NOTICE_NO_GPU, 2, "no_gpu")         \
 	X(NOTICE_NO_UNIFIED, 3, "no_unified") \
-	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle")
+	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle") \
+	X(NOTICE_UNREAD, 5, "unread")         \
+	X(NOTICE_MAYBE_LOST, 6, "maybe_lost")
 
 /* What `cutide calibrate` measures of a device. Each label ends in the unit of its value. */
 #define CALIBRATIONS(X)                                               \

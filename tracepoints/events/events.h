@@ -100,7 +100,8 @@
 	X(host, TEXT, , "") \
 	X(rank, TEXT, , "as the launcher wrote it") \
 	X(source, TEXT, , "such as `cupti 13.0`") \
-	X(world_size, NUMBER, uint32_t, "how many ranks its job has; 0 if unknown")
+	X(world_size, NUMBER, uint32_t, "how many ranks its job has; 0 if unknown") \
+	X(clock, HEX, uint64_t, "the same for processes that an importer knows to share a clock; else 0")
 
 #define SYSTEM_THREAD_EVENT(X) F_THREAD(X) F_NAME(X, "")
 
@@ -127,6 +128,12 @@
 	F_NAME(X, "mangled, and cut at 8,192 bytes")
 
 #define TIME_BASE_FIELDS(X) X(base_ns, SIGNED, int64_t, "to add to every time of the process")
+
+#define CYCLE_FIELDS(X) \
+	X(first_step, NUMBER, uint64_t, "1 more than that step's number; 0 without steps") \
+	X(first_correlation, NUMBER, uint32_t, "") \
+	X(last_correlation, NUMBER, uint32_t, "")
+#define CYCLE_EVENT(X) F_TIMES(X) CYCLE_FIELDS(X)
 
 /* How far to trust the trace. */
 
@@ -188,12 +195,16 @@
 	X(STREAM, BRIDGE, stream, STREAM_EVENT, "Defines a stream") \
 	X(NAME, BRIDGE, name, NAME_EVENT, "Defines the name of a kernel, a call or a range") \
 	X(TIME_BASE, IMPORTER, time_base, TIME_BASE_FIELDS, "From an importer") \
+	X(CYCLE, IMPORTER, cycle, CYCLE_EVENT, \
+	  "From an importer: other files may hold other times of the process with this host, " \
+	  "pid and rank") \
 	X(PROCESS_START, BRIDGE, process_start, F_TIME, "The process was traced from its start") \
 	X(PROCESS_END, BRIDGE, process_end, PROCESS_END_EVENT, "It exited, or died of a signal") \
 	X(LOST, BRIDGE, lost, LOST_EVENT, \
 	  "Records that CUPTI dropped. LTTng counts its own losses in the packets") \
 	X(NOTICE, BRIDGE, notice, NOTICE_EVENT, \
-	  "A note for the report. The kinds `incomplete` and `no_gpu` make it incomplete") \
+	  "A note for the report. The kinds `incomplete`, `no_gpu`, `unread` and " \
+	  "`maybe_lost` make it incomplete") \
 	X(WATERMARK, BRIDGE, watermark, WATERMARK_EVENT, \
 	  "All work that ended before `time_ns` has been written, and tracing was on from " \
 	  "`since_ns` until then. That stretch is whole if the trace holds `count` kernels, " \

@@ -1,4 +1,7 @@
-/* An iterator over the events of several imported files of one format, one file after another. */
+/*
+ * An iterator over the events of several imported files of one format, one file after another. A
+ * file that holds the same events as an earlier one gives only a notice.
+ */
 #pragma once
 
 #include "plugin/babeltrace2/import/reader.h"

@@ -7,12 +7,13 @@
 
 #include "analysis/base/error.h"
 #include "plugin/babeltrace2/import/kineto_entry.h"
+#include "plugin/babeltrace2/import/kineto_repair.h"
 #include "plugin/babeltrace2/import/reader.h"
 
 /* How far to read to recognise a file. A large job's description precedes the first entry. */
 #define RECOGNISE_BYTES (16 << 20)
 #define MAX_DEVICES 1024
-#define MAX_DEPTH 6
+#define MAX_DEPTH 7
 
 struct frame {
 	enum container container;
@@ -26,8 +27,14 @@ struct kineto {
 	struct kineto_process process;
 	struct frame frames[MAX_DEPTH]; /* a stack; entry 0 stands for outside the document */
 	struct frame *top;
-	enum field field;      /* whose value is next */
-	bool overflowed;       /* the profiler ran out of buffers */
+	enum field field; /* whose value is next */
+	bool overflowed;  /* the profiler ran out of buffers */
+	/* The frame around the value that may be repaired, its count then, and the value's field.
+	 */
+	struct frame *resume_top;
+	int64_t resume_count;
+	enum field resume_field;
+	int64_t repaired;
 	struct batch *devices; /* their definitions, which are sent last */
 };
 
@@ -121,16 +128,62 @@ static enum json_action enter_document(struct kineto *kineto, enum json_token to
 	return enter(kineto, token == JSON_OBJECT ? CONTAINER_ROOT : CONTAINER_NONE);
 }
 
+/* Whether it has a key that other traces in Chrome's format lack. */
+static bool has_header(const struct fields *fields)
+{
+	return fields_have(fields, ROOT_DEVICES) || fields_have(fields, ROOT_OLD_DEVICES) ||
+	       fields_have(fields, ROOT_JOB) || fields_have(fields, ROOT_BASE);
+}
+
+static enum json_repair repair(void *data, const char *text, size_t *length, GString *valid)
+{
+	struct kineto *kineto = data;
+	enum json_repair result = kineto_repair(text, length, valid);
+	if (result != JSON_REPAIRED)
+		return result;
+	kineto->repaired++;
+	kineto->top = kineto->resume_top;
+	kineto->top->count = kineto->resume_count;
+	kineto->field = kineto->resume_field;
+	fields_clear(&kineto->fields, DEVICE_ID, BLOCK_Z);
+	return result;
+}
+
+/* An entry may be repaired, and so may a member of the root once the file looks like a trace. */
+static void allow_repair(struct kineto *kineto, bool allowed)
+{
+	kineto->resume_top = kineto->top;
+	kineto->resume_count = kineto->top->count;
+	kineto->resume_field = kineto->field;
+	json_stream_allow_repair(kineto->stream, allowed ? repair : NULL);
+}
+
+static bool may_repair_member(const struct kineto *kineto)
+{
+	const struct fields *fields = &kineto->fields;
+	return kineto->field != ROOT_EVENTS &&
+	       (has_header(fields) || fields_have(fields, ROOT_VERSION) ||
+		fields_have(fields, ROOT_EVENTS));
+}
+
 static enum json_action on_token(void *data, enum json_token token, const char *text, size_t length)
 {
 	struct kineto *kineto = data;
 	enum container container = kineto->top->container;
 	if (token == JSON_KEY) {
 		kineto->field = field_by_key(&kineto->fields, container, text, length);
+		if (container == CONTAINER_ROOT)
+			allow_repair(kineto, may_repair_member(kineto));
 		return JSON_GO_ON;
 	}
-	if (token == JSON_END)
+	if (token == JSON_END) {
+		/* What has been converted must not be again. */
+		if (container == CONTAINER_EVENT || container == CONTAINER_EVENTS)
+			allow_repair(kineto, false);
 		return leave(kineto);
+	}
+	if (container == CONTAINER_EVENTS && token == JSON_OBJECT)
+		allow_repair(kineto, true);
 
 	int64_t index = kineto->top->count++;
 	switch (container) {
@@ -151,6 +204,15 @@ static enum json_action on_token(void *data, enum json_token token, const char *
 		return read_member(kineto,
 				   (container == CONTAINER_GRID ? GRID_X : BLOCK_X) + (int)index,
 				   token, text, length);
+	case CONTAINER_INPUT_TYPES:
+		return read_member(kineto, index == 0 ? INPUT_TYPE : FIELD_NONE, token, text,
+				   length);
+	case CONTAINER_INPUT_SHAPES:
+		return enter(kineto, index == 0 && token == JSON_ARRAY ? CONTAINER_INPUT_SHAPE
+								       : CONTAINER_NONE);
+	case CONTAINER_INPUT_SHAPE:
+		fields_multiply(&kineto->fields, INPUT_ELEMENTS, token, text, length);
+		return JSON_SKIP;
 	case CONTAINER_WARNINGS:
 		kineto->overflowed |=
 			token == JSON_STRING &&
@@ -182,13 +244,6 @@ static void kineto_close(void *reader)
 	fields_release(&kineto->fields);
 	g_free(kineto->process.program);
 	g_free(kineto);
-}
-
-/* Whether it has a key that other traces in Chrome's format lack. */
-static bool has_header(const struct fields *fields)
-{
-	return fields_have(fields, ROOT_DEVICES) || fields_have(fields, ROOT_OLD_DEVICES) ||
-	       fields_have(fields, ROOT_JOB) || fields_have(fields, ROOT_BASE);
 }
 
 static bool is_trace(const struct kineto *kineto)
@@ -244,11 +299,29 @@ static void define_process(struct kineto *kineto)
 	}
 }
 
+static void name_unread(const struct kineto_process *process, struct batch *batch)
+{
+	if (process->unread)
+		batch_notice(batch, 0, process->has_work ? NOTICE_INCOMPLETE : NOTICE_NO_GPU,
+			     "The trace has entries of the accelerator %s, which cutide cannot "
+			     "read: it knows "
+			     "CUDA and ROCm. %s",
+			     process->unread->name,
+			     process->has_work
+				     ? "Its calls are left out, and some of its work may be."
+				     : "The device's work is in no figure.");
+	if (process->has_counters && !process->has_work)
+		batch_notice(
+			batch, 0, NOTICE_NO_GPU,
+			"The profiler collected hardware counters, and then does not time kernels. "
+			"Profile without profiler_metrics.");
+}
+
 static void finish(struct kineto *kineto, enum json_status status, GError **error)
 {
 	struct batch *batch = kineto->batch;
 	int64_t base_ns = fields_signed(&kineto->fields, ROOT_BASE);
-	if (kineto->process.last_ns > INT64_MAX - base_ns) {
+	if ((int64_t)kineto->process.cycle.end_ns > INT64_MAX - base_ns) {
 		FAIL(error, "\"baseTimeNanoseconds\" plus the latest \"ts\" overflows 64-bit "
 			    "nanoseconds");
 		return;
@@ -257,10 +330,21 @@ static void finish(struct kineto *kineto, enum json_status status, GError **erro
 	define_process(kineto);
 	if (base_ns)
 		batch_add(batch, &(struct event){ .type = EVENT_TIME_BASE, .base_ns = base_ns });
+	/* A file that is cut off may have lost its base. */
+	kineto->process.cycle.type = EVENT_CYCLE;
+	if (kineto->process.pid && !kineto->process.merged && (status == JSON_WHOLE || base_ns))
+		batch_add(batch, &kineto->process.cycle);
+	name_unread(&kineto->process, batch);
 	if (kineto->process.merged)
 		batch_notice(batch, 0, NOTICE_INCOMPLETE,
 			     "The file merges several processes, whose GPUs and launches cannot be "
 			     "told apart. Give each rank's own file instead.");
+	if (kineto->repaired)
+		batch_notice(batch, 0, NOTICE_REMARK,
+			     "Entries that are invalid JSON, as some versions of PyTorch write "
+			     "them, and "
+			     "were read all the same: %" G_GINT64_FORMAT ".",
+			     kineto->repaired);
 	if (kineto->overflowed)
 		batch_notice(
 			batch, 0, NOTICE_INCOMPLETE,
@@ -272,7 +356,7 @@ static void finish(struct kineto *kineto, enum json_status status, GError **erro
 			"The file is cut off: the figures cover only the events before the cut.");
 	else
 		batch_add(batch, &(struct event){ .type = EVENT_PROCESS_END,
-						  .start_ns = kineto->process.last_ns });
+						  .start_ns = kineto->process.cycle.end_ns });
 }
 
 static bool kineto_read(void *reader, GError **error)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plugin/babeltrace2/import/kineto_collective.h"
 #include "plugin/babeltrace2/import/reader.h"
 #include "tracepoints/events/names.h"
 
@@ -61,6 +62,14 @@ static const struct category {
 	{ "Kernel", EVENT_KERNEL },
 	{ "Memcpy", EVENT_COPY },
 	{ "Memset", EVENT_MEMSET },
+};
+
+static const struct unread_device unread_devices[] = {
+	{ "mtia_", "MTIA" },
+	{ "xpu_", "XPU" },
+	{ "hpu_", "HPU" },
+	{ "glow_", "Glow" },
+	{ "privateuse1_", "PrivateUse1" },
 };
 
 static unsigned by_prefix(const struct prefix *prefixes, const char *text)
@@ -225,7 +234,38 @@ bool kineto_reads_args(const struct fields *fields)
 	if (!fields_have(fields, ENTRY_CATEGORY) || name->type != JSON_STRING)
 		return true;
 	const struct category *category = find_category(name->text->str);
-	return !category || (category->type != EVENT_RANGE && category->type != IGNORED);
+	if (category && category->type == EVENT_RANGE)
+		return kineto_may_be_collective(fields);
+	return !category || category->type != IGNORED;
+}
+
+static void note_unread(struct kineto_process *process, const char *category)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(unread_devices); i++)
+		if (g_str_has_prefix(category, unread_devices[i].prefix))
+			process->unread = &unread_devices[i];
+	process->has_counters |= g_str_equal(category, "cuda_profiler_range");
+	process->has_known_category |= process->unread != NULL;
+}
+
+/* Keeps the least value but 0. */
+static void lower(uint64_t *least, uint64_t value)
+{
+	if (value && (!*least || value < *least))
+		*least = value;
+}
+
+static void extend_cycle(struct event *cycle, const struct event *event, const char *name)
+{
+	lower(&cycle->start_ns, event->end_ns ? MAX(event->start_ns, 1) : 0);
+	cycle->end_ns = MAX(cycle->end_ns, event->end_ns);
+	if (event->type == EVENT_RANGE && event->kind == RANGE_STEP)
+		lower(&cycle->first_step,
+		      g_ascii_strtoull(name + strlen(STEP_PREFIX), NULL, 10) + 1);
+	if (event->type == EVENT_CALL) {
+		lower(&cycle->first_correlation, event->correlation);
+		cycle->last_correlation = MAX(cycle->last_correlation, event->correlation);
+	}
 }
 
 void kineto_convert(struct kineto_process *process, struct fields *fields, struct batch *batch)
@@ -237,6 +277,8 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 		return;
 	const struct category *category = find_category(fields_text(fields, ENTRY_CATEGORY)->str);
 	process->has_known_category |= category != NULL;
+	if (!category)
+		note_unread(process, fields_text(fields, ENTRY_CATEGORY)->str);
 	if (!category || category->type == IGNORED)
 		return;
 
@@ -273,7 +315,12 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 	default:
 		read_sync(process, fields, name->str, &event, batch);
 	}
-	process->last_ns = MAX(process->last_ns, (int64_t)event.end_ns);
-	if (!fields->error)
-		batch_add(batch, &event);
+	extend_cycle(&process->cycle, &event, name->str);
+	process->has_work |= event.type == EVENT_KERNEL || event.type == EVENT_COPY ||
+			     event.type == EVENT_MEMSET;
+	if (fields->error)
+		return;
+	batch_add(batch, &event);
+	if (event.type == EVENT_KERNEL || event.type == EVENT_RANGE)
+		kineto_add_collective(fields, &event, batch);
 }

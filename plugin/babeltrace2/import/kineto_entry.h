@@ -6,14 +6,21 @@
 
 #define RECENT_EVENT_RECORDS 64
 
+/* An accelerator that the profiler traces, and whose categories we do not read. */
+struct unread_device {
+	const char *prefix, *name;
+};
+
 /* What the entries so far say about the traced process. All zero at the start. */
 struct kineto_process {
 	bool has_known_category; /* an entry had one that the PyTorch profiler writes */
 	bool merged;		 /* calls came from several processes */
 	bool has_pid, has_call;
 	uint64_t pid;
-	char *program; /* owned */
-	int64_t last_ns;
+	char *program;			    /* owned */
+	struct event cycle;		    /* its extent, but for the type */
+	const struct unread_device *unread; /* whose entries it has; NULL for none */
+	bool has_work, has_counters;
 	uint64_t event_records[RECENT_EVENT_RECORDS]; /* correlation ids, to avoid repeats */
 };
 

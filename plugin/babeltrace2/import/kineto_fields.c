@@ -105,6 +105,17 @@ void fields_store(struct fields *fields, enum field field, enum json_token type,
 	}
 }
 
+void fields_multiply(struct fields *fields, enum field field, enum json_token type,
+		     const char *text, size_t length)
+{
+	struct value *value = &fields->values[field];
+	int64_t product = fields_have(fields, field) ? value->number : 1;
+	fields_store(fields, field, JSON_NUMBER, type == JSON_NUMBER ? text : "0",
+		     type == JSON_NUMBER ? length : 1);
+	if (value->problem || __builtin_mul_overflow(value->number, product, &value->number))
+		value->number = 0;
+}
+
 void fields_fail(struct fields *fields, enum field field, const char *problem)
 {
 	if (!fields->error)

@@ -20,6 +20,9 @@ enum container {
 	CONTAINER_ARGS,
 	CONTAINER_GRID,
 	CONTAINER_BLOCK,
+	CONTAINER_INPUT_TYPES,
+	CONTAINER_INPUT_SHAPES,
+	CONTAINER_INPUT_SHAPE,
 	CONTAINER_COUNT
 };
 
@@ -66,9 +69,21 @@ enum container {
 	X(ARG_WAITED_EVENT, "wait_on_cuda_event_id") \
 	X(ARG_WAITED_CORRELATION, "wait_on_cuda_event_record_corr_id") \
 	X(ARG_NAME, "name") \
+	X(ARG_COLLECTIVE, "Collective name") \
+	X(ARG_INPUTS, "In msg nelems") \
+	X(ARG_OUTPUTS, "Out msg nelems") \
+	X(ARG_TYPE, "dtype") \
+	X(ARG_GROUP_SIZE, "Group size") \
+	X(ARG_GROUP_NAME, "Process Group Name") \
+	X(ARG_GROUP_RANKS, "Process Group Ranks") \
+	X(ARG_SEQUENCE, "Seq") \
+	X(ARG_INPUT_TYPES, "Input type", ARRAY(CONTAINER_INPUT_TYPES)) \
+	X(ARG_INPUT_SHAPES, "Input Dims", ARRAY(CONTAINER_INPUT_SHAPES)) \
 	X(GRID_X, "grid[0]") \
 	X(GRID_Y, "grid[1]") \
 	X(GRID_Z, "grid[2]") \
+	X(INPUT_TYPE, "Input type[0]") \
+	X(INPUT_ELEMENTS, "Input Dims[0]") \
 	X(BLOCK_X, "block[0]") \
 	X(BLOCK_Y, "block[1]") \
 	X(BLOCK_Z, "block[2]")
@@ -102,6 +117,10 @@ enum container field_container(enum field field, enum json_token type);
 
 void fields_store(struct fields *fields, enum field field, enum json_token type, const char *text,
 		  size_t length);
+
+/* Multiplies a number that starts as 1 by a factor. It is 0 for good after one that is no size. */
+void fields_multiply(struct fields *fields, enum field field, enum json_token type,
+		     const char *text, size_t length);
 
 /* Makes `first` to `last` absent. */
 static inline void fields_clear(struct fields *fields, enum field first, enum field last)

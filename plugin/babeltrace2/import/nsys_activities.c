@@ -4,13 +4,17 @@
  */
 #include <string.h>
 
+#include "analysis/base/pair_table.h"
 #include "plugin/babeltrace2/import/nsys_tables.h"
+#include "tracepoints/events/names.h"
 
 #define DECODE(codes, code) ((uint64_t)(code) < G_N_ELEMENTS(codes) ? (codes)[code] : 0)
 
 #define COPY_FIRST_UNIFIED 11
 #define CALL_BACKTRACE 67
 #define NVTX_THREAD_NAME 39
+#define NVTX_DOMAIN 75
+#define MAX_DOMAINS 65536
 #define MPI_RANK_PREFIX "MPI Rank "
 
 static const enum direction directions[] = {
@@ -140,6 +144,20 @@ static void read_rank(struct nsys_export *export, const struct nsys_row *row)
 		process->rank = g_strdup(rank);
 }
 
+static void *domain_key(const struct nsys_row *row)
+{
+	return pair((uint32_t)(row->global_id >> NSYS_ID_BITS), (uint32_t)row->domain);
+}
+
+/* The prefix of a domain's names, as libcutide-nvtx.so writes it. */
+static bool convert_domain(struct nsys_export *export, struct nsys_row *row)
+{
+	if (row->domain && g_hash_table_size(export->domains) < MAX_DOMAINS)
+		g_hash_table_insert(export->domains, domain_key(row),
+				    g_strdup_printf("%.256s:", name_of(row)));
+	return false;
+}
+
 /*
  * PyTorch's emit_nvtx() numbers each range, as in "aten::mm, seq = 7, op_id = 12". Without the
  * numbers, the ranges of one operator share a name.
@@ -156,6 +174,12 @@ static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 	}
 
 	const char *name = name_of(row);
+	const char *prefix =
+		row->domain ? g_hash_table_lookup(export->domains, domain_key(row)) : NULL;
+	g_autofree char *prefixed =
+		prefix ? g_strconcat(prefix, *name ? name : NAME_UNNAMED, NULL) : NULL;
+	name = prefixed ?: name;
+	nsys_add_collective(export, row, name);
 	const char *sequence = strstr(name, ", seq = ");
 	const char *numbers = sequence ? sequence : strstr(name, ", op_id = ");
 	if (g_str_has_prefix(name, STEP_PREFIX))
@@ -181,6 +205,8 @@ static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 #define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
 #define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
 #define CUDA_EVENT NUMBER("eventId", cuda_event), NUMBER("eventSyncId", recording)
+#define NVTX_DOMAIN_ID NSYS_COLUMN("domainId", UNSIGNED, domain)
+#define NVTX_NAME NSYS_COLUMN("text", TEXT, text), NSYS_COLUMN("textId", STRING_ID, other_text)
 
 const struct nsys_table nsys_activities[] = {
 	{ "CUPTI_ACTIVITY_KIND_KERNEL", EVENT_KERNEL, NSYS_COLUMNS(
@@ -219,9 +245,15 @@ const struct nsys_table nsys_activities[] = {
 		TIMES, PROCESS, DEVICE, NUMBER("numberOfPageFaults", count)) },
 	{ "CUDA_UM_CPU_PAGE_FAULT_EVENTS", EVENT_FAULT, NSYS_COLUMNS(
 		START, NSYS_REQUIRED("start", SIGNED, end_ns), PROCESS), convert_cpu_fault },
+	{ "NVTX_PAYLOAD_SCHEMA_ENTRIES", EVENT_RANGE, NSYS_COLUMNS(
+		NVTX_DOMAIN_ID, CODE("schemaId"), NSYS_COLUMN("name", TEXT, text),
+		NUMBER("offset", bytes)), nsys_convert_payload_entry },
 	{ "NVTX_EVENTS", EVENT_RANGE, NSYS_COLUMNS(
-		TIMES, THREAD, CODE("eventType"), NSYS_COLUMN("text", TEXT, text),
-		NSYS_COLUMN("textId", STRING_ID, other_text)), convert_nvtx },
+		{ "eventType", SQL_SIGNED, offsetof(struct nsys_row, code), .only = NVTX_DOMAIN },
+		THREAD, NVTX_DOMAIN_ID, NVTX_NAME), convert_domain },
+	{ "NVTX_EVENTS", EVENT_RANGE, NSYS_COLUMNS(
+		TIMES, THREAD, CODE("eventType"), NVTX_DOMAIN_ID, NVTX_NAME,
+		NSYS_COLUMN("binaryData", BLOB, payload)), convert_nvtx },
 	{ NULL },
 };
 /* clang-format on */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/compare.h"
+#include "analysis/base/pair_table.h"
 #include "plugin/babeltrace2/import/nsys_tables.h"
 #include "plugin/babeltrace2/import/reader.h"
 
@@ -44,6 +45,9 @@ void nsys_export_init(struct nsys_export *export, struct batch *batch)
 		.batch = batch,
 		.processes = g_tree_new_full(compare_ids, NULL, NULL, process_free),
 		.gpus = g_array_new(false, false, sizeof(struct nsys_gpu)),
+		.domains = pair_table_new(g_free),
+		.schemas = pair_table_new(g_free),
+		.group_sizes = pair_table_new(NULL),
 	};
 	g_array_set_clear_func(export->gpus, gpu_clear);
 }
@@ -52,16 +56,20 @@ void nsys_export_release(struct nsys_export *export)
 {
 	g_tree_unref(export->processes);
 	g_array_unref(export->gpus);
+	g_hash_table_unref(export->domains);
+	g_hash_table_unref(export->schemas);
+	g_hash_table_unref(export->group_sizes);
+	g_clear_pointer(&export->warnings, g_array_unref);
 }
 
-static struct nsys_process *find_process(const struct nsys_export *export, uint64_t global_id)
+struct nsys_process *nsys_find_process(const struct nsys_export *export, uint64_t global_id)
 {
 	return g_tree_lookup(export->processes, (void *)(global_id >> NSYS_ID_BITS));
 }
 
 struct nsys_process *nsys_get_or_add_process(struct nsys_export *export, uint64_t global_id)
 {
-	struct nsys_process *process = find_process(export, global_id);
+	struct nsys_process *process = nsys_find_process(export, global_id);
 	if (!process) {
 		process = g_new(struct nsys_process, 1);
 		*process = (struct nsys_process){
@@ -78,7 +86,7 @@ struct nsys_process *nsys_get_or_add_process(struct nsys_export *export, uint64_
 /* Keeps only the program's file name, since a folder or an argument may be private. */
 static bool convert_process(struct nsys_export *export, struct nsys_row *row)
 {
-	struct nsys_process *process = find_process(export, row->global_id);
+	struct nsys_process *process = nsys_find_process(export, row->global_id);
 	if (process && !process->program && row->text && *row->text) {
 		g_autofree char *path = g_strndup(row->text, strcspn(row->text, " "));
 		process->program = g_path_get_basename(path);
@@ -88,7 +96,7 @@ static bool convert_process(struct nsys_export *export, struct nsys_row *row)
 
 static bool convert_thread(struct nsys_export *export, struct nsys_row *row)
 {
-	const struct nsys_process *process = find_process(export, row->global_id);
+	const struct nsys_process *process = nsys_find_process(export, row->global_id);
 	row->event.process = process ? process->id : 0;
 	row->event.thread = row->global_id & NSYS_ID_MASK;
 	row->event.name = process ? batch_string(export->batch, row->text) : NULL;
@@ -99,7 +107,7 @@ static bool convert_stream(struct nsys_export *export, struct nsys_row *row)
 {
 	static const enum stream_kind kinds[] = { STREAM_UNKNOWN, STREAM_BLOCKING,
 						  STREAM_NON_BLOCKING, STREAM_LEGACY };
-	const struct nsys_process *process = find_process(
+	const struct nsys_process *process = nsys_find_process(
 		export, row->hardware << 56 | row->machine << 48 | row->pid << NSYS_ID_BITS);
 	void *ordinal;
 	if (!process || !g_hash_table_lookup_extended(process->streams,
@@ -132,7 +140,8 @@ static bool convert_ordinal(struct nsys_export *export, struct nsys_row *row)
 {
 	GTreeNode *first = g_tree_node_first(export->processes);
 	uint64_t machine = first ? (uintptr_t)g_tree_node_key(first) & ~(uint64_t)NSYS_ID_MASK : 0;
-	struct nsys_process *process = find_process(export, (machine | row->pid) << NSYS_ID_BITS);
+	struct nsys_process *process =
+		nsys_find_process(export, (machine | row->pid) << NSYS_ID_BITS);
 	if (process)
 		g_hash_table_insert(process->gpus, GUINT_TO_POINTER((uint32_t)row->event.device),
 				    (void *)row->code);
@@ -167,6 +176,9 @@ const struct nsys_table nsys_definitions[] = {
 	{ "TARGET_INFO_CUDA_DEVICE", EVENT_DEVICE, NSYS_COLUMNS(
 		NSYS_COLUMN("pid", UNSIGNED, pid), NSYS_COLUMN("cudaId", UNSIGNED, event.device),
 		NSYS_COLUMN("gpuId", SIGNED, code)), convert_ordinal },
+	{ "DIAGNOSTIC_EVENT", EVENT_NOTICE, NSYS_COLUMNS(
+		NSYS_COLUMN("globalPid", UNSIGNED, global_id), NSYS_COLUMN("severity", SIGNED, code),
+		NSYS_COLUMN("text", TEXT, text)), nsys_convert_diagnostic },
 	{ NULL },
 };
 /* clang-format on */
@@ -263,6 +275,7 @@ void nsys_define(struct nsys_export *export)
 	for (; node; node = g_tree_node_next(node))
 		define_process(export, g_tree_node_value(node), users);
 
+	nsys_add_warnings(export, first);
 	if (export->whole_graphs)
 		batch_notice(
 			export->batch, first, NOTICE_INCOMPLETE,

@@ -16,7 +16,8 @@ struct nsys_row {
 	const char *text, *other_text;
 	int64_t code, src_kind, dst_kind, src_device, dst_device;
 	uint64_t dynamic_shared_bytes;
-	uint64_t hardware, machine, pid;
+	uint64_t hardware, machine, pid, domain;
+	struct sql_blob payload;
 };
 
 struct nsys_process {
@@ -31,8 +32,12 @@ struct nsys_process {
 struct nsys_export {
 	struct batch *batch; /* weak */
 	int64_t epoch_ns;
-	GTree *processes; /* id -> struct nsys_process *, of those that had events */
-	GArray *gpus;	  /* struct nsys_gpu */
+	GTree *processes;	 /* id -> struct nsys_process *, of those that had events */
+	GArray *gpus;		 /* struct nsys_gpu */
+	GHashTable *domains;	 /* pid, NVTX domain -> its name, owned */
+	GHashTable *schemas;	 /* NVTX domain, schema -> struct schema *, owned */
+	GHashTable *group_sizes; /* NCCL communicator -> its ranks */
+	GArray *warnings;	 /* struct nsys_warning; NULL for none */
 	int64_t whole_graphs, open_ranges;
 };
 
@@ -55,6 +60,19 @@ void nsys_export_init(struct nsys_export *export, struct batch *batch);
 void nsys_export_release(struct nsys_export *export);
 
 struct nsys_process *nsys_get_or_add_process(struct nsys_export *export, uint64_t global_id);
+
+/* NULL if it had no events. */
+struct nsys_process *nsys_find_process(const struct nsys_export *export, uint64_t global_id);
+
+/* Converters for tables whose rows are only noted. The schemas come before NVTX_EVENTS. */
+bool nsys_convert_payload_entry(struct nsys_export *export, struct nsys_row *row);
+bool nsys_convert_diagnostic(struct nsys_export *export, struct nsys_row *row);
+
+/* Adds a collective if the NVTX range of that name and row is an NCCL call with a payload. */
+void nsys_add_collective(struct nsys_export *export, const struct nsys_row *row, const char *name);
+
+/* Adds the notices for the noted warnings. */
+void nsys_add_warnings(const struct nsys_export *export, uint64_t first_process);
 
 /* Once all tables are read, adds the events that define processes and devices. */
 void nsys_define(struct nsys_export *export);

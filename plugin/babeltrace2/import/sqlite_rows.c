@@ -55,15 +55,21 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 
 	g_autoptr(GString) query = g_string_new("SELECT ");
 	g_autoptr(GString) joins = g_string_new(NULL);
+	g_autoptr(GString) condition = g_string_new(NULL);
 	for (int i = 0; columns[i].name; i++) {
 		const char *name = columns[i].name;
 		g_string_append(query, i ? ", " : "");
 		if (find_column(database, table, name) != SQLITE_OK) {
 			g_string_append(query, "NULL");
+			if (columns[i].only)
+				return true;
 			if (!columns[i].required)
 				continue;
 			return FAIL(error, "table %s has no column \"%s\"", table, name);
 		}
+		if (columns[i].only)
+			g_string_printf(condition, " WHERE t.\"%s\" = %" G_GINT64_FORMAT, name,
+					columns[i].only);
 		if (columns[i].type != SQL_STRING_ID) {
 			g_string_append_printf(query, "t.\"%s\"", name);
 			continue;
@@ -76,7 +82,7 @@ bool sql_rows_open(struct sql_rows *rows, sqlite3 *database, const char *table,
 		g_string_append_printf(joins, " LEFT JOIN StringIds s%d ON s%d.id = t.\"%s\"", i, i,
 				       name);
 	}
-	g_string_append_printf(query, " FROM %s t%s", table, joins->str);
+	g_string_append_printf(query, " FROM %s t%s%s", table, joins->str, condition->str);
 	if (sqlite3_prepare_v2(database, query->str, -1, &rows->statement, NULL) == SQLITE_OK)
 		return true;
 	fail(database, error);
@@ -108,6 +114,12 @@ static const char *read_cell(sqlite3_stmt *statement, int index, const struct sq
 			     void *cell)
 {
 	int type = sqlite3_column_type(statement, index);
+	if (column->type == SQL_BLOB) {
+		struct sql_blob *blob = cell;
+		blob->data = type == SQLITE_BLOB ? sqlite3_column_blob(statement, index) : NULL;
+		blob->length = blob->data ? sqlite3_column_bytes(statement, index) : 0;
+		return NULL;
+	}
 	if (column->type == SQL_TEXT || column->type == SQL_STRING_ID) {
 		*(const char **)cell = (const char *)sqlite3_column_text(statement, index);
 		if (type == SQLITE_TEXT || type == SQLITE_NULL)

@@ -22,6 +22,12 @@ enum sql_type {
 	SQL_SIGNED,    /* int64_t; NULL is SQL_NO_NUMBER */
 	SQL_TEXT,      /* const char *, valid until the next row */
 	SQL_STRING_ID, /* the same, looked up by id in the table StringIds */
+	SQL_BLOB,      /* struct sql_blob, valid as long; empty for any other type */
+};
+
+struct sql_blob {
+	const uint8_t *data;
+	size_t length;
 };
 
 struct sql_column {
@@ -29,6 +35,7 @@ struct sql_column {
 	enum sql_type type;
 	size_t offset;
 	bool required;
+	int64_t only; /* if not 0, rows with another value here are passed over */
 };
 
 struct sql_rows {

@@ -9,6 +9,7 @@
 #include "plugin/babeltrace2/retime/components.h"
 
 struct sink {
+	const bt_value *parameters; /* owned; the feed borrows from it */
 	char *path;
 	FILE *file; /* open while incomplete; if so at the end, it is removed */
 	size_t memory_bytes;
@@ -29,9 +30,11 @@ perfetto_initialize(bt_self_component_sink *self,
 	bt_self_component *component = bt_self_component_sink_as_self_component(self);
 	const char *path = NULL;
 	int64_t memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES;
+	struct communication_globs communication = { 0 };
 	const struct parameter table[] = {
 		{ "output", PARAMETER_TEXT, &path },
 		{ "memory", PARAMETER_COUNT, &memory_bytes },
+		{ "communication", PARAMETER_GLOBS, &communication },
 		{ NULL },
 	};
 	g_autoptr(GError) error = NULL;
@@ -45,8 +48,10 @@ perfetto_initialize(bt_self_component_sink *self,
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 
 	struct sink *sink = g_new(struct sink, 1);
-	*sink = (struct sink){ g_strdup(path), NULL, memory_bytes / 2 };
+	*sink = (struct sink){ parameters, g_strdup(path), NULL, memory_bytes / 2 };
+	bt_value_get_ref(parameters);
 	feed_open(&sink->feed, memory_bytes / 2);
+	ordering_set_communication(sink->feed.ordering, &communication);
 	names_set_limit(ordering_catalog(sink->feed.ordering)->names, NAMES_IN_TIMELINE);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
@@ -61,6 +66,7 @@ void perfetto_finalize(bt_self_component_sink *self)
 	}
 	bt_message_iterator_put_ref(sink->upstream);
 	feed_close(&sink->feed);
+	bt_value_put_ref(sink->parameters);
 	g_free(sink->path);
 	g_free(sink);
 }

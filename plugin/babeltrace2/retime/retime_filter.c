@@ -14,7 +14,9 @@ typedef bt_message_iterator_class_next_method_status next_status;
 
 struct filter {
 	bt_self_component_port_input *port; /* weak */
-	size_t memory_bytes;
+	const bt_value *parameters;	    /* owned; the globs borrow from it */
+	struct communication_globs communication;
+	int64_t memory_bytes;
 };
 
 enum phase {
@@ -41,24 +43,31 @@ retime_initialize(bt_self_component_filter *self,
 		  const bt_value *parameters, G_GNUC_UNUSED void *data)
 {
 	bt_self_component *component = bt_self_component_filter_as_self_component(self);
-	int64_t memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES;
-	const struct parameter table[] = { { "memory", PARAMETER_COUNT, &memory_bytes }, { NULL } };
+	struct filter filter = { .parameters = parameters,
+				 .memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES };
+	const struct parameter table[] = {
+		{ "memory", PARAMETER_COUNT, &filter.memory_bytes },
+		{ "communication", PARAMETER_GLOBS, &filter.communication },
+		{ NULL },
+	};
 	g_autoptr(GError) error = NULL;
 	if (!parameters_read(parameters, table, &error)) {
 		component_fail(component, error);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
-	struct filter filter = { .memory_bytes = memory_bytes };
 	if (bt_self_component_filter_add_input_port(self, "in", NULL, &filter.port) ||
 	    bt_self_component_filter_add_output_port(self, "out", NULL, NULL))
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	bt_value_get_ref(parameters);
 	bt_self_component_set_data(component, g_memdup2(&filter, sizeof(filter)));
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
 void retime_finalize(bt_self_component_filter *self)
 {
-	g_free(bt_self_component_get_data(bt_self_component_filter_as_self_component(self)));
+	g_autofree struct filter *filter =
+		bt_self_component_get_data(bt_self_component_filter_as_self_component(self));
+	bt_value_put_ref(filter->parameters);
 }
 
 bt_message_iterator_class_initialize_method_status
@@ -73,7 +82,8 @@ retime_iterator_initialize(bt_self_message_iterator *self,
 		return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	struct iterator *iterator = g_new0(struct iterator, 1);
 	iterator->upstream = upstream;
-	iterator->retimer = retimer_new(self, &iterator->ready, filter->memory_bytes);
+	iterator->retimer =
+		retimer_new(self, &iterator->ready, filter->memory_bytes, &filter->communication);
 	bt_self_message_iterator_set_data(self, iterator);
 	return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

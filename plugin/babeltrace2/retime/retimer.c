@@ -55,7 +55,8 @@ static struct origin *origin_at(const struct retimer *retimer, guint index)
 	return &g_array_index(retimer->origins, struct origin, index);
 }
 
-struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes)
+struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes,
+			    const struct communication_globs *communication)
 {
 	struct retimer *retimer = g_new(struct retimer, 1);
 	*retimer = (struct retimer){
@@ -69,6 +70,7 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 		.now_ns = INT64_MIN,
 	};
 	feed_open(&retimer->feed, memory_bytes / 2);
+	ordering_set_communication(retimer->feed.ordering, communication);
 	feed_watch(&retimer->feed, iterator_interrupted, self);
 	names_set_limit(ordering_catalog(retimer->feed.ordering)->names, NAMES_IN_TIMELINE);
 	return retimer;

@@ -10,12 +10,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "analysis/order/communication.h"
+
 struct retimer;
 
 /*
  * Its messages go to the end of `queue`, whose owner then owns them. No `error` below may be NULL.
  */
-struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes);
+struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes,
+			    const struct communication_globs *communication);
 void retimer_free(struct retimer *retimer);
 
 /* The first pass: read each message, then sort. */

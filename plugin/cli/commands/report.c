@@ -35,6 +35,7 @@ static int execute(int argc, char **argv, GError **error)
 	g_auto(ReportOptions) options = { 0 };
 	g_autofree char *range = NULL, *from = NULL, *to = NULL, *origin = NULL, *memory = NULL,
 			*jobs = NULL, *timeout = NULL;
+	g_auto(GStrv) communication = NULL;
 	gboolean alone = false;
 	const GOptionEntry entries[] = {
 		REPORT_OPTION_ENTRIES(options),
@@ -46,6 +47,7 @@ static int execute(int argc, char **argv, GError **error)
 		  "TIME" },
 		{ "origin", 0, 0, G_OPTION_ARG_FILENAME, &origin,
 		  "Count from this time, in ns since 1970, instead of the first activity", "NS" },
+		ENTRY_COMMUNICATION(&communication),
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
 		  "Memory for sorting in all jobs, such as 256M; the rest goes to disk", "SIZE" },
 		{ "jobs", 0, 0, G_OPTION_ARG_FILENAME, &jobs,
@@ -69,6 +71,7 @@ static int execute(int argc, char **argv, GError **error)
 	params_set_text(params, "from", from);
 	params_set_text(params, "to", to);
 	set_origin(params, origin);
+	params_set_texts(params, "communication", (const char *const *)communication);
 	struct report_settings settings;
 	struct tasks tasks = { 0 };
 	struct split split = { .settings = &settings, .operands = (const char *const *)paths };

@@ -23,6 +23,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
 	  "With csv: only this table", "NAME" },                                  \
 	{ "top", 0, 0, G_OPTION_ARG_FILENAME, &(options).top,                     \
 	  "With text: rows of each ranked table; 0 shows all", "N" }
+
+#define ENTRY_COMMUNICATION(globs)                                                \
+	{ "communication", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, globs,              \
+	  "Count kernels of this name as communication; may be repeated", "GLOB" }
 /* clang-format on */
 
 /* Adds them to the parameters of sink.cutide.report. */

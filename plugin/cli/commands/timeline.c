@@ -86,11 +86,13 @@ static bool write_perfetto(const struct inputs *inputs, const char *output, bt_v
 static int execute(int argc, char **argv, GError **error)
 {
 	g_autofree char *format = NULL, *output = NULL, *memory = NULL;
+	g_auto(GStrv) communication = NULL;
 	const GOptionEntry entries[] = {
 		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
 		  "ctf (the default), for Trace Compass, or perfetto", "FORMAT" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
 		  "The new folder or, for Perfetto, file; required", "OUT" },
+		ENTRY_COMMUNICATION(&communication),
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
 		  "Memory for sorting, such as 256M; the rest goes to disk", "SIZE" },
 		G_OPTION_ENTRY_NULL,
@@ -105,6 +107,7 @@ static int execute(int argc, char **argv, GError **error)
 	if (!output || !*output || g_str_equal(output, "-"))
 		return FAIL_USAGE(error, "name the %s to write, with -o", ctf ? "folder" : "file");
 	g_autoptr(bt_value) params = bt_value_map_create();
+	params_set_texts(params, "communication", (const char *const *)communication);
 	if (!report_options_put_memory(memory, params, error))
 		return EXIT_USAGE;
 

@@ -5,6 +5,7 @@
 #include "analysis/live/view.h"
 #include "plugin/cli/commands/channel_arguments.h"
 #include "plugin/cli/commands/commands.h"
+#include "plugin/cli/commands/report_options.h"
 #include "plugin/cli/live/viewer.h"
 #include "plugin/cli/live/watch.h"
 #include "plugin/cli/read/graph.h"
@@ -14,7 +15,7 @@
 /* The command line as it was typed. All is owned. */
 typedef struct arguments {
 	char *interval, *format, *output, *pid, *duration, *duty_cycle, *buffer_size;
-	GStrv operands;
+	GStrv communication, operands;
 } Arguments;
 
 static void arguments_clear(struct arguments *given)
@@ -23,6 +24,7 @@ static void arguments_clear(struct arguments *given)
 			  given->duration, given->duty_cycle, given->buffer_size };
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
+	g_strfreev(given->communication);
 	g_strfreev(given->operands);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
@@ -48,6 +50,7 @@ static bool parse(struct arguments *given, enum options_order order, int argc, c
 		  "Watch only this process and those below it", "PID" },
 		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &given->duration,
 		  "Stop watching after this long, such as 10s", "TIME" },
+		ENTRY_COMMUNICATION(&given->communication),
 		ENTRY_DUTY_CYCLE(&given->duty_cycle),
 		ENTRY_BUFFER_SIZE(&given->buffer_size),
 		G_OPTION_ENTRY_NULL,
@@ -140,6 +143,7 @@ static bt_value *sink_params(const struct arguments *given, const char *stream, 
 	bt_value_map_insert_signed_integer_entry(params, "interval", interval_ns);
 	params_set_text(params, "format", given->format);
 	params_set_text(params, "output", given->output);
+	params_set_texts(params, "communication", (const char *const *)given->communication);
 	bt_value_map_insert_string_entry(params, "stream", stream);
 	return params;
 }

@@ -12,6 +12,7 @@
 
 /* The header of a metadata packet. Metadata in plain text is always longer than this too. */
 #define METADATA_HEADER_BYTES 37
+#define LFS_POINTER "version https://git-lfs"
 #define METADATA_MAGIC 0x75d11d57
 
 struct head {
@@ -98,19 +99,49 @@ char *diagnose_hint(const char *path)
 	return NULL;
 }
 
-bool diagnose_may_be_trace(const char *path)
+bool diagnose_named_as_trace(const char *path)
+{
+	return g_regex_match_simple("\\.(json|sqlite)(\\.(gz|xz|zst|bz2|zip))?$", path, G_REGEX_RAW,
+				    0);
+}
+
+/* NULL if it is whole JSON or SQLite of some other kind, which loses nothing. */
+static const char *why_unwritten(const struct head *head)
+{
+	g_autofree char *text = g_strstrip(g_strndup(head->bytes, head->length));
+	bool is_json = strchr("{[", text[g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0]);
+	if (head->length == 0)
+		return "is empty";
+	if (has(head, 0, "\xff\xfe") || has(head, 0, "\xfe\xff"))
+		return "is not UTF-8";
+	if (has(head, 0, LFS_POINTER))
+		return "is only a Git LFS pointer (`git lfs pull` fetches the trace)";
+	if (head->bytes[0] == '\0')
+		return "starts with zeroes, as after a crash or an unfinished copy";
+	if (has(head, 0, "SQLite format 3"))
+		return NULL;
+	if (!*text || !is_json)
+		return "is neither JSON nor SQLite";
+	bool closed = g_str_has_suffix(text, "}") || g_str_has_suffix(text, "]");
+	return strlen(text) < sizeof(head->bytes) / 2 && !closed ? "is cut off" : NULL;
+}
+
+const char *diagnose_unread(const char *path)
 {
 	struct head head = read_head(path);
-	bool unreadable =
-		head.length == 0 || has(&head, 0, "\xff\xfe") || has(&head, 0, "\xfe\xff");
-	return unpacker(path, &head) ||
-	       (unreadable && g_regex_match_simple("\\.(json|json\\.gz|sqlite)$", path, 0, 0));
+	if (unpacker(path, &head))
+		return "is packed";
+	if (!diagnose_named_as_trace(path))
+		return NULL;
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? why_unwritten(&head)
+						     : "is a link to nothing";
 }
 
 char *diagnose_unknown_file(const char *path)
 {
-	if (read_head(path).length == 0)
-		return g_strdup_printf("%s is empty", path);
+	struct head head = read_head(path);
+	if (head.length == 0 || has(&head, 0, LFS_POINTER))
+		return g_strdup_printf("%s %s", path, why_unwritten(&head));
 	return g_strdup_printf("%s is not a trace; " KNOWN_FORMATS, path);
 }
 

@@ -14,8 +14,14 @@ char *diagnose_hint(const char *path);
 /* The message for a file for which there is no such advice. The caller owns it. */
 char *diagnose_unknown_file(const char *path);
 
-/* Whether a file that no reader takes may be a packed, re-encoded or unwritten trace. */
-bool diagnose_may_be_trace(const char *path);
+/* Whether a path ends as those of imported traces do, packed or not. */
+bool diagnose_named_as_trace(const char *path);
+
+/*
+ * For a file that no reader takes: NULL unless it may be a packed, re-encoded or unwritten trace.
+ * Else what is wrong with it, as "is empty".
+ */
+const char *diagnose_unread(const char *path);
 
 /* Whether `folder` has a file `metadata` that is too short, or ends inside a packet. */
 bool diagnose_truncated_metadata(const char *folder);

@@ -29,6 +29,15 @@ void params_set_text(bt_value *params, const char *name, const char *text)
 		bt_value_map_insert_string_entry(params, name, text);
 }
 
+void params_set_texts(bt_value *params, const char *name, const char *const *texts)
+{
+	bt_value *array = NULL;
+	if (texts)
+		bt_value_map_insert_empty_array_entry(params, name, &array);
+	for (; array && *texts; texts++)
+		bt_value_array_append_string_element(array, *texts);
+}
+
 void params_set_selection(bt_value *params, struct selection selection)
 {
 	params_set_text(params, "range", selection.range);

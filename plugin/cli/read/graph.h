@@ -17,6 +17,7 @@ struct stage {
 
 /* These add to a stage's parameters. They leave out a NULL text, and times that are NO_VALUE. */
 void params_set_text(bt_value *params, const char *name, const char *text);
+void params_set_texts(bt_value *params, const char *name, const char *const *texts);
 void params_set_selection(bt_value *params, struct selection selection);
 
 /*

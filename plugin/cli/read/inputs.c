@@ -100,7 +100,7 @@ static void source_free(void *data)
 {
 	struct source *source = data;
 	g_free(source->group);
-	g_free(source->unread);
+	g_clear_pointer(&source->unread, g_ptr_array_unref);
 	g_ptr_array_unref(source->paths);
 	bt_value_put_ref(source->begins);
 	g_free(source);
@@ -171,8 +171,13 @@ static bool fail_to_read(const char *path, GError **error)
 static bool visit(struct search *search, const char *path, GPtrArray *pending, GError **error)
 {
 	struct stat status;
-	if (stat(path, &status) != 0)
-		return errno == ENOENT || errno == ELOOP || fail_to_read(path, error);
+	if (stat(path, &status) != 0) {
+		if (errno != ENOENT && errno != ELOOP)
+			return fail_to_read(path, error);
+		if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && diagnose_unread(path))
+			g_ptr_array_add(search->left_out, g_strdup(path));
+		return true;
+	}
 	bool is_folder = S_ISDIR(status.st_mode);
 	if (!is_folder && !S_ISREG(status.st_mode))
 		return true;
@@ -205,7 +210,7 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder)
 		return push_entries(pending, path, error);
 	search->other_files++;
-	if (diagnose_may_be_trace(path))
+	if (diagnose_unread(path))
 		g_ptr_array_add(search->left_out, g_strdup(path));
 	/* With no folder entered, this is the very file that the user named. */
 	if (reason && g_hash_table_size(search->entered) == 0 && !summary_recognise(path))
@@ -247,10 +252,11 @@ static void leave_out(struct source *source, const char *path)
 {
 	if (is_standard_output(path))
 		return;
-	say("left out %s, which is empty, packed or not UTF-8; name it alone to see why", path);
-	if (!source->unread &&
-	    g_regex_match_simple("\\.(json|sqlite)(\\.\\w+)?$", path, G_REGEX_RAW, 0))
-		source->unread = g_strdup(path);
+	say("left out %s, which %s", path, diagnose_unread(path) ?: "has changed");
+	if (!diagnose_named_as_trace(path))
+		return;
+	source->unread = source->unread ?: g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(source->unread, g_strdup(path));
 }
 
 static bool search_path(struct inputs *inputs, GHashTable *taken, const char *path, GError **error)

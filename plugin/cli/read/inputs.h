@@ -11,9 +11,9 @@
 /* One source component: for files to import, or for the folders of one CTF trace. */
 struct source {
 	const bt_component_class_source *reader; /* weak: the plugins own it */
-	char *group;	  /* owned; its paths share a component. May be NULL */
-	GPtrArray *paths; /* owned, as are the strings */
-	char *unread;	  /* owned; NULL, or an unreadable file that seems to belong here */
+	char *group;	   /* owned; its paths share a component. May be NULL */
+	GPtrArray *paths;  /* owned, as are the strings */
+	GPtrArray *unread; /* owned paths of unreadable files that seem to belong here; or NULL */
 	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
 };
 

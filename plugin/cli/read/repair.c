@@ -10,6 +10,7 @@
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/notes.h"
 #include "plugin/cli/read/packets.h"
 #include "plugin/cli/read/rings.h"
@@ -257,12 +258,12 @@ static bool repair_source(struct repaired *repaired, struct source *source,
 				   error))
 			return false;
 	}
-	if (original->unread) {
-		g_autofree char *name = g_path_get_basename(original->unread);
-		notes_add(notes, NOTICE_INCOMPLETE, 0,
-			  "The file %s is empty, packed or not UTF-8, and was left out. Unpack it, "
-			  "or move it away.",
-			  name);
+	for (guint i = 0; original->unread && i < original->unread->len; i++) {
+		const char *path = original->unread->pdata[i];
+		g_autofree char *name = g_path_get_basename(path);
+		notes_add(notes, NOTICE_UNREAD, 0,
+			  "The file %s %s, and was left out. Replace it, or move it away.", name,
+			  diagnose_unread(path) ?: "has changed");
 	}
 	if (damage.from_ring)
 		source->begins = rings_common_begins(source);

@@ -78,6 +78,8 @@ static char *describe_work(const struct split *split, const GArray *list)
 	g_string_append_printf(text, " %s %" PRId64 " %" PRId64 " %" PRId64,
 			       split->settings->format->name, selection.from_ns, selection.to_ns,
 			       selection.origin_ns);
+	for (const char *const *glob = split->settings->options.communication.all; *glob; glob++)
+		g_string_append_printf(text, " %s", *glob);
 	for (const char *const *operand = split->operands; *operand; operand++)
 		g_string_append_printf(text, " %s", *operand);
 	for (guint i = 0; i < list->len; i++) {
