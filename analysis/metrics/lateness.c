@@ -25,11 +25,12 @@ struct judge {
 	guint rank_count, round_count;
 	const struct group *groups;
 	guint group_count;
-	double span_ns;	    /* of a rank, on average */
-	GHashTable *steps;  /* step -> its round */
-	guint skipped;	    /* the round of a late start, or NO_ROUND */
-	struct cell *cells; /* by round, and then by rank */
-	guint *sizes;	    /* by round: its collectives */
+	double span_ns;			/* of a rank, on average */
+	GHashTable *steps;		/* step -> its round */
+	guint skipped;			/* the round of a late start, or NO_ROUND */
+	const struct group *late_group; /* whose first collective that was, or NULL */
+	struct cell *cells;		/* by round, and then by rank */
+	guint *sizes;			/* by round: its collectives */
 };
 
 static struct cell *cell_at(const struct judge *judge, guint round, guint rank)
@@ -107,18 +108,35 @@ static void choose_rounds(struct judge *judge, bool steps_listed)
 		judge->result.by_steps ? g_hash_table_size(judge->steps) : MIN(longest, PARTS);
 }
 
-/* A profiler that starts late on one rank makes the others wait in their first collective. */
+/* How much longer than the others a member had been at work when it joined the first collective. */
+static double head_start_ns(const struct group *group, guint own)
+{
+	double sum_ns = 0;
+	for (guint member = 0; member < group->size; member++)
+		for (enum pastime pastime = 0; pastime < PASTIME_COUNT; pastime++)
+			sum_ns += (double)group_logged(group, member, 0)->spent_ns[pastime] *
+				  (member == own ? 1 : -1.0 / (group->size - 1));
+	return sum_ns;
+}
+
+/*
+ * A profiler that starts late on one rank makes the others wait in their first collective. With
+ * only one round, that wait is left out alone, and only if the rank's work began late too.
+ */
 static void find_late_start(struct judge *judge, const struct group *first,
 			    double second_longest_ns)
 {
 	guint last;
 	double wait_ns = others_wait_ns(first, 0, &last);
-	if (judge->round_count < 2 || wait_ns <= LATE_START_FACTOR * second_longest_ns ||
+	if ((judge->round_count == 1 && head_start_ns(first, last) > wait_ns / 2) ||
+	    wait_ns <= LATE_START_FACTOR * second_longest_ns ||
 	    wait_ns < notable_ns(judge->span_ns))
 		return;
 	judge->result.late_starter = first->ranks[last];
 	judge->result.late_start_ns = wait_ns;
-	judge->skipped = round_of(judge, first, 0);
+	judge->late_group = first;
+	if (judge->round_count > 1)
+		judge->skipped = round_of(judge, first, 0);
 }
 
 /* Returns the wait from which a collective is a stall. */
@@ -143,6 +161,8 @@ static double weigh_waits(struct judge *judge)
 		find_late_start(judge, first, end[-2]);
 	if (waits_ns->len > 4)
 		recurring_ns -= end[-1] + end[-2];
+	else
+		recurring_ns -= judge->result.late_start_ns;
 	judge->result.waits_matter = judge->result.waiting_ns >= notable_ns(judge->span_ns);
 	judge->result.waits_recur = recurring_ns >= notable_ns(judge->span_ns);
 	return fmax(STALL_FACTOR * usual_ns, notable_ns(judge->span_ns));
@@ -153,13 +173,16 @@ static void add_collective(struct judge *judge, const struct group *group, guint
 {
 	guint last, round = round_of(judge, group, collective);
 	double others_ns = others_wait_ns(group, collective, &last);
+	bool excused = group == judge->late_group && collective == 0;
 	struct rank_lateness *culprit = &judge->result.ranks[group->ranks[last]];
-	culprit->last += others_ns > 0;
-	culprit->caused_ns += others_ns;
-	culprit->stalls += others_ns >= stall_ns;
-	culprit->stalled_ns += others_ns >= stall_ns ? others_ns : 0;
+	if (others_ns > 0 && !excused) {
+		culprit->last++;
+		culprit->caused_ns += others_ns;
+		culprit->stalls += others_ns >= stall_ns;
+		culprit->stalled_ns += others_ns >= stall_ns ? others_ns : 0;
+	}
 
-	bool votes = round != NO_ROUND && round != judge->skipped;
+	bool votes = round != NO_ROUND && round != judge->skipped && !excused;
 	if (votes)
 		judge->sizes[round]++;
 	for (guint member = 0; member < group->size; member++) {
@@ -351,6 +374,13 @@ struct lateness lateness_judge(const struct rank *ranks, guint count, const GArr
 	const struct group *group = judge.result.stragglers ? find_peers(&judge, &own) : NULL;
 	if (group)
 		measure_lead(&judge);
+	/* One that waits more than it makes others wait only takes its turn, unless that recurs. */
+	if ((judge.result.stragglers > 1 || judge.result.rounds < LEAST_LATE) &&
+	    judge.result.own_wait_ns >= judge.result.total_ns) {
+		judge.result.stragglers = 0;
+		for (guint i = 0; i < count; i++)
+			judge.result.ranks[i].straggler = false;
+	}
 	for (enum pastime pastime = 0; group && pastime < PASTIME_COUNT; pastime++)
 		judge.result.excess_ns[pastime] = measure_excess(&judge, group, own, pastime);
 	return judge.result;

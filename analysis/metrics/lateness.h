@@ -33,7 +33,7 @@ struct lateness {
 	double waiting_ns; /* the sum over the collectives of the mean wait of all but the last rank
 			    */
 	bool waits_matter, waits_recur; /* that is notable; even without the two longest */
-	/* The rank that was so late for the first collective that its round is left out; or -1. */
+	/* The rank that was so late for the first collective that it has no vote; or -1. */
 	int64_t late_starter;
 	double late_start_ns;
 

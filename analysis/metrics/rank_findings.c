@@ -175,9 +175,16 @@ static void describe_stragglers(const struct job *job, GString *text)
 			 (rank->kept < rank->collectives || steps->listed < steps->count);
 	double scale = estimated ? (double)rank->collectives / (double)steps->count : 1;
 	const char *unit = lateness->by_steps || estimated ? "a step" : "a collective";
-	g_string_append_printf(text, ", by %s%s %s", estimated ? "about " : "",
-			       time_text(lateness->lead_ns * scale).text, unit);
-	if (lateness->by_steps)
+	g_string_append_printf(text, ", by %s%s", estimated ? "about " : "",
+			       time_text(lateness->lead_ns * scale).text);
+	if (lateness->by_steps && own.late == 1)
+		unit = "in it";
+	else
+		g_string_append_printf(text, " %s", unit);
+	if (lateness->by_steps && own.late == 1)
+		g_string_append_printf(text, " in %s.",
+				       share_text(job, 1, lateness->rounds, "step"));
+	else if (lateness->by_steps)
 		g_string_append_printf(text,
 				       " in %s, where the others spent a mean of %s longer in the "
 				       "same collectives.",
@@ -195,8 +202,9 @@ static void describe_stragglers(const struct job *job, GString *text)
 			time_text(own.caused_ns).text);
 	explain(job, scale, unit, text);
 	if (lateness->own_wait_ns >= lateness->total_ns && !several)
-		g_string_append_printf(text, " The ranks also take turns: it waited %s itself.",
-				       time_text(own.waiting_ns).text);
+		g_string_append_printf(text,
+				       " The ranks also take turns: it waited %s itself meanwhile.",
+				       time_text(lateness->own_wait_ns).text);
 }
 
 struct turn {
@@ -301,9 +309,9 @@ void rank_findings_add(struct report *report, const struct rank *ranks, guint co
 	if (lateness->stragglers) {
 		finding = "straggler";
 		describe_stragglers(&job, text);
-	} else if (lateness->waits_recur &&
-		   ((lateness->by_steps && describe_turns(&job, true, text)) ||
-		    describe_turns(&job, false, text))) {
+	} else if (lateness->waits_recur && ((lateness->by_steps && lateness->rounds > 1 &&
+					      describe_turns(&job, true, text)) ||
+					     describe_turns(&job, false, text))) {
 		finding = "ranks-take-turns";
 	} else {
 		g_string_printf(text, "None of these %u ranks is a straggler: %s.", job.compared,

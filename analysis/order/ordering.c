@@ -134,7 +134,8 @@ static struct name_class class_of_name(struct ordering *ordering, uint32_t index
 static void resolve_and_classify(struct ordering *ordering, struct record *record)
 {
 	record->name = names_resolve(ordering->catalog->names, record->name);
-	bool by_name = record_is(record, RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_KERNEL) |
+	bool by_name = record->name &&
+		       record_is(record, RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_KERNEL) |
 						 RECORD_BIT(RECORD_COLLECTIVE));
 	classify_record(record,
 			by_name ? class_of_name(ordering, record->name) : (struct name_class){ 0 });

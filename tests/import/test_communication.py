@@ -110,8 +110,8 @@ class Ranks(TestCase):
             kineto(self.folder / f"{rank}.json", entries, distributedInfo={"rank": rank})
         found = report(self.folder)
         self.assertEqual([(r["waiting_ns"], r["straggler"]) for r in found["ranks"]],
-                         [(400 * US, False), (300 * US, True)])
-        self.assertIn("take turns", findings(found)["straggler"])
+                         [(400 * US, False), (300 * US, False)])
+        self.assertIn("ranks-take-turns", findings(found))
 
     def test_one_rank_has_no_table(self):
         self.assertEqual(self.job([500])["ranks"], [])

@@ -38,6 +38,19 @@ class Verdicts(JobCase):
         found = self.judge(Job(2).steps(range(2), lambda n: [50_000 if n == 0 else 300, 800]))
         self.assertEqual(stragglers(found), [1])
 
+    def test_in_a_single_step_only_a_rank_that_began_late_is_excused(self):
+        for delay, compute, want in (9000, 300, [1]), (0, 9300, [0]):
+            with self.subTest(delay):
+                job = Job(2)
+                job.now[0] += delay
+
+                def body(_, job=job, first=compute):
+                    job.compute([first, 300])
+                    job.collective()
+                    return [300, 800]
+                self.assertEqual(stragglers(self.judge(job.steps([1], body))), want)
+                self.assertEqual("late-start" in self.said, bool(delay))
+
     def test_one_stall_does_not_outweigh_every_step(self):
         found = self.judge(Job(3).steps(range(20), lambda n: [90_000 if n == 9 else 300, 300, 800]))
         self.assertEqual([row["late_steps"] for row in found["ranks"]], [1, 0, 19])

@@ -57,7 +57,9 @@ def parse_json(text):
 
 def report(*arguments, **options):
     """The JSON report of `cutide report`."""
-    return parse_json(cutide("report", "--format", "json", *arguments, **options).stdout)
+    done = cutide("report", "--format", "json", *arguments, **options)
+    assert "-CRITICAL **" not in (done.stderr or ""), done.stderr
+    return parse_json(done.stdout)
 
 
 def skip_all(reason):
