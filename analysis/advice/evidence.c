@@ -84,6 +84,10 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 	add_capped(&evidence->bytes, other->bytes);
 	add_capped(&evidence->time_ns, other->time_ns);
 	add_capped(&evidence->async_count, other->async_count);
+	add_capped(&evidence->input_ns, other->input_ns);
+	add_capped(&evidence->loader_ns, other->loader_ns);
+	add_capped(&evidence->read_back_ns, other->read_back_ns);
+	evidence->in_pytorch |= other->in_pytorch;
 	evidence->streams = MAX(evidence->streams, other->streams);
 	evidence->setup_ns = MAX(evidence->setup_ns, other->setup_ns);
 	evidence->at_most |= other->at_most;

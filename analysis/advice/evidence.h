@@ -27,10 +27,21 @@ struct evidence {
 	int64_t async_count; /* of those ops, the ones that were issued as asynchronous */
 	int64_t streams;     /* that the fix should use */
 	int64_t setup_ns;    /* what the fix costs once */
-	bool at_most;	     /* the saving is an upper bound */
-	int64_t rates;	     /* the least reliable enum rate_source that the saving rests on */
+	/* The parts of `time_ns` that a remedy can name: */
+	int64_t input_ns;     /* before or in an upload */
+	int64_t loader_ns;    /* of that, where a DataLoader may be at work */
+	int64_t read_back_ns; /* waiting for a value from the GPU */
+	bool in_pytorch;
+	bool at_most;  /* the saving is an upper bound */
+	int64_t rates; /* the least reliable enum rate_source that the saving rests on */
 	struct top_names top[NAME_KIND_COUNT];
 };
+
+/* Whether a part of its time is worth a remedy of its own. */
+static inline bool evidence_shows(const struct evidence *evidence, int64_t part_ns)
+{
+	return part_ns > 0 && part_ns >= evidence->time_ns / 4;
+}
 
 /* The innermost range of a scope, passing over operators if there is another; 0 for none. */
 uint32_t range_name(const struct segment *segment, uint32_t scope);

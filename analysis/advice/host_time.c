@@ -29,6 +29,18 @@ uint32_t awaited_gpu_op(const struct model *model, uint32_t host)
 	return reads_scalar ? op->first_gpu_op : NONE;
 }
 
+void evidence_add_wait(struct evidence *evidence, const struct model *model, uint32_t host,
+		       int64_t time_ns)
+{
+	const struct host_op *op = &model->segment->host_ops[host];
+	uint32_t gpu = op->gpu_op_count ? op->last_gpu_op : model->host[host].prior_gpu_op;
+	if (gpu != NONE && model->segment->gpu_ops[gpu].kind == GPU_OP_D2H)
+		add_capped(&evidence->read_back_ns, time_ns);
+	else if (gpu != NONE && model->segment->gpu_ops[gpu].kind == GPU_OP_H2D &&
+		 op->sync != SYNC_DEVICE)
+		add_capped(&evidence->input_ns, time_ns);
+}
+
 bool is_host_work(const struct model *model, uint32_t host, int64_t time_ns)
 {
 	if (time_ns < HOST_WORK_NS)

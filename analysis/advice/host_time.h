@@ -9,6 +9,10 @@
 /* The GPU op that a removable wait is for. NONE for other ops, and for a wait for bulk data. */
 uint32_t awaited_gpu_op(const struct model *model, uint32_t host);
 
+/* Adds `time_ns` to the evidence's read-backs or inputs, if that is what a wait is for. */
+void evidence_add_wait(struct evidence *evidence, const struct model *model, uint32_t host,
+		       int64_t time_ns);
+
 /*
  * Whether `time_ns` of host time before an op is the program's own work. A short time after a long
  * removable wait is not: it is the overhead of a loop, and the GPU would hide it without the wait.

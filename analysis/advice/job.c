@@ -1,6 +1,7 @@
 #include "analysis/advice/job.h"
 
 #include "analysis/base/compare.h"
+#include "analysis/metrics/quality.h"
 
 static int compare_starts(const void *a, const void *b)
 {
@@ -85,6 +86,13 @@ struct prediction *job_prediction(const struct report *report)
 	}
 	add_group(total, group);
 	return total;
+}
+
+bool job_lacks_much_work(const struct report *report, int64_t gpu_ops)
+{
+	const struct quality_row *quality = report_row(report, &quality_table, 0);
+	int64_t launches = quality->launches_without_work;
+	return (double)launches * (100 - TRUSTED_PERCENT) > (double)gpu_ops * TRUSTED_PERCENT;
 }
 
 bool range_omits_launches(const struct report *report, int64_t gpu_ops)

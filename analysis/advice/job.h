@@ -9,6 +9,9 @@
 /* The caller owns the result. */
 struct prediction *job_prediction(const struct report *report);
 
+/* Whether many launches lack their work, beside so many GPU ops. Then no fix can be weighed. */
+bool job_lacks_much_work(const struct report *report, int64_t gpu_ops);
+
 /* Whether the selected range, with so many GPU ops, left out many launches of other threads. */
 bool range_omits_launches(const struct report *report, int64_t gpu_ops);
 

@@ -45,7 +45,7 @@ static void try_rules(struct prediction *prediction, const struct rule_context *
 {
 	struct rule_set all = { 0 }, gapless = { 0 };
 	for (int i = 0; i < RULE_COUNT; i++) {
-		struct evidence evidence = { 0 };
+		struct evidence evidence = { .in_pytorch = context->segment->uses_pytorch };
 		all_rules[i]->apply(context, &evidence);
 		int64_t saving_ns = evidence.count ? measure_saving_ns(context, unchanged_ns) : 0;
 		if (saving_ns <= 0)
@@ -95,7 +95,8 @@ void prediction_add_segment(struct prediction *prediction, const struct rule_con
 	prediction->best_case_ns += context->model->best_case_ns;
 	prediction->gpu_ops += segment->gpu_op_count;
 	for (uint32_t i = 0; i < segment->gpu_op_count; i++)
-		prediction->gpu_ops_without_call += segment->gpu_ops[i].host_op == NONE;
+		prediction->gpu_ops_without_call += segment->gpu_ops[i].host_op == NONE ||
+						    segment->gpu_ops[i].call_start_ns == NO_VALUE;
 	add_warm_up(prediction, context->model);
 	try_rules(prediction, context, unchanged_ns);
 }

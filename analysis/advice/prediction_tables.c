@@ -33,6 +33,8 @@ const struct table_def prediction_table = {
 		KEYED("comm_ns", parts_ns[PATH_COMMUNICATION]),
 		KEYED("host_ns", parts_ns[PATH_HOST]),
 		KEYED("latency_ns", parts_ns[PATH_LATENCY]),
+		KEYED("unaccounted_ns", parts_ns[PATH_UNACCOUNTED]),
+		KEYED("host_function_ns", parts_ns[PATH_HOST_FUNCTION]),
 		MEMBER(warm_up_ns), MEMBER(steady_from_ns),
 		KEYED("steady_works", steady_gpu_ops),
 		KEYED("works", gpu_ops),
@@ -50,7 +52,9 @@ const struct table_def rule_saving_table = {
 		PRIVATE_COLUMN(saving_row, saving_ns, UNIT_NS),
 		EVIDENCE(count, UNIT_COUNT), EVIDENCE(bytes, UNIT_BYTES), EVIDENCE(time_ns, UNIT_NS),
 		EVIDENCE(async_count, UNIT_COUNT), EVIDENCE(streams, UNIT_COUNT),
-		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID)),
+		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID),
+		EVIDENCE(input_ns, UNIT_NS), EVIDENCE(loader_ns, UNIT_NS), EVIDENCE(read_back_ns, UNIT_NS),
+		EVIDENCE(in_pytorch, UNIT_FLAG)),
 };
 /* clang-format on */
 
@@ -94,7 +98,10 @@ void prediction_store(struct report *report, uint32_t process, const struct pred
 static struct evidence load_evidence(const struct report *report, const struct saving_row *saving)
 {
 	struct evidence evidence = saving->evidence;
-	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_GUESSED);
+	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_OF_CARD);
+	evidence.input_ns = MAX(evidence.input_ns, 0);
+	evidence.loader_ns = MAX(evidence.loader_ns, 0);
+	evidence.read_back_ns = MAX(evidence.read_back_ns, 0);
 	const struct table *table = report_table(report, top_name_table.key);
 	size_t first, count = table_rows_of(table, saving->row.owner, &first);
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
@@ -118,6 +125,9 @@ struct prediction *prediction_load(const struct report *report, uint32_t process
 	if (!row)
 		return NULL;
 	struct prediction *prediction = g_memdup2(&row->prediction, sizeof(*prediction));
+	/* A summary from an earlier release lacks some parts. */
+	for (int part = 0; part < PATH_PART_COUNT; part++)
+		prediction->parts_ns[part] = MAX(prediction->parts_ns[part], 0);
 	const struct table *savings = report_table(report, rule_saving_table.key);
 	size_t first, count = table_rows_of(savings, process, &first);
 	for (size_t i = first; i < first + count; i++) {

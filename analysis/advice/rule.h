@@ -22,9 +22,17 @@ struct rule_context {
 	struct scenario *scenario;     /* of that model: the only thing here that a rule changes */
 };
 
+/* What to change. The second sentence is only for a program that uses PyTorch, and may be NULL. */
+struct remedy {
+	const char *change, *in_pytorch;
+};
+
 struct rule {
-	const char *name, *title, *change, *assumes; /* as in the advice table */
-	const char *caveat;			     /* a last sentence; may be NULL */
+	const char *name, *title, *assumes; /* as in the advice table */
+	struct remedy remedy;
+	/* In place of `remedy`, where that depends on the evidence. */
+	struct remedy (*fit_remedy)(const struct evidence *evidence);
+	const char *caveat;	   /* a last sentence; may be NULL */
 	const char *unknown_setup; /* said of an upper bound with no setup cost; may be NULL */
 	/* It must leave the scenario unchanged unless it counts some evidence. */
 	void (*apply)(const struct rule_context *context, struct evidence *evidence);

@@ -12,7 +12,8 @@ static const struct column advice_columns[] = {
 	ADVICE(title, UNIT_TEXT, "The fix in a few words"),
 	ADVICE(text, UNIT_TEXT, "The evidence, the change, the assumption and the rates together"),
 	ADVICE(evidence, UNIT_TEXT, "What the trace shows"),
-	ADVICE(change, UNIT_TEXT, "What to change in CUDA or PyTorch"),
+	ADVICE(change, UNIT_TEXT,
+	       "What to change in CUDA, and in PyTorch if the program uses that"),
 	ADVICE(assumes, UNIT_TEXT, "What must hold that a trace cannot show"),
 	ADVICE(rates, UNIT_TEXT,
 	       "The weakest source of the rates that it needs: `trace`, `calibration` or "
@@ -51,6 +52,10 @@ static const struct column replay_columns[] = {
 	REPLAY(host_ns, UNIT_NS, "On the critical path: the program's own work, and allocation"),
 	REPLAY(latency_ns, UNIT_NS,
 	       "On the critical path: issuing work, its way to the GPU, and waking the host"),
+	REPLAY(host_function_ns, UNIT_NS,
+	       "The part of `host_ns` in which host functions held a stream"),
+	REPLAY(unaccounted_ns, UNIT_NS,
+	       "The part of `latency_ns` that is [unaccounted for](report.md#unaccounted-time)"),
 	REPLAY(best_case_ns, UNIT_NS,
 	       "Predicted: the time with perfect overlap, which is that of the busiest thread, "
 	       "copy engine or GPU"),

@@ -13,6 +13,8 @@ static const struct {
 			   " The rate is the link's nominal one; `cutide calibrate` measures it." },
 	[RATE_GUESSED] = { "nominal",
 			   " The trace does not name the link, so the rate is that of PCIe 5." },
+	[RATE_OF_CARD] = { "nominal", " The trace does not name the link, so the rate is the most "
+				      "that this card's can carry." },
 };
 
 /* Only a whole run pays for setting a fix up, since a selection is taken to leave that out. */
@@ -40,7 +42,7 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 }
 
 static const char *describe_fix(struct report *report, const struct rule *rule,
-				const struct evidence *evidence, const char *found)
+				const struct evidence *evidence, const struct advice_row *row)
 {
 	g_autoptr(GString) text = g_string_new(rate_sources[evidence->rates].sentence);
 	if (evidence->setup_ns > 0)
@@ -54,8 +56,17 @@ static const char *describe_fix(struct report *report, const struct rule *rule,
 		g_string_append_printf(text, " %s", rule->unknown_setup);
 	if (rule->caveat)
 		g_string_append_printf(text, " %s", rule->caveat);
-	return report_text(report, "%s %s Assumes: %s%s", found, rule->change, rule->assumes,
+	return report_text(report, "%s %s Assumes: %s%s", row->evidence, row->change, rule->assumes,
 			   text->str);
+}
+
+static const char *describe_change(struct report *report, const struct rule *rule,
+				   const struct evidence *evidence)
+{
+	struct remedy remedy = rule->fit_remedy ? rule->fit_remedy(evidence) : rule->remedy;
+	if (!evidence->in_pytorch || !remedy.in_pytorch)
+		return remedy.change;
+	return report_text(report, "%s In PyTorch: %s", remedy.change, remedy.in_pytorch);
 }
 
 static void add_fix(struct report *report, const struct rule *rule, const struct evidence *evidence,
@@ -70,7 +81,7 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 		.setup_ns = evidence->setup_ns ?: NO_VALUE,
 		.at_most = evidence->at_most,
 		.title = rule->title,
-		.change = rule->change,
+		.change = describe_change(report, rule, evidence),
 		.assumes = rule->assumes,
 		.rates = rate_sources[evidence->rates].name,
 		.range = names_text(names, heaviest_name(&evidence->top[NAME_RANGE])),
@@ -84,7 +95,7 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 		row.title = report_text(report, "%s in %s streams", rule->title,
 					count_text(evidence->streams).text);
 	row.evidence = describe_evidence(report, rule, evidence, &row);
-	row.text = describe_fix(report, rule, evidence, row.evidence);
+	row.text = describe_fix(report, rule, evidence, &row);
 	report_add_row(report, &advice_table, &row);
 }
 

@@ -1,16 +1,34 @@
 /* Words the verdict on the whole run, and the caveats that weaken the predictions. */
 #include "analysis/advice/wording.h"
 #include "analysis/metrics/findings.h"
+#include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
+#include "analysis/metrics/too_small.h"
+#include "analysis/metrics/wall.h"
 
 #define MUCH_WARM_UP_PERCENT 25
+/* A run is not well tuned if the host has more of its critical path, or overlap would save more. */
+#define MUCH_ROOM_PERCENT 25
+#define MUCH_COMMUNICATION_PERCENT 10
+
+static bool all_traced_from_start(const struct catalog *catalog)
+{
+	for (guint i = 0; i < catalog->processes->len; i++)
+		if (catalog_process(catalog, i)->has_work && !catalog_process(catalog, i)->started)
+			return false;
+	return true;
+}
 
 static void describe_warm_up(const struct report *report, const struct prediction *total,
 			     GString *text)
 {
-	g_string_append_printf(text,
-			       " Setting up for kernels that run for the first time takes %s; ",
-			       duration_text(total->warm_up_ns).text);
+	g_string_append_printf(
+		text,
+		all_traced_from_start(report->catalog)
+			? " Setting up for kernels that run for the first time takes %s; "
+			: " What may be setting up for kernels that the trace shows for the first "
+			  "time takes %s; ",
+		duration_text(total->warm_up_ns).text);
 	int64_t first_ns = report->catalog->first_activity_ns;
 	if (total->steady_gpu_ops > total->gpu_ops / 2 && total->steady_from_ns > first_ns)
 		g_string_append_printf(text,
@@ -27,6 +45,38 @@ static bool a_process_lacks_calls(const struct catalog *catalog)
 		    !catalog_process(catalog, i)->has_calls)
 			return true;
 	return false;
+}
+
+static void describe_replay_error(const struct prediction *total, GString *text)
+{
+	if (percent(ABS(total->replayed_ns - total->measured_ns), total->measured_ns) <=
+	    TRUSTED_PERCENT)
+		return;
+	g_string_append_printf(text, " The replay takes %s, not the measured %s, so %s",
+			       duration_text(total->replayed_ns).text,
+			       duration_text(total->measured_ns).text,
+			       total->replayed_ns < total->measured_ns
+				       ? "some work waited for a reason that the model lacks."
+				       : "the model has delays that the run did not, and the "
+					 "predictions are unsure.");
+}
+
+static void describe_unaccounted(const struct report *report, const struct prediction *total,
+				 GString *text)
+{
+	int64_t time_ns = total->parts_ns[PATH_UNACCOUNTED];
+	if (percent(time_ns, total->replayed_ns) <= TRUSTED_PERCENT)
+		return;
+	g_string_append_printf(text,
+			       " %s of the critical path is unaccounted for, and no fix claims it.",
+			       duration_text(time_ns).text);
+	/* The finding, which gives the cause, speaks only of the span. */
+	if (table_sum(report_table(report, overlap_table.key), "unaccounted_ns") < time_ns / 2)
+		g_string_append(text,
+				all_traced_from_start(report->catalog)
+					? " It lies before the GPU's first work or after its last."
+					: " It lies outside the GPU's span, as when work from "
+					  "before the trace still ran.");
 }
 
 /* Each sentence starts with a space. */
@@ -48,14 +98,9 @@ static void list_caveats(const struct report *report, const struct prediction *t
 	if (range_omits_launches(report, total->gpu_ops))
 		g_string_append(text, " The range leaves out other threads' launches, so the "
 				      "predictions are unsure; `--from` and `--to` take them in.");
-	else if (percent(ABS(total->replayed_ns - total->measured_ns), total->measured_ns) >
-		 TRUSTED_PERCENT)
-		g_string_append_printf(text,
-				       " The replay takes %s, not the measured %s, so something "
-				       "that the model lacks, such as another process on the GPU, "
-				       "held the work up.",
-				       duration_text(total->replayed_ns).text,
-				       duration_text(total->measured_ns).text);
+	else
+		describe_replay_error(total, text);
+	describe_unaccounted(report, total, text);
 	if (percent(total->warm_up_ns, total->measured_ns) > MUCH_WARM_UP_PERCENT)
 		describe_warm_up(report, total, text);
 	if (a_process_lacks_calls(report->catalog))
@@ -67,10 +112,69 @@ static bool is_too_small_for_gpu(const struct report *report)
 	const struct table *findings = report_table(report, finding_table.key);
 	for (guint i = 0; i < findings->rows->len; i++) {
 		const struct finding_row *row = table_row(findings, i);
-		if (g_str_equal(row->finding, "too-small-for-gpu"))
+		if (g_str_equal(row->finding, TOO_SMALL_FINDING))
 			return true;
 	}
 	return false;
+}
+
+/* The greatest share of a device's span in which it communicated, and did not compute. */
+static double exposed_communication_percent(const struct report *report)
+{
+	double most = 0;
+	for (guint i = 0; i < report->catalog->devices->len; i++) {
+		const struct overlap_row *row = report_row(report, &overlap_table, i);
+		most = fmax(most, percent(row->comm_ns - row->comm_hidden_ns, row->span_ns));
+	}
+	return most;
+}
+
+/* The time of a process with steps that lies before its first GPU op or after its last. */
+static int64_t uncovered_ns(const struct report *report, const struct replay_row *row)
+{
+	int64_t most_ns = 0;
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		const struct process *process = catalog_process(report->catalog, i);
+		const struct wall_row *wall = report_row(report, &wall_table, i);
+		if (process->has_steps && process->has_work && !process->started)
+			most_ns = MAX(most_ns, wall->wall_ns - row->measured_ns);
+	}
+	return most_ns;
+}
+
+/* What keeps a run with no advice from being well tuned. */
+static void list_room(const struct report *report, const struct replay_row *row, GString *text)
+{
+	size_t before = text->len;
+	double exposed = exposed_communication_percent(report);
+	if (exposed > MUCH_COMMUNICATION_PERCENT)
+		g_string_append_printf(
+			text,
+			" Yet communication with no compute beside it takes %s%s of a GPU's time.",
+			report->catalog->devices->len > 1 ? "up to " : "",
+			percent_text(exposed).text);
+	double functions = percent(row->host_function_ns, row->replayed_ns);
+	if (functions > TRUSTED_PERCENT)
+		g_string_append_printf(text, " %s functions are %s of the critical path.",
+				       text->len > before ? "Host" : "Yet host",
+				       percent_text(functions).text);
+	double host = percent(row->host_ns - row->host_function_ns, row->replayed_ns) +
+		      percent(row->latency_ns - row->unaccounted_ns, row->replayed_ns);
+	if (host > MUCH_ROOM_PERCENT)
+		g_string_append_printf(text, " %s host and latency are %s of the critical path.",
+				       text->len > before ? "The" : "Yet the",
+				       percent_text(host).text);
+	int64_t outside_ns = uncovered_ns(report, row);
+	if (text->len == 0 &&
+	    percent(outside_ns, outside_ns + row->measured_ns) > MUCH_ROOM_PERCENT)
+		g_string_append_printf(text,
+				       " Yet %s of the trace lies before the GPU's first work or "
+				       "after its last, where no rule looks.",
+				       duration_text(outside_ns).text);
+	double hidden = 100 - percent(row->best_case_ns, row->measured_ns);
+	if (text->len == 0 && hidden > MUCH_ROOM_PERCENT)
+		g_string_append_printf(text, " Yet perfect overlap would save %s.",
+				       percent_text(hidden).text);
 }
 
 static void set_verdict(struct report *report, const struct prediction *total,
@@ -91,11 +195,7 @@ static void set_verdict(struct report *report, const struct prediction *total,
 		row->text = report_text(report, "%s", g_strchug(caveats->str));
 	if (fixes > 0)
 		return;
-	double host_percent = percent(row->host_ns + row->latency_ns, row->replayed_ns);
-	if (host_percent > 50)
-		g_string_append_printf(caveats,
-				       " Yet the host and latency are %s of the critical path.",
-				       percent_text(host_percent).text);
+	list_room(report, row, caveats);
 	if (is_too_small_for_gpu(report))
 		g_string_append(caveats, " Leaving the work to the CPU may save more, which a "
 					 "trace cannot show.");
@@ -131,9 +231,18 @@ void report_verdict(struct report *report, const struct prediction *total)
 		.comm_ns = total->parts_ns[PATH_COMMUNICATION],
 		.host_ns = total->parts_ns[PATH_HOST],
 		.latency_ns = total->parts_ns[PATH_LATENCY],
+		.host_function_ns = total->parts_ns[PATH_HOST_FUNCTION],
+		.unaccounted_ns = total->parts_ns[PATH_UNACCOUNTED],
 		.best_case_ns = total->best_case_ns,
-		.combined_saving_ns = report_fixes(report, total),
 	};
-	set_verdict(report, total, &row);
+	add_capped(&row.host_ns, row.host_function_ns);
+	add_capped(&row.latency_ns, row.unaccounted_ns);
+	if (job_lacks_much_work(report, total->gpu_ops)) {
+		row.verdict = "inconclusive";
+		row.text = "There is no advice: the trace lacks too much of the GPU's work.";
+	} else {
+		row.combined_saving_ns = report_fixes(report, total);
+		set_verdict(report, total, &row);
+	}
 	report_add_row(report, &replay_table, &row);
 }

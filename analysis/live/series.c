@@ -35,8 +35,9 @@ struct series_item series_item_of(const struct record *record)
 {
 	bool copy = record->type == RECORD_COPY;
 	return (struct series_item){ record->time, .bytes = copy ? record->data.bytes : 0,
-				     .count = copy ? record->data.count : 1,
-				     .what = record->class };
+				     .count = copy ? record->data.count
+						   : record_is(record, RECORD_WORK),
+				     .what = (uint8_t)activity_of(record) };
 }
 
 static bool is_copy(const struct series_item *item)
@@ -70,7 +71,7 @@ static void sum_item(struct sums *sums, const struct series_item *item)
 static int64_t traced_ns(const struct activity_times *times)
 {
 	return activity_busy_ns(times) + times->state_ns[ACTIVITY_IDLE] +
-	       times->state_ns[ACTIVITY_UNTRACED];
+	       times->state_ns[ACTIVITY_UNACCOUNTED] + times->state_ns[ACTIVITY_UNTRACED];
 }
 
 static struct figures cut_figures(struct sums *sums, int64_t end_ns)
@@ -82,7 +83,8 @@ static struct figures cut_figures(struct sums *sums, int64_t end_ns)
 	sums->counts = (struct figures){ 0 };
 	figures.traced_ns = traced_ns(&times);
 	figures.busy_ns = activity_busy_ns(&times);
-	figures.idle_ns = times.state_ns[ACTIVITY_IDLE];
+	figures.unaccounted_ns = times.state_ns[ACTIVITY_UNACCOUNTED];
+	figures.idle_ns = times.state_ns[ACTIVITY_IDLE] + figures.unaccounted_ns;
 	figures.unknown_ns = times.state_ns[ACTIVITY_UNTRACED];
 	figures.compute_ns = times.running_ns[CLASS_COMPUTE];
 	figures.comm_ns = times.running_ns[CLASS_COMM];
@@ -229,7 +231,7 @@ struct figures series_total(struct series *series)
 {
 	sum_oldest(series, series->recent->len);
 	struct figures total = cut_figures(&series->total, INT64_MAX);
-	int64_t unknown_ns = MIN(total.idle_ns, series->unplaced_ns);
+	int64_t unknown_ns = MIN(total.idle_ns - total.unaccounted_ns, series->unplaced_ns);
 	total.idle_ns -= unknown_ns;
 	total.unknown_ns += unknown_ns;
 	return total;

@@ -20,7 +20,7 @@ struct series_item {
 	uint16_t ordinal; /* for the caller's use */
 };
 
-/* The item for a kernel, a copy or a memset. */
+/* The item for a record that activity_of() takes. */
 struct series_item series_item_of(const struct record *record);
 
 /* Its time from `start_ns` on, if any, as an item with no count and no bytes. */
@@ -34,6 +34,7 @@ struct direction_figures {
 /* Times are clipped to the interval. Counts, bytes and rates take the records that start in it. */
 struct figures {
 	int64_t traced_ns, busy_ns, idle_ns, unknown_ns; /* the first is the sum of the others */
+	int64_t unaccounted_ns;				 /* a part of `idle_ns` */
 	int64_t compute_ns, comm_ns, copy_ns, copy_hidden_ns, comm_hidden_ns;
 	double overlap_percent;
 	int64_t kernels, copies, memsets;

@@ -4,6 +4,7 @@
 #include "analysis/base/error.h"
 #include "analysis/base/units.h"
 #include "analysis/live/device_table.h"
+#include "analysis/metrics/standstills.h"
 
 #define MOST_INTERVALS 10000000
 /* How many records are held before they are summed. None is late, so the totals need no more. */
@@ -16,6 +17,7 @@ struct stored {
 	struct device_table devices; /* the catalog's devices follow its first */
 	guint *next_windows;	     /* by process: the first that has had no work yet */
 	int64_t *worked_until_ns;    /* by process */
+	int64_t launches_without_work, longest_life_ns, gap_ns[GAP_CAUSE_COUNT];
 	bool lossy;
 };
 
@@ -51,8 +53,9 @@ static void add_traced(const struct stored *stored, const struct process *proces
 	}
 }
 
-static void add_life(const struct stored *stored, const struct record *record)
+static void add_life(struct stored *stored, const struct record *record)
 {
+	stored->longest_life_ns = MAX(stored->longest_life_ns, span_ns(record->time));
 	const struct process *process = catalog_process(stored->catalog, record->process);
 	const GArray *windows = process->coverage.windows;
 	if (!process->watched)
@@ -106,6 +109,34 @@ static void add_work(const struct stored *stored, const struct record *record)
 	series_add(gpu_at(stored, record->device)->series, item);
 }
 
+static void add_gap(struct stored *stored, const struct record *gap)
+{
+	struct series_item item = series_item_of(gap);
+	item.time.start_ns = MAX(item.time.start_ns, stored->devices.view->origin_ns);
+	if (span_ns(item.time) <= 0)
+		return;
+	add_capped(&stored->gap_ns[gap->kind], span_ns(item.time));
+	series_add(gpu_at(stored, gap->device)->series, item);
+}
+
+/* These are known only once all records have been read. */
+static void write_late_notes(const struct stored *stored, int64_t time_ns)
+{
+	struct view *view = stored->devices.view;
+	if (stored->launches_without_work > 0) {
+		view->flawed = true;
+		view_note(view, time_ns, "%s no work in the trace, so any figure may be too low",
+			  counted_text(stored->launches_without_work, "launch has", "launches have")
+				  .text);
+	}
+	for (enum gap_cause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+		if (percent(stored->gap_ns[cause], stored->longest_life_ns) >=
+		    STANDSTILL_NOTABLE_PERCENT)
+			view_note(view, time_ns, "%s is unaccounted for; the likely cause: %s",
+				  duration_text(stored->gap_ns[cause]).text,
+				  gap_cause_label(cause));
+}
+
 static void write_until(struct stored *stored, int64_t time_ns)
 {
 	device_table_reset(&stored->devices, time_ns);
@@ -151,8 +182,11 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 	     !ferror(view->file) && (record = ordering_next(ordering, &cause));) {
 		if (record->type == RECORD_PROCESS)
 			add_life(stored, record);
-		else if (record_is(record, RECORD_WORK))
+		else if (record_is(record, RECORD_BUSY))
 			add_work(stored, record);
+		else if (record_is_unaccounted(record))
+			add_gap(stored, record);
+		stored->launches_without_work += record->type == RECORD_MISSING;
 		if (++taken % BATCH == 0)
 			write_until(stored, record->time.start_ns);
 	}
@@ -160,6 +194,7 @@ static bool write_rows(struct stored *stored, struct ordering *ordering, GError 
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return false;
 	}
+	write_late_notes(stored, view->origin_ns);
 	device_table_finish(&stored->devices, view->origin_ns, lost_events);
 	return true;
 }

@@ -18,13 +18,21 @@ static const char *const state_labels[] = {
 
 #define FIGURE(member, unit) COLUMN(figures, member, unit, NULL, NULL)
 static const struct column *const figure_columns = (const struct column[]){
-	FIGURE(traced_ns, UNIT_NS),	 FIGURE(busy_ns, UNIT_NS),
-	FIGURE(idle_ns, UNIT_NS),	 FIGURE(unknown_ns, UNIT_NS),
-	FIGURE(compute_ns, UNIT_NS),	 FIGURE(comm_ns, UNIT_NS),
-	FIGURE(copy_ns, UNIT_NS),	 FIGURE(copy_hidden_ns, UNIT_NS),
-	FIGURE(comm_hidden_ns, UNIT_NS), FIGURE(overlap_percent, UNIT_PERCENT),
-	FIGURE(kernels, UNIT_COUNT),	 FIGURE(copies, UNIT_COUNT),
-	FIGURE(memsets, UNIT_COUNT),	 { NULL },
+	FIGURE(traced_ns, UNIT_NS),
+	FIGURE(busy_ns, UNIT_NS),
+	FIGURE(idle_ns, UNIT_NS),
+	FIGURE(unknown_ns, UNIT_NS),
+	FIGURE(compute_ns, UNIT_NS),
+	FIGURE(comm_ns, UNIT_NS),
+	FIGURE(copy_ns, UNIT_NS),
+	FIGURE(copy_hidden_ns, UNIT_NS),
+	FIGURE(comm_hidden_ns, UNIT_NS),
+	FIGURE(overlap_percent, UNIT_PERCENT),
+	FIGURE(kernels, UNIT_COUNT),
+	FIGURE(copies, UNIT_COUNT),
+	FIGURE(memsets, UNIT_COUNT),
+	FIGURE(unaccounted_ns, UNIT_NS),
+	{ NULL },
 };
 
 #define DIRECTION(member, unit) COLUMN(direction_figures, member, unit, NULL, NULL)

@@ -17,6 +17,7 @@
 
 enum cell {
 	CELL_SHARE, /* of the traced time */
+	CELL_IDLE,
 	CELL_OVERLAP,
 	CELL_TRACED,
 	CELL_RATE,
@@ -36,7 +37,8 @@ static const struct text_column {
 	{ "compute", 7, 0, CELL_SHARE, AT(compute_ns) },
 	{ "copy", 5, 1, CELL_SHARE, AT(copy_ns) },
 	{ "comm", 5, 7, CELL_SHARE, AT(comm_ns) },
-	{ "idle", 5, 5, CELL_SHARE, AT(idle_ns) },
+	{ "idle", 5, 5, CELL_IDLE },
+	{ "unaccounted", 11, 13, CELL_SHARE, AT(unaccounted_ns) },
 	{ "overlap", 7, 2, CELL_OVERLAP },
 	{ "h2d GB/s", 8, 3, CELL_RATE, AT(directions[DIRECTION_H2D]) },
 	{ "h2d size", 8, 9, CELL_BYTES, AT(directions[DIRECTION_H2D]) },
@@ -72,6 +74,10 @@ static struct quantity cell_text(const struct text_column *column, const struct 
 		return *number < 10000000 ? count_text(*number) : millions_text(*number);
 	case CELL_SHARE:
 		share = percent(*number, row->figures.traced_ns);
+		break;
+	case CELL_IDLE:
+		share = percent(row->figures.idle_ns - row->figures.unaccounted_ns,
+				row->figures.traced_ns);
 		break;
 	case CELL_TRACED:
 		share = percent(row->figures.traced_ns, span_ns(row->time));
@@ -202,6 +208,8 @@ void view_text_row(struct view *view, const struct view_row *row)
 		write_cells(view, row);
 		if (state == ROW_INCOMPLETE)
 			write_state(view, RED, " incomplete");
+		else if (percent(row->figures.unaccounted_ns, row->figures.traced_ns) >= 1)
+			write_state(view, RED, " unaccounted");
 		else if (row->was_pending)
 			write_state(view, FAINT, " was pending");
 	}

@@ -1,7 +1,5 @@
 #include "analysis/metrics/activity.h"
 
-#include <glib.h>
-
 #define BIT(what) (1U << (what))
 #define BOTH_WAYS (BIT(CLASS_COPY + DIRECTION_H2D) | BIT(CLASS_COPY + DIRECTION_D2H))
 
@@ -10,13 +8,15 @@ enum activity_state activity_state(const struct activity *activity)
 	unsigned running = activity->running;
 	if (running & BIT(CLASS_COMPUTE))
 		return running & BIT(RUNNING_ANY_COPY) ? ACTIVITY_BOTH : ACTIVITY_COMPUTE_ONLY;
-	if (running & BIT(RUNNING_ANY_COPY))
+	if (running & (BIT(RUNNING_ANY_COPY) | BIT(RUNNING_PULL)))
 		return ACTIVITY_COPY_ONLY;
 	if (running & BIT(CLASS_COMM))
 		return ACTIVITY_COMM_ONLY;
 	if (running & BIT(CLASS_MEMSET))
 		return ACTIVITY_OTHER;
-	return running & BIT(RUNNING_UNKNOWN) ? ACTIVITY_UNTRACED : ACTIVITY_IDLE;
+	if (running & BIT(RUNNING_UNKNOWN))
+		return ACTIVITY_UNTRACED;
+	return running & BIT(RUNNING_UNACCOUNTED) ? ACTIVITY_UNACCOUNTED : ACTIVITY_IDLE;
 }
 
 bool activity_next(struct activity *activity, int64_t until_ns, struct span *time,

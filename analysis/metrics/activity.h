@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <glib.h>
+
 #include "analysis/order/record.h"
 
 /* What a device is doing at an instant. Re-timed traces hold these, so entries are only added. */
@@ -18,7 +20,8 @@
 	X(ACTIVITY_BOTH, 3, "both")                 \
 	X(ACTIVITY_OTHER, 4, "other")               \
 	X(ACTIVITY_UNTRACED, 5, "not_traced")       \
-	X(ACTIVITY_COMM_ONLY, 6, "comm_only")
+	X(ACTIVITY_COMM_ONLY, 6, "comm_only")       \
+	X(ACTIVITY_UNACCOUNTED, 7, "unaccounted")
 
 enum activity_state {
 	ACTIVITY_STATES(ENUM_CONSTANT) ACTIVITY_STATE_COUNT
@@ -29,6 +32,8 @@ enum {
 	RUNNING_ANY_COPY = CLASS_COPY + DIRECTION_COUNT,
 	RUNNING_TRACER,	 /* work would have been recorded, so time without any is idle */
 	RUNNING_UNKNOWN, /* work may be missing, so time without any is ACTIVITY_UNTRACED */
+	RUNNING_PULL,	 /* a copy in one of its streams that counts on another device */
+	RUNNING_UNACCOUNTED,
 	RUNNING_COUNT
 };
 
@@ -48,7 +53,15 @@ struct activity {
 	int64_t until_ns[RUNNING_COUNT];
 };
 
-/* Adds GPU work by its record class, or a span of RUNNING_TRACER or RUNNING_UNKNOWN. */
+/* What runs during a record of RECORD_BUSY, or a gap that is unaccounted for. */
+static inline unsigned activity_of(const struct record *record)
+{
+	if (G_LIKELY(record_is(record, RECORD_WORK)))
+		return record->class;
+	return record->type == RECORD_PULL ? RUNNING_PULL : RUNNING_UNACCOUNTED;
+}
+
+/* Adds GPU work by its record class, or a span of one of the other things that can be running. */
 void activity_add(struct activity *activity, unsigned what, struct span time);
 
 /* Counts all time before `until_ns`. No span may start earlier from then on. */

@@ -1,4 +1,4 @@
-/* The gaps in which a device idled, and what the host was doing in them. */
+/* The gaps in a device's work, and what the host was doing in them. */
 #include <string.h>
 
 #include "analysis/base/compare.h"
@@ -17,17 +17,17 @@ struct idle_row {
 #define IDLE(...) COLUMN(idle_row, __VA_ARGS__)
 static const struct table_def idle_table = {
 	.key = "idle_causes",
-	.title = "While the GPU idled",
-	.meaning = "A device's idle time by what the processes that use it were doing. Each "
+	.title = "The host in the GPU's gaps",
+	.meaning = "A device's `idle_ns` by what the processes that use it were doing. Each "
 		   "instant counts for the first that applies.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct idle_row),
-	.columns = COLUMNS(
-		IDLE(host, UNIT_TEXT, "host was",
-		     "`starting CUDA`, `allocating`, `in a copy call`, `launching`, "
-		     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
-		IDLE(time_ns, UNIT_NS, "time", "Idle time"),
-		IDLE(idle_percent, UNIT_PERCENT, "share", "That as a share of all its idle time")),
+	.columns =
+		COLUMNS(IDLE(host, UNIT_TEXT, "host was",
+			     "`starting CUDA`, `allocating`, `in a copy call`, `launching`, "
+			     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
+			IDLE(time_ns, UNIT_NS, "time", "Their time"),
+			IDLE(idle_percent, UNIT_PERCENT, "share", "That as a share of `idle_ns`")),
 };
 
 struct gap_row {
@@ -41,7 +41,7 @@ struct gap_row {
 #define GAP(...) COLUMN(gap_row, __VA_ARGS__)
 static const struct table_def gap_table = {
 	.key = "longest_gaps",
-	.title = "Longest idle gaps",
+	.title = "Longest gaps",
 	.meaning = "A device's " G_STRINGIFY(LONGEST_GAPS) " longest gaps.",
 	.owner = OWNER_DEVICE,
 	.row_bytes = sizeof(struct gap_row),
@@ -233,7 +233,7 @@ static void add(void *state, const struct sample *sample)
 	const struct record *record = sample->record;
 	if (record->untimed)
 		return;
-	if (record_is(record, RECORD_WORK)) {
+	if (record_is(record, RECORD_BUSY)) {
 		add_work(&gaps->devices[record->device],
 			 catalog_device(gaps->catalog, record->device)->pauses, sample->time);
 		return;
@@ -284,7 +284,7 @@ static void finish(void *state, struct report *report)
 
 const struct metric gaps_metric = {
 	.tables = TABLES(&idle_table, &gap_table),
-	.types = RECORD_WORK | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) |
+	.types = RECORD_BUSY | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) |
 		 RECORD_BIT(RECORD_RANGE),
 	.create = create,
 	.add = add,

@@ -58,7 +58,7 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	struct delays *delays = &g_array_index((GArray *)state, struct delays, record->device);
-	if (record->untimed)
+	if (record->untimed || record_is_pulled(record))
 		return;
 	if (record->time.start_ns > delays->latest_start_ns) {
 		delays->latest_start_ns = record->time.start_ns;
@@ -92,7 +92,7 @@ static void finish(void *state, struct report *report)
 
 const struct metric launches_metric = {
 	.tables = TABLES(&delay_table),
-	.types = RECORD_WORK,
+	.types = RECORD_BUSY,
 	.create = create,
 	.add = add,
 	.finish = finish,

@@ -5,6 +5,7 @@
 #include "analysis/base/labels.h"
 #include "analysis/base/units.h"
 #include "analysis/metrics/activity.h"
+#include "analysis/metrics/standstills.h"
 #include "analysis/metrics/work_totals.h"
 
 #define NOTABLE_BIAS_POINTS 1
@@ -32,7 +33,7 @@ const struct table_def overlap_table = {
 		OVERLAP(untraced_ns, UNIT_NS, NULL,
 			"The gaps between its work in which tracing was off at some "
 			"moment"),
-		OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran"),
+		OVERLAP(busy_ns, UNIT_NS, NULL, "Any of those ran, or a peer copy that it pulled"),
 		OVERLAP(busy_outside_ns, UNIT_NS, NULL,
 			"The part of `busy_ns` outside the windows, where gaps count as "
 			"`untraced_ns`. Take it from `busy_ns` and `span_ns` for a fair "
@@ -48,7 +49,11 @@ const struct table_def overlap_table = {
 			"Communication ran, and no compute or copy"),
 		OVERLAP(memset_only_ns, UNIT_NS, "memset only", "Only memsets ran"),
 		OVERLAP(other_ns, UNIT_NS, NULL, "The sum of those two"),
-		OVERLAP(idle_ns, UNIT_NS, "idle", "Nothing ran"),
+		OVERLAP(idle_ns, UNIT_NS, NULL, "The trace has nothing that ran"),
+		OVERLAP(known_idle_ns, UNIT_NS, "idle", "`idle_ns` less `unaccounted_ns`"),
+		OVERLAP(unaccounted_ns, UNIT_NS, "unaccounted",
+			"The part of `idle_ns` in which the GPU [cannot be shown to have been "
+			"idle](report.md#unaccounted-time)"),
 		OVERLAP(overlap_percent, UNIT_PERCENT, NULL,
 			"`copy_hidden_ns` as a share of `copy_ns`"),
 		OVERLAP(bidirectional_ns, UNIT_NS, "h2d with d2h",
@@ -145,7 +150,7 @@ static void add(void *state, const struct sample *sample)
 	device->busy_outside_ns +=
 		spans_within_added_ns(device->pauses, device->all.busy, sample->time);
 	work_totals_add(&device->all, sample);
-	activity_add(&device->activity, record->class, sample->time);
+	activity_add(&device->activity, activity_of(record), sample->time);
 	if (!record->untimed) {
 		struct span gap = work_extent_add(&device->extent, sample->time);
 		device->untraced_ns += gap_is_untraced(device->pauses, gap) ? span_ns(gap) : 0;
@@ -210,6 +215,7 @@ static void finish(void *state, struct report *report)
 			.kernel_sum_ns = device->kernel_sum_ns,
 		};
 		row.idle_ns = row.span_ns - row.busy_ns;
+		row.unaccounted_ns = standstills_unaccounted_ns(report, i);
 		row.other_ns = row.comm_only_ns + row.memset_only_ns;
 		row.overlap_percent = percent(row.copy_hidden_ns, row.copy_ns);
 		report_add_row(report, &overlap_table, &row);
@@ -249,8 +255,10 @@ char *overlap_describe_bias(const struct overlap_row *row)
 static void conclude(struct report *report)
 {
 	for (guint i = 0; i < report->catalog->devices->len; i++) {
-		g_autofree char *bias =
-			overlap_describe_bias(report_row(report, &overlap_table, i));
+		struct overlap_row *row = (void *)report_row(report, &overlap_table, i);
+		/* A summary from an earlier release has no figure for what is unaccounted for. */
+		row->known_idle_ns = row->idle_ns - CLAMP(row->unaccounted_ns, 0, row->idle_ns);
+		g_autofree char *bias = overlap_describe_bias(row);
 		if (bias)
 			report_note(report,
 				    report_text(report, "%s: %s",
@@ -260,7 +268,7 @@ static void conclude(struct report *report)
 
 const struct metric overlap_metric = {
 	.tables = TABLES(&overlap_table, &direction_table),
-	.types = RECORD_WORK,
+	.types = RECORD_BUSY,
 	.create = create,
 	.add = add,
 	.finish = finish,

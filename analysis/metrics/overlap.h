@@ -9,7 +9,8 @@
 struct overlap_row {
 	struct row row;
 	int64_t kernels, copies, memsets;
-	int64_t start_ns, span_ns, untraced_ns, busy_ns, busy_outside_ns, idle_ns;
+	int64_t start_ns, span_ns, untraced_ns, busy_ns, busy_outside_ns;
+	int64_t idle_ns, unaccounted_ns, known_idle_ns;
 	int64_t compute_ns, comm_ns, copy_ns, copy_hidden_ns, comm_hidden_ns;
 	int64_t compute_only_ns, copy_only_ns, comm_only_ns, memset_only_ns, other_ns;
 	double overlap_percent;

@@ -37,6 +37,9 @@ const struct table_def quality_table = {
 			QUALITY(untimed, UNIT_COUNT, NULL,
 				"Records with no times, that end before they start, or that start "
 				"over 1 s before their call. They are counted, and in no time"),
+			QUALITY(launches_without_work, UNIT_COUNT, NULL,
+				"Launches of kernels and graphs whose work [should be in the "
+				"trace](report.md#missing-work), and is not"),
 			QUALITY(without_call, UNIT_COUNT, NULL,
 				"Kernels, copies and memsets whose call is not in the trace"),
 			QUALITY(before_call, UNIT_COUNT, NULL,
@@ -50,7 +53,7 @@ const struct table_def quality_table = {
 /* The metric's state, which is also its private row: one for each sweep. */
 struct quality {
 	struct row row;
-	int64_t untimed, without_call, before_call, most_early_ns;
+	int64_t untimed, without_call, before_call, most_early_ns, launches_without_work;
 };
 
 static const struct table_def count_table = {
@@ -59,7 +62,8 @@ static const struct table_def count_table = {
 	.columns = COLUMNS(PRIVATE_COLUMN(quality, untimed, UNIT_COUNT),
 			   PRIVATE_COLUMN(quality, without_call, UNIT_COUNT),
 			   PRIVATE_COLUMN(quality, before_call, UNIT_COUNT),
-			   PRIVATE_COLUMN(quality, most_early_ns, UNIT_NS)),
+			   PRIVATE_COLUMN(quality, most_early_ns, UNIT_NS),
+			   PRIVATE_COLUMN(quality, launches_without_work, UNIT_COUNT)),
 };
 
 static void *create(const struct report *report)
@@ -75,6 +79,7 @@ static void add(void *state, const struct sample *sample)
 	if (!sample->counted)
 		return;
 	quality->untimed += record->untimed;
+	quality->launches_without_work += record->type == RECORD_MISSING;
 	if (!record_is(record, RECORD_WORK) || record_is_prefetch(record))
 		return;
 	quality->without_call += !record->has_call;
@@ -123,6 +128,10 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 	if (row->untimed)
 		add_shortfall(verdict,
 			      counted_text(row->untimed, "record untimed", "records untimed").text);
+	if (row->launches_without_work)
+		add_shortfall(verdict, counted_text(row->launches_without_work,
+						    "launch without work", "launches without work")
+					       .text);
 
 	if (losses->discarded_events || losses->uncounted_gaps)
 		report_note(report, "Events did not fit the trace's buffers, so counts and busy "
@@ -135,6 +144,11 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 			    "`--buffer-size` makes a ring reach further back.");
 	note_count(report, losses->dropped_records, "record was", "records were",
 		   "dropped by the tracer before reaching the trace.");
+	note_count(
+		report, row->launches_without_work, "launch has", "launches have",
+		"no work in the trace, though it must have run, so counts and busy times are too "
+		"low. The tracer dropped it or was not set to record it. Trace a shorter stretch, "
+		"with GPU activity on and no other profiler.");
 	note_count(report, row->untimed, "record has", "records have",
 		   "no usable times, as when a kernel is still running at exit. Such records are "
 		   "counted, but are in no time or rate.");
@@ -236,6 +250,7 @@ static struct quality sum_counts(const struct report *report)
 {
 	const struct table *counts = report_table(report, count_table.key);
 	struct quality sum = { .untimed = table_sum(counts, "untimed"),
+			       .launches_without_work = table_sum(counts, "launches_without_work"),
 			       .without_call = table_sum(counts, "without_call"),
 			       .before_call = table_sum(counts, "before_call") };
 	for (guint i = 0; i < counts->rows->len; i++) {
@@ -254,6 +269,7 @@ static void conclude(struct report *report)
 		.lost_packets = losses->discarded_packets,
 		.uncounted_losses = losses->uncounted_gaps,
 		.untimed = quality->untimed,
+		.launches_without_work = quality->launches_without_work,
 		.without_call = quality->without_call,
 		.before_call = quality->before_call,
 		.unmatched_edges = losses->unmatched_edges,
@@ -276,7 +292,7 @@ static void conclude(struct report *report)
 const struct metric quality_metric = {
 	.tables = TABLES(&quality_table),
 	.types = RECORD_WORK | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_RANGE) |
-		 RECORD_BIT(RECORD_MIGRATION),
+		 RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_MISSING),
 	.create = create,
 	.add = add,
 	.finish = finish,

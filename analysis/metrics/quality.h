@@ -7,7 +7,7 @@ struct quality_row {
 	struct row row;
 	bool complete;
 	const char *verdict;
-	int64_t lost_events, lost_packets, uncounted_losses, untimed;
+	int64_t lost_events, lost_packets, uncounted_losses, untimed, launches_without_work;
 	int64_t without_call, before_call, unmatched_edges;
 	const GPtrArray *notes;
 };

@@ -60,10 +60,16 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	GPtrArray *devices = state;
-	work_totals_add(pair_cache_get_or_add(sample->cache, devices->pdata[record->device],
-					      record->process, record->stream,
-					      sizeof(struct work_totals)),
-			sample);
+	if (record_is_pulled(record))
+		return;
+	struct work_totals *totals =
+		pair_cache_get_or_add(sample->cache, devices->pdata[record->device],
+				      record->process, record->stream, sizeof(*totals));
+	work_totals_add(totals, sample);
+	if (record->type == RECORD_PULL && sample->counted) {
+		totals->copies += record->data.count;
+		add_capped(&totals->copied_bytes, record->data.bytes);
+	}
 }
 
 static int compare(const void *left, const void *right)
@@ -118,7 +124,7 @@ static void conclude(struct report *report)
 
 const struct metric streams_metric = {
 	.tables = TABLES(&stream_table),
-	.types = RECORD_WORK,
+	.types = RECORD_BUSY,
 	.create = create,
 	.add = add,
 	.finish = finish,

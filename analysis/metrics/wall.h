@@ -5,7 +5,7 @@
 
 struct wall_row {
 	struct row row;
-	int64_t wall_ns, startup_ns, allocation_ns, copy_ns, kernel_ns, other_ns;
+	int64_t wall_ns, startup_ns, allocation_ns, copy_ns, kernel_ns, other_ns, waiting_ns;
 };
 
 extern const struct table_def wall_table;

@@ -18,7 +18,7 @@ static uint32_t pop_earliest(struct heap *heap)
 static void add_all_ops(struct builder *builder)
 {
 	const struct segment *segment = builder->segment;
-	for (uint32_t host = 0, gpu = 0;;) {
+	for (uint32_t host = 0, gpu = 0, still = 0;;) {
 		int64_t host_ns = INT64_MAX, gpu_ns = INT64_MAX;
 		if (host < segment->host_op_count)
 			host_ns = segment->host_ops[host].time.start_ns;
@@ -28,7 +28,10 @@ static void add_all_ops(struct builder *builder)
 		if (op && (op->host_op < host || op->host_op >= EARLIER))
 			gpu_ns = op->time.start_ns;
 		int64_t return_ns = earliest_ns(&builder->returning);
-		int64_t now_ns = MIN(MIN(host_ns, gpu_ns), return_ns);
+		int64_t still_ns = still < segment->standstill_count
+					   ? segment->standstills[still].time.start_ns
+					   : INT64_MAX;
+		int64_t now_ns = MIN(MIN(host_ns, gpu_ns), MIN(return_ns, still_ns));
 		if (now_ns == INT64_MAX)
 			return;
 		while (earliest_ns(&builder->running) <= now_ns) {
@@ -39,8 +42,10 @@ static void add_all_ops(struct builder *builder)
 			builder_add_return(builder, pop_earliest(&builder->returning));
 		else if (now_ns == gpu_ns)
 			builder_add_gpu_op(builder, gpu++);
-		else
+		else if (now_ns == host_ns)
 			builder_add_call(builder, host++);
+		else
+			builder_add_standstill(builder, &segment->standstills[still++]);
 	}
 }
 
@@ -80,7 +85,9 @@ void model_build(struct model *model, const struct segment *segment)
 	model->best_case_ns = segment->host_ops[segment->host_op_count - 1].time.end_ns - start_ns -
 			      builder.waiting.total_ns;
 	for (guint i = 0; i < devices; i++) {
-		for (int engine = 0; engine < ENGINE_COUNT; engine++)
+		model->best_case_ns =
+			MAX(model->best_case_ns, builder.devices[i].host_functions.total_ns);
+		for (int engine = 0; engine < GPU_OP_KIND_COUNT; engine++)
 			model->best_case_ns = MAX(model->best_case_ns,
 						  builder.devices[i].engine_busy[engine].total_ns);
 		g_free(builder.devices[i].since_legacy.at);

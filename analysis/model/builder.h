@@ -16,12 +16,14 @@ struct stream_state {
 	uint32_t tail;			/* the GPU op that started last */
 	uint32_t first_wait, last_wait; /* its list of cudaStreamWaitEvent calls yet to apply */
 	bool unsynced, since_legacy;	/* it is in the list of that name */
+	uint32_t standstill;		/* the node of the last that its ops follow; or 0 */
 };
 
 struct device_state {
 	uint32_t engine_tails[ENGINE_COUNT], legacy_tail; /* the GPU ops that started last there */
 	VECTOR(uint32_t) since_legacy; /* blocking streams used since `legacy_tail` */
-	struct interval_union engine_busy[ENGINE_COUNT];
+	uint32_t standstill;	       /* the node of its latest; or 0 */
+	struct interval_union engine_busy[GPU_OP_KIND_COUNT], host_functions;
 };
 
 struct builder {
@@ -34,6 +36,7 @@ struct builder {
 	VECTOR(uint32_t) unsynced;	 /* streams used since the last wait for the whole device */
 	uint32_t device_join;		 /* the join node of that wait */
 	struct heap running, returning;	 /* by their ends: GPU ops, and calls that may wait */
+	uint32_t standstill;		 /* the node of the latest on any device; or 0 */
 	uint32_t last_ended;		 /* the GPU op that has ended last */
 	uint32_t last_host, latest_host; /* the host ops that started last, and that end last */
 	uint32_t in_a_row;		 /* host ops from the thread of `last_host` */
@@ -45,8 +48,10 @@ struct builder {
 	uint32_t legacy_tails[THREAD_SLOTS]; /* each thread's last GPU op in a legacy stream */
 };
 
-/* Each adds the nodes of one moment: a GPU op's start, a call's start, a waiting call's end. */
+/* Each adds the nodes of one moment: the start of a GPU op or a standstill, a call's start, a
+ * waiting call's end. */
 void builder_add_gpu_op(struct builder *builder, uint32_t gpu);
+void builder_add_standstill(struct builder *builder, const struct standstill *still);
 void builder_add_call(struct builder *builder, uint32_t host);
 void builder_add_return(struct builder *builder, uint32_t host);
 

@@ -79,11 +79,11 @@ static void follow_engine(struct builder *builder, struct device_state *device, 
 	const struct segment *segment = builder->segment;
 	const struct gpu_op *op = &segment->gpu_ops[gpu];
 	uint64_t engine = op->kind;
-	if (engine >= ENGINE_COUNT)
-		return;
-	if (engine != GPU_OP_KERNEL)
+	if (gpu_op_uses_link(op))
 		engine = MIN(engine, copy_engines(segment, device_of(segment, op)));
 	union_add(&device->engine_busy[engine], op->time);
+	if (engine >= ENGINE_COUNT)
+		return;
 	uint32_t before = device->engine_tails[engine];
 	if (before != NONE) {
 		/* An op that ran wholly beside the last, or a narrow one, did not wait its turn. */
@@ -134,6 +134,8 @@ void builder_add_gpu_op(struct builder *builder, uint32_t gpu)
 	follow_events(builder, op);
 	follow_legacy(builder, device, gpu);
 	follow_engine(builder, device, gpu, followed);
+	if (stream->standstill != device->standstill)
+		add_edge(model, stream->standstill = device->standstill, EDGE_ORDER, 0);
 	follow_unrecorded(builder, op, entry);
 
 	if (op->host_op < EARLIER && waits_for_own_ops(segment, &segment->host_ops[op->host_op])) {
@@ -154,4 +156,29 @@ void builder_add_gpu_op(struct builder *builder, uint32_t gpu)
 	stream->unsynced = true;
 	heap_push(&builder->running, (struct heap_entry){ { (uint64_t)op->time.end_ns }, gpu });
 	builder->active_until_ns = MAX(builder->active_until_ns, op->time.end_ns);
+}
+
+/* It follows all that its device ran before, and all later ops follow it. So no fix shortens it. */
+void builder_add_standstill(struct builder *builder, const struct standstill *still)
+{
+	struct model *model = builder->model;
+	struct device_state *device = &builder->devices[still->device];
+	uint32_t node = add_node(model, still->time,
+				 still->host_function ? PATH_HOST_FUNCTION : PATH_UNACCOUNTED);
+	add_edge(model, device->standstill, EDGE_ORDER, 0);
+	if (builder->last_ended != NONE)
+		add_edge(model, model->gpu[builder->last_ended].node, EDGE_ORDER, 0);
+	if (measured_ready_ns(model, node) < still->time.start_ns && builder->last_host != NONE) {
+		/* A call that waits is later cut down to the cost of making it. */
+		uint32_t call = model->host[builder->last_host].call;
+		struct span made = model->nodes.at[call].measured;
+		if (builder->segment->host_ops[builder->last_host].kind == CALL_WAIT)
+			made.end_ns = MIN(made.end_ns, made.start_ns + model->issue_ns);
+		add_edge(model, call, EDGE_ISSUE, still->time.start_ns - made.end_ns);
+	}
+	builder->standstill = device->standstill = node;
+	union_add(still->host_function ? &device->host_functions
+				       : &device->engine_busy[GPU_OP_KERNEL],
+		  still->time);
+	builder->active_until_ns = MAX(builder->active_until_ns, still->time.end_ns);
 }

@@ -182,6 +182,12 @@ void builder_add_return(struct builder *builder, uint32_t host)
 	} else {
 		join_stream_or_event(builder, host, nodes->join);
 	}
+	struct node still = model->nodes.at[builder->standstill];
+	bool stood = still.measured.end_ns > op->time.start_ns;
+	if (stood && still.measured.end_ns <= op->time.end_ns + SKEW_NS)
+		add_edge(model, builder->standstill, EDGE_ORDER, 0);
+	else if (stood && op->kind == CALL_WAIT)
+		model->nodes.at[nodes->call].part = still.part;
 	int64_t done_ns = measured_ready_ns(model, nodes->join), end_ns = op->time.end_ns;
 	model->nodes.at[nodes->join].measured = (struct span){ done_ns, done_ns };
 

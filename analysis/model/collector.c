@@ -25,6 +25,7 @@ struct collector *collector_new(const struct catalog *catalog, uint32_t process,
 		.catalog = catalog,
 		.process = catalog_process(catalog, process),
 		.in_range = in_range,
+		.uses_pytorch = process_is_from_pytorch_profiler(catalog_process(catalog, process)),
 		.consume = consume,
 		.data = data,
 		.capacity = segment_capacity(catalog_process(catalog, process)),
@@ -42,6 +43,7 @@ void collector_free(struct collector *collector)
 	g_free(collector->host_ops.at);
 	g_free(collector->gpu_ops.at);
 	g_free(collector->pagings.at);
+	g_free(collector->standstills.at);
 	g_free(collector->streams.at);
 	g_ptr_array_unref(collector->threads);
 	g_hash_table_unref(collector->thread_by_id);
@@ -123,6 +125,8 @@ static void link_gpu_ops_to_calls(struct collector *collector)
 		if (op->host_op == NONE && op->call_start_ns != NO_VALUE)
 			op->host_op =
 				collector_find_call(collector, op->call_thread, op->call_start_ns);
+		else if (op->correlation > 0 && op->correlation < collector->first_correlation)
+			op->host_op = EARLIER;
 		if (op->host_op >= EARLIER)
 			continue;
 		struct host_op *call = &collector->host_ops.at[op->host_op];
@@ -151,14 +155,17 @@ static void emit_segment(struct collector *collector, int64_t end_ns, int64_t ho
 	struct segment segment = {
 		.catalog = collector->catalog,
 		.process = collector->process,
+		.uses_pytorch = collector->uses_pytorch,
 		.time = { collector->start_ns, end_ns },
 		.host_ops = collector->host_ops.at,
 		.gpu_ops = collector->gpu_ops.at,
 		.pagings = collector->pagings.at,
+		.standstills = collector->standstills.at,
 		.streams = collector->streams.at,
 		.host_op_count = collector->host_ops.count,
 		.gpu_op_count = collector->gpu_ops.count,
 		.paging_count = collector->pagings.count,
+		.standstill_count = collector->standstills.count,
 		.stream_count = collector->streams.count,
 		.thread_count = MAX(collector->threads->len, 1),
 	};
@@ -189,10 +196,20 @@ static void cut(struct collector *collector, int64_t now_ns)
 		if (gpu_rest.count < most)
 			*PUSH(gpu_rest) = rest;
 	}
+	VECTOR(struct standstill) still_rest = { 0 };
+	for (uint32_t i = 0; i < collector->standstills.count; i++) {
+		struct standstill *still = &collector->standstills.at[i];
+		if (still->time.end_ns <= now_ns)
+			continue;
+		*PUSH(still_rest) = (struct standstill){ { now_ns, still->time.end_ns },
+							 still->device,
+							 still->host_function };
+		still->time.end_ns = now_ns;
+	}
 	emit_segment(collector, now_ns, now_ns);
 
 	collector->host_ops.count = collector->gpu_ops.count = collector->pagings.count = 0;
-	collector->waits = 0;
+	collector->waits = collector->standstills.count = 0;
 	collector->start_ns = now_ns;
 	collector->trace_start_ns = now_ns + collector->skipped_ns;
 	g_hash_table_remove_all(collector->events);
@@ -207,6 +224,9 @@ static void cut(struct collector *collector, int64_t now_ns)
 	}
 	for (uint32_t i = 0; i < gpu_rest.count; i++)
 		*PUSH(collector->gpu_ops) = gpu_rest.at[i];
+	for (uint32_t i = 0; i < still_rest.count; i++)
+		*PUSH(collector->standstills) = still_rest.at[i];
+	g_free(still_rest.at);
 	g_free(host_rest.at);
 	g_free(gpu_rest.at);
 }
@@ -214,7 +234,8 @@ static void cut(struct collector *collector, int64_t now_ns)
 void collector_cut_if_due(struct collector *collector, const struct record *record, int64_t now_ns)
 {
 	uint32_t host_ops = collector->host_ops.count, gpu_ops = collector->gpu_ops.count;
-	uint32_t size = host_ops + gpu_ops + collector->pagings.count;
+	uint32_t size =
+		host_ops + gpu_ops + collector->pagings.count + collector->standstills.count;
 	if (size >= collector->capacity) {
 		cut(collector, now_ns);
 	} else if (size >= collector->capacity / (collector->waits < ENOUGH_WAITS ? 2 : 8) &&

@@ -7,10 +7,10 @@
 #include "analysis/metrics/metric.h"
 #include "analysis/model/segment.h"
 
-#define COLLECTED_TYPES                                                     \
-	(RECORD_WORK | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_RANGE) | \
-	 RECORD_BIT(RECORD_SYNC) | RECORD_BIT(RECORD_EVENT_RECORD) |        \
-	 RECORD_BIT(RECORD_ALLOCATION) | RECORD_BIT(RECORD_OVERHEAD) |      \
+#define COLLECTED_TYPES                                                                         \
+	(RECORD_BUSY | RECORD_BIT(RECORD_GAP) | RECORD_BIT(RECORD_CALL) |                       \
+	 RECORD_BIT(RECORD_RANGE) | RECORD_BIT(RECORD_SYNC) | RECORD_BIT(RECORD_EVENT_RECORD) | \
+	 RECORD_BIT(RECORD_ALLOCATION) | RECORD_BIT(RECORD_OVERHEAD) |                          \
 	 RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT))
 
 /* The segment is valid only during the call. */

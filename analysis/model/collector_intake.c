@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/model/collector_state.h"
+#include "analysis/order/call_role.h"
 
 /* Caps each size and duration, so that no damaged trace can overflow a sum over a segment. */
 #define MAX_AMOUNT (INT64_C(1) << 43)
@@ -48,6 +49,7 @@ static void add_gpu_op(struct collector *collector, const struct sample *sample,
 	*op = (struct gpu_op){
 		.time = time,
 		.call_start_ns = record->has_call ? record->call.start_ns : NO_VALUE,
+		.correlation = record->correlation,
 		.call_thread = record->thread,
 		.host_op = NONE,
 		.stream = get_or_add_stream(collector, sample),
@@ -61,6 +63,10 @@ static void add_gpu_op(struct collector *collector, const struct sample *sample,
 		void *name = pair(1, record->name);
 		op->first_use = !pair_cache_lookup(sample->cache, collector->kernels, name) &&
 				g_hash_table_add(collector->kernels, name);
+		if (op->first_use && record->name)
+			collector->uses_pytorch |=
+				strstr(names_text(collector->catalog->names, record->name),
+				       "at::native::") != NULL;
 		const struct device *device = catalog_device(collector->catalog, record->device);
 		double blocks = (double)record->kernel.grid_x * record->kernel.grid_y *
 				record->kernel.grid_z;
@@ -75,6 +81,13 @@ static void add_gpu_op(struct collector *collector, const struct sample *sample,
 		op->pinned = gpu_op_uses_link(op) && host_memory == MEMORY_PINNED;
 		op->async = record->data.async;
 	}
+	collector->gpu_until_ns = MAX(collector->gpu_until_ns, time.end_ns);
+}
+
+static void add_standstill(struct collector *collector, const struct record *gap, struct span time)
+{
+	*PUSH(collector->standstills) =
+		(struct standstill){ time, gap->device, gap->kind == GAP_HOST_FUNCTION };
 	collector->gpu_until_ns = MAX(collector->gpu_until_ns, time.end_ns);
 }
 
@@ -142,11 +155,17 @@ static void add_host_record(struct collector *collector, const struct record *re
 			      .name = record->name,
 			      .kind = record->kind,
 			      .blocking = record->class == CLASS_BLOCKING_CALL };
+	if (record->type == RECORD_CALL && !collector->first_correlation)
+		collector->first_correlation = record->correlation;
 	if (record->type == RECORD_CALL)
 		thread->uses_gpu |= call_issues_gpu_ops(op.kind) || op.kind == CALL_WAIT;
 	else
 		op.kind = record->type == RECORD_RANGE ? HOST_OP_CPU_WORK : CALL_STARTUP;
 	if (!thread->uses_gpu && is_background(collector, record))
+		return;
+	/* The call of a polling loop stands for the queries in it. */
+	if (record->type == RECORD_CALL && record->api.role == CALL_ROLE_QUERY &&
+	    time.start_ns < thread->free_ns)
 		return;
 	if (record->type == RECORD_RANGE)
 		collector->range_until_ns = MAX(collector->range_until_ns, time.end_ns);
@@ -162,7 +181,7 @@ static bool is_modelled(const struct record *record)
 		return record->thread != 0 && record->kind != OVERHEAD_QUEUE_FULL;
 	if (record->type == RECORD_MIGRATION)
 		return record->kind != MIGRATION_EVICTION;
-	return !record->nested && !record->paused;
+	return !record->nested && !record->paused && !record_is_pulled(record);
 }
 
 void collector_add(struct collector *collector, const struct sample *sample)
@@ -178,7 +197,7 @@ void collector_add(struct collector *collector, const struct sample *sample)
 	struct span time = sample->time;
 	time.end_ns = time.start_ns + MIN(span_ns(time), MAX_AMOUNT);
 	if (!collector->begun) {
-		if (!collector->in_range && !record_is(record, RECORD_WORK) &&
+		if (!collector->in_range && !record_is(record, RECORD_BUSY) &&
 		    !(record->type == RECORD_CALL && call_issues_gpu_ops(record->kind)))
 			return;
 		collector->begun = true;
@@ -193,8 +212,10 @@ void collector_add(struct collector *collector, const struct sample *sample)
 	collector->until_ns = MAX(collector->until_ns, time.end_ns);
 	collector_cut_if_due(collector, record, time.start_ns);
 
-	if (record_is(record, RECORD_WORK))
+	if (record_is(record, RECORD_BUSY))
 		add_gpu_op(collector, sample, time);
+	else if (record->type == RECORD_GAP)
+		add_standstill(collector, record, time);
 	else if (record->type == RECORD_FAULT)
 		*PUSH(collector->pagings) = (struct paging){ time, 0, record->kind == FAULT_CPU };
 	else if (record->type == RECORD_MIGRATION)

@@ -24,7 +24,7 @@ struct host_thread {
 struct collector {
 	const struct catalog *catalog;
 	const struct process *process;
-	bool in_range, begun;
+	bool in_range, begun, uses_pytorch;
 	segment_consumer *consume;
 	void *data;
 	uint32_t capacity, waits; /* the most records in a segment; its blocking calls so far */
@@ -34,6 +34,7 @@ struct collector {
 	VECTOR(struct host_op) host_ops;
 	VECTOR(struct gpu_op) gpu_ops;
 	VECTOR(struct paging) pagings;
+	VECTOR(struct standstill) standstills;
 	VECTOR(struct segment_stream) streams;
 	GPtrArray *threads;		 /* struct host_thread *, owned, by index */
 	GHashTable *thread_by_id;	 /* weak */
@@ -42,6 +43,7 @@ struct collector {
 	GHashTable *kernels;		 /* the names of those that have run */
 	struct host_thread *last_thread; /* this and the next cache the latest look-up */
 	uint32_t last_found;
+	uint32_t first_correlation; /* of the first call; 0 until there is one */
 };
 
 struct host_thread *collector_get_or_add_thread(struct collector *collector, uint32_t id);

@@ -1,20 +1,24 @@
 #include "analysis/model/rates.h"
 
+#include "analysis/model/host_link.h"
+
 /* In a smaller copy, the fixed cost hides the rate. */
 #define LARGE_COPY_BYTES (4 << 20)
-/* PCIe 5 x16. Too fast for most links, so a saving that rests on it is an upper bound. */
-#define GUESSED_BYTES_PER_NS 63.0
 /* Keeps a damaged calibration from stopping a copy altogether. */
 #define MIN_DUPLEX_SPEED 0.1
 
 /* An array by device, each with sums under the calibration that measures the same rate. */
 struct rates {
 	double bytes[CALIBRATION_COUNT], time_ns[CALIBRATION_COUNT];
+	double card_bytes_per_ns;
 };
 
 struct rates *rates_new(const struct catalog *catalog)
 {
-	return g_new0(struct rates, catalog->devices->len);
+	struct rates *rates = g_new0(struct rates, catalog->devices->len);
+	for (guint i = 0; i < catalog->devices->len; i++)
+		rates[i].card_bytes_per_ns = fastest_link_bytes_per_ns(catalog_device(catalog, i));
+	return rates;
 }
 
 static enum calibration calibration_of(enum gpu_op_kind kind, bool pageable)
@@ -50,7 +54,9 @@ struct rate rate_of(const struct rates *rates, const struct device *device, enum
 		return (struct rate){ (double)device->calibration[which] / 1e9, RATE_CALIBRATION };
 	if (device->link_bytes_per_s > 0)
 		return (struct rate){ (double)device->link_bytes_per_s / 1e9, RATE_NOMINAL };
-	return (struct rate){ GUESSED_BYTES_PER_NS, RATE_GUESSED };
+	if (sums->card_bytes_per_ns > 0)
+		return (struct rate){ sums->card_bytes_per_ns, RATE_OF_CARD };
+	return (struct rate){ PCIE_5_BYTES_PER_NS, RATE_GUESSED };
 }
 
 double duplex_speed(const struct device *device, enum gpu_op_kind kind)

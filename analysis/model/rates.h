@@ -10,6 +10,7 @@ enum rate_source {
 	RATE_CALIBRATION,
 	RATE_NOMINAL,
 	RATE_GUESSED, /* nominal, for a link that the trace does not name */
+	RATE_OF_CARD, /* the same, where the trace names the card */
 };
 
 struct rate {

@@ -9,7 +9,7 @@
 #include "analysis/order/record.h"
 
 #define NONE UINT32_MAX		 /* as any index: there is none */
-#define EARLIER (UINT32_MAX - 1) /* as a host op: the call is in an earlier segment */
+#define EARLIER (UINT32_MAX - 1) /* as a host op: the call came before the segment */
 
 /* Kinds of host op that are not calls. They extend enum call_kind. */
 enum {
@@ -45,6 +45,7 @@ enum gpu_op_kind {
 	GPU_OP_LOCAL, /* memsets, and copies that stay on one side of the host link */
 	GPU_OP_PREFETCH,
 	GPU_OP_COMMUNICATION,
+	GPU_OP_KIND_COUNT
 };
 #define ENGINE_COUNT 3
 
@@ -53,8 +54,9 @@ struct gpu_op {
 	struct span time;
 	int64_t bytes;
 	int64_t call_start_ns; /* in the trace; NO_VALUE if it has no call */
-	uint32_t call_thread;  /* the system's id */
-	uint32_t host_op;      /* its call; NONE if the trace lacks it, or EARLIER */
+	uint32_t correlation;
+	uint32_t call_thread; /* the system's id */
+	uint32_t host_op;     /* its call; NONE if the trace lacks it, or EARLIER */
 	uint32_t stream, name, scope, buffer;
 	uint8_t kind;
 	bool pageable : 1, pinned : 1, async : 1, in_graph : 1;
@@ -74,16 +76,26 @@ struct paging {
 	bool for_host; /* the host touched the pages, not a kernel */
 };
 
+/* A span in which a device ran nothing in the trace, although it had something to do. */
+struct standstill {
+	struct span time;
+	uint32_t device;    /* the index in the catalog */
+	bool host_function; /* else it is unaccounted for */
+};
+
 struct segment {
 	const struct catalog *catalog;
 	const struct process *process;
+	bool uses_pytorch;
 	struct span time;
-	/* These three are sorted by start. The last host op is the HOST_OP_END. */
+	/* These four are sorted by start. The last host op is the HOST_OP_END. */
 	const struct host_op *host_ops;
 	const struct gpu_op *gpu_ops;
 	const struct paging *pagings;
+	const struct standstill *standstills;
 	const struct segment_stream *streams;
-	uint32_t host_op_count, gpu_op_count, paging_count, stream_count, thread_count;
+	uint32_t host_op_count, gpu_op_count, paging_count, standstill_count, stream_count,
+		thread_count;
 };
 
 static inline bool call_issues_gpu_ops(unsigned kind)

@@ -13,6 +13,7 @@
 #include "analysis/order/event.h"
 #include "analysis/order/names.h"
 #include "analysis/order/scopes.h"
+#include "tracepoints/events/names.h"
 
 /* A physical device, by host and UUID. Without a UUID it belongs to one process. */
 struct device {
@@ -161,6 +162,12 @@ static inline bool processes_share_clock(const struct process *a, const struct p
 {
 	return a == b || (a->clock && a->clock == b->clock) ||
 	       (a->host && g_strcmp0(a->host, b->host) == 0);
+}
+
+/* Such a trace is of a few steps of a PyTorch program, and has its operators. */
+static inline bool process_is_from_pytorch_profiler(const struct process *process)
+{
+	return g_strcmp0(process->source, SOURCE_PYTORCH) == 0;
 }
 
 static inline bool process_noticed(const struct process *process, enum notice_kind kind)

@@ -38,11 +38,8 @@ static const char *after(const char *text, const char *prefix)
 	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-static enum call_kind kind_of_call(const char *name)
+static enum call_kind kind_of_call(const char *rest)
 {
-	const char *rest = after(name, "cuda");
-	rest = rest ? rest : after(name, "cu");
-	rest = rest ? rest : after(name, "hip");
 	for (size_t i = 0; rest && i < G_N_ELEMENTS(calls); i++)
 		if (g_pattern_match_simple(calls[i].pattern, rest))
 			return calls[i].kind;
@@ -51,10 +48,14 @@ static enum call_kind kind_of_call(const char *name)
 
 struct name_class classify_name(const char *name, const struct communication_globs *globs)
 {
-	enum call_kind kind = kind_of_call(name);
+	const char *rest = after(name, "cuda") ?: after(name, "cu") ?: after(name, "hip");
+	enum call_kind kind = kind_of_call(rest);
 	bool may_block = kind == CALL_COPY || kind == CALL_ALLOCATE || kind == CALL_FREE;
 	return (struct name_class){
 		.call_kind = kind,
+		.role = rest ? call_role_of(rest) : CALL_ROLE_NONE,
+		.synchronous = !strstr(name, "Async"),
+		.hip = after(name, "hip") != NULL,
 		.blocking = kind == CALL_WAIT || (may_block && !strstr(name, "Async")),
 		.communication = kernel_communicates(name, globs),
 	};
@@ -94,15 +95,51 @@ static enum record_class class_of(const struct record *record, struct name_class
 
 void classify_record(struct record *record, struct name_class name)
 {
-	if (record->type == RECORD_CALL)
+	if (record->type == RECORD_CALL) {
 		record->kind = (uint8_t)name.call_kind;
+		record->api.role = (uint8_t)name.role;
+		record->api.synchronous = name.synchronous;
+		record->api.hip = name.hip;
+	}
 	record->class = (uint8_t)class_of(record, name);
 }
 
-void classify_call_by_work(struct record *call, const struct record *work)
+static bool is_host_visible(enum memory_kind memory)
 {
+	return memory == MEMORY_PINNED || memory == MEMORY_MANAGED ||
+	       memory == MEMORY_MANAGED_STATIC || memory == MEMORY_HOST;
+}
+
+/* The rules are those of CUDA's "API synchronization behavior". */
+static bool blocks_for(const struct record *call, const struct record *work)
+{
+	if (work->type == RECORD_MEMSET)
+		return call->api.synchronous && is_host_visible(work->data.dst);
 	/* The driver stages pageable memory inside the call, however asynchronous its name. */
-	if (work->type == RECORD_COPY && call->kind == CALL_COPY &&
-	    (work->data.src == MEMORY_PAGEABLE || work->data.dst == MEMORY_PAGEABLE))
-		call->class = CLASS_BLOCKING_CALL;
+	if (work->data.src == MEMORY_PAGEABLE || work->data.dst == MEMORY_PAGEABLE)
+		return true;
+	if (!call->api.synchronous)
+		return false;
+	if ((work->data.direction != DIRECTION_D2D && work->data.direction != DIRECTION_P2P) ||
+	    is_host_visible(work->data.src) || is_host_visible(work->data.dst))
+		return true;
+	/* Between devices, HIP waits in some of its calls and releases. */
+	return call->api.hip && work->time.end_ns <= call->time.end_ns;
+}
+
+void classify_call_by_work(struct record *call, struct record *work)
+{
+	if (!record_is(work, RECORD_WORK))
+		return;
+	bool first = !call->api.has_work;
+	call->api.has_work = true;
+	if (call->kind != (work->type == RECORD_COPY ? CALL_COPY : CALL_MEMSET) ||
+	    work->type == RECORD_KERNEL)
+		return;
+	if (!blocks_for(call, work)) {
+		call->class = first ? CLASS_CALL : call->class;
+		return;
+	}
+	call->class = CLASS_BLOCKING_CALL;
+	work->call_blocks = first && call->api.role != CALL_ROLE_SYMBOL_COPY;
 }

@@ -4,13 +4,15 @@
  */
 #pragma once
 
+#include "analysis/order/call_role.h"
 #include "analysis/order/communication.h"
 #include "analysis/order/record.h"
 
 /* What the name of a call or a kernel says about it. */
 struct name_class {
 	enum call_kind call_kind;
-	bool blocking;
+	enum call_role role;
+	bool blocking, synchronous, hip;
 	bool communication;
 };
 
@@ -20,5 +22,5 @@ struct name_class classify_name(const char *name, const struct communication_glo
 /* Sets the record's class, and a call's kind. `name` matters only for a call or a kernel. */
 void classify_record(struct record *record, struct name_class name);
 
-/* Corrects the class of a call by one of the kernels, copies or memsets that it issued. */
-void classify_call_by_work(struct record *call, const struct record *work);
+/* Corrects the class of a call by a record that it made, and tells that record if it blocks. */
+void classify_call_by_work(struct record *call, struct record *work);

@@ -3,14 +3,19 @@
  *   GPU events ───────────── by id ────────│─────────────────►        │
  *                                          └─ ranges, marks ──────────┘
  *
+ * On its way to the last sort, each record also passes the issue pass. That leaves clues for the
+ * gap pass, which adds its own records before the last sort is read.
+ *
  * Until the last sort, a record has its process's index from arrival and times without the base.
  */
 #include "analysis/order/ordering.h"
 
 #include "analysis/base/error.h"
 #include "analysis/order/classify.h"
+#include "analysis/order/gap_pass.h"
 #include "analysis/order/intake.h"
 #include "analysis/order/join.h"
+#include "analysis/order/peer_copies.h"
 #include "analysis/order/time_key.h"
 
 #define MAX_DEVICES_PER_PROCESS 1024
@@ -36,6 +41,8 @@ struct ordering {
 	struct sorter *calls_out, *out;
 	GArray *classes; /* struct known_class, by name */
 	struct communication_globs communication;
+	struct stream_homes homes;
+	struct issue_pass *issues; /* only while the passes run */
 	int64_t first_work_ns;
 	struct progress progress;
 };
@@ -45,11 +52,12 @@ struct ordering *ordering_new(size_t memory_bytes)
 	struct ordering *ordering = g_new0(struct ordering, 1);
 	ordering->catalog = catalog_new();
 	ordering->host = sorter_new(sizeof(struct record), memory_bytes);
-	ordering->calls = sorter_new_beside(ordering->host);
-	ordering->dependents = sorter_new_beside(ordering->host);
-	ordering->calls_out = sorter_new_beside(ordering->host);
-	ordering->out = sorter_new_beside(ordering->host);
+	ordering->calls = sorter_new_beside(ordering->host, sizeof(struct record));
+	ordering->dependents = sorter_new_beside(ordering->host, sizeof(struct record));
+	ordering->calls_out = sorter_new_beside(ordering->host, sizeof(struct record));
+	ordering->out = sorter_new_beside(ordering->host, sizeof(struct record));
 	ordering->classes = g_array_new(false, true, sizeof(struct known_class));
+	stream_homes_init(&ordering->homes);
 	ordering->first_work_ns = INT64_MAX;
 	return ordering;
 }
@@ -62,6 +70,7 @@ void ordering_free(struct ordering *ordering)
 	g_clear_pointer(&ordering->dependents, sorter_free);
 	sorter_free(ordering->calls_out);
 	sorter_free(ordering->out);
+	stream_homes_clear(&ordering->homes);
 	catalog_free(ordering->catalog);
 	g_array_unref(ordering->classes);
 	g_free(ordering);
@@ -102,6 +111,11 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 			      record.kind == RANGE_STEP && !record.untimed;
 	if (record_has_device(&record) && !record_is(&record, ANNOTATIONS)) {
 		catalog_get_or_add_device(catalog, process, record.ordinal)->used = true;
+		if (record_is_pulled(&record) && record.data.direction == DIRECTION_P2P)
+			catalog_get_or_add_device(catalog, process, record.data.peer_device)->used =
+				true;
+		if (record_is(&record, RECORD_WORK))
+			stream_homes_add(&ordering->homes, process, &record);
 		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS)
 			return FAIL(error,
 				    "a process in the trace has more than %d devices, so the trace "
@@ -141,8 +155,10 @@ static void resolve_and_classify(struct ordering *ordering, struct record *recor
 			by_name ? class_of_name(ordering, record->name) : (struct name_class){ 0 });
 }
 
-static void emit_sorted(struct ordering *ordering, const struct record *record)
+static void emit_sorted(void *data, const struct record *record)
 {
+	struct ordering *ordering = data;
+	ordering->catalog->record_types |= RECORD_BIT(record->type);
 	sorter_add(record->type == RECORD_CALL ? ordering->calls_out : ordering->out,
 		   time_key(record->time, record->type, record->correlation ^ record->stream),
 		   record);
@@ -156,6 +172,15 @@ static bool place_range(const struct process *process, struct record *range)
 	int64_t traced_ns = spans_within_ns(process->coverage.windows, time);
 	range->paused = traced_ns < span_ns(time);
 	return traced_ns > 0 || !process_noticed(process, NOTICE_DUTY_CYCLE);
+}
+
+static void emit_pull(struct ordering *ordering, struct process *process, struct record pull)
+{
+	pull.type = RECORD_PULL;
+	pull.ordinal = pull.data.peer_device;
+	pull.device = catalog_get_or_add_device(ordering->catalog, process, pull.ordinal)->index;
+	issue_pass_add(ordering->issues, &pull);
+	emit_sorted(ordering, &pull);
 }
 
 /* Gives a record its final process, device and times, and sends it to the last sort. */
@@ -187,8 +212,14 @@ static void finalize(void *data, struct record *record)
 	}
 	if (record->type == RECORD_RANGE && process->watched && !place_range(process, record))
 		return;
-	if (record->type != RECORD_PROCESS)
-		emit_sorted(ordering, record);
+	if (record->type == RECORD_PROCESS)
+		return;
+	if (record->type == RECORD_COPY)
+		record->data.pulled = copy_is_pulled(&ordering->homes, process, record);
+	issue_pass_add(ordering->issues, record);
+	emit_sorted(ordering, record);
+	if (record_is_pulled(record))
+		emit_pull(ordering, process, *record);
 }
 
 static void after_host_pass(void *data, struct record *record)
@@ -265,9 +296,8 @@ static bool check_out(const struct ordering *ordering, GError **error)
 	return sorter_check(ordering->calls_out, error) && sorter_check(ordering->out, error);
 }
 
-bool ordering_finish(struct ordering *ordering, GError **error)
+static bool run_passes(struct ordering *ordering, struct sorter *clues, GError **error)
 {
-	catalog_complete(ordering->catalog);
 	/* Most of the host's records are calls, which go through the join as well. */
 	progress_begin(&ordering->progress, "ordering",
 		       2 * sorter_count(ordering->host) + sorter_count(ordering->dependents), NULL);
@@ -279,6 +309,20 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 		  &ordering->progress, finalize, ordering))
 		return progress_fail(error);
 	emit_processes(ordering);
+	gap_pass(ordering->catalog, issue_pass_finish(ordering->issues), clues, emit_sorted,
+		 ordering);
+	return sorter_check(clues, error);
+}
+
+bool ordering_finish(struct ordering *ordering, GError **error)
+{
+	catalog_complete(ordering->catalog);
+	g_autoptr(Sorter) clues = sorter_new_beside(ordering->host, sizeof(struct clue));
+	ordering->issues = issue_pass_new(ordering->catalog, clues, emit_sorted, ordering);
+	bool passed = run_passes(ordering, clues, error);
+	g_clear_pointer(&ordering->issues, issue_pass_free);
+	if (!passed)
+		return false;
 	progress_begin(&ordering->progress, "analysing",
 		       sorter_count(ordering->calls_out) + sorter_count(ordering->out), NULL);
 	return release(&ordering->calls, error) && release(&ordering->dependents, error) &&

@@ -29,6 +29,9 @@ enum record_type {
 	RECORD_TRAFFIC, /* declared bytes, with the time and the name of their launch's kernels */
 	RECORD_SPIN,	/* declared waiting, with the time of its launch's kernels */
 	RECORD_COLLECTIVE, /* what a kernel communicates, with that kernel's time, name and class */
+	RECORD_PULL,	   /* a pulled peer copy again, on the device whose stream ran it */
+	RECORD_GAP,	   /* a device ran nothing, although it had something to do */
+	RECORD_MISSING,	   /* a launch whose work should be in the trace, and is not */
 	/* These do not leave the ordering stage. */
 	RECORD_RANGE_BEGIN,
 	RECORD_RANGE_END,
@@ -39,9 +42,13 @@ enum record_type {
 #define RECORD_WORK \
 	(RECORD_BIT(RECORD_KERNEL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET))
 
-#define RECORD_ON_DEVICE                                                         \
-	(RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT) | \
-	 RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | RECORD_BIT(RECORD_COLLECTIVE))
+/* All that keeps a device busy. */
+#define RECORD_BUSY (RECORD_WORK | RECORD_BIT(RECORD_PULL))
+
+#define RECORD_ON_DEVICE                                                                        \
+	(RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT) |                \
+	 RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | RECORD_BIT(RECORD_COLLECTIVE) | \
+	 RECORD_BIT(RECORD_PULL) | RECORD_BIT(RECORD_GAP))
 
 /* What a call does, going by its name. */
 enum call_kind {
@@ -55,6 +62,16 @@ enum call_kind {
 	CALL_WAIT,
 	CALL_STARTUP,
 	CALL_KIND_COUNT
+};
+
+/* What most likely filled a gap. All but the last leave its time unaccounted for. */
+enum gap_cause {
+	GAP_MISSING_WORK,
+	GAP_EARLIER_WORK, /* from before the trace */
+	GAP_UNSEEN_WORK,  /* a child kernel or the like, since the gap follows other work at once */
+	GAP_LATE_START,	  /* another process, since work was slow to start on a free device */
+	GAP_HOST_FUNCTION,
+	GAP_CAUSE_COUNT
 };
 
 /* What a record is, as far as any figure or view tells records apart. classify.h decides it. */
@@ -101,13 +118,14 @@ struct record {
 	uint8_t type;	       /* enum record_type */
 	/*
 	 * By type: enum range_kind, call_kind, overhead_kind, migration_cause (of a copy too, if it
-	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind, collective_kind or,
-	 * of traffic, memory_kind.
+	 * is a prefetch), fault_side, sync_kind, allocation_kind, mark_kind, collective_kind,
+	 * gap_cause or, of traffic, memory_kind.
 	 */
 	uint8_t kind;
 	uint8_t class; /* enum record_class */
 	bool untimed : 1;
 	bool has_call : 1;
+	bool call_blocks : 1; /* its call returns only once it has at least started */
 
 	bool nested : 1;    /* a call made inside another call */
 	bool echo : 1;	    /* a nested call with the correlation id of the outer one */
@@ -136,6 +154,11 @@ struct record {
 		} data;
 		struct {
 			CALL_FIELDS(FIELD_MEMBER)
+			uint8_t role; /* enum call_role */
+			bool has_work : 1;
+			bool synchronous : 1; /* its name lacks "Async" */
+			bool hip : 1;
+			int64_t queued_ns; /* of a copy call: how long it waited for earlier work */
 		} api;
 		struct {
 			SYNC_FIELDS(FIELD_MEMBER)
@@ -169,6 +192,17 @@ static inline bool record_issues_work(const struct record *record)
 	return record->type == RECORD_CALL &&
 	       (record->kind == CALL_LAUNCH || record->kind == CALL_COPY ||
 		record->kind == CALL_MEMSET || record->kind == CALL_PREFETCH);
+}
+
+/* It counts on its device as a copy, and a RECORD_PULL stands for it in its stream. */
+static inline bool record_is_pulled(const struct record *record)
+{
+	return record->type == RECORD_COPY && record->data.pulled;
+}
+
+static inline bool record_is_unaccounted(const struct record *record)
+{
+	return record->type == RECORD_GAP && record->kind != GAP_HOST_FUNCTION;
 }
 
 static inline bool record_has_device(const struct record *record)

@@ -8,6 +8,7 @@ const char *record_name(const struct record *record, const struct names *names, 
 	char name[80];
 	switch (record->type) {
 	case RECORD_COPY:
+	case RECORD_PULL:
 		if (record_is_prefetch(record))
 			g_snprintf(name, sizeof(name), "prefetch %s",
 				   direction_labels[record->data.direction]);

@@ -9,11 +9,11 @@ static inline uint64_t time_order(int64_t time_ns)
 	return (uint64_t)time_ns ^ UINT64_C(1) << 63;
 }
 
-/* By start; then by rank, which is below 16; then the longer first; then by 16 bits of `tie`. */
+/* By start; then by rank, which is below 32; then the longer first; then by 16 bits of `tie`. */
 static inline struct sort_key time_key(struct span time, unsigned rank, uint64_t tie)
 {
-	const uint64_t longest_ns = (UINT64_C(1) << 44) - 1;
+	const uint64_t longest_ns = (UINT64_C(1) << 43) - 1;
 	uint64_t shortness = longest_ns - MIN((uint64_t)span_ns(time), longest_ns);
 	return (struct sort_key){ time_order(time.start_ns),
-				  (uint64_t)rank << 60 | shortness << 16 | (tie & 0xffff) };
+				  (uint64_t)rank << 59 | shortness << 16 | (tie & 0xffff) };
 }

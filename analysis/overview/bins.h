@@ -8,7 +8,7 @@
 
 #include "analysis/base/span.h"
 
-#define BINS_MAX_STRIPS 18
+#define BINS_MAX_STRIPS 19
 
 /* Set `capacity`, which is even, and leave the rest zero. */
 struct bins {

@@ -3,6 +3,7 @@
 #include "analysis/base/compare.h"
 #include "analysis/base/pair_table.h"
 #include "analysis/metrics/activity.h"
+#include "analysis/metrics/standstills.h"
 #include "analysis/order/record_name.h"
 
 /* Shared out among the devices, or among the processes. */
@@ -160,7 +161,7 @@ static struct band *get_or_add_band(struct builder *builder, enum band_kind kind
 static enum band_kind band_kind_of(const struct record *record)
 {
 	if (record_has_device(record))
-		return record_is(record, RECORD_WORK) ? BAND_STREAM : BAND_PAGING;
+		return record_is(record, RECORD_BUSY) ? BAND_STREAM : BAND_PAGING;
 	return record->type == RECORD_RANGE || record->type == RECORD_MARK ? BAND_RANGES
 									   : BAND_CALLS;
 }
@@ -218,19 +219,27 @@ static void extend(struct span *extent, struct span time)
 	extent->end_ns = MAX(extent->end_ns, time.end_ns);
 }
 
+static void add_unknown(struct builder *builder, const struct sample *sample, enum band_kind kind,
+			struct span time)
+{
+	enum category category = kind == BAND_UNTRACED ? CATEGORY_UNTRACED : CATEGORY_UNACCOUNTED;
+	struct band *band = get_or_add_band(builder, kind, sample);
+	bins_add(&band->bins, category, time);
+	if (builder->keeps_bars && span_ns(time) >= builder->overview->least_ns)
+		keep_bar(builder->overview, band,
+			 (struct bar){ time, .delay_ns = NO_VALUE,
+				       .name = kind == BAND_UNTRACED
+						       ? category_labels[category]
+						       : gap_cause_label(sample->record->kind),
+				       .category = category });
+}
+
 static void add_gap_before(struct builder *builder, const struct sample *sample)
 {
 	const struct record *work = sample->record;
 	struct span gap = work_extent_add(&builder->groups[work->device].work, sample->time);
-	if (!gap_is_untraced(catalog_device(builder->catalog, work->device)->pauses, gap))
-		return;
-	struct band *band = get_or_add_band(builder, BAND_UNTRACED, sample);
-	bins_add(&band->bins, CATEGORY_UNTRACED, gap);
-	if (builder->keeps_bars && span_ns(gap) >= builder->overview->least_ns)
-		keep_bar(builder->overview, band,
-			 (struct bar){ gap, .delay_ns = NO_VALUE,
-				       .name = category_labels[CATEGORY_UNTRACED],
-				       .category = CATEGORY_UNTRACED });
+	if (gap_is_untraced(catalog_device(builder->catalog, work->device)->pauses, gap))
+		add_unknown(builder, sample, BAND_UNTRACED, gap);
 }
 
 static void draw_activity(struct group *device, int64_t until_ns)
@@ -246,21 +255,25 @@ static void add(void *state, const struct sample *sample)
 	struct builder *builder = state;
 	struct overview *overview = builder->overview;
 	const struct record *record = sample->record;
-	if (record->untimed)
+	if (record_is_unaccounted(record))
+		add_unknown(builder, sample, BAND_UNACCOUNTED, sample->time);
+	if (record->untimed || record->type == RECORD_GAP)
+		return;
+	if (record_is(record, RECORD_BUSY)) {
+		extend(&overview->gpu, sample->time);
+		add_gap_before(builder, sample);
+		get_or_add_band(builder, BAND_DEVICE, sample);
+		draw_activity(&builder->groups[record->device], sample->time.start_ns);
+		activity_add(&builder->groups[record->device].activity, activity_of(record),
+			     sample->time);
+	}
+	if (record_is_pulled(record))
 		return;
 	enum category category = categories_by_class[record->class];
 	struct band *band = get_or_add_band(builder, band_kind_of(record), sample);
 	overview->records++;
 	extend(&overview->all, sample->time);
 	bins_add(&band->bins, category, sample->time);
-	if (band->kind == BAND_STREAM) {
-		extend(&overview->gpu, sample->time);
-		add_gap_before(builder, sample);
-		get_or_add_band(builder, BAND_DEVICE, sample);
-		draw_activity(&builder->groups[record->device], sample->time.start_ns);
-		activity_add(&builder->groups[record->device].activity, record->class,
-			     sample->time);
-	}
 	if (builder->keeps_bars)
 		add_bar(builder, band, record, category);
 }
@@ -274,6 +287,8 @@ static char *label_of(const struct catalog *catalog, const struct band *band, bo
 		return g_strdup("unified memory");
 	if (band->kind == BAND_UNTRACED)
 		return g_strdup(category_labels[CATEGORY_UNTRACED]);
+	if (band->kind == BAND_UNACCOUNTED)
+		return g_strdup(category_labels[CATEGORY_UNACCOUNTED]);
 	if (band->shared)
 		return band->kind == BAND_STREAM ? g_strdup("later streams")
 						 : g_strdup_printf("%s, later threads", what);
@@ -347,9 +362,9 @@ struct overview *overview_sketch_of(const struct catalog *catalog, const GArray 
 }
 
 const struct metric overview_metric = {
-	.types = RECORD_WORK | RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_FAULT) |
-		 RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) | RECORD_BIT(RECORD_RANGE) |
-		 RECORD_BIT(RECORD_MARK),
+	.types = RECORD_BUSY | RECORD_BIT(RECORD_GAP) | RECORD_BIT(RECORD_MIGRATION) |
+		 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) |
+		 RECORD_BIT(RECORD_RANGE) | RECORD_BIT(RECORD_MARK),
 	.create = create,
 	.add = add,
 	.finish = finish,
@@ -357,7 +372,7 @@ const struct metric overview_metric = {
 };
 
 const struct metric sketch_metric = {
-	.types = RECORD_WORK,
+	.types = RECORD_BUSY | RECORD_BIT(RECORD_GAP),
 	.create = create_sketch,
 	.add = add,
 	.finish = finish,

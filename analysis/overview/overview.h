@@ -17,24 +17,25 @@
 #define SKETCH_DEVICES_WITH_STREAMS 2
 
 /* What a band shows at some time, as X(CONSTANT, key, label). The page's style knows the keys. */
-#define CATEGORIES(X)                                            \
-	X(CATEGORY_KERNEL, "kernel", "kernel")                   \
-	X(CATEGORY_H2D, "h2d", "copy to GPU")                    \
-	X(CATEGORY_D2H, "d2h", "copy to host")                   \
-	X(CATEGORY_COPY, "copy", "other copy")                   \
-	X(CATEGORY_COMM, "comm", "communication")                \
-	X(CATEGORY_MEMSET, "memset", "memset")                   \
-	X(CATEGORY_PAGING, "paging", "paging")                   \
-	X(CATEGORY_STARTUP, "startup", "start-up")               \
-	X(CATEGORY_WAIT, "wait", "host blocked")                 \
-	X(CATEGORY_CALL, "call", "CUDA call")                    \
-	X(CATEGORY_OVERHEAD, "overhead", "overhead")             \
-	X(CATEGORY_RANGE, "range", "range")                      \
-	X(CATEGORY_UNTRACED, "untraced", "not traced")           \
-	X(CATEGORY_COMPUTE_ONLY, "compute-only", "compute only") \
-	X(CATEGORY_BOTH, "both", "both")                         \
-	X(CATEGORY_COPY_ONLY, "copy-only", "copy only")          \
-	X(CATEGORY_COMM_ONLY, "comm-only", "communication only") \
+#define CATEGORIES(X)                                             \
+	X(CATEGORY_KERNEL, "kernel", "kernel")                    \
+	X(CATEGORY_H2D, "h2d", "copy to GPU")                     \
+	X(CATEGORY_D2H, "d2h", "copy to host")                    \
+	X(CATEGORY_COPY, "copy", "other copy")                    \
+	X(CATEGORY_COMM, "comm", "communication")                 \
+	X(CATEGORY_MEMSET, "memset", "memset")                    \
+	X(CATEGORY_PAGING, "paging", "paging")                    \
+	X(CATEGORY_STARTUP, "startup", "start-up")                \
+	X(CATEGORY_WAIT, "wait", "host blocked")                  \
+	X(CATEGORY_CALL, "call", "CUDA call")                     \
+	X(CATEGORY_OVERHEAD, "overhead", "overhead")              \
+	X(CATEGORY_RANGE, "range", "range")                       \
+	X(CATEGORY_UNTRACED, "untraced", "not traced")            \
+	X(CATEGORY_UNACCOUNTED, "unaccounted", "unaccounted for") \
+	X(CATEGORY_COMPUTE_ONLY, "compute-only", "compute only")  \
+	X(CATEGORY_BOTH, "both", "both")                          \
+	X(CATEGORY_COPY_ONLY, "copy-only", "copy only")           \
+	X(CATEGORY_COMM_ONLY, "comm-only", "communication only")  \
 	X(CATEGORY_OTHER, "other", "other")
 
 #define CATEGORY_CONSTANT(constant, key, label) constant,
@@ -50,7 +51,8 @@ enum band_kind {
 		      */
 	BAND_STREAM,
 	BAND_PAGING,
-	BAND_UNTRACED, /* the gaps in a device's work that are not known to be idle */
+	BAND_UNTRACED, /* the gaps in a device's work in which tracing was off */
+	BAND_UNACCOUNTED,
 	BAND_RANGES,
 	BAND_CALLS,
 };

@@ -15,8 +15,9 @@
 #define LEVELS 32
 
 static const char *const kind_words[] = {
-	[BAND_DEVICE] = "device", [BAND_STREAM] = "stream", [BAND_PAGING] = "paging",
-	[BAND_RANGES] = "ranges", [BAND_CALLS] = "calls",   [BAND_UNTRACED] = "untraced",
+	[BAND_DEVICE] = "device",	    [BAND_STREAM] = "stream", [BAND_PAGING] = "paging",
+	[BAND_RANGES] = "ranges",	    [BAND_CALLS] = "calls",   [BAND_UNTRACED] = "untraced",
+	[BAND_UNACCOUNTED] = "unaccounted",
 };
 
 struct writer {

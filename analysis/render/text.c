@@ -49,10 +49,16 @@ static int compare_parts(const void *left, const void *right)
 /* The greatest first, and none that took no time. */
 static void append_parts(GString *line, const struct wall_row *wall)
 {
+	/* Every wait ends a little after its work, which is not worth a mention. */
+	int64_t waiting_ns =
+		percent(MAX(wall->waiting_ns, 0), wall->wall_ns) >= 1 ? wall->waiting_ns : 0;
 	struct part parts[] = {
-		{ "CUDA start-up", wall->startup_ns, 0 }, { "allocation", wall->allocation_ns, 1 },
-		{ "copies", wall->copy_ns, 2 },		  { "kernels", wall->kernel_ns, 3 },
-		{ "other host time", wall->other_ns, 4 },
+		{ "CUDA start-up", wall->startup_ns, 0 },
+		{ "allocation", wall->allocation_ns, 1 },
+		{ "copies", wall->copy_ns, 2 },
+		{ "kernels", wall->kernel_ns, 3 },
+		{ "other host time", wall->other_ns - waiting_ns, 4 },
+		{ "waiting", waiting_ns, 5 },
 	};
 	qsort(parts, G_N_ELEMENTS(parts), sizeof(*parts), compare_parts);
 	const char *separator = ": ";

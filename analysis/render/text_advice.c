@@ -30,9 +30,13 @@ static void write_path(const struct replay_row *replay, size_t width, FILE *file
 		const char *name;
 		int64_t time_ns;
 	} parts[] = {
-		{ "compute", replay->compute_ns },    { "copies", replay->copy_ns },
-		{ "communication", replay->comm_ns }, { "host", replay->host_ns },
-		{ "latency", replay->latency_ns },
+		{ "compute", replay->compute_ns },
+		{ "copies", replay->copy_ns },
+		{ "communication", replay->comm_ns },
+		{ "host", replay->host_ns - replay->host_function_ns },
+		{ "host" NO_BREAK "functions", replay->host_function_ns },
+		{ "latency", replay->latency_ns - replay->unaccounted_ns },
+		{ "unaccounted" NO_BREAK "for", replay->unaccounted_ns },
 	};
 	g_autoptr(GString) line = g_string_new("Critical path:");
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)

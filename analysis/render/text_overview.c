@@ -25,6 +25,7 @@ static const struct symbol symbols[CATEGORY_COUNT] = {
 	[CATEGORY_COMPUTE_ONLY] = { "█", BLUE }, [CATEGORY_BOTH] = { "▓", GREEN },
 	[CATEGORY_UNTRACED] = { "/", FAINT },	 [CATEGORY_COPY_ONLY] = { "▒", YELLOW },
 	[CATEGORY_COMM_ONLY] = { "~", CYAN },	 [CATEGORY_OTHER] = { "░", CYAN },
+	[CATEGORY_UNACCOUNTED] = { "?", RED },
 };
 static const char *const eighths[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
@@ -47,9 +48,14 @@ struct drawing {
 	bool partly;	/* some cell is drawn low */
 };
 
+/* The bands of a device's time that is neither busy nor idle. Either may be NULL. */
+struct unknown_bands {
+	const struct band *untraced, *unaccounted;
+};
+
 /* The category that took most of a cell, drawn lower the more of the cell was idle. */
 static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bins,
-				 const struct band *untraced, size_t cell)
+				 struct unknown_bands unknown, size_t cell)
 {
 	int64_t start_ns = drawing->time.start_ns;
 	__int128 length_ns = span_ns(drawing->time);
@@ -67,10 +73,17 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 		}
 	}
 	double untraced_ns =
-		untraced ? bins_covered_ns(&untraced->bins, CATEGORY_UNTRACED, time) : 0;
+		unknown.untraced ? bins_covered_ns(&unknown.untraced->bins, CATEGORY_UNTRACED, time)
+				 : 0;
 	if (busy_ns == 0 && untraced_ns > 0) {
 		drawing->drawn |= 1U << CATEGORY_UNTRACED;
 		return symbols[CATEGORY_UNTRACED];
+	}
+	if (unknown.unaccounted &&
+	    bins_covered_ns(&unknown.unaccounted->bins, CATEGORY_UNACCOUNTED, time) >
+		    MAX(busy_ns, (double)span_ns(time) / 4)) {
+		drawing->drawn |= 1U << CATEGORY_UNACCOUNTED;
+		return symbols[CATEGORY_UNACCOUNTED];
 	}
 	if (busy_ns == 0)
 		return idle;
@@ -87,14 +100,17 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 	return symbol;
 }
 
-static const struct band *untraced_band(const struct overview *overview, uint32_t device)
+static struct unknown_bands unknown_bands_of(const struct overview *overview, uint32_t device)
 {
+	struct unknown_bands unknown = { NULL };
 	for (guint i = 0; i < overview->bands->len; i++) {
 		const struct band *band = overview->bands->pdata[i];
 		if (band->kind == BAND_UNTRACED && band->owner == device)
-			return band;
+			unknown.untraced = band;
+		if (band->kind == BAND_UNACCOUNTED && band->owner == device)
+			unknown.unaccounted = band;
 	}
-	return NULL;
+	return unknown;
 }
 
 /* Labels of ranks differ only in the brackets at their end, so a cut spares those. */
@@ -111,13 +127,13 @@ static char *fit_label(const char *label, size_t width)
 
 static void draw_line(struct drawing *drawing, const struct line *line)
 {
-	const struct band *untraced = untraced_band(drawing->overview, line->band->owner);
+	struct unknown_bands unknown = unknown_bands_of(drawing->overview, line->band->owner);
 	FILE *file = drawing->file;
 	g_autofree char *label = fit_label(line->label, drawing->margin - 3);
 	fprintf(file, "  %s%*s", label, (int)(drawing->margin - 2 - printed_width(label)), "");
 	const char *colour = NULL;
 	for (size_t cell = 0; cell < drawing->cells; cell++) {
-		struct symbol symbol = cell_symbol(drawing, &line->band->bins, untraced, cell);
+		struct symbol symbol = cell_symbol(drawing, &line->band->bins, unknown, cell);
 		if (symbol.colour != colour)
 			set_colour(drawing->options, colour = symbol.colour, file);
 		fputs(symbol.text, file);
@@ -227,7 +243,10 @@ static void write_breakdown(struct drawing *drawing, const struct overlap_row *r
 		if (i < CATEGORY_COMM_ONLY || parts_ns[i - CATEGORY_COMPUTE_ONLY])
 			add_part(drawing, symbols[i], category_labels[i],
 				 parts_ns[i - CATEGORY_COMPUTE_ONLY], row->span_ns);
-	add_part(drawing, idle, "idle", row->idle_ns, row->span_ns);
+	if (row->unaccounted_ns > 0)
+		add_part(drawing, symbols[CATEGORY_UNACCOUNTED],
+			 category_labels[CATEGORY_UNACCOUNTED], row->unaccounted_ns, row->span_ns);
+	add_part(drawing, idle, "idle", row->known_idle_ns, row->span_ns);
 	end_legend(drawing);
 }
 
@@ -313,7 +332,7 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	guint room = 1 + MAX_LINES / report->catalog->devices->len;
 	guint left_out = drawing.options->top ? keep_extremes(lines, room, 0) : 0;
 	draw_lines(&drawing, lines, report->catalog->first_activity_ns, false);
-	write_key(&drawing, CATEGORY_COMPUTE_ONLY);
+	write_key(&drawing, row->unaccounted_ns > 0 ? CATEGORY_UNACCOUNTED : CATEGORY_COMPUTE_ONLY);
 	write_left_out(&drawing, left_out, "less busy stream", "less busy streams");
 }
 

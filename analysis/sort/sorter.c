@@ -85,9 +85,9 @@ struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes)
 	return sorter;
 }
 
-struct sorter *sorter_new_beside(const struct sorter *other)
+struct sorter *sorter_new_beside(const struct sorter *other, size_t item_bytes)
 {
-	return sorter_new_in_store(other->store, other->item_bytes,
+	return sorter_new_in_store(other->store, item_bytes,
 				   other->working_bytes * WORKING_MEMORY_DIVISOR);
 }
 

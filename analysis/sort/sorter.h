@@ -12,8 +12,8 @@ typedef struct sorter Sorter;
 /* Items are copied, and come back aligned to 8. The sort is stable: equal keys keep their order. */
 struct sorter *sorter_new(size_t item_bytes, size_t memory_bytes);
 
-/* A sorter for items of the same size, which shares the other's block store and may outlive it. */
-struct sorter *sorter_new_beside(const struct sorter *other);
+/* A sorter that shares the other's block store, and may outlive it. */
+struct sorter *sorter_new_beside(const struct sorter *other, size_t item_bytes);
 void sorter_free(struct sorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
 

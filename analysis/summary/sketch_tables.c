@@ -109,9 +109,10 @@ void sketch_tables_fill(struct report *store, const struct report *report)
 static struct band band_of(const struct band_row *row)
 {
 	struct band band = {
-		.kind = row->is_stream			 ? BAND_STREAM
-			: row->strips[CATEGORY_UNTRACED] ? BAND_UNTRACED
-							 : BAND_DEVICE,
+		.kind = row->is_stream			    ? BAND_STREAM
+			: row->strips[CATEGORY_UNTRACED]    ? BAND_UNTRACED
+			: row->strips[CATEGORY_UNACCOUNTED] ? BAND_UNACCOUNTED
+							    : BAND_DEVICE,
 		.owner = row->row.owner,
 		.process = (uint32_t)row->process,
 		.id = (uint32_t)row->stream,

@@ -94,7 +94,7 @@ const char *lanes_device_group(struct lanes *lanes, uint32_t device)
 
 static struct track_key key_of(const struct record *record)
 {
-	if (record_is(record, RECORD_WORK))
+	if (record_is(record, RECORD_BUSY))
 		return (struct track_key){ TRACK_OF_STREAM, record->process, record->device,
 					   record->stream };
 	if (record->type == RECORD_MIGRATION)

@@ -182,7 +182,7 @@ static void show_devices(struct tracks *tracks)
 		device->changed = false;
 		activity_advance(&device->activity, tracks->now_ns);
 		enum activity_state state = activity_state(&device->activity);
-		if (state == ACTIVITY_IDLE && device->untraced)
+		if ((state == ACTIVITY_IDLE || state == ACTIVITY_UNACCOUNTED) && device->untraced)
 			state = ACTIVITY_UNTRACED;
 		if (device->shown != state) {
 			device->shown = state;
@@ -244,7 +244,7 @@ static void start_work(struct tracks *tracks, const struct record *record, struc
 {
 	int64_t duration_ns = span_ns(record->time);
 	work->device = &tracks->devices[record->device];
-	activity_add(&work->device->activity, record->class, record->time);
+	activity_add(&work->device->activity, activity_of(record), record->time);
 	if (record->type == RECORD_COPY) {
 
 		work->rate = &work->device->rates[record->data.direction];
@@ -282,7 +282,7 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	event->slice.thread = record->thread;
 	if (record_has_device(record) && record->type != RECORD_KERNEL)
 		event->slice.bytes = record->data.bytes;
-	if (record_is(record, RECORD_WORK) && record->has_call &&
+	if (record_is(record, RECORD_BUSY) && record->has_call &&
 	    record->call.start_ns <= record->time.start_ns)
 		event->slice.issued_ns = record->call.start_ns;
 	return event;
@@ -298,7 +298,10 @@ static void begin(struct tracks *tracks, const struct record *record)
 {
 	/* Viewers drop a slice of no length. */
 	int64_t end_ns = MAX(record->time.end_ns, tracks->now_ns + 1);
-	struct pending_end pending = { .lane = lanes_with_room(tracks->lanes, record, end_ns) };
+	/* A gap shows only in its device's activity, and a pulled copy's slice is its peer's. */
+	bool has_slice = record->type != RECORD_GAP && !record_is_pulled(record);
+	struct pending_end pending = { has_slice ? lanes_with_room(tracks->lanes, record, end_ns)
+						 : NULL };
 	if (pending.lane) {
 		struct track_event *event = describe(tracks, TRACK_BEGIN, pending.lane, record);
 		/* The driver call inside a call that waits is waiting too. */
@@ -308,10 +311,10 @@ static void begin(struct tracks *tracks, const struct record *record)
 		struct open_slice slice = { end_ns, event->slice.id,
 					    (enum slice_kind)event->slice.kind };
 		g_array_append_val(pending.lane->stack, slice);
-	} else {
+	} else if (has_slice) {
 		mark(tracks, record, CAUSE_CROWDED);
 	}
-	if (record_is(record, RECORD_WORK))
+	if (record_is(record, RECORD_BUSY | RECORD_BIT(RECORD_GAP)))
 		start_work(tracks, record, &pending);
 	heap_push(&tracks->ends,
 		  (struct heap_entry){ { end_ns, UINT64_MAX - tracks->serial },
@@ -345,9 +348,12 @@ static void end(struct tracks *tracks)
 static void draw(struct tracks *tracks, const struct record *record)
 {
 	if (record->type == RECORD_COLLECTIVE ||
-	    (record->type != RECORD_MARK && record->class == CLASS_NONE))
+	    (record->type != RECORD_MARK && record->class == CLASS_NONE &&
+	     !record_is_unaccounted(record)))
 		return;
 	advance(tracks, record->time.start_ns);
+	if (record->untimed && record_is_pulled(record))
+		return;
 	if (record->untimed)
 		mark(tracks, record, CAUSE_UNTIMED);
 	else if (record->type == RECORD_MARK)

@@ -126,6 +126,7 @@ that with every change.
 		<definedValue name="comm_only" value="comm_only" color="#CC79A7"/>
 		<definedValue name="other" value="other" color="#999933"/>
 		<definedValue name="not_traced" value="not_traced" color="#D9D2C5"/>
+		<definedValue name="unaccounted" value="unaccounted" color="#C2A5CF"/>
 		<definedValue name="idle" value="idle" color="#EEEEEE"/>
 		<entry path="Activity/*">
 			<display type="self"/>

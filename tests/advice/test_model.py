@@ -37,8 +37,14 @@ class Replay(AdviceCase):
         program.launch((0, 10), (10, 1010))
         program.launch((10, 20), (6010, 7010))
         replay = self.report(program)["replay"]
-        self.assertHas(replay, measured_ns=7010 * US, replayed_ns=2010 * US, verdict="inconclusive")
-        self.assertIn("The replay takes 2.01 ms, not the measured 7.01 ms", replay["text"])
+        self.assertHas(replay, measured_ns=7010 * US, replayed_ns=7010 * US,
+                       unaccounted_ns=5000 * US, verdict="inconclusive")
+
+        # With other work on the GPU meanwhile, the delay is in no gap.
+        program.launch((20, 30), (30, 6500), stream=2, grid_x=1, grid_y=1, grid_z=1)
+        replay = self.report(program)["replay"]
+        self.assertHas(replay, measured_ns=7010 * US, replayed_ns=6500 * US, verdict="inconclusive")
+        self.assertIn("The replay takes 6.50 ms, not the measured 7.01 ms", replay["text"])
 
     def two_streams(self, recorded):
         program = Program()

@@ -3,7 +3,7 @@
 import re
 
 from page_case import PageCase
-from support import browser, harness
+from support import browser, ctf, harness
 from support.browser import DOWN, ENTER, ESCAPE, LEFT, RIGHT, TAB
 from support.ctf import discarded, event, kernel, range_begin, range_end, whole_range
 from traces import HOSTILE, MAX_RECORDS, MS, ORIGIN, crowded, ranks, small
@@ -45,11 +45,21 @@ class Page(PageCase):
         self.assertNotIn("both", self.browser.texts("#legend li"))
         heights = self.browser.value("""(() => {
             const legend = part("#legend"), before = legend.offsetHeight;
-            legend.replaceChildren(...pageData.timeline.categories.slice(0, -5).map(
+            legend.replaceChildren(...pageData.timeline.categories.slice(0, -6).map(
                 ({key, label}) => html("li", {}, swatch(key), label)));
             return [before, legend.offsetHeight, legend.firstChild.offsetHeight];
         })()""")
         self.assertEqual(len(set(heights)), 1, heights)
+
+    def test_unaccounted_time_is_apart_from_idle_time(self):
+        self.open(self.trace([
+            ctf.call("cudaLaunchKernel", 10, 20, 1), ctf.kernel(100, 10**6, correlation=1),
+            ctf.call("cudaLaunchKernel", 30, 40, 2), ctf.kernel(9 * 10**6, 10**7, correlation=2)]))
+        legend = self.browser.texts("#breakdown-overlap li")
+        self.assertRegex(legend[-2], r"unaccounted for\s*8.00 ms")
+        self.assertRegex(legend[-1], r"idle\s*0$")
+        self.hover("unaccounted for", 0.5)
+        self.assertIn("unseen work", str(self.tip()))
 
     def test_a_long_legend_of_a_breakdown_takes_one_line(self):
         self.open(self.trace(small()))

@@ -65,7 +65,8 @@ class Events(TestCase):
     def test_peer_copy_is_on_its_source(self):
         peer = entry("gpu_memcpy", "Memcpy PtoP (Device -> Device)", 1, 1, fromDevice=2, inDevice=5,
                      toDevice=5, stream=9, bytes=4000)
-        self.assertHas(self.read([peer])["copy"][0], device=2, peer_device=5, direction="p2p")
+        self.assertHas(self.read([peer])["copy"][0], device=2, peer_device=5, direction="p2p",
+                       pulled=1)
 
     def test_bare_array_of_2020(self):
         path = self.folder / "trace.json"

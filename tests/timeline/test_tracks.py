@@ -30,6 +30,17 @@ class Tracks(harness.TestCase):
         self.assertHas(work, kind="kernel", name="add(float*, int)", start=300,
                        end=400, issued_ns=280)
 
+    def test_a_standstill_is_not_idle_and_a_pulled_copy_is_in_its_stream(self):
+        events = self.draw([
+            call("cudaLaunchKernel", 10, 20, 1), kernel(100, 200, correlation=1, device=1),
+            call("cudaLaunchKernel", 30, 40, 2), kernel(10**6, 10**6 + 100, correlation=2, device=1),
+            copy(10**6 + 100, 10**6 + 150, "p2p", "device", peer_device=1)])
+        self.assertEqual(drawing.activity_ns(events), {
+            ("GPU 1", "compute_only"): 200, ("GPU 1", "unaccounted"): 10**6 - 200,
+            ("GPU 1", "copy_only"): 50, ("GPU 0", "copy_only"): 50})
+        self.assertEqual([(box.group, box.row) for box in drawing.slices(events) if box.kind == "p2p"],
+                         [("GPU 1", "stream 1")])
+
     def test_an_empty_record_begins_before_it_ends_and_is_no_activity(self):
         events = self.draw([kernel(100, 200), kernel(150, 150), copy(400, 400, "d2h", bytes=8)])
         self.assertEqual([(box.row, box.start, box.end, box.duration_ns)

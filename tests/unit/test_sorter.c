@@ -130,7 +130,7 @@ static void test_shared_store(void)
 	rlim_t limit = limit_file_size(3 << 20);
 	for (int pass = 0; pass < 20; pass++) {
 		g_autoptr(Sorter) previous = sorter;
-		sorter = sorter_new_beside(previous);
+		sorter = sorter_new_beside(previous, item_bytes);
 		g_assert_true(sorter_store(sorter) == sorter_store(previous));
 		for (const struct sort_key *next; (next = sorter_peek(previous));) {
 			struct sort_key key = *next;

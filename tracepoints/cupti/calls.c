@@ -21,6 +21,8 @@ static const char *const traced[] = {
 	"GraphLaunch",
 	"GraphUpload",
 	"GraphInstantiate*",
+	"StreamBeginCapture*", /* launches have no work until the capture ends */
+	"StreamEndCapture",
 	"Memcpy*",
 	"Memset*",
 	"MemPrefetch*",

@@ -140,7 +140,8 @@ static void emit_peer_copy(const PeerCopyRecord *record)
 	struct gpu_work work = WORK_OF(record);
 	work.device = (uint16_t)record->srcDeviceId;
 	EMIT(cutide, copy, F_WORK(FROM_WORK) COPY_OF(record),
-	     .peer_device = (uint16_t)record->dstDeviceId, .count = 1);
+	     .peer_device = (uint16_t)record->dstDeviceId, .count = 1,
+	     .pulled = record->deviceId != record->srcDeviceId);
 }
 
 static void emit_memset(const MemsetRecord *record)

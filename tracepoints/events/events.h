@@ -56,7 +56,8 @@
 	X(src, ENUM, memory, "the kind of memory read") \
 	F_DST(X) \
 	X(peer_device, NUMBER, uint16_t, "where a peer copy goes; `device` is its source") \
-	X(async, NUMBER, uint8_t, "")
+	X(async, NUMBER, uint8_t, "") \
+	X(pulled, NUMBER, uint8_t, "1 if a peer copy ran in a stream of `peer_device`")
 #define COPY_EVENT(X) F_WORK(X) F_BYTES(X) COPY_FIELDS(X) \
 	X(count, NUMBER, uint32_t, "copies in a batch")
 

@@ -14,6 +14,9 @@
 /* Stands for any other text that the writer does not know. */
 #define TEXT_UNKNOWN "?"
 
+/* The `source` of a process that was imported from PyTorch's profiler. */
+#define SOURCE_PYTORCH "kineto"
+
 /* The id by which events refer to a name: its 64-bit FNV-1a hash. 0 means no name. */
 static inline uint64_t name_hash(const char *text, size_t length)
 {

@@ -91,8 +91,8 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule batch_small_copies_rule = {
 	.name = "batch-small-copies",
 	.title = "Batch the small copies",
-	.change = "Keep the pieces in one buffer and copy it with one call. In PyTorch: "
-		  "torch.stack or torch.cat before .to().",
+	.remedy = { "Keep the pieces in one buffer and copy it with one call.",
+		    "torch.stack or torch.cat before .to()." },
 	.assumes = "The pieces can lie side by side, and none is needed before the last is ready.",
 	.apply = apply,
 	.describe = describe,

@@ -1,5 +1,5 @@
 /* The rule for a GPU that idles while the host is outside CUDA, as when it loads input. */
-#include "analysis/advice/host_time.h"
+#include "analysis/advice/input_gap.h"
 
 /* Takes up to `wanted_ns` off a cost or a lag. Returns what is still to be taken. */
 static int64_t deduct(int64_t *time_ns, int64_t wanted_ns)
@@ -28,6 +28,9 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			continue;
 		evidence_add(evidence, gap.range ?: range_name(segment, ops[i].scope), 0, idle_ns);
 		evidence->at_most = true;
+		enum gap_purpose purpose = purpose_of_gap(model, gap);
+		add_capped(&evidence->input_ns, purpose != PURPOSE_OTHER ? idle_ns : 0);
+		add_capped(&evidence->loader_ns, purpose == PURPOSE_DATA_LOADER ? idle_ns : 0);
 		idle_ns = deduct(&lag_ns[model->host[i].gap_edge], idle_ns);
 		for (uint32_t host = model->host[i].previous; host != gap.from;
 		     host = model->host[host].previous) {
@@ -44,12 +47,23 @@ static void describe(const struct evidence *evidence, GString *text)
 			       duration_text(evidence->time_ns).text);
 }
 
+static struct remedy fit_remedy(const struct evidence *evidence)
+{
+	if (evidence->input_ns <= evidence->time_ns / 2)
+		return (struct remedy){ "Shorten the host's work there, move it to another thread, "
+					"or issue the GPU's next work before it." };
+	return (struct remedy){
+		"Prepare the next input ahead, in other threads or processes.",
+		evidence->loader_ns > evidence->time_ns / 2
+			? "give the DataLoader more num_workers, and persistent_workers=True."
+			: NULL
+	};
+}
+
 const struct rule feed_the_gpu_rule = {
 	.name = "feed-the-gpu",
 	.title = "Feed the GPU sooner",
-	.change =
-		"Prepare the next input ahead, in other threads or processes. In PyTorch: give the "
-		"DataLoader num_workers and persistent_workers=True.",
+	.fit_remedy = fit_remedy,
 	.assumes = "That host time can be done ahead, and is not waiting for outside requests.",
 	.apply = apply,
 	.describe = describe,

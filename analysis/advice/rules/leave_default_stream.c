@@ -40,8 +40,8 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule leave_default_stream_rule = {
 	.name = "leave-default-stream",
 	.title = "Leave the default stream",
-	.change = "Give that work a stream, create streams with cudaStreamNonBlocking, or compile "
-		  "with --default-stream per-thread.",
+	.remedy = { "Give that work a stream, create streams with cudaStreamNonBlocking, or "
+		    "compile with --default-stream per-thread." },
 	.assumes = "Nothing relies on the order that the default stream imposes.",
 	.apply = apply,
 	.describe = describe,

@@ -23,6 +23,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		} while (wait != NONE && awaited_gpu_op(model, wait) != NONE &&
 			 context->scenario->lag_ns[model->host[wait].wait_edge] != DROPPED);
 		evidence_add(evidence, gap.range ?: range_name(segment, op->scope), 0, gap.time_ns);
+		evidence_add_wait(evidence, model, gap.from, gap.time_ns);
 	}
 }
 
@@ -34,12 +35,19 @@ static void describe(const struct evidence *evidence, GString *text)
 			       duration_text(evidence->time_ns).text);
 }
 
+static struct remedy fit_remedy(const struct evidence *evidence)
+{
+	return (struct remedy){ "Issue the GPU's work asynchronously, do the CPU's, and only then "
+				"wait or join the thread.",
+				evidence_shows(evidence, evidence->read_back_ns)
+					? "move .item() or .cpu() after the CPU's work."
+					: "move synchronize() after the CPU's work." };
+}
+
 const struct rule overlap_cpu_gpu_rule = {
 	.name = "overlap-cpu-gpu",
 	.title = "Let the CPU work while the GPU does",
-	.change =
-		"Issue the GPU's work asynchronously, do the CPU's, and only then wait or join the "
-		"thread. In PyTorch: move .item() or synchronize() after the CPU's work.",
+	.fit_remedy = fit_remedy,
 	.assumes = "That CPU work needs no result of the GPU work before it.",
 	.apply = apply,
 	.describe = describe,

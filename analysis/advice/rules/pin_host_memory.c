@@ -96,8 +96,8 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule pin_host_memory_rule = {
 	.name = "pin-host-memory",
 	.title = "Pin the host buffers",
-	.change = "Allocate them once with cudaHostAlloc, or pin them with cudaHostRegister. In "
-		  "PyTorch: pin_memory=True.",
+	.remedy = { "Allocate them once with cudaHostAlloc, or pin them with cudaHostRegister.",
+		    "pin_memory=True." },
 	.assumes = "Buffers that are copied again are reused, not allocated anew.",
 	.unknown_setup = "The cost of pinning is not known, and is left out.",
 	.apply = apply,

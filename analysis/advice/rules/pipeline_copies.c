@@ -199,10 +199,9 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule pipeline_copies_rule = {
 	.name = "pipeline-copies",
 	.title = "Pipeline copies and kernels",
-	.change =
-		"Cut the data into chunks, and issue each chunk's cudaMemcpyAsync and kernels in "
-		"a stream of its own. In PyTorch: send the next batch with non_blocking=True in a "
-		"second torch.cuda.Stream.",
+	.remedy = { "Cut the data into chunks, and issue each chunk's cudaMemcpyAsync and kernels "
+		    "in a stream of its own.",
+		    "send the next batch with non_blocking=True in a second torch.cuda.Stream." },
 	.assumes = "The chunks or batches are independent.",
 	.apply = apply,
 	.describe = describe,

@@ -61,9 +61,8 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule prefetch_managed_rule = {
 	.name = "prefetch-managed",
 	.title = "Prefetch the managed memory",
-	.change =
-		"Call cudaMemPrefetchAsync before each side's turn: to the GPU before the kernel, "
-		"and to the CPU before it reads.",
+	.remedy = { "Call cudaMemPrefetchAsync before each side's turn: to the GPU before the "
+		    "kernel, and to the CPU before it reads." },
 	.assumes = "You know beforehand which pages each side will touch.",
 	.apply = apply,
 	.describe = describe,

@@ -37,6 +37,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			scenario->cost_ns[model->gpu[awaited].entry] = 0;
 		int64_t time_ns = span_ns(op->time);
 		evidence_add(evidence, range_name(segment, op->scope), 0, time_ns);
+		evidence_add_wait(evidence, model, i, time_ns);
 		evidence_add_name(evidence, NAME_KERNEL, segment->gpu_ops[awaited].name, time_ns);
 	}
 }
@@ -48,11 +49,24 @@ static void describe(const struct evidence *evidence, GString *text)
 			       duration_text(evidence->time_ns).text);
 }
 
+static struct remedy fit_remedy(const struct evidence *evidence)
+{
+	if (evidence_shows(evidence, evidence->read_back_ns))
+		return (struct remedy){ "Keep the values that you read back on the GPU, and read "
+					"them and wait once, at the end.",
+					"keep .item(), .cpu() and synchronize() out of the loop." };
+	return (struct remedy){
+		"Wait once, at the end, and order streams with cudaStreamWaitEvent.",
+		evidence->input_ns > evidence->time_ns / 2
+			? "give .to() non_blocking=True, and make constant tensors once."
+			: "keep synchronize() out of the loop."
+	};
+}
+
 const struct rule remove_sync_rule = {
 	.name = "remove-sync",
 	.title = "Remove the waits between GPU operations",
-	.change = "Wait once, at the end, and order streams with cudaStreamWaitEvent. In PyTorch: "
-		  "keep .item(), .cpu() and synchronize() out of the loop.",
+	.fit_remedy = fit_remedy,
 	.assumes = "The host needs no result of that work to issue the next.",
 	.apply = apply,
 	.describe = describe,

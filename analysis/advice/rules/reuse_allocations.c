@@ -66,8 +66,9 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule reuse_allocations_rule = {
 	.name = "reuse-allocations",
 	.title = "Reuse the allocations",
-	.change = "Allocate once, outside the loop, or use cudaMallocAsync with a pool that keeps "
-		  "its memory. In PyTorch: do not call empty_cache() in the loop.",
+	.remedy = { "Allocate once, outside the loop, or use cudaMallocAsync with a pool that "
+		    "keeps its memory.",
+		    "do not call empty_cache() in the loop." },
 	.assumes = "There is room to keep the memory, and nothing relies on the wait in cudaFree.",
 	.apply = apply,
 	.describe = describe,

@@ -135,9 +135,9 @@ static void describe(const struct evidence *evidence, GString *text)
 const struct rule use_graphs_rule = {
 	.name = "use-graphs",
 	.title = "Launch the repeated kernels as a graph",
-	.change = "Capture the sequence once with cudaStreamBeginCapture, and run it with "
-		  "cudaGraphLaunch. In PyTorch: torch.cuda.graph, or torch.compile with "
-		  "mode=\"reduce-overhead\".",
+	.remedy = { "Capture the sequence once with cudaStreamBeginCapture, and run it with "
+		    "cudaGraphLaunch.",
+		    "torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"." },
 	.assumes = "The sequence repeats with the same shapes and addresses.",
 	.caveat = "Tracing slows each launch, so an untraced run has less to save.",
 	.apply = apply,

@@ -3,23 +3,32 @@
 
 const MAX_BREAKDOWN_BARS = 16;
 // These are left out of a legend unless they took time.
-const RARE_PARTS = ["comm_only_ns"];
+const RARE_PARTS = ["comm_only_ns", "unaccounted_ns", "waiting_ns", "host_function_ns"];
+// Each of these is inside another column of its table, and is drawn apart from the rest of that.
+/** @type {Record<string, Record<string, string>>} */
+const INNER_PARTS = {
+	overlap: {idle_ns: "unaccounted_ns"},
+	wall: {other_ns: "waiting_ns"},
+	replay: {latency_ns: "unaccounted_ns", host_ns: "host_function_ns"},
+};
 
 /** @type {{table: string, whole: string, title: string, parts: [string, string, string][]}[]} */
 const BREAKDOWNS = [{
 	table: "overlap", whole: "span_ns", title: "Overlap, from the GPU's first work to its last",
 	parts: [["compute_only_ns", "compute only", "compute-only"], ["copy_hidden_ns", "both", "both"],
 		["copy_only_ns", "copy only", "copy-only"], ["comm_only_ns", "communication only", "comm-only"],
-		["memset_only_ns", "other", "other"], ["idle_ns", "idle", "idle"]],
+		["memset_only_ns", "other", "other"], ["unaccounted_ns", "unaccounted for", "unaccounted"],
+		["idle_ns", "idle", "idle"]],
 }, {
 	table: "wall", whole: "wall_ns", title: "Wall time",
 	parts: [["startup_ns", "CUDA start-up", "startup"], ["allocation_ns", "allocation", "wait"],
 		["kernel_ns", "kernels", "kernel"], ["copy_ns", "copies", "h2d"],
-		["other_ns", "other host time", "idle"]],
+		["waiting_ns", "waiting", "unaccounted"], ["other_ns", "other host time", "idle"]],
 }, {
 	table: "replay", whole: "replayed_ns", title: "Critical path, as modelled",
 	parts: [["compute_ns", "kernels", "kernel"], ["copy_ns", "copies", "h2d"],
 		["comm_ns", "communication", "comm"], ["latency_ns", "latency", "call"],
+		["unaccounted_ns", "unaccounted for", "unaccounted"], ["host_function_ns", "host functions", "wait"],
 		["host_ns", "host", "idle"]],
 }];
 
@@ -31,7 +40,12 @@ function partText(row, key, whole) {
 
 /** @param {PageData} data @param {typeof BREAKDOWNS[0]} breakdown */
 function breakdownFigure(data, {table, whole, title, parts: all}) {
-	const rows = rowsOf(data, table).filter(row => row[whole] > 0);
+	const rows = rowsOf(data, table).filter(row => row[whole] > 0).map(row => {
+		const apart = {...row};
+		for (const [outer, inner] of Object.entries(INNER_PARTS[table]))
+			apart[outer] -= row[inner] > 0 ? row[inner] : 0;
+		return apart;
+	});
 	if (rows.length === 0)
 		return null;
 	const parts = all.filter(([key]) => !RARE_PARTS.includes(key) || rows.some(row => row[key] > 0));

@@ -68,8 +68,9 @@ class Timeline {
 			if (band.kind === "device")
 				band.bars.forEach(bar => used.add(bar.look.category));
 		}
+		// Unaccounted time has a row of that name, which explains its colour.
 		const entries = this.data.categories.map(({key, label}, category) =>
-			used.has(category) && html("li", {}, swatch(key), label));
+			used.has(category) && key !== "unaccounted" && html("li", {}, swatch(key), label));
 		// The legend's line is too short for the device states too, so they go above the first GPU.
 		const states = entries.splice(
 			this.data.categories.findIndex(({key}) => key === "compute-only"));

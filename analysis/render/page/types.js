@@ -52,7 +52,7 @@
 
 /**
  * @typedef {object} BandData
- * @property {"device" | "stream" | "paging" | "untraced" | "ranges" | "calls"} kind
+ * @property {"device" | "stream" | "paging" | "untraced" | "unaccounted" | "ranges" | "calls"} kind
  * @property {number} owner A device; for ranges and calls, a process.
  * @property {string} label
  * @property {number[]} bars Five numbers each: time since the last start, duration, index in

@@ -9,6 +9,7 @@
 #include "plugin/babeltrace2/import/kineto_entry.h"
 #include "plugin/babeltrace2/import/kineto_repair.h"
 #include "plugin/babeltrace2/import/reader.h"
+#include "tracepoints/events/names.h"
 
 /* How far to read to recognise a file. A large job's description precedes the first entry. */
 #define RECOGNISE_BYTES (16 << 20)
@@ -398,7 +399,7 @@ static bool kineto_recognise(const char *path, GError **why)
 }
 
 const struct reader_class kineto_reader = {
-	.name = "kineto",
+	.name = SOURCE_PYTORCH,
 	.recognise = kineto_recognise,
 	.open = kineto_open,
 	.read = kineto_read,

@@ -153,6 +153,8 @@ static void read_copy(struct fields *fields, const char *name, struct event *eve
 	event->src = memory_after(name, "(");
 	event->dst = memory_after(name, "-> ");
 	event->peer_device = fields_unsigned(fields, ARG_TO_DEVICE, UINT32_MAX);
+	event->pulled = fields_have(fields, ARG_IN_DEVICE) &&
+			fields_unsigned(fields, ARG_IN_DEVICE, UINT32_MAX) != event->device;
 }
 
 /*

@@ -58,6 +58,7 @@ enum container {
 	X(ARG_STREAM, "stream") \
 	X(ARG_BYTES, "bytes") \
 	X(ARG_FROM_DEVICE, "fromDevice") \
+	X(ARG_IN_DEVICE, "inDevice") \
 	X(ARG_TO_DEVICE, "toDevice") \
 	X(ARG_REGISTERS, "registers per thread") \
 	X(ARG_SHARED_BYTES, "shared memory") \

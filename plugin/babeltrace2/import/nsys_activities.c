@@ -72,8 +72,11 @@ static bool convert_copy(struct nsys_export *export, struct nsys_row *row)
 	event->src = DECODE(memories, row->src_kind);
 	event->dst = DECODE(memories, row->dst_kind);
 	event->count = MAX(event->count, 1);
-	if (event->direction == DIRECTION_P2P && row->src_device >= 0)
+	if (event->direction == DIRECTION_P2P && row->src_device >= 0) {
+		event->pulled = event->device != (uint64_t)row->src_device;
+		note_device_use(export, row);
 		event->device = row->src_device;
+	}
 	if (event->direction == DIRECTION_P2P && row->dst_device >= 0)
 		event->peer_device = row->dst_device;
 	if (row->code >= COPY_FIRST_UNIFIED && event->direction != DIRECTION_UNKNOWN) {

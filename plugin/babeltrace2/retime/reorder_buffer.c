@@ -138,7 +138,7 @@ bool reorder_buffer_finish(struct reorder_buffer *buffer, struct catalog *catalo
 	if (!buffer->has_time_bases)
 		return true;
 	g_autoptr(Sorter) unshifted = buffer->sorter;
-	buffer->sorter = sorter_new_beside(unshifted);
+	buffer->sorter = sorter_new_beside(unshifted, sizeof(struct buffered_event));
 	for (struct buffered_event *buffered; (buffered = sorter_next(unshifted));) {
 		if (buffered->timed)
 			buffered->time_ns = saturating_add(

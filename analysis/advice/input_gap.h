@@ -1,0 +1,12 @@
+/* Tells the host's time for the next input from its other work, which needs another remedy. */
+#pragma once
+
+#include "analysis/advice/host_time.h"
+
+enum gap_purpose {
+	PURPOSE_OTHER,
+	PURPOSE_INPUT,
+	PURPOSE_DATA_LOADER, /* input too, and from PyTorch's if the program uses PyTorch */
+};
+
+enum gap_purpose purpose_of_gap(const struct model *model, struct host_gap gap);

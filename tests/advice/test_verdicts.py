@@ -1,0 +1,150 @@
+"""Verdicts and remedies are given only where the trace has evidence for them."""
+
+from support import ctf, harness
+from support.programs import MB, US, AdviceCase, Program, at
+
+TORCH_KERNEL = "void at::native::fill_kernel<float>(float*)"
+
+
+class WellTuned(AdviceCase):
+    def test_not_with_exposed_communication(self):
+        for comm_us, verdict in (700, "inconclusive"), (50, "well-tuned"):
+            program = Program()
+            for number in range(4):
+                start = 10 + 1000 * number
+                program.launch((2 * number, 2 * number + 1), (start, start + 1000 - comm_us))
+                program.launch((2 * number + 1, 2 * number + 2), (start + 1000 - comm_us, start + 1000),
+                               name="ncclDevKernel_AllReduce")
+            replay = self.report(program)["replay"]
+            self.assertEqual(replay["verdict"], verdict)
+            self.assertEqual("takes 70% of a GPU's time" in replay["text"], comm_us == 700)
+            self.assertEqual(replay["best_case_ns"], 4 * max(comm_us, 1000 - comm_us) * US)
+
+    def test_not_if_the_step_is_mostly_over_before_the_gpu_starts(self):
+        program = Program()
+        program.range("ProfilerStep#1", (0, 10000), "step")
+        program.launch((6000, 6005), (6005, 10000))
+        self.assertIn("6.00 ms of the trace lies before", self.report(program)["replay"]["text"])
+
+
+class Replay(AdviceCase):
+    def test_one_that_overshoots_blames_nothing_for_holding_the_run_up(self):
+        """The only launch whose kernel follows it is slow, and the next gets that latency too."""
+        program = Program()
+        program.launch((0, 5), (95, 100))
+        program.launch((105, 110), (110, 112), stream=2)
+        program.launch((110, 115), (115, 400), stream=2)
+        replay = self.report(program)["replay"]
+        self.assertGreater(replay["replayed_ns"], 1.05 * replay["measured_ns"])
+        self.assertIn("delays that the run did not", replay["text"])
+        self.assertNotRegex(replay["text"], "held|another process|waited")
+
+    def test_work_from_before_the_trace_fills_the_queue(self):
+        program = Program()
+        program.events += [ctf.kernel(*at((100 * n, 100 * n + 100)), correlation=next(program.ids))
+                           for n in range(1000)]
+        for number in range(10):
+            program.launch((max(10000 * number, 1), 10000 * number + 10000),
+                           (100000 + 10 * number, 100010 + 10 * number))
+        replay = self.report(program)["replay"]
+        self.assertGreater(replay["compute_ns"], 0.99 * replay["measured_ns"])
+
+
+class TooSmall(AdviceCase):
+    def finding(self, program):
+        return "".join(row["text"] for row in self.report(program)["findings"]
+                       if row["finding"] == "too-small-for-gpu")
+
+    def program(self, **options):
+        program = Program(**options)
+        program.call("cudaMalloc", (0, 100000))
+        program.launch((100000, 100005), (100010, 100100))
+        return program
+
+    def test_what_is_paid_once_counts_only_in_a_whole_run(self):
+        self.assertFalse(self.finding(self.program(source="nsys")))
+        whole = self.program()
+        whole.add("cutide:process_start", time_ns=at([0])[0])
+        self.assertIn("each time that the program starts", self.finding(whole))
+        for source, found in ("nsys", True), ("kineto", False):
+            program = self.program(source=source)
+            program.call("cudaFree", (100200, 100300))
+            self.assertEqual(bool(self.finding(program)), found)
+
+    def test_not_if_something_is_lost(self):
+        program = self.program()
+        program.add("cutide:process_start", time_ns=at([0])[0])
+        program.add("cutide:lost", count=5, reason="full")
+        self.assertFalse(self.finding(program))
+
+    def test_copies_count_in_an_excerpt_if_the_data_comes_back(self):
+        program = Program(source="kineto")
+        program.copy((0, 5000), (0, 5000), 200 * MB, wait=True)
+        program.launch((5000, 5005), (5005, 5105))
+        self.assertFalse(self.finding(program))
+        program.copy((5105, 9105), (5105, 9105), 200 * MB, "d2h", wait=True)
+        self.assertIn("and copies took 9.00 ms, 90 times as long", self.finding(program))
+
+
+class Remedies(AdviceCase):
+    def change(self, program, rule):
+        return {row["rule"]: row["change"] for row in self.report(program)["advice"]}[rule]
+
+    def starved(self, kernel="k", gap=None, around=None, upload=True, **options):
+        program = Program(**options)
+        program.launch((0, 5), (5, 10), name=kernel)
+        for start in range(20, 30000, 10000):
+            if around:
+                program.range(around, (start, start + 9990))
+            if gap:
+                program.range(gap, (start + 1, start + 9000))
+            if upload:
+                program.copy((start + 9100, start + 9105), (start + 9105, start + 9200), MB)
+            program.launch((start + 9200, start + 9205), (start + 9205, start + 9900), name=kernel)
+        return self.change(program, "feed-the-gpu")
+
+    def test_a_data_loader_is_named_only_where_one_may_be_at_work(self):
+        self.assertEqual(self.starved(), "Prepare the next input ahead, in other threads or processes.")
+        self.assertIn("DataLoader", self.starved(TORCH_KERNEL))
+        self.assertIn("DataLoader", self.starved(gap="enumerate(DataLoader)#_Iter", source="kineto"))
+        self.assertNotIn("DataLoader", self.starved(source="kineto"))
+        for options in ({"upload": False}, {"gap": "Optimizer.step#Adam.step"}, {"gap": "checkpoint"},
+                        {"around": "Optimizer.step#Adam.step", "gap": "aten::mul"}):
+            with self.subTest(options):
+                self.assertNotRegex(self.starved(TORCH_KERNEL, **options), "DataLoader|input")
+
+    def waits(self, kernel, direction=None):
+        program = Program()
+        for start in range(0, 2000, 100):
+            program.launch((start, start + 40), (start + 40, start + 80), name=kernel)
+            if direction:
+                program.copy((start + 41, start + 45), (start + 80, start + 85), 4, direction)
+            program.wait((start + 45, start + 90), stream=1)
+        return self.change(program, "remove-sync")
+
+    def test_item_is_named_only_for_a_read_back(self):
+        self.assertIn(".item()", self.waits(TORCH_KERNEL, "d2h"))
+        self.assertIn("non_blocking", self.waits(TORCH_KERNEL, "h2d"))
+        self.assertNotIn(".item()", self.waits(TORCH_KERNEL, "h2d") + self.waits(TORCH_KERNEL))
+        self.assertNotIn("PyTorch", self.waits("k", "d2h"))
+
+
+class Links(AdviceCase):
+    def test_a_named_card_gets_no_faster_link_than_it_can_have(self):
+        for device, gb_per_s in (
+                ({"name": "Tesla T4"}, 15.75), ({"name": "Tesla V100-SXM2-16GB"}, 15.75),
+                ({"name": "NVIDIA GeForce RTX 2080 Ti"}, 15.75), ({"name": "NVIDIA A100-PCIE-40GB"}, 31.5),
+                ({"name": "NVIDIA L4"}, 31.5), ({"name": "NVIDIA RTX A4000"}, 31.5),
+                ({"name": "NVIDIA GeForce RTX 4060 Ti"}, 15.75), ({"name": "NVIDIA H100 PCIe"}, 63),
+                ({"name": "NVIDIA GH200 480GB"}, 450), ({"name": "Some GPU"}, 63),
+                ({"name": "Some GPU", "compute_major": 7}, 15.75)):
+            with self.subTest(device):
+                program = Program(link_bytes_per_s=0, **device)
+                program.copy((0, 10**6), (0, 10**6), 4000 * MB, host="pageable", wait=True)
+                [advice] = self.report(program)["advice"]
+                self.assertAlmostEqual(advice["saving_ns"], 10**9 - 4e9 / gb_per_s, delta=1)
+                self.assertTrue(advice["at_most"])
+
+
+if __name__ == "__main__":
+    harness.main()
