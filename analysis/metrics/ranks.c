@@ -15,7 +15,7 @@ struct rank_row {
 	const char *rank, *host, *device, *process;
 	int64_t span_ns, compute_ns, comm_ns, exposed_ns;
 	double comm_hidden_percent;
-	int64_t idle_ns, step_ns, matched, waiting_ns, moving_ns, late_steps;
+	int64_t idle_ns, known_idle_ns, step_ns, matched, waiting_ns, moving_ns, late_steps;
 	bool straggler;
 };
 
@@ -46,7 +46,8 @@ static const struct table_def rank_table = {
 		RANK(exposed_ns, UNIT_NS, "exposed", "One ran, and no compute"),
 		RANK(comm_hidden_percent, UNIT_PERCENT, "overlap",
 		     "The share of `comm_ns` during which compute ran"),
-		RANK(idle_ns, UNIT_NS, "idle", "Nothing ran"),
+		RANK(idle_ns, UNIT_NS, NULL, "The trace has nothing of its own that ran"),
+		RANK(known_idle_ns, UNIT_NS, "idle", "That, less its device's `unaccounted_ns`"),
 		RANK(step_ns, UNIT_NS, "step", "The median step of its process"),
 		RANK(matched, UNIT_COUNT, NULL, "Its collectives that were matched with the other ranks'"),
 		RANK(waiting_ns, UNIT_NS, "est. wait",
@@ -145,6 +146,7 @@ static void add_rank(struct report *report, struct rank rank, struct job *job)
 	struct share_row share = share_of(report, &rank);
 	const struct step_summary_row *steps =
 		report_row(report, &step_summary_table, process->index);
+	const struct overlap_row *overlap = report_row(report, &overlap_table, rank.device->index);
 	struct rank_row row = {
 		.rank = process->rank,
 		.host = process->host,
@@ -156,6 +158,8 @@ static void add_rank(struct report *report, struct rank rank, struct job *job)
 		.exposed_ns = share.comm_ns - share.comm_hidden_ns,
 		.comm_hidden_percent = percent(share.comm_hidden_ns, share.comm_ns),
 		.idle_ns = share.idle_ns,
+		.known_idle_ns =
+			share.idle_ns - CLAMP(overlap->unaccounted_ns, 0, MAX(share.idle_ns, 0)),
 		.step_ns = steps ? steps->median_ns : NO_VALUE,
 		.matched = NO_VALUE,
 		.waiting_ns = NO_VALUE,

@@ -13,6 +13,8 @@
 #define NEVER INT64_MAX
 
 enum clue_type {
+	CLUE_END,    /* of a file, whose launches from `issued_ns` on may be queued behind its last
+			work */
 	CLUE_WORK,   /* one or more ops of a device, with no standstill among them */
 	CLUE_WAIT,   /* a call that waited for the GPU, and succeeded */
 	CLUE_LAUNCH, /* one that succeeded, is not known to be captured, and has no work */
@@ -51,6 +53,12 @@ static inline int64_t clue_time_ns(const struct clue *clue)
 {
 	return clue->type == CLUE_LAUNCH || clue->type == CLUE_GRAPH ? clue->time.start_ns
 								     : clue->time.end_ns;
+}
+
+/* Whether the bridge vouches for its windows. Those of an import are its files. */
+static inline bool has_watermarks(const struct process *process)
+{
+	return process->watched && !process->is_cycle;
 }
 
 /* The last work of a stream. */

@@ -2,55 +2,24 @@
 
 #include <string.h>
 
-#include "analysis/base/pair_cache.h"
+#include "analysis/order/issue_state.h"
 #include "analysis/order/polling.h"
-#include "analysis/order/time_key.h"
 
-/* A blocking copy starts within this of its call, once it has prepared its host memory. */
-#define MAX_COPY_DELAY_NS 500000
-/* CUDA stages up to this much pageable memory before the copy starts, and ROCm pins it all. */
-#define STAGED_BYTES (4 << 20)
-#define PREPARED_BYTES_PER_NS 2
 /* Shorter work of the driver explains no standstill. */
 #define MIN_DRIVER_NS 50000
-/* Work that ends this long after the wait for it has returned shows that the clocks disagree. */
-#define SKEW_NS 20000
-/* Any copy call takes this long, with or without work before it. */
-#define MIN_QUEUED_NS 5000
-#define OPEN_LAUNCHES 8
+/* A tracer leaves out work that runs past its end. Such work is taken to last at most this. */
+#define LONGEST_WORK_FACTOR 2
+#define MIN_LAST_WORK_NS 1000000
 
-struct process_state {
-	struct clue run; /* the latest work, to which more may be added */
-	bool has_run;
-	/* Launches with no work, while a call made inside one may yet turn out to have it. */
-	struct clue launches[OPEN_LAUNCHES];
-	unsigned launch_count;
-	int64_t unnumbered; /* kernels with no correlation id, which any launch may have made */
-	uint32_t device;    /* of the latest work */
-	uint32_t holds[HOLD_EARLIER_WORK];	   /* how many were queued, by enum hold */
-	uint32_t cleared_holds[HOLD_EARLIER_WORK]; /* those of them that are known to be over */
-	uint32_t holds_at_work[HOLD_EARLIER_WORK]; /* those that came before the latest work */
-	int64_t missing_ns;			   /* for the next clue */
-	int64_t work_end_ns, least_delay_ns;
-	int64_t call_work_end_ns; /* of the work of the call that comes next */
-	int64_t queued_ns;	  /* and how long that call waited for earlier work */
-	unsigned captures;	  /* that have begun and not ended */
-	bool traces_captures, has_all_queries;
-	bool drained; /* no work from before the trace is left */
-	bool issued;  /* work or a launch came after the latest wait */
-	bool clock_leads;
-};
-
-struct issue_pass {
-	struct catalog *catalog;
-	struct sorter *clues;
-	sorted_consumer *emit;
-	void *data;
-	struct process_state *processes;
-	struct process_facts *facts;
-	GHashTable *pollers; /* process, thread -> struct poller *, owned */
-	struct pair_cache cache;
-};
+static struct process_state first_state(const struct process *process)
+{
+	const struct device *first = process->devices->len ? process->devices->pdata[0] : NULL;
+	return (struct process_state){ .device = first ? first->index : 0,
+				       .missing_ns = NEVER,
+				       .least_delay_ns = NEVER,
+				       .has_all_queries = process_is_from_pytorch_profiler(process),
+				       .drained = process->started };
+}
 
 struct issue_pass *issue_pass_new(struct catalog *catalog, struct sorter *clues,
 				  sorted_consumer *emit, void *data)
@@ -63,18 +32,10 @@ struct issue_pass *issue_pass_new(struct catalog *catalog, struct sorter *clues,
 				     data,
 				     g_new0(struct process_state, count),
 				     g_new0(struct process_facts, count),
-				     pair_table_new(g_free) };
+				     g_ptr_array_new_with_free_func(pair_table_free) };
 	for (guint i = 0; i < count; i++) {
-		const struct process *process = catalog_process(catalog, i);
-		const struct device *first =
-			process->devices->len ? process->devices->pdata[0] : NULL;
-		pass->processes[i] =
-			(struct process_state){ .device = first ? first->index : 0,
-						.missing_ns = NEVER,
-						.least_delay_ns = NEVER,
-						.has_all_queries =
-							process_is_from_pytorch_profiler(process),
-						.drained = process->started };
+		pass->processes[i] = first_state(catalog_process(catalog, i));
+		g_ptr_array_add(pass->pollers, pair_table_new(g_free));
 		pass->facts[i] = (struct process_facts){ pair_table_new(g_free), NEVER };
 	}
 	return pass;
@@ -84,32 +45,10 @@ void issue_pass_free(struct issue_pass *pass)
 {
 	for (guint i = 0; i < pass->catalog->processes->len; i++)
 		g_hash_table_unref(pass->facts[i].streams);
-	g_hash_table_unref(pass->pollers);
+	g_ptr_array_unref(pass->pollers);
 	g_free(pass->processes);
 	g_free(pass->facts);
 	g_free(pass);
-}
-
-static void add_clue(struct issue_pass *pass, const struct clue *clue)
-{
-	sorter_add(pass->clues,
-		   (struct sort_key){ ~time_order(clue_time_ns(clue)),
-				      (uint64_t)clue->type << 32 | clue->process },
-		   clue);
-}
-
-static struct clue clue_of(const struct record *record, enum clue_type type, uint32_t device)
-{
-	return (struct clue){ .time = record->time,
-			      .issued_ns = NEVER,
-			      .missing_ns = NEVER,
-			      .process = record->process,
-			      .device = device,
-			      .thread = record->thread,
-			      .scope = record->scope,
-			      .type = (uint8_t)type,
-			      .hold = HOLD_NONE,
-			      .role = record->type == RECORD_CALL ? record->api.role : 0 };
 }
 
 static void add_plain_clue(struct issue_pass *pass, const struct record *record,
@@ -119,78 +58,6 @@ static void add_plain_clue(struct issue_pass *pass, const struct record *record,
 	add_clue(pass, &clue);
 }
 
-/* The first kind of hold that was queued after those in `known`. */
-static enum hold hold_since(const struct process_state *state, const uint32_t *known)
-{
-	for (enum hold hold = 0; hold < HOLD_EARLIER_WORK; hold++)
-		if (state->holds[hold] > MAX(known[hold], state->cleared_holds[hold]))
-			return hold;
-	return HOLD_NONE;
-}
-
-static enum hold follow_stream(struct process_state *state, struct stream_end *stream,
-			       const struct record *work, int64_t issued_ns)
-{
-	bool first = stream->end_ns == 0;
-	enum hold hold = hold_since(state, first ? state->holds_at_work : stream->holds);
-	memcpy(stream->holds, state->holds, sizeof(state->holds));
-	memcpy(state->holds_at_work, state->holds, sizeof(state->holds));
-	stream->issued_ns = MAX(stream->issued_ns, issued_ns);
-	stream->end_ns = MAX(stream->end_ns, work->time.end_ns);
-	return hold == HOLD_NONE && (first || !work->has_call) && !state->drained
-		       ? HOLD_EARLIER_WORK
-		       : hold;
-}
-
-static uint32_t allowed_delay_ns(const struct record *work)
-{
-	if (!work->call_blocks)
-		return MAX_START_DELAY_NS;
-	int64_t bytes = 0;
-	if (work->data.src == MEMORY_PAGEABLE)
-		bytes = MIN(work->data.bytes, STAGED_BYTES);
-	else if (work->data.src == MEMORY_HOST || work->data.dst == MEMORY_HOST)
-		bytes = work->data.bytes;
-	return (uint32_t)MIN(MAX_COPY_DELAY_NS + bytes / PREPARED_BYTES_PER_NS, UINT32_MAX);
-}
-
-/* An asynchronous call waits only for room in the queue, and then it takes far longer than usual.
- */
-static int64_t time_queued_ns(const struct process_state *state, const struct stream_end *stream,
-			      const struct record *copy)
-{
-	int64_t start_ns = copy->time.start_ns;
-	if (!copy->call_blocks && span_ns(copy->call) < MAX_START_DELAY_NS)
-		return 0;
-	int64_t free_ns =
-		state->work_end_ns <= start_ns + SKEW_NS ? state->work_end_ns : stream->end_ns;
-	if (start_ns - MAX(free_ns, copy->call.start_ns) >= allowed_delay_ns(copy))
-		free_ns = start_ns;
-	int64_t queued_ns = MIN(MIN(free_ns, start_ns), copy->call.end_ns) - copy->call.start_ns;
-	return queued_ns < MIN_QUEUED_NS ? 0 : queued_ns;
-}
-
-/* Work that follows the last so closely that nothing can be found between them joins its clue. */
-static bool extend_run(struct clue *run, const struct clue *work)
-{
-	if (work->device != run->device || work->time.start_ns < run->time.start_ns ||
-	    work->time.start_ns - run->time.end_ns >= MAX_START_DELAY_NS ||
-	    work->issued_ns < run->issued_ns || work->missing_ns != NEVER)
-		return false;
-	run->time.end_ns = MAX(run->time.end_ns, work->time.end_ns);
-	if (work->kernel || !run->kernel)
-		run->last_issued_ns = MAX(run->last_issued_ns, work->last_issued_ns);
-	run->kernel |= work->kernel;
-	return true;
-}
-
-static void end_run(struct issue_pass *pass, struct process_state *state)
-{
-	if (state->has_run)
-		add_clue(pass, &state->run);
-	state->has_run = false;
-}
-
 static void note_missing(struct process_state *state, int64_t launch_ns)
 {
 	state->missing_ns = MIN(state->missing_ns, launch_ns);
@@ -198,9 +65,8 @@ static void note_missing(struct process_state *state, int64_t launch_ns)
 	state->issued = true;
 }
 
-/* Settles the launches that ended by the start of a call, or have that call and its work inside. */
-static void close_launches(struct issue_pass *pass, uint32_t process, uint32_t thread,
-			   int64_t call_ns)
+void issue_close_launches(struct issue_pass *pass, uint32_t process, uint32_t thread,
+			  int64_t call_ns)
 {
 	struct process_state *state = &pass->processes[process];
 	unsigned kept = 0;
@@ -216,50 +82,6 @@ static void close_launches(struct issue_pass *pass, uint32_t process, uint32_t t
 		}
 	}
 	state->launch_count = kept;
-}
-
-static void add_work(struct issue_pass *pass, const struct record *work)
-{
-	struct process_state *state = &pass->processes[work->process];
-	struct process_facts *facts = &pass->facts[work->process];
-	struct clue clue = clue_of(work, CLUE_WORK, work->device);
-	facts->first_work_ns = MIN(facts->first_work_ns, work->time.start_ns);
-	facts->links_devices |= work->class == CLASS_COPY + DIRECTION_P2P;
-	/* Neither comes in the order of issue. The stream of a pulled copy is its peer's. */
-	if (record_is_prefetch(work) || record_is_pulled(work)) {
-		clue.passive = true;
-		add_clue(pass, &clue);
-		return;
-	}
-	struct stream_end *stream = pair_cache_get_or_add(
-		&pass->cache, facts->streams, work->ordinal, work->stream, sizeof(*stream));
-	if (work->has_call) {
-		if (state->launch_count > 0)
-			close_launches(pass, work->process, work->thread, work->call.start_ns);
-		if (work->type != RECORD_KERNEL && state->call_work_end_ns == 0)
-			state->queued_ns = time_queued_ns(state, stream, work);
-		clue.issued_ns = work->call_blocks ? work->call.start_ns : work->call.end_ns;
-		clue.last_issued_ns = work->call.start_ns;
-		clue.missing_ns = state->missing_ns;
-		state->missing_ns = NEVER;
-		state->least_delay_ns =
-			MIN(state->least_delay_ns, work->time.start_ns - work->call.start_ns);
-		state->call_work_end_ns = MAX(state->call_work_end_ns, work->time.end_ns);
-	}
-	clue.hold = (uint8_t)follow_stream(state, stream, work, clue.last_issued_ns);
-	clue.allowed_ns = allowed_delay_ns(work);
-	clue.blocks = work->call_blocks;
-	clue.kernel = work->type == RECORD_KERNEL && work->has_call;
-	state->unnumbered += work->type == RECORD_KERNEL && work->correlation == 0;
-	facts->longest_work_ns = MAX(facts->longest_work_ns, span_ns(work->time));
-	state->work_end_ns = MAX(state->work_end_ns, work->time.end_ns);
-	state->device = work->device;
-	state->issued = true;
-	if (state->has_run && extend_run(&state->run, &clue))
-		return;
-	end_run(pass, state);
-	state->run = clue;
-	state->has_run = true;
 }
 
 static void add_wait(struct issue_pass *pass, const struct record *call)
@@ -294,7 +116,7 @@ static bool follows_unseen_capture(const struct process_state *state, const stru
 	if (role == CALL_ROLE_CAPTURE_END)
 		return state->captures == 0;
 	if (role == CALL_ROLE_GRAPH_LAUNCH)
-		return !state->traces_captures && process->watched;
+		return !state->traces_captures && has_watermarks(process);
 	return role == CALL_ROLE_INSTANTIATE && !state->traces_captures;
 }
 
@@ -337,19 +159,20 @@ static void add_launch_without_work(struct issue_pass *pass, const struct record
 		return;
 	}
 	if (state->launch_count == OPEN_LAUNCHES)
-		close_launches(pass, call->process, 0, NEVER);
+		issue_close_launches(pass, call->process, 0, NEVER);
 	state->launches[state->launch_count++] = clue_of(call, CLUE_LAUNCH, state->device);
 }
 
 static void add_call(struct issue_pass *pass, struct record *call)
 {
 	struct process_state *state = &pass->processes[call->process];
-	struct poller *poller = pair_cache_get_or_add(&pass->cache, pass->pollers, call->process,
-						      call->thread, sizeof(*poller));
+	struct poller *poller =
+		pair_cache_get_or_add(&pass->cache, pass->pollers->pdata[call->process], 0,
+				      call->thread, sizeof(*poller));
 	poller->has_all_queries = state->has_all_queries;
 	struct record loop;
 	if (state->launch_count > 0)
-		close_launches(pass, call->process, call->thread, call->time.start_ns);
+		issue_close_launches(pass, call->process, call->thread, call->time.start_ns);
 	if (poller_add(poller, pass->catalog->names, call,
 		       call->api.has_work ? state->call_work_end_ns : 0, &loop))
 		pass->emit(pass->data, &loop);
@@ -369,18 +192,73 @@ static void add_call(struct issue_pass *pass, struct record *call)
 	}
 }
 
-void issue_pass_add(struct issue_pass *pass, struct record *record)
+/* No launch says which stream it is in, so later work in another stream may have passed it. */
+static int64_t queued_from_ns(const struct process_facts *facts, int64_t end_ns)
 {
+	int64_t last_ns = MAX(MIN(facts->longest_work_ns, INT64_MAX / 8) * LONGEST_WORK_FACTOR,
+			      MIN_LAST_WORK_NS);
+	int64_t late_ns = end_ns - last_ns, from_ns = NEVER;
+	void *key;
+	const struct stream_end *stream;
+	FOR_EACH_ENTRY(facts->streams, key, stream)
+		if (stream->end_ns > 0)
+			from_ns = MIN(from_ns, stream->end_ns >= late_ns
+						       ? stream->issued_ns
+						       : MAX(stream->issued_ns, late_ns));
+	return from_ns;
+}
+
+static void end_cycle(struct issue_pass *pass, uint32_t index)
+{
+	const struct process *process = catalog_process(pass->catalog, index);
+	struct process_state *state = &pass->processes[index];
+	struct process_facts *facts = &pass->facts[index];
+	void *key;
+	struct poller *poller;
+	struct record loop;
+	FOR_EACH_ENTRY(pass->pollers->pdata[index], key, poller) {
+		if (poller_finish(poller, pass->catalog->names, &loop))
+			pass->emit(pass->data, &loop);
+		*poller = (struct poller){ 0 };
+	}
+	end_run(pass, state);
+	issue_close_launches(pass, index, 0, NEVER);
+	if (state->clock_leads && state->least_delay_ns != NEVER)
+		facts->clock_lead_ns = MAX(state->least_delay_ns, facts->clock_lead_ns);
+	/* The bridge gets records in the order of issue, so there nothing is passed. */
+	if (!has_watermarks(process))
+		add_clue(pass, &(struct clue){ .type = CLUE_END,
+					       .time = { state->end_ns, state->end_ns },
+					       .issued_ns = queued_from_ns(facts, state->end_ns),
+					       .process = index,
+					       .device = state->device });
+	struct stream_end *stream;
+	FOR_EACH_ENTRY(facts->streams, key, stream)
+		*stream = (struct stream_end){ 0 };
+	*state = first_state(process);
+}
+
+void issue_pass_add(struct issue_pass *pass, struct record *record, uint32_t arrival)
+{
+	struct process_state *state = &pass->processes[record->process];
 	bool work = record_is(record, RECORD_BUSY);
+	bool joined =
+		work ? !record_is_prefetch(record) : record->type == RECORD_CALL && !record->nested;
+	if (joined && !record->untimed) {
+		if (state->arrival != arrival && state->end_ns > 0)
+			end_cycle(pass, record->process);
+		state->arrival = arrival;
+		state->end_ns = MAX(state->end_ns, record->time.end_ns);
+	}
 	if (record->untimed) {
 		if (work && record->has_call) {
-			close_launches(pass, record->process, record->thread,
-				       record->call.start_ns);
+			issue_close_launches(pass, record->process, record->thread,
+					     record->call.start_ns);
 			pass->facts[record->process].has_launch_clues = true;
-			note_missing(&pass->processes[record->process], record->call.start_ns);
+			note_missing(state, record->call.start_ns);
 		}
 	} else if (work) {
-		add_work(pass, record);
+		issue_add_work(pass, record);
 	} else if (record->type == RECORD_CALL) {
 		if (!record->nested)
 			add_call(pass, record);
@@ -397,18 +275,7 @@ void issue_pass_add(struct issue_pass *pass, struct record *record)
 
 const struct process_facts *issue_pass_finish(struct issue_pass *pass)
 {
-	void *key;
-	struct poller *poller;
-	struct record loop;
-	FOR_EACH_ENTRY(pass->pollers, key, poller)
-		if (poller_finish(poller, pass->catalog->names, &loop))
-			pass->emit(pass->data, &loop);
-	for (guint i = 0; i < pass->catalog->processes->len; i++) {
-		struct process_state *state = &pass->processes[i];
-		end_run(pass, state);
-		close_launches(pass, i, 0, NEVER);
-		if (state->clock_leads && state->least_delay_ns != NEVER)
-			pass->facts[i].clock_lead_ns = MAX(state->least_delay_ns, 0);
-	}
+	for (guint i = 0; i < pass->catalog->processes->len; i++)
+		end_cycle(pass, i);
 	return pass->facts;
 }

@@ -17,8 +17,11 @@ struct issue_pass *issue_pass_new(struct catalog *catalog, struct sorter *clues,
 				  sorted_consumer *emit, void *data);
 void issue_pass_free(struct issue_pass *pass);
 
-/* Takes any record, with its final process, device and times. Sets a call's `queued_ns`. */
-void issue_pass_add(struct issue_pass *pass, struct record *record);
+/*
+ * Takes any record, with its final process, device and times, and sets a call's `queued_ns`.
+ * `arrival` tells the cycles of a process apart, which may come in any order.
+ */
+void issue_pass_add(struct issue_pass *pass, struct record *record, uint32_t arrival);
 
 /* Returns the facts by process, which last as long as the pass. */
 const struct process_facts *issue_pass_finish(struct issue_pass *pass);

@@ -1,10 +1,5 @@
 #include "analysis/order/missing_work.h"
 
-#include "analysis/base/pair_table.h"
-
-/* A tracer leaves out work that runs past its end. Such work is taken to last at most this. */
-#define LONGEST_WORK_FACTOR 2
-#define MIN_LAST_WORK_NS 1000000
 /* The bridge switches the kinds of record on one by one, so a window's first launches are unsure.
  */
 #define SWITCHING_NS 1000000
@@ -14,33 +9,17 @@ static bool has_one_stream(const struct launch_judge *judge)
 	return g_hash_table_size(judge->facts->streams) <= 1;
 }
 
-/* No launch says which stream it is in, so later work in another stream may have passed it. */
-static int64_t queued_from_ns(const struct process *process, const struct process_facts *facts)
-{
-	int64_t last_ns = MAX(MIN(facts->longest_work_ns, INT64_MAX / 8) * LONGEST_WORK_FACTOR,
-			      MIN_LAST_WORK_NS);
-	int64_t late_ns = process->life.end_ns - last_ns, from_ns = NEVER;
-	void *key;
-	const struct stream_end *stream;
-	FOR_EACH_ENTRY(facts->streams, key, stream)
-		from_ns = MIN(from_ns, stream->end_ns >= late_ns ? stream->issued_ns
-								 : MAX(stream->issued_ns, late_ns));
-	return from_ns;
-}
-
 struct launch_judge launch_judge_new(const struct process *process,
 				     const struct process_facts *facts)
 {
 	const GArray *windows = process->coverage.windows;
 	struct launch_judge judge = { process, facts, .queued_ns = NEVER };
 	if (process->watched) {
-		/* CUPTI delivers in the order of issue, so nothing is passed. */
 		judge.windows_left = windows ? windows->len : 0;
 		judge.window = (struct span){ NEVER, NEVER };
 	} else {
 		judge.window = (struct span){ 0, NEVER };
 		judge.all_ran = !process->has_work;
-		judge.queued_ns = queued_from_ns(process, facts);
 	}
 	return judge;
 }
@@ -48,7 +27,7 @@ struct launch_judge launch_judge_new(const struct process *process,
 static void enter_window(struct launch_judge *judge, int64_t time_ns)
 {
 	while (time_ns < judge->window.start_ns) {
-		judge->all_ran = false;
+		judge->all_ran = !judge->process->has_work && !has_watermarks(judge->process);
 		judge->issued_ns = 0;
 		if (judge->windows_left == 0) {
 			judge->window = (struct span){ 0, 0 };
@@ -56,7 +35,8 @@ static void enter_window(struct launch_judge *judge, int64_t time_ns)
 		}
 		judge->window = g_array_index(judge->process->coverage.windows, struct span,
 					      --judge->windows_left);
-		if (judge->windows_left > 0 || !judge->process->started)
+		if (has_watermarks(judge->process) &&
+		    (judge->windows_left > 0 || !judge->process->started))
 			judge->window.start_ns += SWITCHING_NS;
 	}
 }
@@ -82,10 +62,12 @@ static void add_wait(struct launch_judge *judge, const struct clue *wait)
 bool launch_judge_add(struct launch_judge *judge, const struct clue *clue)
 {
 	enter_window(judge, clue_time_ns(clue));
+	if (clue->type == CLUE_END)
+		judge->queued_ns = clue->issued_ns;
 	if (clue->type == CLUE_GRAPH) {
 		judge->captured = true;
 		judge->hides_captures |=
-			judge->process->watched && clue->role != CALL_ROLE_CAPTURE_END;
+			has_watermarks(judge->process) && clue->role != CALL_ROLE_CAPTURE_END;
 	}
 	if (clue_time_ns(clue) > judge->window.end_ns)
 		return false;

@@ -174,12 +174,13 @@ static bool place_range(const struct process *process, struct record *range)
 	return traced_ns > 0 || !process_noticed(process, NOTICE_DUTY_CYCLE);
 }
 
-static void emit_pull(struct ordering *ordering, struct process *process, struct record pull)
+static void emit_pull(struct ordering *ordering, struct process *process, struct record pull,
+		      uint32_t arrival)
 {
 	pull.type = RECORD_PULL;
 	pull.ordinal = pull.data.peer_device;
 	pull.device = catalog_get_or_add_device(ordering->catalog, process, pull.ordinal)->index;
-	issue_pass_add(ordering->issues, &pull);
+	issue_pass_add(ordering->issues, &pull, arrival);
 	emit_sorted(ordering, &pull);
 }
 
@@ -187,7 +188,8 @@ static void emit_pull(struct ordering *ordering, struct process *process, struct
 static void finalize(void *data, struct record *record)
 {
 	struct ordering *ordering = data;
-	struct process *process = catalog_arrival(ordering->catalog, record->process);
+	uint32_t arrival = record->process;
+	struct process *process = catalog_arrival(ordering->catalog, arrival);
 	int64_t base_ns = process->base_ns;
 	process = process->whole ?: process;
 	record->process = process->index;
@@ -215,11 +217,12 @@ static void finalize(void *data, struct record *record)
 	if (record->type == RECORD_PROCESS)
 		return;
 	if (record->type == RECORD_COPY)
-		record->data.pulled = copy_is_pulled(&ordering->homes, process, record);
-	issue_pass_add(ordering->issues, record);
+		record->data.pulled = copy_is_pulled(
+			&ordering->homes, catalog_arrival(ordering->catalog, arrival), record);
+	issue_pass_add(ordering->issues, record, arrival);
 	emit_sorted(ordering, record);
 	if (record_is_pulled(record))
-		emit_pull(ordering, process, *record);
+		emit_pull(ordering, process, *record, arrival);
 }
 
 static void after_host_pass(void *data, struct record *record)

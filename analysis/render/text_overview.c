@@ -233,7 +233,7 @@ static void add_part(struct drawing *drawing, struct symbol symbol, const char *
 	add_to_legend(drawing, symbol, text);
 }
 
-static void write_breakdown(struct drawing *drawing, const struct overlap_row *row)
+static void write_breakdown(struct drawing *drawing, const struct overlap_row *row, bool in_range)
 {
 	/* A summary from a release without the column has it among the rest. */
 	int64_t comm_only_ns = MAX(row->comm_only_ns, 0);
@@ -246,7 +246,10 @@ static void write_breakdown(struct drawing *drawing, const struct overlap_row *r
 	if (row->unaccounted_ns > 0)
 		add_part(drawing, symbols[CATEGORY_UNACCOUNTED],
 			 category_labels[CATEGORY_UNACCOUNTED], row->unaccounted_ns, row->span_ns);
-	add_part(drawing, idle, "idle", row->known_idle_ns, row->span_ns);
+	/* Work that the range does not own may have run in its gaps. */
+	bool outside = in_range && percent(row->known_idle_ns, row->span_ns) >= 1;
+	add_part(drawing, idle, outside ? "idle or outside the range" : "idle", row->known_idle_ns,
+		 row->span_ns);
 	end_legend(drawing);
 }
 
@@ -312,7 +315,7 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	if (bias)
 		g_string_append(text, ". That makes it look busier than it was: see the notes");
 	write_heading(&drawing, lead, text->str);
-	write_breakdown(&drawing, row);
+	write_breakdown(&drawing, row, report->options.selection.range != NULL);
 
 	drawing.time = device_span(report, row);
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
