@@ -25,7 +25,7 @@ struct judge {
 	guint rank_count, round_count;
 	const struct group *groups;
 	guint group_count;
-	double span_ns;			/* of a rank, on average */
+	double span_ns;			/* see matched_span_ns() */
 	GHashTable *steps;		/* step -> its round */
 	guint skipped;			/* the round of a late start, or NO_ROUND */
 	const struct group *late_group; /* whose first collective that was, or NULL */
@@ -199,14 +199,15 @@ static void add_collective(struct judge *judge, const struct group *group, guint
 	}
 }
 
-/* How long a round takes, or would if it had only the collectives that are in it. */
-static double round_ns(const struct judge *judge)
+/* The time that the matched collectives stand for, on the rank that waited least at the start. */
+static double matched_span_ns(const struct rank *ranks, guint count)
 {
-	double share = 0;
-	for (guint i = 0; i < judge->rank_count; i++)
-		share = fmax(share, (double)judge->ranks[i].matched /
-					    (double)MAX(judge->ranks[i].collectives, 1));
-	return judge->span_ns * share / judge->round_count;
+	double least_ns = INFINITY;
+	for (const struct rank *rank = ranks; rank < ranks + count; rank++)
+		if (rank->matched > 0)
+			least_ns = fmin(least_ns, (double)rank->span_ns * (double)rank->matched /
+							  (double)rank->collectives);
+	return least_ns;
 }
 
 /* Marks the ranks that were late in a round. False if none was. */
@@ -228,7 +229,7 @@ static bool vote(struct judge *judge, guint round, double least_ns)
 static void find_stragglers(struct judge *judge)
 {
 	struct lateness *result = &judge->result;
-	double length_ns = round_ns(judge);
+	double length_ns = judge->span_ns / judge->round_count;
 	int64_t decided = 0;
 	for (guint round = 0; round < judge->round_count; round++) {
 		result->rounds += judge->sizes[round] > 0;
@@ -354,11 +355,10 @@ struct lateness lateness_judge(const struct rank *ranks, guint count, const GArr
 		.rank_count = count,
 		.groups = (void *)groups->data,
 		.group_count = groups->len,
+		.span_ns = matched_span_ns(ranks, count),
 		.steps = steps,
 		.skipped = NO_ROUND,
 	};
-	for (guint i = 0; i < count; i++)
-		judge.span_ns += (double)ranks[i].span_ns / count;
 	choose_rounds(&judge, steps_listed);
 	g_autofree struct cell *cells = judge.cells =
 		g_new0(struct cell, (size_t)judge.round_count * count);
