@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from fixtures import PID, call, entry, global_id, gpu, host, nsys, to_json, training_trace, work
+from jobs import described
 
 
 def write_kineto(folder):
@@ -24,6 +25,15 @@ def write_kineto(folder):
                      gpu("kernel", "ncclKernel_Send", 3 * 10**15 * i, 3 * 10**15, i % 2,
                          correlation=i + 1)]
     (folder / "extremes").write_text(to_json(extremes))
+    ranks = []
+    for i in range(12):
+        ranks += [call(1000 * (i // 2), 1, i + 1),
+                  entry("user_annotation", f"ProfilerStep#{i}", 1000 * i, 900),
+                  gpu("kernel", "ncclKernel_X", 1000 * (i // 2) + 90 * (i % 2), 99 - 90 * (i % 2),
+                      i % 2, correlation=i + 1, **described("allreduce", 1000))]
+    (folder / "ranks").write_text(to_json(ranks))
+    (folder / "invalid").write_text(to_json(trace).replace('"n/a"', "inf").replace("400000", "")
+                                    .replace("aten::mm", 'a"b\\c').replace("node", "C:\\x"))
     (folder / "gzip").write_bytes(gzip.compress(to_json(trace).encode()))
 
 
@@ -38,7 +48,13 @@ def write_nsys(folder):
          RUNTIME=[host(20, 60, correlationId=5, nameId=2, eventClass=0)],
          SYNCHRONIZATION=[work(1, 2, syncType=2, eventId=6)],
          NVTX_EVENTS=[host(10, 90, eventType=59, text="ProfilerStep#1, seq = 1"),
-                      host(1, None, eventType=39, text="MPI Rank 5")])
+                      host(1, None, eventType=39, text="MPI Rank 5"),
+                      host(1, None, eventType=75, text="NCCL", domainId=1),
+                      host(15, 70, eventType=59, text="ncclSend", domainId=1,
+                           binaryData=bytes(32) + b"\1" * 16)],
+         NVTX_PAYLOAD_SCHEMA_ENTRIES=[{"domainId": 1, "schemaId": 0, "offset": 8,
+                                       "name": "Message size [bytes]"}],
+         DIAGNOSTIC_EVENT=[{"severity": 2, "text": "Not all CUDA events in /a/b collected"}])
     nsys(folder / "definitions", strings, KERNEL=[work(1, 2), work(1, 2, pid=9)],
          PROCESSES=[{"globalPid": global_id(), "name": "a/b c"}],
          ThreadNames=[{"globalTid": global_id(PID, 3), "nameId": 1}],

@@ -65,7 +65,7 @@ static bool is_entry_key(const char *key)
 
 static bool is_in_entry(const struct repair *repair)
 {
-	return repair->depth == 1 && repair->open[0] == '[';
+	return repair->depth == 1 && repair->open[0] == '[' && repair->open[1] == '{';
 }
 
 /*
