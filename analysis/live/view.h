@@ -50,6 +50,7 @@ struct view {
 	bool unflushed;	   /* set by each line; for the owner of the file to clear */
 	/* Private. */
 	size_t label_width, rows_under_heading;
+	bool communicates; /* some row had communication */
 };
 
 void view_row(struct view *view, const struct view_row *row);

@@ -26,6 +26,8 @@ enum cell {
 };
 
 #define AT(member) offsetof(struct figures, member)
+#define D2H_RANK 4
+#define COMM_RANK 7
 
 /* A narrow terminal drops those of the highest rank. */
 static const struct text_column {
@@ -36,13 +38,13 @@ static const struct text_column {
 } columns[] = {
 	{ "compute", 7, 0, CELL_SHARE, AT(compute_ns) },
 	{ "copy", 5, 1, CELL_SHARE, AT(copy_ns) },
-	{ "comm", 5, 7, CELL_SHARE, AT(comm_ns) },
+	{ "comm", 5, COMM_RANK, CELL_SHARE, AT(comm_ns) },
 	{ "idle", 5, 5, CELL_IDLE },
 	{ "unaccounted", 11, 13, CELL_SHARE, AT(unaccounted_ns) },
 	{ "overlap", 7, 2, CELL_OVERLAP },
 	{ "h2d GB/s", 8, 3, CELL_RATE, AT(directions[DIRECTION_H2D]) },
 	{ "h2d size", 8, 9, CELL_BYTES, AT(directions[DIRECTION_H2D]) },
-	{ "d2h GB/s", 8, 4, CELL_RATE, AT(directions[DIRECTION_D2H]) },
+	{ "d2h GB/s", 8, D2H_RANK, CELL_RATE, AT(directions[DIRECTION_D2H]) },
 	{ "d2h size", 8, 10, CELL_BYTES, AT(directions[DIRECTION_D2H]) },
 	{ "d2d GB/s", 8, 11, CELL_RATE, AT(directions[DIRECTION_D2D]) },
 	{ "p2p GB/s", 8, 12, CELL_RATE, AT(directions[DIRECTION_P2P]) },
@@ -126,13 +128,21 @@ static size_t label_limit(const struct view *view)
 	return CLAMP(view->options.width / 4, SHORTEST_LABEL, rest);
 }
 
+/* Once there is communication, its column changes places with that of copies to the host. */
+static int rank_of(const struct view *view, const struct text_column *column)
+{
+	if (view->communicates && column->offset == AT(comm_ns))
+		return D2H_RANK;
+	return view->communicates && column->rank == D2H_RANK ? COMM_RANK : column->rank;
+}
+
 /* The columns of a lower rank than this fit. */
 static int ranks_shown(const struct view *view)
 {
 	size_t used = time_width(view) + 2 + view->label_width + REMARK_WIDTH;
 	for (int rank = 0; rank < COLUMN_COUNT; rank++) {
 		for (int i = 0; i < COLUMN_COUNT; i++)
-			used += columns[i].rank == rank ? columns[i].width + 1 : 0;
+			used += rank_of(view, &columns[i]) == rank ? columns[i].width + 1 : 0;
 		if (used > view->options.width)
 			return rank;
 	}
@@ -145,7 +155,7 @@ static void write_cells(const struct view *view, const struct view_row *row)
 	int shown = ranks_shown(view);
 	for (const struct text_column *column = columns; column < columns + COLUMN_COUNT;
 	     column++) {
-		if (column->rank >= shown)
+		if (rank_of(view, column) >= shown)
 			continue;
 		struct quantity cell = row ? cell_text(column, row) : (struct quantity){ "" };
 		fprintf(view->file, " %*s", column->width, row ? cell.text : column->heading);
@@ -192,6 +202,10 @@ void view_text_row(struct view *view, const struct view_row *row)
 	label_width = MIN(label_width, label_limit(view));
 	moved |= label_width != view->label_width;
 	view->label_width = label_width;
+	if (row->figures.comm_ns > 0 && !view->communicates) {
+		moved |= ranks_shown(view) <= COMM_RANK;
+		view->communicates = true;
+	}
 	if (moved || (view->terminal && view->rows_under_heading >= ROWS_PER_HEADING))
 		write_heading(view);
 	view->rows_under_heading++;

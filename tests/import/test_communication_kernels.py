@@ -94,6 +94,12 @@ class Sizes(TestCase):
                                      **{**described("allreduce", 8), **odd})])
             self.assertHas(row, collective="all_reduce", bytes=None)
 
+    def test_a_type_that_is_not_utf8(self):
+        path = kineto(self.folder / "t", [kernel(20, 100, ALL_REDUCE, correlation=5,
+                                                 **described("allreduce", 8, dtype="@"))])
+        path.write_bytes(path.read_bytes().replace(b"@", b"Hal\xf0"))
+        self.assertHas(report(path)["devices"][0]["collectives"][0], bytes=None)
+
     def test_a_collective_that_launched_nothing_marks_no_other_kernel(self):
         operator = entry("cpu_op", "record_param_comms", 10, 1, **described("allreduce", 8))
         self.assertEqual(self.rows([operator, call(12, 1, 5), kernel(20, 9, correlation=5)]), [])
@@ -150,6 +156,11 @@ class Globs(TestCase):
                            "sink.cutide.report", "-p",
                            'format=json,interval="1s",replay=true,communication="ring*"')
         self.assertEqual(parse_json(done.stdout.splitlines()[-1])["comm_ns"], 130)
+
+    def test_a_narrow_top_makes_room_for_it(self):
+        for options in [], ["--communication=ring*"]:
+            text = cutide("top", self.job / "rank0.json", *options, env={"COLUMNS": "80"}).stdout
+            self.assertEqual(" comm " in text and " 70% " in text, bool(options))
 
     def test_timelines(self):
         cutide("timeline", self.job, "-o", self.folder / "ctf", "--communication=ring*")

@@ -101,7 +101,9 @@ class Nsys(TestCase):
                          [(1, 86), (2, 86)])
 
     def test_graphs_traced_whole_are_not_passed_off_as_idle(self):
-        quality = report(self.export(KERNEL=[work(1, 2)], GRAPH_TRACE=[work(5, 900)]))["quality"]
+        found = report(self.export(KERNEL=[work(1, 2)], GRAPH_TRACE=[work(5, 900)]))
+        self.assertHas(found["devices"][0], busy_ns=896, idle_ns=3)
+        quality = found["quality"]
         self.assertFalse(quality["complete"])
         self.assertIn("--cuda-graph-trace=node", str(quality["notes"]))
 

@@ -37,8 +37,10 @@ static int64_t number_of(const struct fields *fields, enum field field, int64_t 
 
 static int64_t bytes_of(const struct fields *fields, enum field elements, enum field type)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-		if (g_pattern_match_simple(types[i].pattern, text_of(fields, type)))
+	/* GLib's patterns abort on text that is not UTF-8. */
+	const char *name = text_of(fields, type);
+	for (size_t i = 0; g_str_is_ascii(name) && i < G_N_ELEMENTS(types); i++)
+		if (g_pattern_match_simple(types[i].pattern, name))
 			return number_of(fields, elements, IMPORT_MAX_BYTES) * types[i].bytes;
 	return 0;
 }

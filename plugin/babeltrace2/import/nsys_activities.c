@@ -15,6 +15,7 @@
 #define NVTX_THREAD_NAME 39
 #define NVTX_DOMAIN 75
 #define MAX_DOMAINS 65536
+#define WHOLE_GRAPH "whole CUDA graph"
 #define MPI_RANK_PREFIX "MPI Rank "
 
 static const enum direction directions[] = {
@@ -92,11 +93,12 @@ static bool convert_memset(struct nsys_export *export, struct nsys_row *row)
 	return note_device_use(export, row);
 }
 
+/* One kernel stands for all of its work, so that its time is not idle. */
 static bool convert_whole_graph(struct nsys_export *export, struct nsys_row *row)
 {
-	nsys_get_or_add_process(export, row->global_id);
+	row->text = WHOLE_GRAPH;
 	export->whole_graphs++;
-	return false;
+	return convert_kernel(export, row);
 }
 
 /* If backtraces were collected, each call has a second row, which is dropped. */
@@ -230,7 +232,7 @@ const struct nsys_table nsys_activities[] = {
 		NUMBER("migrationCause", kind)), convert_copy },
 	{ "CUPTI_ACTIVITY_KIND_MEMSET", EVENT_MEMSET, NSYS_COLUMNS(
 		WORK, BYTES, NSYS_COLUMN("memKind", SIGNED, dst_kind)), convert_memset },
-	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", EVENT_KERNEL, NSYS_COLUMNS(PROCESS), convert_whole_graph },
+	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", EVENT_KERNEL, NSYS_COLUMNS(WORK), convert_whole_graph },
 	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
 		TIMES, THREAD, CORRELATION, CODE("eventClass"),
 		NSYS_COLUMN("nameId", STRING_ID, text),

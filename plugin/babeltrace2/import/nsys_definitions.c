@@ -280,8 +280,9 @@ void nsys_define(struct nsys_export *export)
 		batch_notice(
 			export->batch, first, NOTICE_INCOMPLETE,
 			"Graph launches that Nsight Systems traced as a whole: %" G_GINT64_FORMAT
-			". Their kernels and copies are missing, and their time reads as idle. "
-			"Profile with --cuda-graph-trace=node.",
+			". Each counts as one kernel, with any copies, communication and gaps "
+			"inside "
+			"it. Profile with --cuda-graph-trace=node.",
 			export->whole_graphs);
 	if (export->open_ranges)
 		batch_notice(export->batch, first, NOTICE_REMARK,

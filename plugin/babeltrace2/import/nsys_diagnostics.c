@@ -14,7 +14,7 @@ struct nsys_warning {
 
 static bool says(const char *text, const char *pattern)
 {
-	return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+	return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static bool doubts_gpu_work(const char *text)
