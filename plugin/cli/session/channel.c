@@ -45,6 +45,7 @@ static bool add(Handle *handle, const char *name, const struct channel_options *
 		return control_check(-LTTNG_ERR_NOMEM, "make the channel", error);
 
 	g_strlcpy(channel->name, name, sizeof(channel->name));
+	channel->enabled = true;
 	channel->attr.overwrite = options->ring;
 	channel->attr.num_subbuf = options->buffers.subbuffers;
 	channel->attr.subbuf_size = options->buffers.subbuffer_bytes;
@@ -124,11 +125,13 @@ bool channel_add_ours(const char *session, const struct channel_options *options
 	if (!add(handle, CHANNEL_NAME, options, error) || !enable_ours(handle, options, error))
 		return false;
 
-	/* By default LTTng writes the metadata last, so a dead daemon leaves nothing readable. */
+	/* This makes LTTng write metadata as it comes, and not last. 2.16 refuses it. */
 	struct channel_options metadata = { .buffers = { 2, (uint64_t)getpagesize() },
 					    .flushed_often = true,
 					    .per_process = options->per_process };
-	return !options->flushed_often || add(handle, "metadata", &metadata, error);
+	if (options->flushed_often)
+		add(handle, "metadata", &metadata, NULL);
+	return true;
 }
 
 bool channel_add_others(const char *session, const struct channel_options *options,

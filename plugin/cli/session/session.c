@@ -1,5 +1,6 @@
 #include "plugin/cli/session/session.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "plugin/cli/base/install_paths.h"
@@ -11,6 +12,7 @@
 #define DRAIN_POLL_US 5000
 #define LIVE_PERIOD_US 200000
 #define VIEW_PERIOD_US 100000
+#define TRACE_FORMAT_CTF_1_8 1
 
 typedef struct lttng_session_descriptor Descriptor;
 typedef struct lttng_process_attr_tracker_handle Tracker;
@@ -32,6 +34,18 @@ static Descriptor *describe(const char *name, const struct session_options *opti
 		return url ? lttng_session_descriptor_network_create(name, url, NULL)
 			   : lttng_session_descriptor_local_create(name, folder);
 	}
+}
+
+/*
+ * From 2.15 on LTTng writes CTF 2 unless told otherwise, which Babeltrace 2.0 cannot read and Trace
+ * Compass only in part. The function is looked up, so that one build serves every release.
+ */
+static void choose_ctf_1_8(Descriptor *descriptor)
+{
+	int (*set_format)(Descriptor *, int) =
+		dlsym(RTLD_DEFAULT, "lttng_session_descriptor_set_trace_format");
+	if (descriptor && set_format)
+		set_format(descriptor, TRACE_FORMAT_CTF_1_8);
 }
 
 static Tracker *tracker_of(const char *name)
@@ -96,6 +110,7 @@ bool session_create(const char *name, const struct session_options *options, GEr
 			    "LTTng cannot stream to `%s`; give a host that resolves, as "
 			    "net://HOST or net://HOST:CONTROL_PORT:DATA_PORT",
 			    options->url);
+	choose_ctf_1_8(descriptor);
 	struct channel_options channel = options->channel;
 	channel.ring = options->kind == SESSION_SNAPSHOT;
 	channel.flushed_often = options->kind == SESSION_PLAIN;
