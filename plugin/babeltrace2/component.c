@@ -25,6 +25,25 @@ bool iterator_interrupted(void *self)
 	return bt_self_message_iterator_is_interrupted(self);
 }
 
+#define ADD_MIP_VERSIONS                                          \
+	(int)bt_integer_range_set_unsigned_add_range(versions, 0, \
+						     MIN(1, bt_get_maximal_mip_version()))
+
+MIP_VERSIONS_METHOD(source)
+{
+	return ADD_MIP_VERSIONS;
+}
+
+MIP_VERSIONS_METHOD(filter)
+{
+	return ADD_MIP_VERSIONS;
+}
+
+MIP_VERSIONS_METHOD(sink)
+{
+	return ADD_MIP_VERSIONS;
+}
+
 static bool read_count(const bt_value *value, int64_t *count)
 {
 	if (bt_value_is_signed_integer(value))

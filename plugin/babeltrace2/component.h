@@ -13,6 +13,19 @@ void iterator_fail(bt_self_message_iterator *self, const GError *error);
 bool sink_interrupted(void *self);
 bool iterator_interrupted(void *self);
 
+/*
+ * The versions of Babeltrace2's message protocol that a component speaks: 0, and 1 where the
+ * library has it.
+ */
+#define MIP_VERSIONS_METHOD(type)                                                        \
+	bt_component_class_get_supported_mip_versions_method_status type##_mip_versions( \
+		G_GNUC_UNUSED bt_self_component_class_##type *class,                     \
+		G_GNUC_UNUSED const bt_value *parameters, G_GNUC_UNUSED void *data,      \
+		G_GNUC_UNUSED bt_logging_level level, bt_integer_range_set_unsigned *versions)
+MIP_VERSIONS_METHOD(source);
+MIP_VERSIONS_METHOD(filter);
+MIP_VERSIONS_METHOD(sink);
+
 enum parameter_type {
 	PARAMETER_TEXT,	    /* const char *, borrowed from the parameters */
 	PARAMETER_COUNT,    /* int64_t, from an integer of either sign that is not negative */

@@ -13,6 +13,7 @@ void feed_close(struct feed *feed)
 {
 	g_clear_pointer(&feed->reader, event_reader_free);
 	g_clear_pointer(&feed->ordering, ordering_free);
+	discards_clear(&feed->discards);
 }
 
 void feed_watch(struct feed *feed, bool (*interrupted)(void *data), void *data)
@@ -42,17 +43,12 @@ bool feed_message(struct feed *feed, const bt_message *message, GError **error)
 		return feed_event(feed, message, error);
 	struct losses *losses = &ordering_catalog(feed->ordering)->losses;
 	uint64_t count;
-	if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS) {
-		if (bt_message_discarded_events_get_count(message, &count))
-			add_capped(&losses->discarded_events, capped(count));
-		else
-			losses->uncounted_gaps++;
-	} else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS) {
-		if (bt_message_discarded_packets_get_count(message, &count))
-			add_capped(&losses->discarded_packets, capped(count));
-		else
-			losses->uncounted_gaps++;
-	}
+	if (!discards_take(&feed->discards, message, &count))
+		return true;
+	add_capped(type == BT_MESSAGE_TYPE_DISCARDED_EVENTS ? &losses->discarded_events
+							    : &losses->discarded_packets,
+		   capped(count));
+	losses->uncounted_gaps += count == 0;
 	return true;
 }
 

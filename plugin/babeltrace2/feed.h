@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/order/ordering.h"
+#include "plugin/babeltrace2/discards.h"
 #include "plugin/babeltrace2/event_reader.h"
 
 struct feed {
@@ -12,6 +13,7 @@ struct feed {
 	struct ordering *ordering;
 	int64_t foreign_events;
 	bool may_be_empty; /* as one host's part of a job may */
+	struct discards discards;
 };
 
 void feed_open(struct feed *feed, size_t memory_bytes);

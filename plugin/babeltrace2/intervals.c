@@ -16,6 +16,7 @@ struct intervals {
 	struct live *live; /* NULL for a stored trace */
 	bool has_time, said_waiting;
 	int64_t opened_us;
+	struct discards discards;
 };
 
 /* A graph has no cycle. NOLINTNEXTLINE(misc-no-recursion) */
@@ -63,6 +64,7 @@ void intervals_free(struct intervals *intervals)
 {
 	g_clear_pointer(&intervals->live, live_free);
 	event_reader_free(intervals->reader);
+	discards_clear(&intervals->discards);
 	if (intervals->settings->output)
 		fclose(intervals->view.file);
 	g_free(intervals);
@@ -113,11 +115,9 @@ static bool take_event(struct intervals *intervals, const bt_message *message, G
 				   : result == READ_FOREIGN;
 }
 
-static void take_discarded_events(struct intervals *intervals, const bt_message *message)
+static void take_discarded_events(struct intervals *intervals, const bt_message *message,
+				  uint64_t count)
 {
-	uint64_t count;
-	if (!bt_message_discarded_events_get_count(message, &count))
-		count = 0;
 	int64_t until_ns = 0;
 	if (bt_stream_class_discarded_events_have_default_clock_snapshots(
 		    bt_stream_borrow_class_const(
@@ -145,13 +145,15 @@ bool intervals_take(struct intervals *intervals, const bt_message *message, GErr
 	bt_message_type type = bt_message_get_type(message);
 	if (type == BT_MESSAGE_TYPE_EVENT && !take_event(intervals, message, error))
 		return false;
+	uint64_t count;
+	bool lost = discards_take(&intervals->discards, message, &count);
 	if (type == BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY)
 		advance(intervals,
 			bt_message_message_iterator_inactivity_borrow_clock_snapshot_const(
 				message));
-	else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
-		take_discarded_events(intervals, message);
-	else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+	else if (lost && type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
+		take_discarded_events(intervals, message, count);
+	else if (lost)
 		take_discarded_packets(intervals, message);
 	if (!intervals->view.unflushed)
 		return true;

@@ -41,15 +41,6 @@ static void sink_free(struct report_sink *sink)
 	g_free(sink);
 }
 
-bt_component_class_get_supported_mip_versions_method_status
-report_mip_versions(bt_self_component_class_sink *class, const bt_value *parameters, void *data,
-		    bt_logging_level level, bt_integer_range_set_unsigned *versions)
-{
-	(void)class, (void)parameters, (void)data, (void)level;
-	return (int)bt_integer_range_set_unsigned_add_range(versions, 0,
-							    MIN(1, bt_get_maximal_mip_version()));
-}
-
 bt_component_class_initialize_method_status
 report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
 		  const bt_value *parameters, void *data)
@@ -211,7 +202,7 @@ bt_component_class_sink *report_sink_class_new(void)
 {
 	bt_component_class_sink *class =
 		allocated(bt_component_class_sink_create("report", report_consume));
-	bt_component_class_sink_set_get_supported_mip_versions_method(class, report_mip_versions);
+	bt_component_class_sink_set_get_supported_mip_versions_method(class, sink_mip_versions);
 	bt_component_class_sink_set_initialize_method(class, report_initialize);
 	bt_component_class_sink_set_input_port_connected_method(class, report_port_connected);
 	bt_component_class_sink_set_graph_is_configured_method(class, report_graph_is_configured);

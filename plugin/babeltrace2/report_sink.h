@@ -3,9 +3,6 @@
 
 #include <babeltrace2/babeltrace.h>
 
-bt_component_class_get_supported_mip_versions_method_status
-report_mip_versions(bt_self_component_class_sink *class, const bt_value *parameters, void *data,
-		    bt_logging_level level, bt_integer_range_set_unsigned *versions);
 bt_component_class_initialize_method_status
 report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
 		  const bt_value *parameters, void *data);

@@ -9,6 +9,23 @@ static bool has_type(const bt_field_class *class, bt_field_class_type type)
 	return bt_field_class_type_is(bt_field_class_get_type(class), type);
 }
 
+/*
+ * Version 1 of the message protocol, in which CTF 2 is read, links a field to its length or
+ * selector in another way. Such links are dropped, and sink.ctf.fs writes fields of its own for
+ * them.
+ */
+#if BUILD_MIP_VERSION > 0
+#define HAS_PATHS(class) (bt_field_class_get_graph_mip_version(class) == 0)
+#define IS_BLOB(class) has_type(class, BT_FIELD_CLASS_TYPE_BLOB)
+#define CREATE(context, in_version_0, in_version_1)                                    \
+	(bt_trace_class_get_graph_mip_version((context)->target) == 0 ? (in_version_0) \
+								      : (in_version_1))
+#else
+#define HAS_PATHS(class) true
+#define IS_BLOB(class) false
+#define CREATE(context, in_version_0, in_version_1) (in_version_0)
+#endif
+
 static const bt_field_class *root_of(const struct copy_context *context, const bt_field_path *path)
 {
 	switch (bt_field_path_get_root_scope(path)) {
@@ -111,6 +128,24 @@ static bt_field_class *copy_structure(const struct copy_context *context,
 	return target;
 }
 
+static bt_field_class *new_dynamic_array(const struct copy_context *context,
+					 bt_field_class *element, bt_field_class *length)
+{
+	return CREATE(context,
+		      bt_field_class_array_dynamic_create(context->target, element, length),
+		      bt_field_class_array_dynamic_without_length_field_location_create(
+			      context->target, element));
+}
+
+/* CTF 1.8 has no type for a run of bytes, so it becomes an array. */
+static bt_field_class *copy_blob(const struct copy_context *context)
+{
+	g_autoptr(bt_field_class) byte =
+		allocated(bt_field_class_integer_unsigned_create(context->target));
+	bt_field_class_integer_set_field_value_range(byte, 8);
+	return new_dynamic_array(context, byte, NULL);
+}
+
 static bt_field_class *copy_array(const struct copy_context *context, const bt_field_class *class)
 {
 	g_autoptr(bt_field_class) element = field_class_copy(
@@ -119,12 +154,13 @@ static bt_field_class *copy_array(const struct copy_context *context, const bt_f
 		return bt_field_class_array_static_create(
 			context->target, element, bt_field_class_array_static_get_length(class));
 	bt_field_class *length = NULL;
-	if (has_type(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
+	if (HAS_PATHS(class) &&
+	    has_type(class, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
 		length = copy_of_path(
 			context,
 			bt_field_class_array_dynamic_with_length_field_borrow_length_field_path_const(
 				class));
-	return bt_field_class_array_dynamic_create(context->target, element, length);
+	return new_dynamic_array(context, element, length);
 }
 
 /* The selector is dropped: CTF 1.8 has no option type, so sink.ctf.fs writes one of its own. */
@@ -132,7 +168,10 @@ static bt_field_class *copy_option(const struct copy_context *context, const bt_
 {
 	g_autoptr(bt_field_class) content =
 		field_class_copy(context, bt_field_class_option_borrow_field_class_const(class));
-	return bt_field_class_option_without_selector_create(context->target, content);
+	return CREATE(context,
+		      bt_field_class_option_without_selector_create(context->target, content),
+		      bt_field_class_option_without_selector_field_location_create(context->target,
+										   content));
 }
 
 static void add_choice(const struct copy_context *context, bt_field_class *target,
@@ -140,7 +179,8 @@ static void add_choice(const struct copy_context *context, bt_field_class *targe
 {
 	const bt_field_class_variant_option *option =
 		bt_field_class_variant_borrow_option_by_index_const(class, index);
-	const char *name = bt_field_class_variant_option_get_name(option);
+	g_autofree char *number = g_strdup_printf("option_%" G_GUINT64_FORMAT, index);
+	const char *name = bt_field_class_variant_option_get_name(option) ?: number;
 	g_autoptr(bt_field_class) content = field_class_copy(
 		context, bt_field_class_variant_option_borrow_field_class_const(option));
 	if (has_type(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
@@ -163,13 +203,14 @@ static void add_choice(const struct copy_context *context, bt_field_class *targe
 static bt_field_class *copy_variant(const struct copy_context *context, const bt_field_class *class)
 {
 	bt_field_class *selector = NULL;
-	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
+	if (HAS_PATHS(class) && has_type(class, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
 		selector = copy_of_path(
 			context,
 			bt_field_class_variant_with_selector_field_borrow_selector_field_path_const(
 				class));
-	bt_field_class *target =
-		allocated(bt_field_class_variant_create(context->target, selector));
+	bt_field_class *target = allocated(CREATE(
+		context, bt_field_class_variant_create(context->target, selector),
+		bt_field_class_variant_without_selector_field_location_create(context->target)));
 	for (uint64_t i = 0; i < bt_field_class_variant_get_option_count(class); i++)
 		add_choice(context, target, class, i);
 	return target;
@@ -183,6 +224,8 @@ static bt_field_class *copy_class(const struct copy_context *context, const bt_f
 		return copy_structure(context, class);
 	if (has_type(class, BT_FIELD_CLASS_TYPE_ARRAY))
 		return copy_array(context, class);
+	if (IS_BLOB(class))
+		return copy_blob(context);
 	if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION))
 		return copy_option(context, class);
 	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT))
@@ -221,6 +264,15 @@ static void copy_container(bt_field *target, const bt_field *source, const bt_fi
 		for (uint64_t i = 0; i < length; i++)
 			field_copy(bt_field_array_borrow_element_field_by_index(target, i),
 				   bt_field_array_borrow_element_field_by_index_const(source, i));
+#if BUILD_MIP_VERSION > 0
+	} else if (IS_BLOB(class)) {
+		require(!bt_field_array_dynamic_set_length(target,
+							   bt_field_blob_get_length(source)));
+		for (uint64_t i = 0; i < bt_field_blob_get_length(source); i++)
+			bt_field_integer_unsigned_set_value(
+				bt_field_array_borrow_element_field_by_index(target, i),
+				bt_field_blob_get_data_const(source)[i]);
+#endif
 	} else if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION)) {
 		const bt_field *content = bt_field_option_borrow_field_const(source);
 		bt_field_option_set_has_field(target, content != NULL);

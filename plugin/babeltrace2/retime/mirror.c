@@ -1,5 +1,6 @@
 #include "plugin/babeltrace2/retime/mirror.h"
 
+#include "plugin/babeltrace2/discards.h"
 #include "plugin/babeltrace2/event_writer.h"
 #include "plugin/babeltrace2/retime/field_copy.h"
 
@@ -10,6 +11,7 @@ struct mirror {
 	GHashTable *packets; /* the copy of a stream, weak -> its open packet, owned */
 	/* The classes of traces, streams, events and fields: originals -> copies, both weak. */
 	GHashTable *classes;
+	struct discards discards;
 };
 
 struct mirror *mirror_new(bt_self_message_iterator *self)
@@ -32,6 +34,7 @@ struct mirror *mirror_new(bt_self_message_iterator *self)
 
 void mirror_free(struct mirror *mirror)
 {
+	discards_clear(&mirror->discards);
 	g_hash_table_unref(mirror->classes);
 	g_hash_table_unref(mirror->packets);
 	g_hash_table_unref(mirror->streams);
@@ -72,6 +75,23 @@ bt_trace *mirror_trace(struct mirror *mirror, const bt_trace *trace)
 	return copy;
 }
 
+static void copy_precision_and_identity(bt_clock_class *copy, const bt_clock_class *clock)
+{
+#if BUILD_MIP_VERSION > 0
+	if (bt_clock_class_get_graph_mip_version(clock) > 0) {
+		uint64_t precision;
+		if (bt_clock_class_get_opt_precision(clock, &precision))
+			bt_clock_class_set_precision(copy, precision);
+		if (bt_clock_class_get_graph_mip_version(copy) > 0 && bt_clock_class_get_uid(clock))
+			require(!bt_clock_class_set_uid(copy, bt_clock_class_get_uid(clock)));
+		return;
+	}
+#endif
+	bt_clock_class_set_precision(copy, bt_clock_class_get_precision(clock));
+	if (bt_clock_class_get_uuid(clock))
+		bt_clock_class_set_uuid(copy, bt_clock_class_get_uuid(clock));
+}
+
 bt_clock_class *mirror_clock(struct mirror *mirror, const bt_clock_class *clock)
 {
 	bt_clock_class *copy = g_hash_table_lookup(mirror->clocks, clock);
@@ -84,10 +104,8 @@ bt_clock_class *mirror_clock(struct mirror *mirror, const bt_clock_class *clock)
 	bt_clock_class_get_offset(clock, &seconds, &cycles);
 	bt_clock_class_set_frequency(copy, bt_clock_class_get_frequency(clock));
 	bt_clock_class_set_offset(copy, seconds, cycles);
-	bt_clock_class_set_precision(copy, bt_clock_class_get_precision(clock));
 	bt_clock_class_set_origin_is_unix_epoch(copy, bt_clock_class_origin_is_unix_epoch(clock));
-	if (bt_clock_class_get_uuid(clock))
-		bt_clock_class_set_uuid(copy, bt_clock_class_get_uuid(clock));
+	copy_precision_and_identity(copy, clock);
 	if (bt_clock_class_get_name(clock))
 		require(!bt_clock_class_set_name(copy, bt_clock_class_get_name(clock)));
 	if (bt_clock_class_get_description(clock))
@@ -289,7 +307,7 @@ static bt_message *end_packet(struct mirror *mirror, bt_stream *stream, const ui
 }
 
 static bt_message *mirror_discarded_events(struct mirror *mirror, const bt_message *message,
-					   bt_stream *stream, const uint64_t *time)
+					   bt_stream *stream, const uint64_t *time, uint64_t count)
 {
 	bt_message *copy = allocated(
 		time ? bt_message_discarded_events_create_with_default_clock_snapshots(
@@ -298,15 +316,13 @@ static bt_message *mirror_discarded_events(struct mirror *mirror, const bt_messa
 				       bt_message_discarded_events_borrow_end_default_clock_snapshot_const(
 					       message)))
 		     : bt_message_discarded_events_create(mirror->self, stream));
-	uint64_t count;
-	if (bt_message_discarded_events_get_count(message, &count) ==
-	    BT_PROPERTY_AVAILABILITY_AVAILABLE)
+	if (count)
 		bt_message_discarded_events_set_count(copy, count);
 	return copy;
 }
 
 static bt_message *mirror_discarded_packets(struct mirror *mirror, const bt_message *message,
-					    bt_stream *stream, const uint64_t *time)
+					    bt_stream *stream, const uint64_t *time, uint64_t count)
 {
 	bt_message *copy = allocated(
 		time ? bt_message_discarded_packets_create_with_default_clock_snapshots(
@@ -315,9 +331,7 @@ static bt_message *mirror_discarded_packets(struct mirror *mirror, const bt_mess
 				       bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(
 					       message)))
 		     : bt_message_discarded_packets_create(mirror->self, stream));
-	uint64_t count;
-	if (bt_message_discarded_packets_get_count(message, &count) ==
-	    BT_PROPERTY_AVAILABILITY_AVAILABLE)
+	if (count)
 		bt_message_discarded_packets_set_count(copy, count);
 	return copy;
 }
@@ -328,6 +342,8 @@ bt_message *mirror_message(struct mirror *mirror, const bt_message *message)
 	const bt_clock_snapshot *snapshot = message_time(message);
 	uint64_t value = snapshot ? bt_clock_snapshot_get_value(snapshot) : 0;
 	const uint64_t *time = snapshot ? &value : NULL;
+	uint64_t count;
+	bool lost = discards_take(&mirror->discards, message, &count);
 	switch (bt_message_get_type(message)) {
 	case BT_MESSAGE_TYPE_EVENT:
 		return mirror_event(mirror, message, stream, time);
@@ -336,9 +352,9 @@ bt_message *mirror_message(struct mirror *mirror, const bt_message *message)
 	case BT_MESSAGE_TYPE_PACKET_END:
 		return allocated(end_packet(mirror, stream, time));
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		return mirror_discarded_events(mirror, message, stream, time);
+		return lost ? mirror_discarded_events(mirror, message, stream, time, count) : NULL;
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-		return mirror_discarded_packets(mirror, message, stream, time);
+		return lost ? mirror_discarded_packets(mirror, message, stream, time, count) : NULL;
 	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
 		return allocated(bt_message_stream_beginning_create(mirror->self, stream));
 	default:

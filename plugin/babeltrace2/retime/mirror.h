@@ -23,5 +23,8 @@ const bt_stream *message_stream(const bt_message *message);
 /* The time of a message (for discarded events or packets, the start); NULL if it has none. */
 const bt_clock_snapshot *message_time(const bt_message *message);
 
-/* Copies a message that has a stream. The caller owns the result. */
+/*
+ * Copies a message that has a stream. The caller owns the result, which is NULL for a loss that has
+ * been counted already; see discards.h.
+ */
 bt_message *mirror_message(struct mirror *mirror, const bt_message *message);

@@ -257,7 +257,9 @@ bool retimer_merge(struct retimer *retimer, const bt_message *message, GError **
 		write_buffered(retimer, error);
 	} else if (message) {
 		retimer->now_ns = MAX(retimer->now_ns, until_ns);
-		g_queue_push_tail(retimer->queue, mirror_message(retimer->mirror, message));
+		bt_message *copy = mirror_message(retimer->mirror, message);
+		if (copy)
+			g_queue_push_tail(retimer->queue, copy);
 	} else {
 		for (guint i = 0; i < retimer->origins->len; i++)
 			stream_writer_end(origin_at(retimer, i)->writer, retimer->now_ns);

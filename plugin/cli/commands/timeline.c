@@ -9,6 +9,8 @@
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/commands/commands.h"
 #include "plugin/cli/commands/report_options.h"
+#include "plugin/cli/read/ctf1_sink.h"
+#include "plugin/cli/read/diagnose.h"
 
 /* The stream that filter.cutide.retime draws in. */
 #define DRAWING_FILE "cutide_timeline"
@@ -47,6 +49,16 @@ struct retiming {
 	const bt_value *params;
 };
 
+static bool has_ctf_2(const struct inputs *inputs)
+{
+	for (guint i = 0; i < inputs->sources->len; i++) {
+		const struct source *source = inputs->sources->pdata[i];
+		if (diagnose_is_ctf_2(source->paths->pdata[0]))
+			return true;
+	}
+	return false;
+}
+
 static bool retime_into(const char *folder, const void *data, GError **error)
 {
 	const struct retiming *retiming = data;
@@ -56,10 +68,19 @@ static bool retime_into(const char *folder, const void *data, GError **error)
 	/* Babeltrace 2.1 would write CTF 2, which Trace Compass reads only in part. */
 	if (bt_get_maximal_mip_version() > 0)
 		bt_value_map_insert_string_entry(sink, "ctf-version", "1");
+	struct stage writer = { "ctf", "fs", sink };
+	if (has_ctf_2(retiming->inputs)) {
+		writer.own_class = ctf1_sink_class_new();
+		writer.initialization_data =
+			(void *)bt_plugin_borrow_sink_component_class_by_name_const(
+				plugins_find(retiming->inputs->plugins, "ctf", NULL), "fs");
+	}
 	const struct stage stages[] = { STAGE_MUXER,
 					{ "cutide", "retime", retiming->params },
-					{ "ctf", "fs", sink } };
-	return graph_run(retiming->inputs, stages, G_N_ELEMENTS(stages), error);
+					writer };
+	bool done = graph_run(retiming->inputs, stages, G_N_ELEMENTS(stages), error);
+	bt_component_class_sink_put_ref(writer.own_class);
+	return done;
 }
 
 static bool write_ctf(const struct inputs *inputs, const char *output, bt_value *params,

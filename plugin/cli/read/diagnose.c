@@ -13,6 +13,7 @@
 /* The header of a metadata packet. Metadata in plain text is always longer than this too. */
 #define METADATA_HEADER_BYTES 37
 #define LFS_POINTER "version https://git-lfs"
+#define METADATA_MAJOR_AT 35
 #define METADATA_MAGIC 0x75d11d57
 
 struct head {
@@ -42,10 +43,28 @@ static bool is_ctf_stream(const struct head *head)
 	return has(head, 0, "\xc1\x1f\xfc\xc1") || has(head, 0, "\xc1\xfc\x1f\xc1");
 }
 
+static bool is_metadata_packet(const struct head *head)
+{
+	return has(head, 0, "\x57\x1d\xd1\x75") || has(head, 0, "\x75\xd1\x1d\x57");
+}
+
+/* Its text is a sequence of JSON objects, each after a record separator. */
+static bool is_ctf_2_metadata(const struct head *head)
+{
+	return is_metadata_packet(head) ? has(head, METADATA_MAJOR_AT, "\2")
+					: has(head, 0, "\x1e{");
+}
+
 static bool is_ctf_metadata(const struct head *head)
 {
-	return has(head, 0, "\x57\x1d\xd1\x75") || has(head, 0, "\x75\xd1\x1d\x57") ||
-	       has(head, 0, "/* CTF 1");
+	return is_metadata_packet(head) || has(head, 0, "/* CTF 1") || is_ctf_2_metadata(head);
+}
+
+bool diagnose_is_ctf_2(const char *folder)
+{
+	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+	struct head head = read_head(metadata);
+	return is_ctf_2_metadata(&head);
 }
 
 /* The command that unpacks the file, or NULL. */

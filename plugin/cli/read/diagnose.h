@@ -8,6 +8,12 @@
 	"cutide reads CTF folders (from `cutide record` or LTTng), PyTorch profiler JSON and " \
 	"Nsight Systems SQLite exports"
 
+#define CTF_1_FIX \
+	"record in CTF 1.8, as `cutide record` and `lttng create --trace-format=ctf-1.8` do"
+
+/* Whether `folder` has the metadata of a trace in CTF 2, which LTTng writes from 2.15 on. */
+bool diagnose_is_ctf_2(const char *folder);
+
 /* Advice for a file that is nearly a trace, such as an archive; else NULL. The caller owns it. */
 char *diagnose_hint(const char *path);
 

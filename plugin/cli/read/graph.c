@@ -150,8 +150,8 @@ static bt_graph *create_graph(const struct inputs *inputs, const struct stage *s
 	case BT_GET_GREATEST_OPERATIVE_MIP_VERSION_STATUS_NO_MATCH:
 		return FAIL_NULL(
 			error,
-			"a trace needs a newer message protocol than cutide speaks, as CTF 2 "
-			"does; record it as CTF 1.8");
+			"a trace is in CTF 2, for which this command needs a cutide that was built "
+			"with Babeltrace 2.1 or later. Build it again, or " CTF_1_FIX);
 	default:
 		graph_error_take(error, CUTIDE_ERROR_FAILED, NULL);
 		name_unopened_source(inputs, error);

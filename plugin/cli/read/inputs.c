@@ -187,6 +187,13 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder && !g_hash_table_add(search->entered, identity(&status)))
 		return true;
 
+	if (is_folder && bt_get_maximal_mip_version() == 0 && diagnose_is_ctf_2(path))
+		return FAIL(error,
+			    "the trace in %s is in CTF 2, which needs Babeltrace 2.1 or later, and "
+			    "this is %u.%u.%u. Read it where that is installed, or " CTF_1_FIX,
+			    path, bt_version_get_major(), bt_version_get_minor(),
+			    bt_version_get_patch());
+
 	struct offer offer = { 0 };
 	g_autoptr(GError) cause = NULL;
 	/* Babeltrace 2.1 aborts when it is asked about metadata of a few bytes, and 2.0 hangs on a

@@ -109,7 +109,7 @@ static bool run_graph(bt_graph *graph, const struct source *source, struct scann
 bool scan_events(const struct source *source, scan_visitor *visit, void *data)
 {
 	struct scanner scanner = { visit, data };
-	g_autoptr(bt_graph) graph = bt_graph_create(0);
+	g_autoptr(bt_graph) graph = bt_graph_create(MIN(1, bt_get_maximal_mip_version()));
 	bool whole = graph && run_graph(graph, source, &scanner);
 	/* An error at the start of a batch looks like the end of the stream, but is set too. */
 	const bt_error *fault = bt_current_thread_take_error();

@@ -1,7 +1,6 @@
 #include "plugin/cli/read/trim.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "plugin/babeltrace2/component.h"
 
 /* Babeltrace2 gives all status enumerations the same values, hence the casts. */
 
@@ -118,6 +117,7 @@ const bt_component_filter *trim_add(bt_graph *graph, const char *name, int64_t b
 	bt_message_iterator_class_set_finalize_method(cursors, close_cursor);
 	bt_message_iterator_class_set_seek_beginning_methods(cursors, rewind_cursor, can_rewind);
 	bt_component_class_filter *class = bt_component_class_filter_create("trim", cursors);
+	bt_component_class_filter_set_get_supported_mip_versions_method(class, filter_mip_versions);
 	bt_component_class_filter_set_initialize_method(class, initialize);
 	bt_component_class_filter_set_finalize_method(class, finalize);
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "analysis/base/compare.h"
+#include "plugin/cli/read/diagnose.h"
 
 /*
  * A trace this many times smaller than its host's largest joins that one's shard: reading it apart
@@ -51,7 +52,7 @@ static uint64_t folder_bytes(const char *folder)
 /* Reads the host's name from the metadata. Babeltrace2 would first index every packet. */
 static char *host_of(const char *folder)
 {
-	static const char sign[] = "hostname = \"";
+	const char *sign = diagnose_is_ctf_2(folder) ? "\"hostname\": \"" : "hostname = \"";
 	g_autofree char *path = g_build_filename(folder, "metadata", NULL);
 	g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
 	const char *text = file ? g_mapped_file_get_contents(file) : NULL;
