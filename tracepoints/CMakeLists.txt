@@ -44,7 +44,20 @@ set_target_properties(cutide-preload PROPERTIES
 	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
 install(TARGETS cutide-preload LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
 
-cutide_injection(cutide-nvtx nvtx/exports.map nvtx/injection.c nvtx/strings.c)
+# The same holds for the call gate, but that it needs libdl, which glibc 2.33 and older load only on
+# request. Its dlsym() must end in a jump.
+add_library(cutide-gate MODULE gate/entries.c gate/passage.c)
+cutide_traced_library(cutide-gate gate/versions.map)
+target_compile_options(cutide-gate PRIVATE -O2 -foptimize-sibling-calls -fno-sanitize=all)
+target_link_options(cutide-gate PRIVATE -fno-sanitize=all -nodefaultlibs
+	LINKER:-z,undefs,-Bsymbolic)
+target_link_libraries(cutide-gate PRIVATE gcc -Wl,--no-as-needed -l:libdl.so.2)
+set_target_properties(cutide-gate PROPERTIES
+	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
+install(TARGETS cutide-gate LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+
+cutide_injection(cutide-nvtx nvtx/exports.map nvtx/injection.c nvtx/nccl.c nvtx/schemas.c
+	nvtx/strings.c)
 target_link_libraries(cutide-nvtx PRIVATE cutide)
 set_target_properties(cutide-nvtx PROPERTIES INSTALL_RPATH $ORIGIN:$ORIGIN/..)
 
@@ -60,12 +73,13 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 		${CUTIDE_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 
 	cutide_injection(cutide-cupti cupti/exports.map
-		cupti/bridge.c cupti/buffers.c cupti/calibration.c cupti/calls.c cupti/collection.c
-		cupti/definitions.c cupti/driver.c cupti/duty_cycle.c cupti/enabled.c cupti/ending.c
-		cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c cupti/pcie_link.c
-		cupti/records.c cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c
-		cupti/unfinished.c cupti/watermark.c providers/gpu_provider.c)
-	target_sources(cutide-cupti PRIVATE process/announce.c)
+		cupti/attachment.c cupti/bridge.c cupti/buffers.c cupti/calibration.c cupti/calls.c
+		cupti/collection.c cupti/correlations.c cupti/definitions.c cupti/driver.c
+		cupti/duty_cycle.c cupti/enabled.c cupti/ending.c cupti/host_functions.c
+		cupti/idle.c cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c
+		cupti/pcie_link.c cupti/polls.c cupti/progress.c cupti/records.c cupti/search.c
+		cupti/startup.c cupti/threads.c cupti/timestamps.c cupti/unfinished.c
+		cupti/watermark.c process/announce.c providers/gpu_provider.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")
 else()

@@ -128,6 +128,19 @@ static void label_everything(struct catalog *catalog)
 	label_all(catalog->names, all, devices);
 }
 
+/* A process in which CUPTI had to wait, and never got to trace, is not traced. */
+static void settle_waiting(struct process *process)
+{
+	if (process->coverage.watermark_ns || process->has_work)
+		return;
+	for (guint i = 0; i < process->notices->len; i++) {
+		struct notice *notice = &g_array_index(process->notices, struct notice, i);
+		if (notice->kind == NOTICE_WAITING)
+			notice->kind = NOTICE_NO_GPU;
+		process->notice_kinds |= 1U << notice->kind;
+	}
+}
+
 void catalog_complete(struct catalog *catalog)
 {
 	catalog->losses.undefined_names = names_complete(catalog->names);
@@ -138,6 +151,7 @@ void catalog_complete(struct catalog *catalog)
 		struct process *process = catalog_process(catalog, i);
 		process->index = i;
 		process->last_device = NULL;
+		settle_waiting(process);
 		coverage_complete(&process->coverage);
 	}
 	merge_devices(catalog);

@@ -2,12 +2,14 @@
 """What a loaded bridge costs with no session, after a session, and on a duty cycle. Needs a GPU.
 
 No two processes run at quite the same speed. So a session's after-effect is how a process's speed
-changes across it, against the change in untraced processes.
+changes across it, against the change in untraced processes. Intervals are of 95%.
 """
 
 import argparse
 import contextlib
 import itertools
+import os
+import random
 import statistics
 import sys
 import tempfile
@@ -20,38 +22,65 @@ from overhead import turns
 from overhead.contests import Launches, Training
 from support import bridge, harness, lttng
 
-UNTRACED, STOPPED, CYCLED = "Untraced", "After a session", "Between windows"
+UNTRACED, STOPPED, CYCLED, UNGATED = "Untraced", "After a session", "Between windows", "Not gated"
 LEVELS = {"full": "cutide*", "gpu": f"{bridge.GPU_LEVEL},cutide:name,cutide:device"}
 WINDOW_MS, PERIOD_MS, USUAL_PERIOD_MS = 100, 1000, 10000
-ATTACH_S = 1.0
+# The part of each period in which CUPTI is detached.
+CALM_MS = range(250, 880)
+ATTACH_S, DETACH_S = 1.0, 3.0
+RESAMPLES = 2000
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", choices=("training", "launches"))
-    parser.add_argument("--processes", type=int, default=3, help="for each contender (default: 3)")
-    parser.add_argument("--rounds", type=int, default=15, help="turns of a process (default: 15)")
+    parser.add_argument("--level", choices=LEVELS, default="full")
+    parser.add_argument("--processes", type=int, default=4, help="for each contender (default: 4)")
+    parser.add_argument("--rounds", type=int, default=100, help="turns of a process (default: 100)")
     parser.add_argument("--periods", type=int, default=10, help="of the duty cycle (default: 10)")
     return parser.parse_args()
 
 
+def phase_ms():
+    return time.time_ns() // 10**6 % PERIOD_MS
+
+
 def race(contenders, rounds):
-    """The median time of each process, by contender."""
-    for contender in contenders:
-        for runner in contender.runners:
-            runner.times_ns.clear()
-    turns.race(contenders, rounds)
-    for contender in contenders:
-        if contender.failure:
-            sys.exit(f"{contender.name}: {contender.failure}")
-    return {contender.name: [statistics.median(runner.times_ns) for runner in contender.runners]
+    """By contender, each process's time in each round. No turn falls near a window."""
+    order = [(contender, runner) for contender in contenders for runner in contender.runners]
+    for contender, runner in order:
+        runner.times_ns = []
+        runner.turn(contender.count)
+    for _ in range(rounds):
+        random.shuffle(order)
+        for contender, runner in order:
+            while phase_ms() not in CALM_MS:
+                time.sleep(0.005)
+            runner.timed_turn(contender.count)
+    return {contender.name: [runner.times_ns for runner in contender.runners]
             for contender in contenders}
 
 
-def print_change(what, ratios, baseline):
-    changes = [ratio / statistics.mean(baseline) - 1 for ratio in ratios]
-    print(f"{what}: {statistics.mean(changes):+.1%} (each process: "
-          f"{', '.join(f'{change:+.1%}' for change in changes)})", flush=True)
+def speeds(times):
+    """By contender, each process's median time, as a multiple of the median of its round."""
+    rounds = [statistics.median(each) for each in zip(*itertools.chain(*times.values()))]
+    return {name: [statistics.median(own / usual for own, usual in zip(process, rounds))
+                   for process in processes] for name, processes in times.items()}
+
+
+def resampled_mean(values):
+    return statistics.mean(random.choices(values, k=len(values)))
+
+
+def print_change(what, ratios, baseline, costs_ms=(0,)):
+    """The interval is from resampling the processes, and the windows."""
+    def change(mean):
+        return mean(ratios) / mean(baseline) - 1 + mean(costs_ms) / USUAL_PERIOD_MS
+
+    cuts = statistics.quantiles([change(resampled_mean) for _ in range(RESAMPLES)], n=40)
+    each = ", ".join(f"{ratio / statistics.mean(baseline) - 1:+.1%}" for ratio in ratios)
+    print(f"{what}: {change(statistics.mean):+.2%} ({cuts[0]:+.2%} to {cuts[-1]:+.2%}); "
+          f"the processes: {each}", flush=True)
 
 
 def check_traced(trace):
@@ -60,22 +89,23 @@ def check_traced(trace):
 
 
 def window_costs_ms(runner, count, periods):
-    """For each period, how much longer it took than the speed of its last third would give."""
+    """For each window, how much longer the period around it took than at its calm speed."""
     passes = {}
     while len(passes) < periods + 2:
-        period, phase_ms = divmod(time.time_ns() // 10**6, PERIOD_MS)
-        passes.setdefault(period, []).append((phase_ms, runner.turn(count) * count / 1e6))
+        period = (time.time_ns() // 10**6 + PERIOD_MS // 2) // PERIOD_MS
+        passes.setdefault(period, []).append((phase_ms(), runner.turn(count) * count / 1e6))
     costs = []
     for period in sorted(passes)[1:-1]:
-        calm = [ms for phase_ms, ms in passes[period] if 0.6 < phase_ms / PERIOD_MS < 0.95]
-        costs.append(sum(ms - statistics.mean(calm) for _, ms in passes[period]))
+        calm = statistics.mean(ms for phase, ms in passes[period] if phase in CALM_MS)
+        costs.append(sum(ms - calm for _, ms in passes[period]))
     return costs
 
 
 def start(contenders, processes, folder, cleanup):
     """Returns each contender's daemon, by name."""
     cycle = {**bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{PERIOD_MS}ms"}
-    settings = {UNTRACED: {}, STOPPED: bridge.ENVIRONMENT, CYCLED: cycle}
+    settings = {UNTRACED: {}, STOPPED: bridge.ENVIRONMENT, CYCLED: cycle,
+                UNGATED: {**bridge.ENVIRONMENT, "LD_PRELOAD": ""}}
     daemons = {}
     for number, contender in enumerate(contenders):
         daemon = daemons[contender.name] = cleanup.enter_context(lttng.Daemon())
@@ -83,56 +113,65 @@ def start(contenders, processes, folder, cleanup):
             place = folder / f"{number}-{copy}"
             place.mkdir()
             contender.runners.append(turns.Runner(
-                place, daemon.command(*contender.program, env=settings[contender.name[0]])))
+                place, daemon.command(*contender.program, env=settings[contender.name])))
             cleanup.callback(contender.runners[-1].stop)
+    # On the same two processors, the processes differ least.
+    processors = sorted(os.sched_getaffinity(0))[-2:]
     for contender in contenders:
-        contender.attempt(turns.Runner.wait_until_ready)
+        for runner in contender.runners:
+            runner.wait_until_ready()
+            runner.pin(processors)
     return daemons
+
+
+def measure_windows(cycled, periods):
+    """Of one process. The others are stopped, or their windows would disturb it."""
+    with contextlib.ExitStack() as others:
+        for runner in cycled.runners[1:]:
+            others.enter_context(runner.stopped())
+        return window_costs_ms(cycled.runners[0], max(cycled.count // 2, 1), periods)
 
 
 def main():
     options = parse_options()
     contest = {"training": Training, "launches": Launches}[options.program]
-    count = contest.count // 2
-    names = [(UNTRACED, None), *itertools.product((STOPPED, CYCLED), LEVELS)]
-    contenders = {name: turns.Contender(name, None, contest.program, count) for name in names}
+    contenders = {name: turns.Contender(name, None, contest.program, contest.count // 2)
+                  for name in (UNTRACED, STOPPED, CYCLED, UNGATED)}
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
         folder = Path(folder)
         daemons = start(contenders.values(), options.processes, folder, cleanup)
 
-        def session(kind, level):
-            return daemons[kind, level].session(folder / f"{kind}, {level}", LEVELS[level])
+        def work_in_session(name, duration_s):
+            session = cleanup.enter_context(contextlib.ExitStack())
+            session.enter_context(daemons[name].session(folder / name, LEVELS[options.level]))
+            end = time.monotonic() + duration_s
+            while time.monotonic() < end:
+                contenders[name].attempt(turns.Runner.turn, contenders[name].count)
+            return session
 
-        before = race(contenders.values(), options.rounds)
-        untraced, *loaded = before.values()
-        print(f"A pass of `{options.program}`, untraced, in µs: "
-              + ", ".join(f"{time_ns / 1e3:.2f}" for time_ns in untraced))
-        print_change("With no session", list(itertools.chain(*loaded)), untraced)
+        times = race(contenders.values(), options.rounds)
+        before = speeds(times)
+        print(f"A pass of `{options.program}`, untraced, in µs: " + ", ".join(
+            f"{statistics.median(process) / 1e3:.2f}" for process in times[UNTRACED]))
+        print_change("With no session", before[STOPPED] + before[CYCLED], before[UNTRACED])
+        print_change("With no session and no gate", before[UNGATED], before[UNTRACED])
 
-        with contextlib.ExitStack() as cycles:
-            for level in LEVELS:
-                cycles.enter_context(session(CYCLED, level))
-                with session(STOPPED, level):
-                    time.sleep(ATTACH_S)
-                    contenders[STOPPED, level].attempt(turns.Runner.turn, count)
-                    time.sleep(0.3)
-            # A median over turns is that of the time between the windows.
-            after = race(contenders.values(), options.rounds)
-            costs = {level: window_costs_ms(contenders[CYCLED, level].runners[0],
-                                            max(count // 3, 1), options.periods)
-                     for level in LEVELS}
+        work_in_session(STOPPED, ATTACH_S).close()
+        with work_in_session(CYCLED, DETACH_S):
+            after = speeds(race(contenders.values(), options.rounds))
+            costs = measure_windows(contenders[CYCLED], options.periods)
         changes = {name: [late / early for early, late in zip(before[name], after[name])]
-                   for name in names}
-        controls = changes.pop((UNTRACED, None))
-        print_change("The noise, in untraced processes", controls, controls)
-        for (kind, level), ratios in changes.items():
-            check_traced(folder / f"{kind}, {level}")
-            print_change(f"{kind}, level {level}", ratios, controls)
-        for level, each in costs.items():
-            print(f"A window of {WINDOW_MS} ms, level {level}: {statistics.mean(each):.1f} ms more "
-                  f"(each: {', '.join(f'{cost:.0f}' for cost in each)}), which is "
-                  f"{statistics.mean(each) / USUAL_PERIOD_MS:.2%} of a period of "
-                  f"{USUAL_PERIOD_MS // 1000} s")
+                   for name in contenders}
+        # No session has touched these.
+        controls = changes[UNTRACED] + changes[UNGATED]
+        print_change("The noise, in processes with no session", controls, controls)
+        for name in STOPPED, CYCLED:
+            check_traced(folder / name)
+            print_change(name, changes[name], controls)
+        print(f"A window of {WINDOW_MS} ms costs {statistics.mean(costs):.1f} ms "
+              f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})")
+        print_change(f"In all, with a window every {USUAL_PERIOD_MS // 1000} s", changes[CYCLED],
+                     controls, costs)
 
 
 if __name__ == "__main__":

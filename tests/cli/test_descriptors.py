@@ -137,7 +137,7 @@ class Preloading(RecordCase):
         own = harness.SANITIZER_RUNTIME or "libm.so.6"
         for words in self.words(*show), [*UNDER_ENV, *show], [*UNDER_ENV, *UNDER_ENV, *show]:
             self.assertEqual(self.home.run(*words, env={"LD_PRELOAD": own}).stdout,
-                             f"{own}:{PRELOAD}\n")
+                             f"{own}:{PRELOAD}:{bridge.GATE.resolve()}\n")
 
     def test_beside_lttngs_own_libraries(self):
         libraries = f"{harness.SANITIZER_RUNTIME or ''} liblttng-ust-fd.so.1 liblttng-ust-fork.so.1"

@@ -102,7 +102,8 @@ class TheProgramComesFirst(RecordCase):
                     if (harness.LIBDIR / "cutide" / file).exists()}
         self.assertIn(int(traced.pop("CUTIDE_RUN")), range(1, 2**63))
         self.assertIn("cutide", traced.pop("CUTIDE_CALIBRATION"))
-        expected["LD_PRELOAD"] = str((harness.LIBDIR / "cutide" / "libcutide-preload.so").resolve())
+        expected["LD_PRELOAD"] = ":".join(str((harness.LIBDIR / "cutide" / name).resolve())
+                                          for name in ("libcutide-preload.so", "libcutide-gate.so"))
         expected["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         self.assertEqual(traced, {**plain, **expected})
 

@@ -10,6 +10,7 @@ STEPPER = bridge.PROGRAMS / "stepper"
 LEVELS = {"full": "cutide*", "gpu": bridge.GPU_LEVEL}
 # For the bridge to notice a change of session and load CUPTI.
 SWITCH_S = 1.5
+UNTRACED = "env", "-u", "CUDA_INJECTION64_PATH", "-u", "LD_PRELOAD"
 
 
 class Cost(harness.TestCase):
@@ -30,10 +31,11 @@ class Cost(harness.TestCase):
         return counts["launch"], counts["queries"]
 
     def test_with_no_session_calls_cost_what_they_do_untraced(self):
-        launch, queries = self.count(self.start("env", "-u", "CUDA_INJECTION64_PATH"), "untraced")
+        launch, queries = self.count(self.start(*UNTRACED), "untraced")
         loaded_launch, loaded_queries = self.count(self.start(), "no session")
         self.assertAlmostEqual(loaded_launch[0], launch[0], delta=launch[0] / 100)
         self.assertEqual(loaded_queries, queries)
+        self.count(self.start("env", "-u", "LD_PRELOAD"), "no session and no gate")
 
     def test_queries_do_not_enter_cupti_in_a_program_that_is_traced_from_its_start(self):
         for level, events in LEVELS.items():
@@ -45,15 +47,16 @@ class Cost(harness.TestCase):
             self.assertLess(stopped[1], traced[1])
             self.assertEqual(queries[1], 0)
 
-    def test_launches_cost_less_after_a_later_session_than_during_it(self):
+    def test_calls_do_not_enter_cupti_after_a_later_session(self):
         for level, events in LEVELS.items():
             program = self.start()
             with self.daemon.session(self.folder / level, events):
                 traced, during = self.count(program, f"{level}, attached")
             stopped, after = self.count(program, "  after it")
-            self.assertLess(stopped[1], traced[1])
+            self.assertGreater(traced[1], 0)
+            self.assertEqual((stopped[1], after[1]), (0, 0))
             if level == "gpu":
-                self.assertEqual((during[1], after[1]), (0, 0))
+                self.assertEqual(during[1], 0)
 
 
 if __name__ == "__main__":

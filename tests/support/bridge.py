@@ -7,10 +7,12 @@ from . import harness, lttng
 
 BRIDGE = harness.LIBDIR / "cutide" / "libcutide-cupti.so"
 NVTX = harness.LIBDIR / "cutide" / "libcutide-nvtx.so"
+GATE = harness.LIBDIR / "cutide" / "libcutide-gate.so"
 PROGRAMS = harness.BUILD / "tests"
 # tests/tracing/double/host.c lists the words that it takes.
 DOUBLE_HOST = PROGRAMS / "cuda-double-host"
-ENVIRONMENT = {"CUDA_INJECTION64_PATH": BRIDGE, "NVTX_INJECTION64_PATH": NVTX}
+PRELOAD = {"LD_PRELOAD": f"{GATE.with_name('libcutide-preload.so')}:{GATE}"}
+ENVIRONMENT = {"CUDA_INJECTION64_PATH": BRIDGE, "NVTX_INJECTION64_PATH": NVTX, **PRELOAD}
 # Words with which it waits until its work is in the trace, says so, and awaits a line.
 FLUSHED = "flushes 2 say flushed read "
 WORK = ("cutide:kernel", "cutide:copy", "cutide:memset")

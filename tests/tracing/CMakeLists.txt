@@ -4,6 +4,11 @@ find_package(Threads REQUIRED)
 add_executable(annotate annotate.c)
 target_link_libraries(annotate PRIVATE cutide PkgConfig::LTTNG_UST Threads::Threads)
 
+add_executable(look-up look_up.c)
+add_library(look-up-library MODULE look_up.c)
+target_link_libraries(look-up PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(look-up-library PRIVATE ${CMAKE_DL_LIBS})
+
 if(NOT TARGET cutide-cupti)
 	return()
 endif()
@@ -15,6 +20,12 @@ if(CUTIDE_NVTX_INCLUDE_DIR)
 	target_link_libraries(use-nvtx PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+if(EXISTS ${CUTIDE_NVTX_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h)
+	add_executable(use-nvtx-payloads use_nvtx_payloads.c)
+	target_include_directories(use-nvtx-payloads SYSTEM PRIVATE ${CUTIDE_NVTX_INCLUDE_DIR})
+	target_link_libraries(use-nvtx-payloads PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 # A library in double/ with the file name and soname of one of NVIDIA's.
 function(add_double target name version source)
 	add_library(${target} SHARED double/${source})
@@ -24,16 +35,18 @@ function(add_double target name version source)
 endfunction()
 
 add_double(double-driver cuda 1 driver.c)
+target_sources(double-driver PRIVATE double/device.c)
+target_link_options(double-driver PRIVATE LINKER:-Bsymbolic-functions)
 add_double(double-nvml nvidia-ml 1 nvml.c)
 # These are off the host's library path, so that the bridge finds only the one that a test offers.
 add_double(double-cupti cupti 13 cupti.c cupti)
 add_double(double-cupti-12 cupti 12 cupti.c cupti)
 target_compile_definitions(double-cupti-12 PRIVATE DOUBLE_WITHOUT_CALL_LISTS)
 
-add_executable(cuda-double-host double/activity.c double/host.c)
+add_executable(cuda-double-host double/activity.c double/device_words.c double/host.c)
 target_link_libraries(cuda-double-host
 	PRIVATE double-driver double-nvml cutide cutide-cupti-headers ${CMAKE_DL_LIBS})
 # Nothing calls NVML here, but the bridge must find the double loaded.
 target_link_options(cuda-double-host PRIVATE LINKER:--no-as-needed)
 target_compile_definitions(cuda-double-host PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>")
-add_dependencies(cuda-double-host double-cupti double-cupti-12 cutide-cupti)
+add_dependencies(cuda-double-host double-cupti double-cupti-12 cutide-cupti cutide-gate)

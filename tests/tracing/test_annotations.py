@@ -10,6 +10,7 @@ from support.bridge import select
 
 ANNOTATE = bridge.PROGRAMS / "annotate"
 USE_NVTX = bridge.PROGRAMS / "use-nvtx"
+USE_PAYLOADS = bridge.PROGRAMS / "use-nvtx-payloads"
 BEGIN, END, MARK = "cutide_app:range_begin", "cutide_app:range_end", "cutide_app:mark"
 # A forked child cannot account for the memory of its parent's other threads.
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
@@ -116,6 +117,22 @@ class Annotations(harness.TestCase):
         self.assertEqual([e["name"] for e in select(events, MARK)],
                          ["mark", "(unnamed)", "net:mark"])
         self.assertEqual({e["name"] for e in select(events, "cutide_app:thread")}, {"loader"})
+
+    @unittest.skipUnless(USE_PAYLOADS.exists(), "these NVTX headers lack the payload extension")
+    def test_nvtx_payloads(self):
+        events = self.record(USE_PAYLOADS, env=bridge.ENVIRONMENT)
+        nccl = "CommInitRankConfig CommSplit AllReduce Send AllGather AllReduce Reduce".split()
+        self.assertEqual(edges(events), [
+            *(f"{edge}NCCL:nccl{name}" for name in nccl for edge in "+-"),
+            "+app:full", "+app:(unnamed)", "-app:(unnamed)", "-app:full",
+            "+app:pointed", "-app:pointed", "+plain", "-plain"])
+        self.assertEqual(self.output, "0 1 1 0\n")
+        self.assertEqual([e["name"] for e in select(events, MARK)], ["app:schema"])
+        fields = "kind", "bytes", "communicator", "sequence", "group_size"
+        self.assertEqual(
+            [tuple(map(e.get, fields)) for e in select(events, "cutide_app:collective")],
+            [("all_reduce", 1000, 0xabc, 1, 8), ("send", 10, 0xabc, 0, 8),
+             ("all_gather", 800, 0xabc, 2, 8), ("all_reduce", 50, 0xdef, 1, 0)])
 
     @unittest.skipIf(harness.SANITIZER_RUNTIME, "a plain program cannot link a sanitized library")
     def test_a_moved_installation_serves_pkg_config_and_cmake(self):

@@ -1,20 +1,21 @@
 """CUPTI follows the sessions that come and go while a program runs."""
 
-import time
-
 from support import bridge, harness, lttng
 from support.bridge import FLUSHED, GPU_LEVEL
 
+# A release that the bridge never finalizes.
+STAYING = {"DOUBLE_CUPTI_VERSION": 26}
+
 
 class Attach(bridge.DoubleCase):
-    def test_cupti_is_untouched_until_a_session_and_only_counts_paging_after_each(self):
+    def test_cupti_is_untouched_until_a_session_and_detached_after_each(self):
         program = self.start("sleep 250 kernel before 100 kinds " + 3 * (
-            f"until-on flushes 1 kernel during 100 {FLUSHED} until-off sleep 50 kernel after 100 kinds "))
+            f"until-on flushes 1 kernel during 100 {FLUSHED} until-detached kernel after 100 kinds "))
         self.assertEqual(program.listen(), "untouched")
         for number in range(3):
             with self.daemon.session(self.folder / str(number)):
                 program.listen()
-            self.assertEqual(program.ask(), "unified on")
+            self.assertEqual(program.ask(), "detached")
             self.events = lttng.events(self.folder / str(number))
             self.assertEqual(self.kernel_names(), ["during"])
             report = harness.report(self.folder / str(number))
@@ -25,41 +26,35 @@ class Attach(bridge.DoubleCase):
             self.assertIsNone(report["processes"][0]["wall"]["startup_ns"])
         self.assertEqual(program.end(), (0, ""))
 
-    def test_cupti_does_not_start_just_after_a_context_was_created(self):
-        context = self.folder / "context"
-        program = self.start("sleep 800 say old until-on say on", env={"DOUBLE_CONTEXT": context})
-        program.listen()
-        created = time.monotonic()
-        context.touch()
-        with self.daemon.session(self.trace):
+    def test_an_attached_session_traces_paging_if_the_program_has_used_unified_memory(self):
+        for words, traced in ("", False), ("managed", True):
+            self.trace = self.folder / str(traced)
+            program = self.start(f"{words} say cold until-on flushes 2 sampler {FLUSHED}"
+                                 "until-detached kinds")
             program.listen()
-            self.assertGreater(time.monotonic() - created, 0.5)
-
-    def test_a_process_that_ends_before_it_has_a_context_is_not_traced(self):
-        program = self.start("say started read sleep 900 kernel unseen 100 kinds",
-                             env={"DOUBLE_CONTEXT": self.folder / "never"})
-        program.listen()
-        with self.daemon.session(self.trace):
-            self.assertEqual(program.ask(), "untouched")
-            program.end()
-        self.assertFalse(harness.report(self.trace)["quality"]["complete"])
+            with self.daemon.session(self.trace):
+                program.listen()
+            self.assertEqual(program.ask(), "detached")
+            self.events = lttng.events(self.trace)
+            self.assertEqual(bool(self.find("cutide:migration")), traced)
+            self.assertEqual(bool(self.find("cutide:notice", kind="no_unified")), not traced)
 
     def test_paging_is_not_traced_at_the_gpu_level(self):
         self.record("kernel add 100 sampler", events=f"{GPU_LEVEL},cutide:notice")
         self.assertHas(self.find("cutide:notice")[0], kind="no_unified")
 
-    def test_a_duty_cycle_starts_cupti_before_any_context(self):
+    def test_a_duty_cycle_starts_cupti_only_for_its_windows(self):
         self.record("kinds", env={"CUTIDE_DUTY_CYCLE": "1ms/10h"})
-        self.assertEqual(self.done.stdout, "off\n")
+        self.assertEqual(self.done.stdout, "untouched\n")
 
     def test_a_session_for_another_program_leaves_cupti_alone(self):
         with self.daemon.session(self.folder / "other", where="run == 7"):
-            program = self.start("sleep 350 kinds until-on say on until-off sleep 50 kinds",
+            program = self.start("sleep 350 kinds until-on say on until-detached kinds",
                                  env={"CUTIDE_RUN": 8})
             self.assertEqual(program.listen(), "untouched")
             with self.daemon.session(self.trace, where="run == 8"):
                 program.listen()
-            self.assertEqual(program.listen(), "unified on")
+            self.assertEqual(program.listen(), "detached")
 
     def test_cupti_records_only_what_is_enabled(self):
         with self.daemon.session(self.trace, events=GPU_LEVEL) as session:
@@ -81,7 +76,7 @@ class Attach(bridge.DoubleCase):
         script = "say cold " + 2 * "until-on flushes 1 queries until-off sleep 50 queries "
         for name, env in ("attached", {}), ("cycled", {"CUTIDE_DUTY_CYCLE": "300ms/600ms"}):
             with self.subTest(name):
-                program = self.start(script + "kinds", env=env)
+                program = self.start(script + "kinds", env={**STAYING, **env})
                 program.listen()
                 for number in range(2):
                     with self.daemon.session(self.folder / f"{name}{number}", events=GPU_LEVEL):
@@ -91,11 +86,12 @@ class Attach(bridge.DoubleCase):
 
     def test_no_hook_is_taken_from_under_a_running_program(self):
         with self.daemon.session(self.trace):
-            program = self.start("flushes 3 say on until-off sleep 50 kinds queries")
+            program = self.start("flushes 3 say on until-off sleep 50 kinds queries", env=STAYING)
             program.listen()
         self.assertEqual([program.listen(), program.listen()], ["unified on", "free"])
 
-        program = self.start("say cold until-on flushes 2 say on until-off sleep 50 kinds")
+        program = self.start("say cold until-on flushes 2 say on until-off sleep 50 kinds",
+                             env=STAYING)
         program.listen()
         with self.daemon.session(self.folder / "late", events=f"{GPU_LEVEL},cutide:call"):
             program.listen()

@@ -63,8 +63,8 @@ class Excerpts(bridge.DoubleCase):
 
     def test_a_duty_cycle_traces_the_start_of_each_period(self):
         window = "until-off until-on push kept steady 30 pop until-off sleep 20 push dropped pop "
-        self.record("until-on " + 3 * window + "kinds", env={"CUTIDE_DUTY_CYCLE": "0.4s/1s"})
-        self.assertEqual(self.done.stdout, "off\n")
+        self.record("until-on " + 3 * window + "until-detached kinds", env={"CUTIDE_DUTY_CYCLE": "0.4s/1s"})
+        self.assertEqual(self.done.stdout, "detached\n")
         report = self.check_stands_alone(self.trace, "steady")
         self.check_gaps_left_out(self.trace, report, 1200 * MS, 2)
         (process,) = report["processes"]

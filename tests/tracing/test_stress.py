@@ -32,11 +32,11 @@ class Stress(bridge.DoubleCase):
         self.daemon.lttng("create", "doomed", f"--output={self.folder / 'doomed'}")
         self.daemon.lttng("enable-event", "-u", "cutide*")
         self.daemon.lttng("start")
-        program = self.start("until-on say on read graph 100 100 until-off sleep 50 kinds "
+        program = self.start("until-on say on read graph 100 100 until-detached kinds "
                              "until-on kernel later 100")
         program.listen()
         os.kill(self.daemon.daemon_pid(), signal.SIGKILL)
-        self.assertEqual(program.ask(), "unified on")
+        self.assertEqual(program.ask(), "detached")
         lttng.wait_until(lambda: not self.daemon.daemon_pid(), "the daemon to die")
         lttng.wait_until(lambda: not self.daemon.run(
             "lttng-sessiond", "--background", "--no-kernel", status=None, stdout=subprocess.DEVNULL,

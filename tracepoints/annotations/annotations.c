@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tracepoints/annotations/collective.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/app_provider.h"
@@ -232,6 +233,16 @@ void(cutide_declare_spin)(const char *name, uint64_t duration_ns)
 	struct thread *self = this_thread();
 	struct name_buffer buffer;
 	ANNOTATE(self, spin, .duration_ns = duration_ns, .name = name_for_event(name, &buffer));
+}
+
+#define FROM_COLLECTIVE(name, form, type, meaning) .name = collective->name,
+
+void cutide_declare_collective_(const struct collective *collective)
+{
+	if (!ENABLED(collective))
+		return;
+	struct thread *self = this_thread();
+	ANNOTATE(self, collective, COLLECTIVE_EVENT(FROM_COLLECTIVE));
 }
 
 static void announce_in_child(void)

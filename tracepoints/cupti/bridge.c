@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "tracepoints/cupti/attachment.h"
 #include "tracepoints/cupti/buffers.h"
 #include "tracepoints/cupti/collection.h"
 #include "tracepoints/cupti/definitions.h"
@@ -15,6 +16,8 @@
 #include "tracepoints/cupti/duty_cycle.h"
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
+#include "tracepoints/cupti/host_functions.h"
+#include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/announce.h"
@@ -27,8 +30,6 @@
 /* Unified memory must be switched on between the end of cuInit() and the program's first use. */
 #define STARTING_PERIOD_NS NS_PER_MS
 #define STARTING_LIMIT_NS (30 * NS_PER_S)
-#define SETTLING_NS (500 * NS_PER_MS)
-#define CONTEXT_TIMEOUT_NS (3 * NS_PER_S)
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
@@ -39,6 +40,7 @@ static bool session_seen; /* at the last repetition, a session's filter took thi
 static uint64_t repeated_ns;
 static uint32_t starting_thread; /* while the driver's start-up is being timed */
 static uint64_t injected_ns;
+static struct gate *gate;
 
 static void repeat_definitions(void)
 {
@@ -49,43 +51,33 @@ static void repeat_definitions(void)
 	repeated_ns = clock_now_ns();
 }
 
-/*
- * Whether it is safe to start CUPTI, which can crash the program if it first starts while a context
- * is being set up. Only primary contexts can be seen, so with none the wait ends after a timeout.
- */
-static bool contexts_have_settled(bool enabled)
+/* CUPTI takes 2 s to stop the counters of unified memory, so they are not started lightly. */
+static bool counts_unified(unsigned enabled, bool injecting)
 {
-	static uint64_t active, changed_ns;
-	uint64_t now_active = driver_active_devices();
-	if (now_active != active || !changed_ns || (!now_active && !enabled))
-		changed_ns = clock_now_ns();
-	active = now_active;
-	return clock_now_ns() - changed_ns >= (active ? SETTLING_NS : CONTEXT_TIMEOUT_NS);
+	static bool from_start;
+	from_start = enabled && (from_start || injecting);
+	return !duty_cycle_is_set() && (from_start || !idle_is_possible() || gate->uses_unified);
 }
 
 static void select_records(unsigned enabled, bool open, uint64_t process_start_ns)
 {
-	bool unloaded = collection_is_unloaded(), injecting = !injected_ns;
-	if (unloaded && !injecting && !contexts_have_settled(enabled != 0)) {
-		if (enabled && open)
-			notices_add(NOTICE_REMARK, "CUDA was still starting when the session "
-						   "began, so the first GPU work was not traced.");
-		return;
-	}
+	bool injecting = !injected_ns;
 	/* LTTng enables a session's events one by one, so a set counts once two polls agree. */
 	bool stable = open && enabled && (injecting || enabled == last_enabled);
-	/* CUPTI takes 2 s to stop the counters of unified memory. */
-	if (duty_cycle_is_set())
+	if (!counts_unified(enabled, injecting))
 		enabled &= ~ENABLED_UNIFIED;
 	if (stable && !(enabled & ENABLED_UNIFIED))
-		notices_add(NOTICE_NO_UNIFIED, "Unified memory and its prefetches are not traced "
-					       "at the level gpu or on a duty cycle.");
-	if (injecting && enabled && !open && duty_cycle_is_valid())
-		collection_prepare(enabled);
+		notices_add(NOTICE_NO_UNIFIED,
+			    "Unified memory and its prefetches are not traced at the level gpu, on "
+			    "a duty cycle, or after attaching to a program that has used none.");
 	collection_select(open ? enabled : 0, process_start_ns);
-	/* The last flush must come before the exit handlers of CUPTI itself. */
-	if (unloaded && !collection_is_unloaded())
-		ending_catch_exit();
+}
+
+/* How long it is until CUPTI must trace: 0 if now, and UINT64_MAX if nothing asks for it. */
+static uint64_t opens_in_ns(unsigned enabled)
+{
+	uint64_t for_ns;
+	return !enabled ? UINT64_MAX : duty_cycle_is_open(&for_ns) ? 0 : for_ns;
 }
 
 /*
@@ -110,6 +102,10 @@ static unsigned enabled_here(void)
 static uint64_t follow_sessions(uint64_t process_start_ns)
 {
 	unsigned enabled = enabled_here();
+	if (injected_ns)
+		attachment_prepare(opens_in_ns(enabled));
+	else
+		attachment_init(opens_in_ns(enabled) <= attachment_lead_ns());
 	uint64_t valid_ns;
 	bool open = duty_cycle_is_open(&valid_ns), began = enabled && !last_enabled;
 	select_records(enabled, open, process_start_ns);
@@ -129,7 +125,10 @@ static uint64_t follow_sessions(uint64_t process_start_ns)
 					       "cutide:kernel, cutide:copy and cutide:memset.");
 	last_enabled = enabled;
 	/* Switching CUPTI takes time, in which a window may have closed or opened. */
-	return !enabled ? UINT64_MAX : duty_cycle_is_open(&valid_ns) == open ? valid_ns : 0;
+	if (!enabled || duty_cycle_is_open(&valid_ns) != open)
+		return enabled ? 0 : UINT64_MAX;
+	return !open && valid_ns > attachment_lead_ns() ? valid_ns - attachment_lead_ns()
+							: valid_ns;
 }
 
 static void describe_devices(void)
@@ -171,6 +170,7 @@ static uint64_t poll_once(void)
 	collection_flush();
 	if (last_enabled && began_ns - repeated_ns >= REPEAT_PERIOD_NS - FLUSH_PERIOD_NS)
 		repeat_definitions();
+	attachment_release(opens_in_ns(last_enabled));
 	uint64_t period_ns = valid_ns < FLUSH_PERIOD_NS ? valid_ns : FLUSH_PERIOD_NS;
 	uint64_t spent_ns = clock_now_ns() - chosen_ns;
 	return spent_ns < period_ns ? period_ns - spent_ns : 0;
@@ -183,9 +183,6 @@ static void write_end(struct end end)
 	if (end.kind == ENDING_SIGNAL)
 		EMIT(cutide, process_end, .time_ns = end_ns, .kind = (uint8_t)end.kind,
 		     .code = end.code);
-	if (collection_is_unloaded() && !duty_cycle_is_set())
-		notices_add(NOTICE_NO_GPU, "GPU work is not traced: the process ended before CUPTI "
-					   "could start. Start the session before the program.");
 	follow_driver();
 	collection_finish();
 	repeat_definitions();
@@ -198,6 +195,7 @@ static void *bridge_thread(void *unused)
 {
 	pthread_setname_np(pthread_self(), "cutide-flush");
 	buffers_claim_thread();
+	idle_claim_thread();
 	struct end end;
 	while (!ending_await(poll_once(), &end))
 		continue;
@@ -238,6 +236,8 @@ int InitializeInjection(void)
 	ending_init();
 	ending_catch_exit();
 	driver_bind();
+	gate = idle_init();
+	host_functions_init(gate);
 	definitions_init();
 	duty_cycle_init();
 	uint64_t process_start_ns = duty_cycle_is_set() ? 0 : identity_start_ns() ?: entered_ns;

@@ -4,73 +4,15 @@
 #include <stdio.h>
 
 #include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/traced_calls.h"
 
 /* CUDA 13.2 numbers fewer than 900 in either API. */
 #define MAX_CALLS 2048
-#define CALL_NAME_BYTES 64
 /*
  * CUPTI counts references to its hook in each call. Enabling the call adds one, and disabling it
  * drops one, down to 0. This number is more than all activity kinds together hold.
  */
 #define HOOK_REFERENCES 8
-
-/* Patterns for what follows "cuda" or "cu". A new release's variants match without a change. */
-static const char *const traced[] = {
-	/* Work. */
-	"Launch*",
-	"GraphLaunch",
-	"GraphUpload",
-	"GraphInstantiate*",
-	"StreamBeginCapture*", /* launches have no work until the capture ends */
-	"StreamEndCapture",
-	"Memcpy*",
-	"Memset*",
-	"MemPrefetch*",
-	"MemDiscardAndPrefetch*",
-	/* Memory. */
-	"Malloc*",
-	"MemAlloc*",
-	"HostAlloc",
-	"MemHostAlloc",
-	"Free*",
-	"MemFree*",
-	"HostRegister",
-	"HostUnregister",
-	"MemHostRegister",
-	"MemHostUnregister",
-	"ArrayCreate",
-	"Array3DCreate",
-	"ArrayDestroy",
-	"MipmappedArrayCreate",
-	"MipmappedArrayDestroy",
-	"MemCreate",
-	"MemRelease",
-	"MemMap",
-	"MemUnmap",
-	"MemSetAccess",
-	"MemPoolTrimTo",
-	/* Order. */
-	"*Synchronize",
-	"EventRecord*",
-	"*WaitEvent",
-	"StreamWaitValue*",
-	"StreamWriteValue*",
-	"StreamAddCallback",
-	/* Streams and contexts. */
-	"StreamCreate*",
-	"GreenCtxStreamCreate",
-	"Init",
-	"InitDevice",
-	"SetDevice",
-	"CtxCreate",
-	"GreenCtxCreate",
-	"DevicePrimaryCtxRetain",
-	"CtxDestroy",
-	"DeviceReset",
-	"DevicePrimaryCtxReset",
-	"ModuleLoad*",
-	NULL,
-};
 
 /*
  * Frameworks make a dozen of these for each launch, and no kind of record needs them. Other calls
@@ -84,7 +26,7 @@ static const char *const driver_queries[] = {
 };
 
 static struct api {
-	char names[MAX_CALLS][CALL_NAME_BYTES]; /* by CUPTI's number; "" unless traced */
+	struct traced_call calls[MAX_CALLS]; /* by CUPTI's number; with no name unless traced */
 	bool queries[MAX_CALLS], pinned[MAX_CALLS];
 	CUpti_CallbackId end;
 	CUpti_ActivityKind kind;
@@ -119,8 +61,12 @@ static void read_call_names(struct api *api, CUpti_CallbackDomain domain)
 		snprintf(name, sizeof name, "%.*s", (int)strcspn(spelling, "_"), spelling);
 		api->queries[id] =
 			is_among(api == &runtime ? runtime_queries : driver_queries, name);
-		if (is_among(traced, name))
-			memcpy(api->names[id], name, sizeof name);
+		struct traced_call *call = &api->calls[id];
+		call->polls = is_among(polling_calls, name);
+		call->queues_host_function = is_among(host_function_calls, name);
+		if (call->polls || call->queues_host_function || is_among(traced_calls, name))
+			snprintf(call->name, sizeof call->name, "%.58s%s", name,
+				 call->polls ? " loop" : "");
 		else if (strcmp(name, DRIVER_PROBE_CALL) == 0)
 			probe_call = id;
 	}
@@ -128,13 +74,15 @@ static void read_call_names(struct api *api, CUpti_CallbackDomain domain)
 
 void calls_init(void)
 {
+	if (runtime.end)
+		return;
 	runtime.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
 	driver.kind = CUPTI_ACTIVITY_KIND_DRIVER;
 	read_call_names(&runtime, CUPTI_CB_DOMAIN_RUNTIME_API);
 	read_call_names(&driver, CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
-/* Before CUDA 12.6 CUPTI records all calls or none, and calls_name() filters the records. */
+/* Before CUDA 12.6 CUPTI records all calls or none, and calls_find() filters the records. */
 static CUptiResult switch_kinds(bool on)
 {
 	__typeof__(cupti.ActivityEnable) set = on ? cupti.ActivityEnable : cupti.ActivityDisable;
@@ -149,7 +97,7 @@ static bool can_choose(void)
 
 static bool is_selected(const struct api *api, CUpti_CallbackId id, enum call_selection selection)
 {
-	return (selection >= CALLS_TRACED && api->names[id][0]) ||
+	return (selection >= CALLS_TRACED && api->calls[id].name[0]) ||
 	       (selection >= CALLS_PROBE && api == &driver && id == probe_call) ||
 	       (selection == CALLS_TRACED_AND_RUNTIME && api == &runtime && !api->queries[id]);
 }
@@ -248,6 +196,8 @@ void calls_reset(void)
 {
 	selected = CALLS_NONE;
 	runtime.kind_enabled = driver.kind_enabled = false;
+	memset(runtime.pinned, 0, sizeof runtime.pinned);
+	memset(driver.pinned, 0, sizeof driver.pinned);
 }
 
 bool calls_include_probe(void)
@@ -255,9 +205,9 @@ bool calls_include_probe(void)
 	return selected >= (can_choose() ? CALLS_PROBE : CALLS_TRACED) && probe_call;
 }
 
-const char *calls_name(const CUpti_ActivityAPI *record)
+const struct traced_call *calls_find(const CUpti_ActivityAPI *record)
 {
 	const struct api *api = record->kind == CUPTI_ACTIVITY_KIND_RUNTIME ? &runtime : &driver;
-	return record->cbid < MAX_CALLS && api->names[record->cbid][0] ? api->names[record->cbid]
-								       : NULL;
+	const struct traced_call *call = &api->calls[record->cbid < MAX_CALLS ? record->cbid : 0];
+	return call->name[0] ? call : NULL;
 }

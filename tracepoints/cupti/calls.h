@@ -47,11 +47,18 @@ enum call_hooks {
  */
 void calls_pin_hooks(enum call_hooks hooks);
 
-/* Forgets the selection, without calling CUPTI. For when another tool has taken CUPTI over. */
+/* Forgets the selection and the pins, without calling CUPTI. For when it is no longer ours. */
 void calls_reset(void);
 
 /* Whether CUPTI records DRIVER_PROBE_CALL. */
 bool calls_include_probe(void);
 
-/* The name of a record's call as a program spells it; NULL if it is not one that we trace. */
-const char *calls_name(const CUpti_ActivityAPI *record);
+#define CALL_NAME_BYTES 64
+
+struct traced_call {
+	char name[CALL_NAME_BYTES]; /* as events carry it */
+	bool polls, queues_host_function;
+};
+
+/* NULL if the record's call is not one that we trace. */
+const struct traced_call *calls_find(const CUpti_ActivityAPI *record);

@@ -2,9 +2,11 @@
 
 #include "tracepoints/cupti/buffers.h"
 #include "tracepoints/cupti/calls.h"
+#include "tracepoints/cupti/correlations.h"
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/enabled.h"
+#include "tracepoints/cupti/host_functions.h"
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/kinds.h"
 #include "tracepoints/cupti/layouts.h"
@@ -16,7 +18,7 @@
 #include "tracepoints/process/clock.h"
 
 static enum {
-	UNBOUND,
+	DETACHED, /* CUPTI may not have started, so no function of it may be called */
 	OFF,
 	ON,
 	DRAINING, /* off, but a running kernel still holds a buffer back */
@@ -24,6 +26,8 @@ static enum {
 	FAILED
 } state;
 static bool ever_on, before_context;
+static bool used;   /* CUPTI has traced since it was attached */
+static bool shared; /* it has accepted that all threads share a buffer */
 static uint64_t callbacks_at_flush;
 
 static void give_up(const char *what, CUptiResult result)
@@ -41,6 +45,7 @@ static void yield(void)
 {
 	state = YIELDED;
 	kinds_reset();
+	host_functions_select(false);
 	buffers_lock();
 	watermark_close(0);
 	in_flight_abandon();
@@ -77,7 +82,6 @@ static bool is_subscribed(void)
  */
 static CUptiResult share_buffers(void)
 {
-	static bool shared;
 	if (cupti.version < CUPTI_12_3)
 		return CUPTI_SUCCESS;
 	CUptiResult result = cupti.ActivitySetAttribute(
@@ -112,6 +116,7 @@ static void select_kinds(unsigned enabled, bool injecting)
 			   : before_context ? PHASE_BEFORE_CONTEXT
 					    : PHASE_RUNNING;
 	const char *refused = kinds_select(enabled, phase, &result);
+	host_functions_select(!refused && enabled & ENABLED_HOST_FUNCTIONS);
 	if (!refused)
 		return;
 	give_up(refused, result);
@@ -120,6 +125,7 @@ static void select_kinds(unsigned enabled, bool injecting)
 
 static void start(unsigned enabled, uint64_t process_start_ns)
 {
+	calls_init();
 	if (is_subscribed()) {
 		yield();
 		return;
@@ -130,7 +136,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		return;
 	}
 	/* Unified memory takes buffers between sessions too, and another tool may have got them. */
-	if (state == OFF && ever_on) {
+	if (state == OFF && used) {
 		cupti.ActivityFlushAll(0);
 		in_flight_abandon();
 	}
@@ -138,7 +144,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 	select_kinds(enabled, process_start_ns != 0);
 	if (state != ON)
 		return;
-	ever_on = true;
+	ever_on = used = true;
 	buffers_lock();
 	watermark_open(process_start_ns ? process_start_ns : clock_now_ns());
 	buffers_unlock();
@@ -161,16 +167,22 @@ static bool cupti_uses_our_buffers(void)
 	return false;
 }
 
+/* That tool may finalize CUPTI at any time, so our next start needs an idle moment. */
+static void leave_to_other_tool(void)
+{
+	in_flight_abandon();
+	kinds_reset();
+	state = DETACHED;
+}
+
 /* A failed probe is no proof: just after it is switched on, CUPTI sometimes asks for no buffer. */
 static void check_for_other_tool(void)
 {
 	if (state == ON && !kinds_are_waiting() && !cupti_uses_our_buffers() && is_subscribed())
 		yield();
 	/* No session needs the buffers in flight, and our flushes would disturb the other tool. */
-	if (state == DRAINING && is_subscribed()) {
-		in_flight_abandon();
-		state = OFF;
-	}
+	if (state == DRAINING && is_subscribed())
+		leave_to_other_tool();
 }
 
 static void flush(bool forced)
@@ -183,17 +195,14 @@ static void flush(bool forced)
 	buffers_lock();
 	bool drained = state == DRAINING && !buffers_are_held();
 	definitions_repeat_if_cheap(true);
-	watermark_write(forced || drained ? began_ns : buffers_complete_until_ns(began_ns));
+	uint64_t complete_ns = forced || drained ? began_ns : buffers_complete_until_ns(began_ns);
+	host_functions_emit(complete_ns);
+	watermark_write(complete_ns);
 	buffers_unlock();
 	if (drained)
 		state = OFF;
 }
 
-/*
- * CUPTI stays attached, and still costs each launch something. cuptiFinalize() would end that, but
- * it holds up all CUDA calls until the GPU is idle, which is never if a kernel waits for one of
- * them.
- */
 static void stop(void)
 {
 	check_for_other_tool();
@@ -207,31 +216,70 @@ static void stop(void)
 	flush(false);
 }
 
-static void bind_cupti(void)
+bool collection_load(bool quietly)
 {
-	state = library_bind() ? OFF : FAILED;
-	if (state == OFF)
-		calls_init();
+	bool loaded = library_load(quietly);
+	if (!loaded && !quietly)
+		state = FAILED;
+	return loaded;
 }
 
-void collection_prepare(unsigned enabled)
+void collection_attach(bool quietly)
 {
-	bind_cupti();
-	if (state != OFF || is_subscribed() || take_cupti() != CUPTI_SUCCESS)
+	if (!library_bind(quietly)) {
+		state = quietly ? DETACHED : FAILED;
 		return;
-	select_kinds(enabled, false);
-	select_kinds(0, false);
+	}
+	/* CUPTI starts in the first call that needs it to. */
+	is_subscribed();
+	state = OFF;
+	used = false;
 }
 
-bool collection_is_unloaded(void)
+bool collection_is_detached(void)
 {
-	return state == UNBOUND;
+	return state == DETACHED;
+}
+
+/* Earlier releases are reported to crash programs that use graphs, when they start again. */
+bool collection_can_detach(void)
+{
+	return (state == OFF || state == DRAINING) && used && cupti.version >= CUPTI_12_9;
+}
+
+bool collection_counts_unified(void)
+{
+	return kinds_count_unified();
+}
+
+void collection_stop_unified(void)
+{
+	if (is_subscribed())
+		leave_to_other_tool();
+	else
+		kinds_stop_unified();
+}
+
+size_t collection_detach(void)
+{
+	/* The subscription keeps other tools out meanwhile. If one has it, CUPTI is that tool's. */
+	CUpti_SubscriberHandle subscriber;
+	if (cupti.Subscribe(&subscriber, ignore_callback, NULL) == CUPTI_SUCCESS) {
+		state = DRAINING;
+		flush(true);
+		cupti.Finalize();
+		buffers_lock();
+		correlations_restart();
+		buffers_unlock();
+	}
+	state = DETACHED;
+	shared = false;
+	kinds_reset();
+	return in_flight_abandon();
 }
 
 void collection_select(unsigned enabled, uint64_t process_start_ns)
 {
-	if (state == UNBOUND && enabled)
-		bind_cupti();
 	if (state == ON && enabled) {
 		select_kinds(enabled, false);
 	} else if (state == ON) {
@@ -239,8 +287,9 @@ void collection_select(unsigned enabled, uint64_t process_start_ns)
 	} else if ((state == OFF || state == DRAINING) && enabled) {
 		start(enabled, process_start_ns);
 	}
+	/* The other tool may finalize CUPTI at any time. */
 	if (state == YIELDED && !enabled)
-		state = OFF;
+		state = DETACHED;
 }
 
 bool collection_has_failed(void)

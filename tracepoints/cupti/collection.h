@@ -1,28 +1,39 @@
 /*
- * The state machine of CUPTI's activity collection: loads CUPTI, turns it on and off, flushes it,
- * and gives way to other tools. After a failure all these functions do nothing. One thread at a
- * time may call, and never from a CUPTI callback.
+ * The state machine of CUPTI's activity collection: attaches and detaches CUPTI, turns it on and
+ * off, flushes it, and gives way to other tools. After a failure all these functions do nothing.
+ * One thread at a time may call, and never from a CUPTI callback.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+/* Finds libcupti. A failure is for good, and gives a warning, unless `quietly`. */
+bool collection_load(bool quietly);
+
+/* Starts the loaded CUPTI, with no kind on. Only in the injection, or in an idle moment. */
+void collection_attach(bool quietly);
+
+bool collection_is_detached(void);
+
+/* Whether CUPTI has traced, is off now, and is of a release that may be finalized. */
+bool collection_can_detach(void);
+
+/* The counters of unified memory stay on after a session. They take too long to stop in an idle
+ * moment. */
+bool collection_counts_unified(void);
+void collection_stop_unified(void);
+
+/* Finalizes CUPTI. Only in an idle moment. Returns the bytes of the buffers that it keeps. */
+size_t collection_detach(void);
+
 /*
- * Traces the `enabled` kinds (see enabled.h), which may be none. CUPTI is not loaded before some
- * are. Warns if it cannot be used. `process_start_ns` is 0 unless CUDA has done nothing yet, so
- * that tracing covers the process from its start.
+ * Traces the `enabled` kinds (see enabled.h), which may be none, if CUPTI is attached. Warns if it
+ * cannot be used. `process_start_ns` is 0 unless CUDA has done nothing yet, so that tracing covers
+ * the process from its start.
  */
 void collection_select(unsigned enabled, uint64_t process_start_ns);
-
-/*
- * Starts CUPTI for those kinds and turns them off again, for a duty cycle whose first window is
- * still to come. Only during the injection.
- */
-void collection_prepare(unsigned enabled);
-
-/* Whether CUPTI has yet to be loaded. */
-bool collection_is_unloaded(void);
 
 /* Whether CUPTI can never be used in this process. */
 bool collection_has_failed(void);

@@ -1,36 +1,22 @@
 #include "tracepoints/cupti/driver.h"
 
-#include <cuda.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "tracepoints/cupti/driver_functions.h"
 #include "tracepoints/cupti/pcie_link.h"
 
-/* The second version of cuDeviceGetUuid tells the MIG instances of one card apart. */
-#define DRIVER_FUNCTIONS(X)           \
-	X(cuDriverGetVersion)         \
-	X(cuDeviceGetCount)           \
-	X(cuDeviceGet)                \
-	X(cuDeviceGetName)            \
-	X(cuDeviceGetUuid_v2)         \
-	X(cuDeviceGetAttribute)       \
-	X(cuDeviceGetPCIBusId)        \
-	X(cuDevicePrimaryCtxGetState) \
-	X(cuDeviceTotalMem_v2)
-
-static struct {
-#define MEMBER(name) __typeof__(name) *(name);
-	DRIVER_FUNCTIONS(MEMBER)
-	bool bound;
-} driver;
+struct driver driver;
 
 void driver_bind(void)
 {
 	void *handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 	driver.bound = handle != NULL;
-#define BIND(name) \
-	driver.bound = driver.bound && (driver.name = (__typeof__(name) *)dlsym(handle, #name));
-	DRIVER_FUNCTIONS(BIND)
+#define BIND(name) (driver.name = (__typeof__(driver.name))dlsym(handle, #name))
+#define REQUIRE(name) driver.bound = driver.bound && BIND(name);
+	DRIVER_FUNCTIONS(REQUIRE)
+	if (driver.bound)
+		BIND(cuCtxRecordEvent);
 }
 
 int driver_major(void)
@@ -45,20 +31,6 @@ int driver_device_count(void)
 {
 	int count = 0;
 	return driver.bound && driver.cuDeviceGetCount(&count) == CUDA_SUCCESS ? count : 0;
-}
-
-uint64_t driver_active_devices(void)
-{
-	uint64_t devices = 0;
-	for (int ordinal = driver_device_count(); ordinal-- > 0;) {
-		CUdevice device;
-		unsigned flags;
-		int active = 0;
-		if (driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS)
-			driver.cuDevicePrimaryCtxGetState(device, &flags, &active);
-		devices = devices << 1 | (active != 0);
-	}
-	return devices;
 }
 
 static uint32_t attribute(CUdevice device, CUdevice_attribute which)

@@ -15,8 +15,5 @@ int driver_major(void);
 /* 0 until cuInit() has succeeded. */
 int driver_device_count(void);
 
-/* A bit for each device whose primary context exists. */
-uint64_t driver_active_devices(void);
-
 /* Leaves as 0 or "" what it cannot learn. */
 struct device_info driver_describe_device(int ordinal);

@@ -11,5 +11,6 @@ unsigned enabled_kinds(void)
 	       IF_ENABLED(sync, ENABLED_WAITS) | IF_ENABLED(event_record, ENABLED_EVENT_RECORDS) |
 	       IF_ENABLED(allocation, ENABLED_ALLOCATIONS) |
 	       IF_ENABLED(overhead, ENABLED_OVERHEADS) | IF_ENABLED(migration, ENABLED_UNIFIED) |
-	       IF_ENABLED(fault, ENABLED_UNIFIED);
+	       IF_ENABLED(fault, ENABLED_UNIFIED) |
+	       IF_ENABLED(host_function, ENABLED_HOST_FUNCTIONS);
 }

@@ -11,8 +11,9 @@ enum {
 	ENABLED_ALLOCATIONS = 1 << 6,
 	ENABLED_OVERHEADS = 1 << 7,
 	ENABLED_UNIFIED = 1 << 8,
+	ENABLED_HOST_FUNCTIONS = 1 << 9,
 	ENABLED_WORK = ENABLED_KERNELS | ENABLED_COPIES | ENABLED_MEMSETS,
-	ENABLED_ALL = (1 << 9) - 1,
+	ENABLED_ALL = (1 << 10) - 1,
 };
 
 /* 0 if no session records any of them. */

@@ -98,6 +98,13 @@ void ending_catch_crashes(bool on)
 	}
 }
 
+bool ending_has_begun(void)
+{
+	int posts = 0;
+	sem_getvalue(&ending, &posts);
+	return posts > 0;
+}
+
 bool ending_await(uint64_t duration_ns, struct end *end)
 {
 	uint64_t deadline_ns = clock_now_ns() + duration_ns;

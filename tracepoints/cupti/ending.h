@@ -30,6 +30,9 @@ void ending_catch_exit(void);
  */
 void ending_catch_crashes(bool on);
 
+/* Whether the process waits for the bridge's thread in order to end. */
+bool ending_has_begun(void);
+
 /* For the bridge's thread: sleeps that long. Returns true, at once, if the process is ending. */
 bool ending_await(uint64_t duration_ns, struct end *end);
 

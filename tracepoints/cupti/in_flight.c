@@ -52,11 +52,13 @@ void in_flight_release(uint8_t *buffer)
 	free(surplus);
 }
 
-void in_flight_abandon(void)
+size_t in_flight_abandon(void)
 {
 	pthread_mutex_lock(&lock);
+	size_t bytes = total_bytes;
 	buffer_count = total_bytes = 0;
 	pthread_mutex_unlock(&lock);
+	return bytes;
 }
 
 size_t in_flight_oldest(struct in_flight_buffer *oldest, size_t most)

@@ -18,8 +18,8 @@ uint8_t *in_flight_allocate(size_t bytes);
 /* Ignores a buffer that is not ours, such as one from a tool that had CUPTI before us. */
 void in_flight_release(uint8_t *buffer);
 
-/* Forgets all of them without freeing any, since another tool has taken CUPTI and will get them. */
-void in_flight_abandon(void);
+/* Forgets all of them without freeing any, for when CUPTI keeps them. Returns their bytes. */
+size_t in_flight_abandon(void);
 
 /* Copies the oldest, in order, and returns how many. Their buffers may be freed at any moment. */
 size_t in_flight_oldest(struct in_flight_buffer *oldest, size_t most);

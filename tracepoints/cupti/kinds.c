@@ -117,9 +117,21 @@ const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result
 	return NULL;
 }
 
+bool kinds_count_unified(void)
+{
+	return unified == UNIFIED_ON;
+}
+
+void kinds_stop_unified(void)
+{
+	cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+	unified = UNIFIED_OFF;
+}
+
 void kinds_reset(void)
 {
 	selected = 0;
+	hooks = HOOKS_NONE;
 	unified = UNIFIED_OFF;
 	calls_reset();
 }

@@ -16,7 +16,11 @@ enum phase {
  */
 const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result);
 
-/* Forgets the selection, without calling CUPTI. For when another tool has taken CUPTI over. */
+/* Whether the counters of unified memory are on; and stops them. */
+bool kinds_count_unified(void);
+void kinds_stop_unified(void);
+
+/* Forgets the selection and the hooks, without calling CUPTI. For when it is no longer ours. */
 void kinds_reset(void);
 
 /* Tries to start unified memory's counters, if due. True while they still wait for the driver. */

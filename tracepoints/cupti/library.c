@@ -8,6 +8,7 @@
 #include "tracepoints/preload/opening.h"
 
 struct library cupti;
+static void *handle;
 
 static bool describe_version(const char *path)
 {
@@ -25,19 +26,23 @@ static bool describe_version(const char *path)
 	return true;
 }
 
-bool library_bind(void)
+bool library_load(bool quietly)
 {
+	if (handle)
+		return true;
 	cutide_opening_begin();
-	void *handle = search_process() ?: search_disk();
+	handle = search_process() ?: search_disk();
 	cutide_opening_end();
-	if (!handle) {
+	if (!handle && !quietly)
 		notices_warn(
 			NOTICE_NO_GPU,
 			"GPU work is not traced: found no libcupti of CUDA 12 or 13. Install the "
 			"CUDA toolkit's CUPTI, or set CUDA_HOME to a toolkit that has it");
-		return false;
-	}
+	return handle != NULL;
+}
 
+bool library_bind(bool quietly)
+{
 	const char *missing = NULL;
 #define BIND(name) (cupti.name = (__typeof__(cupti.name))dlsym(handle, "cupti" #name))
 #define REQUIRE(name) missing = BIND(name) ? missing : "cupti" #name;
@@ -49,15 +54,18 @@ bool library_bind(void)
 	const char *path = search_path_of(handle);
 	if (cupti.GetVersion && cupti.GetVersion(&cupti.version) == CUPTI_SUCCESS &&
 	    !describe_version(path)) {
-		notices_warn(NOTICE_NO_GPU,
-			     "GPU work is not traced: %s has CUPTI version %u, and "
-			     "cutide " CUTIDE_VERSION " reads only the records of CUDA 12 and 13",
-			     path, cupti.version);
+		if (!quietly)
+			notices_warn(NOTICE_NO_GPU,
+				     "GPU work is not traced: %s has CUPTI version %u, and "
+				     "cutide " CUTIDE_VERSION
+				     " reads only the records of CUDA 12 and 13",
+				     path, cupti.version);
 		return false;
 	}
 	if (missing || !cupti.version) {
-		notices_warn(NOTICE_NO_GPU, "GPU work is not traced: %s has no working %s", path,
-			     missing ? missing : "cuptiGetVersion");
+		if (!quietly)
+			notices_warn(NOTICE_NO_GPU, "GPU work is not traced: %s has no working %s",
+				     path, missing ? missing : "cuptiGetVersion");
 		return false;
 	}
 	return true;

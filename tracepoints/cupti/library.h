@@ -10,6 +10,7 @@ enum {
 	CUPTI_12_0 = 18,
 	CUPTI_12_3 = 21,
 	CUPTI_12_8 = 26,
+	CUPTI_12_9 = 27,
 	CUPTI_12_LAST = 99,
 	CUPTI_13_0 = 130000,
 	CUPTI_14_0 = 140000,
@@ -17,6 +18,7 @@ enum {
 
 /* Every CUPTI 12 and 13 has these. */
 #define CUPTI_FUNCTIONS(X)                       \
+	X(Finalize)                              \
 	X(GetVersion)                            \
 	X(GetResultString)                       \
 	X(GetCallbackName)                       \
@@ -47,7 +49,10 @@ extern struct library {
 	char source[32]; /* as in "cupti 13.0" */
 } cupti;
 
-/* False, after a warning, if there is no libcupti of a version that we know. */
-bool library_bind(void);
+/* Finds libcupti, and calls none of its functions. False, after a warning, if there is none. */
+bool library_load(bool quietly);
+
+/* False, after a warning, if the loaded one is not of a version that we know. */
+bool library_bind(bool quietly);
 
 const char *library_error(CUptiResult result);

@@ -1,9 +1,12 @@
 #include "tracepoints/cupti/records.h"
 
 #include "tracepoints/cupti/calls.h"
+#include "tracepoints/cupti/correlations.h"
 #include "tracepoints/cupti/definitions.h"
+#include "tracepoints/cupti/host_functions.h"
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/polls.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
@@ -61,12 +64,12 @@ static const uint8_t migration_causes[] = {
 	[CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_ACCESS_COUNTERS] = MIGRATION_ACCESS_COUNTERS,
 };
 
-/* Kernel, copy and memset records spell these fields alike, at different places. */
 /* The fields that kernels, copies and memsets share. */
 struct gpu_work {
 	F_WORK(FIELD_MEMBER)
 };
 
+/* Their records spell these fields alike, at different places. */
 #define WORK_OF(record)                                                                    \
 	note_work((record)->contextId, timestamps_convert((record)->start, (record)->end), \
 		  (struct gpu_work){ .correlation = (record)->correlationId,               \
@@ -88,6 +91,7 @@ static struct gpu_work note_work(uint32_t context, struct times times, struct gp
 	definitions_add_context(context, work.device);
 	definitions_use_stream(work.stream, work.device);
 	startup_note_work();
+	work.correlation = correlations_convert(work.correlation);
 	work.start_ns = times.start_ns;
 	work.end_ns = times.end_ns;
 	work.batch = watermark_count_work();
@@ -154,13 +158,20 @@ static void emit_memset(const MemsetRecord *record)
 static void emit_call(const CUpti_ActivityAPI *record)
 {
 	startup_note_call(record);
-	const char *name = calls_name(record);
-	if (!name)
+	const struct traced_call *call = calls_find(record);
+	if (!call)
 		return;
-	uint64_t name_id = definitions_use_name(name);
+	uint64_t start = call->polls ? polls_note_query(record) : record->start;
+	if (call->polls && !start)
+		return;
+	polls_note_call(record);
+	uint64_t name_id = definitions_use_name(call->name);
 	threads_use(record->threadId);
-	struct times times = timestamps_convert(record->start, record->end);
-	EMIT(cutide, call, .thread = record->threadId, .correlation = record->correlationId,
+	struct times times = timestamps_convert(start, record->end);
+	uint32_t correlation = correlations_convert(record->correlationId);
+	if (call->queues_host_function)
+		host_functions_note_call(record->threadId, times, correlation);
+	EMIT(cutide, call, .thread = record->threadId, .correlation = correlation,
 	     TIMES_FROM(times), .name_id = name_id, .result = record->returnValue);
 }
 
@@ -175,7 +186,7 @@ static void emit_sync(const CUpti_ActivitySynchronization *record)
 	struct times times = timestamps_convert(record->start, record->end);
 	struct cutide_sync sync = {
 		TIMES_FROM(times),
-		.correlation = record->correlationId,
+		.correlation = correlations_convert(record->correlationId),
 		.device = (uint16_t)definitions_device_of(record->contextId),
 		.stream = (uint32_t)id_or_zero(record->streamId),
 		.cuda_event = (uint32_t)id_or_zero(record->cudaEventId),
@@ -191,7 +202,7 @@ static void emit_sync(const CUpti_ActivitySynchronization *record)
 static void emit_event_record(const CUpti_ActivityCudaEvent *record)
 {
 	struct cutide_event_record sync = {
-		.correlation = record->correlationId,
+		.correlation = correlations_convert(record->correlationId),
 		.device = (uint16_t)definitions_device_of(record->contextId),
 		.stream = record->streamId,
 		.cuda_event = record->eventId,
@@ -211,7 +222,7 @@ static void emit_allocation(const AllocationRecord *record)
 		.time_ns = timestamps_convert(record->timestamp, record->timestamp).start_ns,
 		.address = record->address,
 		.bytes = record->bytes,
-		.correlation = record->correlationId,
+		.correlation = correlations_convert(record->correlationId),
 		.device = (uint16_t)id_or_zero(record->deviceId),
 		.kind = freed ? ALLOCATION_FREED : ALLOCATION_MADE,
 		.memory = LOOK_UP(memory_kinds, record->memoryKind),

@@ -4,6 +4,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "tracepoints/cupti/buffers.h"
+#include "tracepoints/cupti/correlations.h"
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/process/clock.h"
@@ -91,6 +93,9 @@ static void emit_unfinished(const struct pending_work *kernel)
 	name[copy_safely(name, kernel->name, sizeof name - 1)] = '\0';
 	struct cutide_unfinished event = kernel->work;
 	event.name = name_for_event(name, &buffer);
+	buffers_lock();
+	event.correlation = correlations_convert(event.correlation);
+	buffers_unlock();
 	EMIT_PAYLOAD(cutide, unfinished, event);
 }
 

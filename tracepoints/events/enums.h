@@ -110,7 +110,7 @@
 /*
  * What a notice means for the report. "incomplete" and "no_gpu" make it incomplete. So do "unread",
  * for a file that was left out, and "maybe_lost", for a tracer that doubts that it has all GPU
- * work.
+ * work. "waiting" says that CUPTI could not start yet, and counts as "no_gpu" if it never did.
  */
 #define NOTICE_KINDS(X)                       \
 	X(NOTICE_REMARK, 0, "remark")         \
@@ -119,7 +119,8 @@
 	X(NOTICE_NO_UNIFIED, 3, "no_unified") \
 	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle") \
 	X(NOTICE_UNREAD, 5, "unread")         \
-	X(NOTICE_MAYBE_LOST, 6, "maybe_lost")
+	X(NOTICE_MAYBE_LOST, 6, "maybe_lost") \
+	X(NOTICE_WAITING, 7, "waiting")
 
 /* What `cutide calibrate` measures of a device. Each label ends in the unit of its value. */
 #define CALIBRATIONS(X)                                               \

@@ -12,6 +12,8 @@
 
 #include "tracepoints/events/names.h"
 #include "tracepoints/nvtx/abi.h"
+#include "tracepoints/nvtx/nccl.h"
+#include "tracepoints/nvtx/schemas.h"
 #include "tracepoints/nvtx/strings.h"
 
 /* More than a character over the limit on names, so that libcutide makes and marks the cut. */
@@ -28,6 +30,7 @@
 				    .message = (text) })
 
 CUTIDE_API int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id));
+CUTIDE_API int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension);
 
 /* Each domain nests by itself, so a pop may end a range that is not the last. */
 static _Thread_local struct {
@@ -71,7 +74,14 @@ static void domain_mark(const char *domain, const struct nvtx_attributes *attrib
 static uint64_t domain_start(const char *domain, const struct nvtx_attributes *attributes)
 {
 	char text[TEXT_BYTES];
-	return cutide_is_recording() ? cutide_range_start(name_of(domain, attributes, text)) : 0;
+	uint64_t range =
+		cutide_is_recording() ? cutide_range_start(name_of(domain, attributes, text)) : 0;
+	if (attributes && attributes->size >= sizeof *attributes &&
+	    attributes->payload_type == NVTX_PAYLOAD_EXTENDED &&
+	    attributes->message_type == NVTX_MESSAGE_REGISTERED)
+		nccl_note(domain, attributes->message,
+			  (struct nvtx_payloads){ attributes->payload, attributes->payload_count });
+	return range;
 }
 
 static void domain_end(const char *domain, uint64_t range)
@@ -110,6 +120,43 @@ static int domain_pop(const char *domain)
 	stack.count--;
 	memmove(last, last + 1, (size_t)(stack.open + stack.count - last) * sizeof *last);
 	return level;
+}
+
+/* The payload extension's own ways to do the same. They pair with those above. */
+
+#define MESSAGE_OF(payloads, count)                                                          \
+	NARROW(schemas_read_message(domain, (struct nvtx_payloads){ payloads, count }, text, \
+				    sizeof text))
+
+static void payload_mark(const char *domain, const struct nvtx_payload *payloads, size_t count)
+{
+	char text[TEXT_BYTES];
+	domain_mark(domain, MESSAGE_OF(payloads, count));
+}
+
+static uint64_t payload_start(const char *domain, const struct nvtx_payload *payloads, size_t count)
+{
+	char text[TEXT_BYTES];
+	return domain_start(domain, MESSAGE_OF(payloads, count));
+}
+
+static void payload_end(const char *domain, uint64_t range, const struct nvtx_payload *payloads,
+			size_t count)
+{
+	(void)payloads, (void)count;
+	domain_end(domain, range);
+}
+
+static int payload_push(const char *domain, const struct nvtx_payload *payloads, size_t count)
+{
+	char text[TEXT_BYTES];
+	return domain_push(domain, MESSAGE_OF(payloads, count));
+}
+
+static int payload_pop(const char *domain, const struct nvtx_payload *payloads, size_t count)
+{
+	nccl_note(domain, NULL, (struct nvtx_payloads){ payloads, count });
+	return domain_pop(domain);
 }
 
 static const char *intern_wide(const wchar_t *wide)
@@ -204,5 +251,23 @@ int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
 		    functions[i].index <= last && slots[functions[i].index])
 			*slots[functions[i].index] = functions[i].function;
 	}
+	return 1;
+}
+
+/* Declining would unload this library, so the other extensions are accepted, and left as no-ops. */
+int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension)
+{
+	if (extension->module != NVTX_MODULE_PAYLOAD ||
+	    extension->compatibility < NVTX_PAYLOAD_OLDEST ||
+	    extension->compatibility > NVTX_PAYLOAD_NEWEST || !extension->segment_count ||
+	    extension->segments->slot_count <= NVTX_PAYLOAD_END)
+		return 1;
+	NvtxFunction *slots = extension->segments->slots;
+	slots[NVTX_SCHEMA_REGISTER] = (NvtxFunction)schemas_register;
+	slots[NVTX_PAYLOAD_MARK] = (NvtxFunction)payload_mark;
+	slots[NVTX_PAYLOAD_PUSH] = (NvtxFunction)payload_push;
+	slots[NVTX_PAYLOAD_POP] = (NvtxFunction)payload_pop;
+	slots[NVTX_PAYLOAD_START] = (NvtxFunction)payload_start;
+	slots[NVTX_PAYLOAD_END] = (NvtxFunction)payload_end;
 	return 1;
 }

@@ -10,6 +10,7 @@
 #define INSTALL_LIBRARY "libcutide.so"
 #define INSTALL_BRIDGE "cutide/libcutide-cupti.so"
 #define INSTALL_NVTX "cutide/libcutide-nvtx.so"
+#define INSTALL_GATE "cutide/libcutide-gate.so"
 #define INSTALL_PRELOAD "cutide/libcutide-preload.so"
 #define INSTALL_COSTS "cutide/cutide-costs"
 #define INSTALL_WORKLOADS LIB_TO_BIN "/cutide-workloads"

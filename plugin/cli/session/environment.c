@@ -30,7 +30,7 @@ static GStrv inject(GStrv environment, const char *variable, const char *file)
 /* Adds an item to the end of a variable's list, unless it is there. */
 static GStrv append(GStrv environment, const char *variable, const char *item)
 {
-	const char *list = g_getenv(variable) ?: "";
+	const char *list = g_environ_getenv(environment, variable) ?: g_getenv(variable) ?: "";
 	g_auto(GStrv) items = g_strsplit_set(list, ": ", 0);
 	g_autofree char *value = g_strv_contains((const char *const *)items, item)
 					 ? g_strdup(list)
@@ -50,7 +50,10 @@ static GStrv preload(GStrv environment)
 		return environment;
 	/* See tracepoints/preload/sanitizer.c. */
 	environment = append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-	return append(environment, "LD_PRELOAD", path);
+	g_autofree char *gate = install_path(INSTALL_GATE);
+	environment = append(environment, "LD_PRELOAD", path);
+	return g_file_test(gate, G_FILE_TEST_EXISTS) ? append(environment, "LD_PRELOAD", gate)
+						     : environment;
 }
 
 GStrv environment_add_tracer(GStrv environment, const char *duty_cycle)

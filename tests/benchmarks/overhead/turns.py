@@ -4,6 +4,7 @@ All start at once and then wait on a socket, so start-up is paid once and is in 
 runs at a time, in a new order each round, so that a drift of the machine reaches all alike.
 """
 
+import contextlib
 import os
 import random
 import signal
@@ -64,6 +65,19 @@ class Runner:
 
     def timed_turn(self, count):
         self.times_ns.append(self.turn(count))
+
+    def pin(self, processors):
+        for thread in os.listdir(f"/proc/{self._pid}/task"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), processors)
+
+    @contextlib.contextmanager
+    def stopped(self):
+        os.kill(self._pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self._pid, signal.SIGCONT)
 
     def read_memory(self):
         """Notes the sizes in the timed program's /proc/PID/status, in bytes."""

@@ -48,10 +48,43 @@ static void submit_call(CUpti_CallbackId id, uint64_t start)
 	SUBMIT(record);
 }
 
+void activity_call(CUpti_CallbackId id, uint64_t start)
+{
+	/* CUPTI numbers the calls anew each time that it starts. */
+	static unsigned finalizations;
+	if (double_tracer && finalizations != double_tracer->finalizations()) {
+		finalizations = double_tracer->finalizations();
+		correlation = 0;
+	}
+	correlation++;
+	submit_call(id, start);
+}
+
 static void call(CUpti_CallbackId id)
 {
-	correlation++;
-	submit_call(id, spend(100));
+	activity_call(id, spend(100));
+}
+
+void activity_poll(uint64_t count, uint64_t pause_us)
+{
+	for (error = CUDA_ERROR_NOT_READY; count > 1; count--) {
+		call(DOUBLE_POLL);
+		spend(pause_us * 1000);
+	}
+	error = 0;
+	uint64_t start = spend(100);
+	CUpti_ActivitySynchronization wait = {
+		CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+		CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE,
+		start,
+		start + 100,
+		correlation + 1,
+		1,
+		STREAM,
+		UINT32_MAX
+	};
+	submit_grown(&wait, sizeof wait, (uint64_t[]){ 0, 0 }, 2 * sizeof(uint64_t));
+	activity_call(DOUBLE_POLL, start);
 }
 
 void activity_create_context(void (*meanwhile)(void))

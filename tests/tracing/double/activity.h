@@ -13,6 +13,12 @@ extern const struct cupti_double *_Atomic double_tracer;
 /* `meanwhile` runs between the records of the context and that of the call that creates it. */
 void activity_create_context(void (*meanwhile)(void));
 
+/* A call that began then, by CLOCK_REALTIME, and has no work. */
+void activity_call(CUpti_CallbackId id, uint64_t start);
+
+/* Queries of a stream, of which only the last succeeds. */
+void activity_poll(uint64_t count, uint64_t pause_us);
+
 void activity_kernel(const char *name, uint64_t duration_ns);
 void activity_copy(bool to_device, uint64_t bytes, uint64_t duration_ns);
 void activity_graph(uint64_t kernels);

@@ -1,7 +1,8 @@
 /*
  * Stands in for libcupti, as the real one was seen to behave: one open buffer, a flush that an
  * unfinished record holds up, one subscription, and buffers that go to the tool that registered
- * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory.
+ * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory. Each
+ * finalization keeps DOUBLE_KEPT_BUFFERS buffers.
  */
 #pragma GCC visibility push(default)
 #include <cupti_activity.h>
@@ -38,9 +39,9 @@ static atomic_int hooks[DOUBLE_CALL_END]; /* references to the hook in each runt
 static atomic_int launch_hook;		  /* and to the driver's, inside each launch */
 static atomic_bool torn;		  /* a hook was removed while it could be in use */
 static uint32_t *_Atomic held;		  /* the kind of the unfinished record */
-static atomic_bool subscribed, touched, shared_buffer;
+static atomic_bool subscribed, touched, shared_buffer, attached;
 static atomic_size_t dropped;
-static atomic_uint flushes;
+static atomic_uint flushes, flushes_at_start, finalizations;
 static CUpti_ActivityStream last_stream;
 static pid_t owner;
 
@@ -143,7 +144,8 @@ static bool is_tracing(void)
 {
 	return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] && kinds[CUPTI_ACTIVITY_KIND_STREAM] &&
 	       (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] || getenv("DOUBLE_NO_UNIFIED") ||
-		getenv("CUTIDE_DUTY_CYCLE") || !kinds[CUPTI_ACTIVITY_KIND_OVERHEAD]);
+		getenv("CUTIDE_DUTY_CYCLE") || !kinds[CUPTI_ACTIVITY_KIND_OVERHEAD] ||
+		flushes != flushes_at_start);
 }
 
 static void describe(void)
@@ -170,7 +172,7 @@ static void describe(void)
 		printf("calls ");
 	if (torn)
 		printf("torn ");
-	puts(any ? "on" : touched ? "off" : "untouched");
+	puts(any ? "on" : attached ? "off" : touched ? "detached" : "untouched");
 }
 
 static void refer_to_hook(atomic_int *hook, int change)
@@ -192,8 +194,27 @@ static unsigned count_flushes(void)
 	return flushes;
 }
 
+static bool is_attached(void)
+{
+	return attached;
+}
+
+static unsigned count_finalizations(void)
+{
+	return finalizations;
+}
+
+/* Any call that needs CUPTI's state starts it. */
+static void attach(void)
+{
+	if (!attached && double_freeze)
+		double_freeze();
+	attached = true;
+}
+
 EXPORT const struct cupti_double cupti_double = {
-	version, submit, finish, drop, is_tracing, describe, count_flushes, hooks_queries
+	version,  submit,	 finish,	drop,	     is_tracing,
+	describe, count_flushes, hooks_queries, is_attached, count_finalizations
 };
 
 /* The declarations fix the parameters, and the double needs few of them. */
@@ -201,8 +222,32 @@ EXPORT const struct cupti_double cupti_double = {
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
+CUptiResult cuptiFinalize(void)
+{
+	/* The real one would hold all calls up for the 2 s that these take to stop. */
+	if (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER])
+		abort();
+	double_freeze();
+	pthread_mutex_lock(&lock);
+	const char *kept = getenv("DOUBLE_KEPT_BUFFERS");
+	static void *volatile leaked[4096];
+	static size_t leaked_count;
+	for (long left = kept ? strtol(kept, NULL, 10) : 0; left > 0; left--)
+		request((uint8_t **)&leaked[leaked_count++], &(size_t){ 0 }, &(size_t){ 0 });
+	for (int kind = 0; kind < MAX_KINDS; kind++)
+		kinds[kind] = false;
+	for (int call = 0; call < DOUBLE_CALL_END; call++)
+		hooks[call] = runtime_calls[call] = driver_calls[call] = false;
+	launch_hook = 0;
+	finalizations++;
+	subscribed = shared_buffer = attached = false;
+	pthread_mutex_unlock(&lock);
+	return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+	attach();
 	/* The real one waits for a thread that a forked child lacks. */
 	while (owner && owner != getpid())
 		pause();
@@ -255,6 +300,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 		[DOUBLE_RESET] = { "cudaDeviceReset_v3020", "cuDevicePrimaryCtxReset_v2" },
 		[DOUBLE_QUERY] = { "cudaMemGetInfo_v3020", "cuMemGetInfo_v2" },
 		[DOUBLE_GET_DEVICE] = { "cudaGetDevice_v3020", "cuCtxGetDevice" },
+		[DOUBLE_POLL] = { "cudaStreamQuery_v3020", "cuStreamQuery" },
+		[DOUBLE_HOST_FUNCTION] = { "cudaLaunchHostFunc_v10000", "cuLaunchHostFunc" },
 		[DOUBLE_REMOVED] = { "cudaLaunch_v3020", "cuLaunch" },
 	};
 	if (id >= DOUBLE_CALL_END)
@@ -281,12 +328,15 @@ EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t ena
 
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
+	attach();
 	bool work = kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMCPY2 ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMSET;
 	/* A context takes a reference of its own, and never gives it back. */
 	if (work && kinds[kind] != on)
 		refer_to_hook(&launch_hook, !on ? -1 : last_stream.kind ? 2 : 1);
+	if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+		flushes_at_start = flushes;
 	kinds[kind] = on;
 	for (int call = 1; call < DOUBLE_CALL_END; call++) {
 		if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION ||
@@ -341,6 +391,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
 			   void *user)
 {
+	attach();
 	*subscriber = NULL;
 	return atomic_exchange(&subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
 						  : CUPTI_SUCCESS;

@@ -20,6 +20,8 @@ enum {
 	DOUBLE_RESET,
 	DOUBLE_QUERY,
 	DOUBLE_GET_DEVICE,
+	DOUBLE_POLL,
+	DOUBLE_HOST_FUNCTION,
 	DOUBLE_REMOVED, /* has a name, but cannot be enabled */
 	DOUBLE_CALL_END
 };
@@ -37,9 +39,18 @@ struct cupti_double {
 	bool (*is_tracing)(void);
 	/*
 	 * Prints one line: the kinds that it records, "torn" if a hook was removed while a context
-	 * existed, and "on", "off" or "untouched".
+	 * existed, and "on", "off", "detached" or "untouched".
 	 */
 	void (*describe)(void);
 	unsigned (*flushes)(void);
 	bool (*hooks_queries)(void);
+	bool (*is_attached)(void);
+	unsigned (*finalizations)(void);
 };
+
+/* libcuda has these. As the duration of a kernel, this makes it wait for double_release(). */
+#define DOUBLE_UNTIL_RELEASED UINT64_MAX
+EXPORT void double_release(void);
+
+/* What CUPTI does to the driver when it starts, and when it is finalized. */
+EXPORT __attribute__((weak)) void double_freeze(void);

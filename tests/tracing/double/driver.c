@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tests/tracing/double/double.h"
 
@@ -31,12 +30,10 @@ CUresult cuInit(unsigned flags)
 /* Set by the host program. */
 EXPORT const struct cupti_double *_Atomic double_tracer;
 
-/* The context exists from the moment that the file DOUBLE_CONTEXT does. */
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
 {
-	const char *path = getenv("DOUBLE_CONTEXT");
 	*flags = 0;
-	*active = !path || access(path, F_OK) == 0;
+	*active = 1;
 	return CUDA_SUCCESS;
 }
 

@@ -14,12 +14,13 @@
  *   push NAME | pop      a range of libcutide's
  *   say TEXT | read      writes a line; waits for one
  *   sleep MS | flushes N | until-on | until-off      waits, the last three on CUPTI
+ *   until-detached | finalizations     waits for CUPTI to be finalized; prints how often it was
  *   rival | rival-count  another tool takes CUPTI's buffers; prints how many kernels it got
  *   rival-leave          that tool gives CUPTI up
  *   _exit STATUS | segfault | abort | exec           exec runs the other words in a new image
  *   fork | memory | exit STATUS | raise SIGNAL       the child exits at once; prints peak KiB
  *
- * These may come first, and act before cuInit():
+ * device_words.h has more. These may come first, and act before cuInit():
  *   workers N            annotates, forks N children that run the other words, and awaits them
  *   handle SIGNAL        the program exits with 42 on that signal
  *   load PATH            loads that library, and not the CUPTI double
@@ -39,6 +40,7 @@
 #include <unistd.h>
 
 #include "tests/tracing/double/activity.h"
+#include "tests/tracing/double/device_words.h"
 #include "tracepoints/process/clock.h"
 
 #define WAIT_LIMIT_MS 60000
@@ -57,7 +59,7 @@ static _Noreturn void fail(const char *what, const char *detail)
 	exit(99);
 }
 
-static bool take(const char *word)
+bool take(const char *word)
 {
 	bool found = *words && strcmp(*words, word) == 0;
 	words += found;
@@ -71,7 +73,7 @@ static const char *text(void)
 	return *words++;
 }
 
-static uint64_t number(void)
+uint64_t number(void)
 {
 	return strtoull(text(), NULL, 10);
 }
@@ -210,6 +212,10 @@ static bool do_cupti_word(void)
 		WAIT_UNTIL(double_tracer->is_tracing());
 	} else if (take("until-off")) {
 		WAIT_UNTIL(!double_tracer->is_tracing());
+	} else if (take("until-detached")) {
+		WAIT_UNTIL(!double_tracer->is_attached());
+	} else if (take("finalizations")) {
+		printf("%u\n", double_tracer->finalizations());
 	} else if (take("queries")) {
 		puts(double_tracer->hooks_queries() ? "hooked" : "free");
 	} else if (take("rival")) {
@@ -279,7 +285,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	start_cuda();
 	while (*words)
-		if (!do_gpu_word() && !(double_tracer && do_cupti_word()))
+		if (!do_gpu_word() && !do_device_word() && !(double_tracer && do_cupti_word()))
 			do_host_word();
 	return 0;
 }

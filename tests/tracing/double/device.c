@@ -1,0 +1,205 @@
+/*
+ * The rest of the stand-in for libcuda: a GPU whose kernels take time or wait for the host, and
+ * what tells whether it is idle. Where the real one would deadlock or spoil a capture, it aborts.
+ */
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/tracing/double/double.h"
+#include "tracepoints/process/clock.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+#define PRIMARY ((CUcontext)1)
+#define FREEZE_US 3000
+#define QUEUE_NS (300 * NS_PER_MS)
+
+/* The work that had been issued at some moment. */
+struct CUevent_st {
+	uint64_t waiters, busy_until_ns;
+};
+
+static _Atomic uint64_t waiters, released, busy_until_ns;
+static _Atomic(CUcontext) waiters_context = PRIMARY;
+static _Thread_local CUcontext current = PRIMARY;
+static atomic_bool frozen, capturing, creating;
+static struct {
+	CUhostFn function;
+	void *data;
+} queued;
+
+static void check(bool harmed, const char *how)
+{
+	if (!harmed)
+		return;
+	fprintf(stderr, "the double: %s\n", how);
+	abort();
+}
+
+void double_freeze(void)
+{
+	frozen = true;
+	check(waiters != released, "CUPTI waits for a kernel that waits for the host");
+	check(clock_now_ns() < busy_until_ns, "CUPTI holds all calls up while the GPU is busy");
+	check(capturing || creating, "CUPTI came or went in a capture, or as a context was made");
+	usleep(FREEZE_US);
+	frozen = false;
+}
+
+void double_release(void)
+{
+	released = waiters;
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+			unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+			CUstream stream, void **parameters, void **extra)
+{
+	check(frozen, "a launch slipped in while CUPTI waited for the GPU");
+	check(grid_x != 1 || block_z != 6 || shared_bytes != 7 || extra, "arguments were changed");
+	uint64_t duration_ns = *(uint64_t *)parameters[0];
+	if (duration_ns == DOUBLE_UNTIL_RELEASED) {
+		waiters_context = current;
+		waiters++;
+		return CUDA_SUCCESS;
+	}
+	while (busy_until_ns > clock_now_ns() + QUEUE_NS)
+		usleep(100);
+	uint64_t now_ns = clock_now_ns();
+	if (duration_ns)
+		busy_until_ns = (busy_until_ns > now_ns ? busy_until_ns : now_ns) + duration_ns;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
+{
+	queued.function = function;
+	queued.data = data;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+	if (queued.function)
+		queued.function(queued.data);
+	queued.function = NULL;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
+{
+	check(frozen, "a capture began while CUPTI waited for the GPU");
+	capturing = true;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+	capturing = false;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+	*status = capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
+{
+	*id = (uintptr_t)stream;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+	*context = PRIMARY;
+	return CUDA_SUCCESS;
+}
+
+/* Takes `flags` milliseconds. */
+EXPORT CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+	creating = true;
+	usleep(flags * 1000);
+	*context = current = (CUcontext)2;
+	creating = false;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags)
+{
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+	*context = PRIMARY;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context)
+{
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context)
+{
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+	*device = 0;
+	return CUDA_SUCCESS;
+}
+
+/* As the real ones do, events belong to the driver until they are destroyed. */
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+	static struct CUevent_st events[16];
+	static size_t count;
+	*event = &events[count++ % (sizeof events / sizeof *events)];
+	return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+	return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+	check(capturing, "a capture was spoilt");
+	*event = (struct CUevent_st){ context == waiters_context ? waiters : 0, busy_until_ns };
+	return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+	bool done = released >= event->waiters && clock_now_ns() >= event->busy_until_ns;
+	return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
+			  CUdriverProcAddressQueryResult *status)
+{
+	*function = strcmp(name, "cuLaunchKernel") == 0	    ? (void *)cuLaunchKernel
+		    : strcmp(name, "cuGetProcAddress") == 0 ? (void *)cuGetProcAddress
+							    : NULL;
+	return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+/* NOLINTEND(misc-unused-parameters) */

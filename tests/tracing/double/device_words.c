@@ -1,0 +1,96 @@
+#include "tests/tracing/double/device_words.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/tracing/double/activity.h"
+#include "tracepoints/process/clock.h"
+
+#define STREAM ((CUstream)7)
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+
+static __typeof__(cuLaunchKernel) *launch_kernel = cuLaunchKernel;
+
+static void launch(uint64_t duration_ns)
+{
+	launch_kernel(NULL, 1, 2, 3, 4, 5, 6, 7, STREAM, (void *[]){ &duration_ns }, NULL);
+}
+
+static void choose_launch(void)
+{
+	void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+	if (take("dlsym")) {
+		launch_kernel = dlsym(driver, "cuLaunchKernel");
+	} else if (take("runtime")) {
+		__typeof__(cuGetProcAddress) *look_up = dlsym(driver, "cuGetProcAddress_v2");
+		look_up("cuGetProcAddress", (void **)&look_up, 12000, 0, NULL);
+		look_up("cuLaunchKernel", (void **)&launch_kernel, 12000, 0, NULL);
+	} else {
+		take("linking");
+	}
+}
+
+static void shake_hands(uint64_t end_ns)
+{
+	uint64_t longest_ns = 0;
+	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
+		launch(DOUBLE_UNTIL_RELEASED);
+		if (clock_now_ns() - now_ns > longest_ns)
+			longest_ns = clock_now_ns() - now_ns;
+		activity_kernel("handshake", 1000);
+		usleep(500);
+		double_release();
+	}
+	printf("%d\n", (int)(longest_ns / NS_PER_MS));
+}
+
+static void nap(void *duration_ms)
+{
+	usleep((useconds_t) * (uint64_t *)duration_ms * 1000);
+	puts("ran");
+}
+
+static void run_host_function(uint64_t duration_ms)
+{
+	uint64_t start = clock_read_ns(CLOCK_REALTIME);
+	cuLaunchHostFunc(STREAM, nap, &duration_ms);
+	activity_call(DOUBLE_HOST_FUNCTION, start);
+	cuStreamSynchronize(STREAM);
+}
+
+bool do_device_word(void)
+{
+	if (take("launch-by")) {
+		choose_launch();
+	} else if (take("resident")) {
+		launch(DOUBLE_UNTIL_RELEASED);
+	} else if (take("release")) {
+		double_release();
+	} else if (take("handshakes")) {
+		shake_hands(clock_now_ns() + number() * NS_PER_MS);
+	} else if (take("queue")) {
+		for (uint64_t end_ns = clock_now_ns() + number() * NS_PER_MS;
+		     clock_now_ns() < end_ns;) {
+			launch(NS_PER_MS);
+			activity_kernel("queued", 1000);
+		}
+	} else if (take("capture")) {
+		cuStreamBeginCapture(STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
+	} else if (take("end-capture")) {
+		cuStreamEndCapture(STREAM, NULL);
+	} else if (take("context")) {
+		cuCtxCreate_v2(&(CUcontext){ 0 }, (unsigned)number(), 0);
+	} else if (take("managed")) {
+		cuMemAllocManaged(&(CUdeviceptr){ 0 }, 1, 0);
+	} else if (take("host-function")) {
+		run_host_function(number());
+	} else if (take("poll")) {
+		uint64_t count = number();
+		activity_poll(count, number());
+	} else {
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,23 @@
+/*
+ * The words of cuda-double-host that call the driver double, and so go through the call gate.
+ *
+ *   launch-by linking|dlsym|runtime     how launches find the driver's function
+ *   resident | release   a kernel that waits for the host, from the one to the other
+ *   handshakes MS        such kernels, one right after the other; prints the longest launch in ms
+ *   queue MS             launches for that long, far ahead of the GPU
+ *   capture | end-capture | context MS          making that context takes so long
+ *   managed              allocates unified memory
+ *   host-function MS     queues one that takes that long, and has it run
+ *   poll COUNT PAUSE_US  that many queries of a stream; the last one succeeds
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* False if the next word is none of these. */
+bool do_device_word(void);
+
+/* From host.c: these take the next word, the first only if it is that one. */
+bool take(const char *word);
+uint64_t number(void);

@@ -1,0 +1,130 @@
+"""CUPTI starts and is finalized only in an idle moment. The double aborts at any other."""
+
+from support import bridge, harness, lttng
+from support.bridge import FLUSHED
+
+WAYS = ("linking", "dlsym", "runtime")
+UNGATED = {"LD_PRELOAD": ""}
+
+
+class Case(bridge.DoubleCase):
+    def notes(self):
+        return " ".join(harness.report(self.trace)["quality"]["notes"])
+
+
+class Attaching(Case):
+    def check_refused(self, before, after, reason):
+        program = self.start(f"{before} say ready read sleep 700 kinds read {after}")
+        program.listen()
+        with self.daemon.session(self.trace):
+            self.assertEqual(program.ask(), "untouched")
+        self.assertEqual(program.end(), (0, ""))
+        self.assertHas(harness.report(self.trace)["quality"], complete=False,
+                       verdict="INCOMPLETE: GPU work not traced")
+        self.assertIn(reason, self.notes())
+
+    def test_not_beside_a_kernel_that_waits_for_the_host(self):
+        self.check_refused("resident", "release", "the GPU did not become idle")
+
+    def test_not_beside_one_in_a_context_of_the_program(self):
+        self.check_refused("context 0 resident", "release", "the GPU did not become idle")
+
+    def test_not_in_a_capture(self):
+        self.check_refused("capture", "end-capture", "capturing a graph")
+
+    def test_once_the_obstacle_has_gone(self):
+        for before, after in (("resident", "release"), ("capture", "end-capture"),
+                              ("", "context 600")):
+            with self.subTest(after):
+                self.trace = self.folder / after
+                program = self.start(f"{before} say ready {'read sleep 500' if before else ''} "
+                                     f"{after} until-on flushes 1 kernel late 100 {FLUSHED}")
+                program.listen()
+                with self.daemon.session(self.trace):
+                    self.assertEqual(program.ask() if before else program.listen(), "flushed")
+                self.assertEqual(program.end(), (0, ""))
+                report = harness.report(self.trace)
+                self.assertTrue(report["quality"]["complete"])
+                self.assertHas(report["devices"][0], kernels=1)
+
+    def test_in_a_program_that_never_lets_the_gpu_catch_up(self):
+        program = self.start("queue 400 say ready queue 3000 kinds")
+        program.listen()
+        with self.daemon.session(self.trace):
+            self.assertRegex(program.listen(), "kernels .* on")
+            self.assertEqual(program.end(), (0, ""))
+
+    def test_a_duty_cycle_learns_to_begin_early_enough_for_such_a_program(self):
+        self.record("queue 9000", env={"CUTIDE_DUTY_CYCLE": "50ms/1s"})
+        self.assertGreaterEqual(bridge.ending(harness.report(self.trace))["windows"], 3)
+
+    def test_a_process_that_is_not_gated_starts_cupti_first_and_keeps_it(self):
+        program = self.start(f"kinds resident until-on {FLUSHED} until-off release sleep 500 "
+                             "finalizations", env=UNGATED)
+        self.assertEqual(program.listen(), "off")
+        with self.daemon.session(self.trace):
+            program.listen()
+        self.assertEqual(program.ask(), "0")
+        self.assertEqual(program.end(), (0, ""))
+
+
+class Detaching(Case):
+    def test_it_waits_for_a_kernel_that_waits_for_the_host(self):
+        with self.daemon.session(self.trace, bridge.GPU_LEVEL):
+            program = self.start("resident say ready until-off sleep 600 finalizations release "
+                                 "until-detached finalizations")
+            program.listen()
+        self.assertEqual([program.listen(), program.listen()], ["0", "1"])
+        self.assertEqual(program.end(), (0, ""))
+
+    def test_no_launch_slips_in_between_handshakes(self):
+        for way in WAYS:
+            with self.subTest(way):
+                self.record(f"launch-by {way} handshakes 2500 finalizations",
+                            env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
+                self.assertGreaterEqual(int(self.done.stdout.split()[1]), 2)
+                ids = [kernel["correlation"] for kernel in self.find("cutide:kernel")]
+                self.assertGreater(len(ids), 20)
+                self.assertEqual(len(set(ids)), len(ids))
+
+    def test_not_between_windows_that_follow_each_other_closely(self):
+        self.record("steady 800 finalizations", env={"CUTIDE_DUTY_CYCLE": "50ms/150ms"})
+        self.assertEqual(self.done.stdout, "0\n")
+
+    def test_not_with_an_early_release(self):
+        self.record("steady 1200 finalizations",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 26})
+        self.assertEqual(self.done.stdout, "0\n")
+
+    def test_not_from_under_another_tool(self):
+        with self.daemon.session(self.trace, bridge.GPU_LEVEL):
+            program = self.start("resident say ready until-off sleep 300 rival release sleep 500 "
+                                 "kernel theirs 100 rival-count finalizations")
+            program.listen()
+        self.assertEqual([program.listen(), program.listen()], ["1", "0"])
+
+    def test_only_until_cupti_has_leaked_128_mb(self):
+        # Buffers double from 4 KiB to 512 KiB, so these come to about 49 MB.
+        self.record("steady 4000 finalizations",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_KEPT_BUFFERS": 100})
+        self.assertEqual(self.done.stdout, "2\n")
+        self.assertIn("CUPTI now stays attached", self.notes())
+        last = max(kernel["start_ns"] for kernel in self.find("cutide:kernel"))
+        self.assertLess(lttng.events(self.trace, "cutide:process_end")[0]["time_ns"] - last, 10**9)
+
+
+class Gate(harness.TestCase):
+    def test_it_does_not_change_what_dlsym_finds(self):
+        command = bridge.PROGRAMS / "look-up", bridge.PROGRAMS / "liblook-up-library.so"
+        plain = harness.run(*command).stdout
+        self.assertIn("look_up: " + str(command[1]), plain)
+        self.assertEqual(harness.run(*command, env=bridge.PRELOAD).stdout, plain)
+
+    def test_it_needs_no_version_of_the_c_library(self):
+        self.assertNotIn("Version needs",
+                         harness.run("readelf", "--version-info", bridge.GATE).stdout)
+
+
+if __name__ == "__main__":
+    bridge.require_bridge()
+    harness.main()

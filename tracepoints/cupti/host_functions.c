@@ -1,0 +1,163 @@
+#include "tracepoints/cupti/host_functions.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "tracepoints/cupti/definitions.h"
+#include "tracepoints/cupti/driver_functions.h"
+#include "tracepoints/process/clock.h"
+#include "tracepoints/process/fork_gate.h"
+#include "tracepoints/providers/gpu_provider.h"
+
+#define MAX_PENDING 65536
+
+struct pending {
+	TAILQ_ENTRY(pending) link;
+	struct gate_host_function original;
+	struct cutide_host_function event;
+	uint32_t thread;
+	uint64_t entered_ns;
+	_Atomic uint64_t returned_ns; /* of the call that queued it; UINT64_MAX until then */
+	atomic_bool over;	      /* it has run, or never will */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Those that have yet to get their calls, and those that have; the oldest first. */
+static TAILQ_HEAD(queue, pending) untied = TAILQ_HEAD_INITIALIZER(untied),
+				  tied = TAILQ_HEAD_INITIALIZER(tied);
+static atomic_uint pending_count;
+static struct gate *gate;
+
+static void finish(struct pending *pending)
+{
+	pending->event.end_ns = clock_now_ns();
+	pending->over = true;
+}
+
+static void CUDA_CB run_function(void *data)
+{
+	struct pending *pending = data;
+	pending->event.start_ns = clock_now_ns();
+	((CUhostFn)pending->original.function)(pending->original.data);
+	finish(pending);
+}
+
+static void CUDA_CB run_callback(CUstream stream, CUresult status, void *data)
+{
+	struct pending *pending = data;
+	pending->event.start_ns = clock_now_ns();
+	((CUstreamCallback)pending->original.function)(stream, status, pending->original.data);
+	finish(pending);
+}
+
+/* False if the stream is being captured: a graph would keep our function, and show it. */
+static bool describe_stream(CUstream stream, struct cutide_host_function *event)
+{
+	CUstreamCaptureStatus status;
+	unsigned long long id;
+	CUcontext context;
+	CUdevice device = 0;
+	if (driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+	    status != CU_STREAM_CAPTURE_STATUS_NONE ||
+	    driver.cuStreamGetId(stream, &id) != CUDA_SUCCESS ||
+	    driver.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS ||
+	    driver.cuCtxPushCurrent_v2(context) != CUDA_SUCCESS)
+		return false;
+	driver.cuCtxGetDevice(&device);
+	driver.cuCtxPopCurrent_v2(&context);
+	*event =
+		(struct cutide_host_function){ .device = (uint16_t)device, .stream = (uint32_t)id };
+	return true;
+}
+
+static void *before_call(struct gate_host_function *queued)
+{
+	struct cutide_host_function event;
+	if (!queued->function || pending_count >= MAX_PENDING ||
+	    !describe_stream(queued->stream, &event))
+		return NULL;
+	int saved_errno = errno;
+	struct pending *pending = malloc(sizeof *pending);
+	errno = saved_errno;
+	if (!pending)
+		return NULL;
+	*pending = (struct pending){ .original = *queued,
+				     .event = event,
+				     .thread = identity_thread(),
+				     .entered_ns = clock_now_ns(),
+				     .returned_ns = UINT64_MAX };
+	pending_count++;
+	pthread_mutex_lock(&lock);
+	TAILQ_INSERT_TAIL(&untied, pending, link);
+	pthread_mutex_unlock(&lock);
+	queued->function = queued->takes_stream ? (void *)run_callback : (void *)run_function;
+	queued->data = pending;
+	return pending;
+}
+
+static void after_call(void *token, bool succeeded)
+{
+	struct pending *pending = token;
+	if (!succeeded)
+		pending->over = true;
+	pending->returned_ns = clock_now_ns();
+}
+
+void host_functions_init(struct gate *found)
+{
+	gate = driver.bound ? found : NULL;
+}
+
+void host_functions_select(bool on)
+{
+	static const struct gate_observer observer = { before_call, after_call };
+	if (gate)
+		gate->observer = on ? &observer : NULL;
+}
+
+/* The gate lies inside a call of the runtime, and around one of the driver. */
+void host_functions_note_call(uint32_t thread, struct times call, uint32_t correlation)
+{
+	pthread_mutex_lock(&lock);
+	struct pending *pending;
+	TAILQ_FOREACH(pending, &untied, link)
+	if (pending->thread == thread && pending->returned_ns > call.start_ns)
+		break;
+	if (pending && pending->entered_ns < call.end_ns) {
+		pending->event.correlation = correlation;
+		TAILQ_REMOVE(&untied, pending, link);
+		TAILQ_INSERT_TAIL(&tied, pending, link);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+static void take_finished(struct queue *from, uint64_t returned_before_ns, struct queue *finished)
+{
+	for (struct pending *pending = TAILQ_FIRST(from), *next; pending; pending = next) {
+		next = TAILQ_NEXT(pending, link);
+		if (pending->over && pending->returned_ns < returned_before_ns) {
+			TAILQ_REMOVE(from, pending, link);
+			TAILQ_INSERT_TAIL(finished, pending, link);
+		}
+	}
+}
+
+void host_functions_emit(uint64_t complete_until_ns)
+{
+	struct queue finished = TAILQ_HEAD_INITIALIZER(finished);
+	pthread_mutex_lock(&lock);
+	take_finished(&tied, UINT64_MAX, &finished);
+	take_finished(&untied, complete_until_ns, &finished);
+	pthread_mutex_unlock(&lock);
+	for (struct pending *pending = TAILQ_FIRST(&finished), *next; pending; pending = next) {
+		next = TAILQ_NEXT(pending, link);
+		if (pending->event.end_ns) {
+			definitions_use_stream(pending->event.stream, pending->event.device);
+			EMIT_PAYLOAD(cutide, host_function, pending->event);
+		}
+		free(pending);
+		pending_count--;
+	}
+}

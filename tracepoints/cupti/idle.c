@@ -1,0 +1,191 @@
+#include "tracepoints/cupti/idle.h"
+
+#include <dlfcn.h>
+
+#include "tracepoints/cupti/driver.h"
+#include "tracepoints/cupti/enabled.h"
+#include "tracepoints/cupti/ending.h"
+#include "tracepoints/cupti/progress.h"
+#include "tracepoints/process/clock.h"
+
+#define POLL_NS 100000
+/* How long one try watches the GPU before it leaves that to the next. */
+#define WATCH_NS (20 * NS_PER_MS)
+/* How long launches are slowed: this, and twice what the GPU needed for the work seen earlier. */
+#define SLOWING_NS (3 * GATE_SLOW_NS)
+#define MAX_SLOWING_NS (5 * NS_PER_S)
+/* How long all calls are held up for the last of them, and their copies, to end. */
+#define CLOSING_NS (15 * NS_PER_MS)
+/* After each vain slowing the program is left alone for twice as many times that long, up to: */
+#define MAX_REST_FACTOR 128
+
+static const char *const BUSY = "the GPU did not become idle, as when a kernel waits for the host";
+static const char *const CHANGING = "the program was capturing a graph or setting up a context";
+static const char *const FAILING = "the driver could not tell whether the GPU was idle";
+
+static struct gate *gate;
+static const char *obstacle;
+static uint64_t marked_ns; /* when the work that is being watched was marked; 0 if none is */
+static uint64_t rest_until_ns, rest_factor = 1;
+static unsigned marked_destructions, enabled_at_start;
+
+struct gate *idle_init(void)
+{
+	gate = dlsym(RTLD_DEFAULT, GATE_SYMBOL);
+	if (gate && !gate->is_inside())
+		gate = NULL;
+	return gate;
+}
+
+void idle_claim_thread(void)
+{
+	if (gate)
+		gate->exempt_thread();
+}
+
+bool idle_is_possible(void)
+{
+	return gate && !gate->overrun && progress_is_available();
+}
+
+static uint64_t calls_of(enum gate_group group)
+{
+	return gate->groups[group].calls;
+}
+
+/*
+ * Whether the marked work has ended; `mark` first marks all that has been issued. A mark would
+ * spoil a capture, and no context may go while it is asked.
+ */
+static enum progress look(bool mark, enum gate_state contexts_after)
+{
+	gate->set(GATE_CONTEXTS, GATE_CLOSED);
+	enum progress progress = PROGRESS_UNKNOWN;
+	obstacle = CHANGING;
+	if (!GATE_UNDER_WAY(calls_of(GATE_CONTEXTS)) && !gate->captures) {
+		bool stale = marked_destructions != gate->destructions;
+		marked_destructions = gate->destructions;
+		if (stale)
+			progress_forget();
+		progress = (mark || stale) && !progress_mark(gate) ? PROGRESS_UNKNOWN
+								   : progress_query();
+		obstacle = progress == PROGRESS_UNKNOWN ? FAILING : BUSY;
+	}
+	gate->set(GATE_CONTEXTS, contexts_after);
+	return progress;
+}
+
+/* Sleeps for a moment. False if it is time to give up, or the reason to try may have gone. */
+static bool pause_before(uint64_t deadline_ns)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+	return clock_now_ns() < deadline_ns && !ending_has_begun() &&
+	       !enabled_kinds() == !enabled_at_start;
+}
+
+/* Watches the work that had been issued at the first try, and holds up no launch. */
+static bool watch(uint64_t deadline_ns)
+{
+	enum progress progress = look(!marked_ns, GATE_OPEN);
+	if (!marked_ns && progress != PROGRESS_UNKNOWN)
+		marked_ns = clock_now_ns();
+	while (progress == PROGRESS_RUNNING && clock_now_ns() < marked_ns + WATCH_NS &&
+	       pause_before(deadline_ns))
+		progress = look(false, GATE_OPEN);
+	if (progress == PROGRESS_UNKNOWN && obstacle == FAILING)
+		marked_ns = 0;
+	return progress == PROGRESS_DONE;
+}
+
+/* Closes all gates. True if no launch came since `launches`, and all calls and work then ended. */
+static bool close_gates(uint64_t launches)
+{
+	uint64_t deadline_ns = clock_now_ns() + CLOSING_NS;
+	gate->set(GATE_LAUNCHES, GATE_CLOSED);
+	if (calls_of(GATE_LAUNCHES) != launches)
+		return false;
+	gate->set(GATE_OTHERS, GATE_CLOSED);
+	while (GATE_UNDER_WAY(calls_of(GATE_OTHERS)))
+		if (!pause_before(deadline_ns))
+			return false;
+	enum progress progress = look(true, GATE_CLOSED);
+	while (progress == PROGRESS_RUNNING && pause_before(deadline_ns))
+		progress = look(false, GATE_CLOSED);
+	return progress == PROGRESS_DONE;
+}
+
+static void set_gates(enum gate_state state)
+{
+	gate->set(GATE_CONTEXTS, state);
+	gate->set(GATE_LAUNCHES, state);
+	gate->set(GATE_OTHERS, GATE_OPEN);
+}
+
+/* Slows the launches, so that the GPU runs out of work even if the program never waits for it. */
+static bool drain(uint64_t deadline_ns)
+{
+	uint64_t marked_launches = UINT64_MAX;
+	set_gates(GATE_SLOW);
+	do {
+		uint64_t launches = calls_of(GATE_LAUNCHES);
+		if (GATE_UNDER_WAY(launches) || GATE_UNDER_WAY(calls_of(GATE_CONTEXTS)))
+			continue;
+		enum progress progress = look(launches != marked_launches, GATE_SLOW);
+		marked_launches = launches;
+		if (progress == PROGRESS_UNKNOWN)
+			break;
+		if (progress == PROGRESS_DONE && close_gates(launches))
+			return true;
+		if (progress == PROGRESS_DONE) {
+			/* What waited at a closed gate must get through before it closes again. */
+			set_gates(GATE_SLOW);
+			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+		}
+	} while (pause_before(deadline_ns));
+	set_gates(GATE_OPEN);
+	return false;
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+bool idle_begin(uint64_t limit_ns)
+{
+	uint64_t deadline_ns = clock_now_ns() + least(limit_ns, MAX_SLOWING_NS);
+	enabled_at_start = enabled_kinds();
+	if (clock_now_ns() < rest_until_ns || !watch(deadline_ns))
+		return false;
+	uint64_t began_ns = clock_now_ns(), needed_ns = began_ns - marked_ns;
+	marked_ns = 0;
+	if (drain(least(deadline_ns, began_ns + SLOWING_NS + 2 * needed_ns))) {
+		progress_clear();
+		idle_forget_failures();
+		return true;
+	}
+	rest_factor = least(2 * rest_factor, MAX_REST_FACTOR);
+	rest_until_ns = clock_now_ns() + rest_factor * (clock_now_ns() - began_ns);
+	return false;
+}
+
+void idle_end(void)
+{
+	set_gates(GATE_OPEN);
+}
+
+void idle_forget_work(void)
+{
+	marked_ns = 0;
+}
+
+void idle_forget_failures(void)
+{
+	rest_until_ns = 0;
+	rest_factor = 1;
+}
+
+const char *idle_obstacle(void)
+{
+	return !idle_is_possible() ? "this process's CUDA calls cannot be held up" : obstacle ?: BUSY;
+}

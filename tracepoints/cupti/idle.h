@@ -1,0 +1,36 @@
+/*
+ * The idle moment: all of the process's GPU work has ended, and the call gate keeps it from issuing
+ * more. Only then may CUPTI start or be finalized in a running program. Both wait for the GPU and
+ * hold up all CUDA calls meanwhile, which is a deadlock if a kernel waits for one of those calls.
+ * But for idle_init(), only the bridge's thread may call.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tracepoints/gate/gate.h"
+
+/* Must come first, during the injection. Returns the gate, or NULL if CUDA is called past it. */
+struct gate *idle_init(void);
+
+/* Exempts the calling thread from the gate. */
+void idle_claim_thread(void);
+
+/* Whether an idle moment can be had in this process at all. */
+bool idle_is_possible(void);
+
+/*
+ * Tries to begin an idle moment, for at most that long. It may slow the program's launches, but
+ * only once all the work that it saw earlier has ended, and ever more rarely if that does not help.
+ * So after a failure, try again at each poll.
+ */
+bool idle_begin(uint64_t limit_ns);
+void idle_end(void);
+
+/* These forget the work that earlier tries saw, and that they failed. */
+void idle_forget_work(void);
+void idle_forget_failures(void);
+
+/* Why the last try failed, as the end of a sentence. */
+const char *idle_obstacle(void);

@@ -1,0 +1,63 @@
+/*
+ * The driver's functions that go through the call gate, as X(symbol, role). All their parameters
+ * are passed as integers, and none has more than CALL_WORDS. A lookup also finds other versions of
+ * these, by the part of the name before the underscore.
+ */
+#pragma once
+
+/* clang-format off */
+/* A function with its twin for the per-thread default stream. */
+#define PTSZ(X, symbol, role) X(symbol, role) X(symbol##_ptsz, role)
+#define PTDS(X, symbol, role) X(symbol, role) X(symbol##_ptds, role)
+#define COPY(X, name) PTDS(X, name##_v2, OTHER) PTSZ(X, name##Async_v2, OTHER)
+#define FILL(X, name) PTDS(X, name##_v2, OTHER) PTSZ(X, name##Async, OTHER)
+
+#define GATED_CALLS(X) \
+	X(cuGetProcAddress, LOOKUP) X(cuGetProcAddress_v2, LOOKUP) \
+	\
+	X(cuInit, CONTEXT) X(cuDevicePrimaryCtxRetain, CONTEXT) X(cuGreenCtxCreate, CONTEXT) \
+	X(cuCtxCreate_v2, CREATE) X(cuCtxCreate_v3, CREATE) X(cuCtxCreate_v4, CREATE) \
+	X(cuGLCtxCreate_v2, CREATE) X(cuVDPAUCtxCreate_v2, CREATE) \
+	X(cuCtxDestroy_v2, DESTROY) X(cuCtxDetach, DESTROY) X(cuGreenCtxDestroy, RELEASE) \
+	X(cuDevicePrimaryCtxRelease, RELEASE) X(cuDevicePrimaryCtxRelease_v2, RELEASE) \
+	X(cuDevicePrimaryCtxReset, RELEASE) X(cuDevicePrimaryCtxReset_v2, RELEASE) \
+	PTSZ(X, cuStreamBeginCapture_v2, BEGIN_CAPTURE) \
+	PTSZ(X, cuStreamBeginCaptureToGraph, BEGIN_CAPTURE) \
+	PTSZ(X, cuStreamEndCapture, END_CAPTURE) \
+	\
+	PTSZ(X, cuLaunchKernel, LAUNCH) PTSZ(X, cuLaunchKernelEx, LAUNCH) \
+	PTSZ(X, cuLaunchCooperativeKernel, LAUNCH) X(cuLaunchCooperativeKernelMultiDevice, LAUNCH) \
+	X(cuLaunch, LAUNCH) X(cuLaunchGrid, LAUNCH) X(cuLaunchGridAsync, LAUNCH) \
+	PTSZ(X, cuGraphLaunch, LAUNCH) \
+	PTSZ(X, cuLaunchHostFunc, HOST_FUNCTION) PTSZ(X, cuStreamAddCallback, CALLBACK) \
+	PTSZ(X, cuStreamWaitEvent, LAUNCH) X(cuCtxWaitEvent, LAUNCH) X(cuGreenCtxWaitEvent, LAUNCH) \
+	PTSZ(X, cuStreamWaitValue32_v2, LAUNCH) PTSZ(X, cuStreamWaitValue64_v2, LAUNCH) \
+	PTSZ(X, cuStreamBatchMemOp_v2, LAUNCH) PTSZ(X, cuWaitExternalSemaphoresAsync, LAUNCH) \
+	\
+	PTDS(X, cuMemcpy, OTHER) PTSZ(X, cuMemcpyAsync, OTHER) \
+	PTDS(X, cuMemcpyPeer, OTHER) PTSZ(X, cuMemcpyPeerAsync, OTHER) \
+	PTDS(X, cuMemcpy3DPeer, OTHER) PTSZ(X, cuMemcpy3DPeerAsync, OTHER) \
+	COPY(X, cuMemcpyHtoD) COPY(X, cuMemcpyDtoH) COPY(X, cuMemcpyDtoD) COPY(X, cuMemcpyHtoA) \
+	COPY(X, cuMemcpyAtoH) COPY(X, cuMemcpy2D) COPY(X, cuMemcpy3D) \
+	PTDS(X, cuMemcpyDtoA_v2, OTHER) PTDS(X, cuMemcpyAtoD_v2, OTHER) \
+	PTDS(X, cuMemcpyAtoA_v2, OTHER) PTDS(X, cuMemcpy2DUnaligned_v2, OTHER) \
+	PTSZ(X, cuMemcpyBatchAsync, OTHER) PTSZ(X, cuMemcpyBatchAsync_v2, OTHER) \
+	PTSZ(X, cuMemcpy3DBatchAsync, OTHER) PTSZ(X, cuMemcpy3DBatchAsync_v2, OTHER) \
+	FILL(X, cuMemsetD8) FILL(X, cuMemsetD16) FILL(X, cuMemsetD32) \
+	FILL(X, cuMemsetD2D8) FILL(X, cuMemsetD2D16) FILL(X, cuMemsetD2D32) \
+	X(cuCtxSynchronize, OTHER) X(cuCtxSynchronize_v2, OTHER) \
+	PTSZ(X, cuStreamSynchronize, OTHER) X(cuEventSynchronize, OTHER) \
+	PTSZ(X, cuEventRecord, OTHER) PTSZ(X, cuEventRecordWithFlags, OTHER) \
+	X(cuStreamCreate, OTHER) X(cuStreamCreateWithPriority, OTHER) X(cuStreamDestroy_v2, OTHER) \
+	X(cuMemAlloc_v2, OTHER) X(cuMemFree_v2, OTHER) \
+	X(cuMemHostAlloc, OTHER) X(cuMemFreeHost, OTHER) \
+	X(cuGraphInstantiateWithFlags, OTHER) PTSZ(X, cuGraphInstantiateWithParams, OTHER) \
+	PTSZ(X, cuGraphUpload, OTHER) X(cuGraphExecUpdate_v2, OTHER) X(cuGraphExecDestroy, OTHER) \
+	X(cuModuleLoad, OTHER) X(cuModuleLoadData, OTHER) X(cuModuleLoadDataEx, OTHER) \
+	X(cuModuleLoadFatBinary, OTHER) X(cuModuleUnload, OTHER) \
+	X(cuLibraryLoadData, OTHER) X(cuLibraryLoadFromFile, OTHER) X(cuLibraryUnload, OTHER) \
+	\
+	X(cuMemAllocManaged, UNIFIED) X(cuLibraryGetManaged, UNIFIED) \
+	X(cuMemAdvise, UNIFIED) X(cuMemAdvise_v2, UNIFIED) PTSZ(X, cuMemPrefetchAsync, UNIFIED) \
+	PTSZ(X, cuMemPrefetchAsync_v2, UNIFIED) PTSZ(X, cuMemPrefetchBatchAsync, UNIFIED)
+/* clang-format on */

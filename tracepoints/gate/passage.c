@@ -1,0 +1,132 @@
+#include "tracepoints/gate/passage.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tracepoints/gate/gate.h"
+#include "tracepoints/process/clock.h"
+
+/* The results of cuStreamEndCapture() that leave the stream out of its capture, besides success. */
+#define CAPTURE_INVALIDATED 901
+#define CAPTURE_UNJOINED 904
+#define STREAM_PER_THREAD ((void *)2)
+
+static struct gate *const gate = &cutide_gate_1;
+static _Atomic pid_t keeper; /* a forked child has no bridge to open the gate again */
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool inside;
+
+bool passage_is_inside(void)
+{
+	return inside;
+}
+
+static void exempt_thread(void)
+{
+	inside = true;
+}
+
+static void set(enum gate_group group, enum gate_state state)
+{
+	keeper = getpid();
+	if (atomic_exchange(&gate->groups[group].state, state) > state)
+		syscall(SYS_futex, &gate->groups[group].state, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+struct gate cutide_gate_1 = { .is_inside = passage_is_inside,
+			      .exempt_thread = exempt_thread,
+			      .set = set };
+
+static uint64_t patience_ns(unsigned state)
+{
+	return state == GATE_CLOSED ? GATE_CLOSED_NS : state == GATE_SLOW ? GATE_SLOW_NS : 0;
+}
+
+/* A call counts itself before it reads the state, and the bridge does the reverse. */
+static void wait_to_enter(enum gate_group group)
+{
+	int saved_errno = errno;
+	uint64_t arrived_ns = clock_now_ns();
+	while (keeper == getpid()) {
+		unsigned state = gate->groups[group].state;
+		uint64_t waited_ns = clock_now_ns() - arrived_ns;
+		if (waited_ns >= patience_ns(state))
+			break;
+		uint64_t left_ns = patience_ns(state) - waited_ns;
+		gate->groups[group].calls--;
+		syscall(SYS_futex, &gate->groups[group].state, FUTEX_WAIT_PRIVATE, state,
+			&(struct timespec){ (time_t)(left_ns / NS_PER_S),
+					    (long)(left_ns % NS_PER_S) });
+		gate->groups[group].calls++;
+	}
+	errno = saved_errno;
+}
+
+static bool replace_context(void *old, void *new)
+{
+	for (int i = 0; i < GATE_MAX_CONTEXTS; i++)
+		if (atomic_compare_exchange_strong(&gate->contexts[i], &(void *){ old }, new))
+			return true;
+	return false;
+}
+
+static int call_for_contexts(const struct target *target, void *words[CALL_WORDS])
+{
+	int result = target_call(target, words);
+	enum role role = target->role;
+	if (role == ROLE_CREATE && !result && !replace_context(NULL, *(void **)words[0]))
+		gate->overrun = true;
+	if (role == ROLE_DESTROY && !result)
+		replace_context(words[0], NULL);
+	if (role == ROLE_DESTROY || role == ROLE_RELEASE)
+		gate->destructions++;
+	if (role == ROLE_BEGIN_CAPTURE && !result)
+		gate->captures++;
+	if (role == ROLE_END_CAPTURE &&
+	    (!result || result == CAPTURE_INVALIDATED || result == CAPTURE_UNJOINED))
+		gate->captures--;
+	return result;
+}
+
+static int call_with_host_function(const struct target *target, void *words[CALL_WORDS])
+{
+	const struct gate_observer *observer = gate->observer;
+	struct gate_host_function queued = {
+		.stream = !words[0] && target->per_thread ? STREAM_PER_THREAD : words[0],
+		.function = words[1],
+		.data = words[2],
+		.takes_stream = target->role == ROLE_CALLBACK,
+	};
+	void *token = observer ? observer->before(&queued) : NULL;
+	words[1] = queued.function;
+	words[2] = queued.data;
+	int result = target_call(target, words);
+	if (token)
+		observer->after(token, !result);
+	return result;
+}
+
+int passage_call(const struct target *target, void *words[CALL_WORDS])
+{
+	if (inside)
+		return target_call(target, words);
+	enum role role = target->role;
+	enum gate_group group = role >= ROLE_OTHER    ? GATE_OTHERS
+				: role >= ROLE_LAUNCH ? GATE_LAUNCHES
+						      : GATE_CONTEXTS;
+	gate->groups[group].calls++;
+	if (gate->groups[group].state != GATE_OPEN)
+		wait_to_enter(group);
+	if (role == ROLE_UNIFIED)
+		gate->uses_unified = true;
+	inside = true;
+	int result = group == GATE_CONTEXTS ? call_for_contexts(target, words)
+		     : role == ROLE_HOST_FUNCTION || role == ROLE_CALLBACK
+			     ? call_with_host_function(target, words)
+			     : target_call(target, words);
+	inside = false;
+	gate->groups[group].calls += GATE_RETURNED - 1;
+	return result;
+}
