@@ -28,13 +28,16 @@ static void add_weight(struct top_names *top, uint32_t name, double weight)
 	top->weights[slot] += weight;
 }
 
-uint32_t heaviest_name(const struct top_names *top)
+/* The weights add up to the whole, and none has inherited more than the least of them. */
+uint32_t majority_name(const struct top_names *top)
 {
-	int best = 0;
-	for (int i = 1; i < TOP_NAMES; i++)
-		if (top->weights[i] > top->weights[best])
-			best = i;
-	return top->names[best];
+	double whole = 0, inherited = top->weights[lightest_slot(top)];
+	for (int i = 0; i < TOP_NAMES; i++)
+		whole += top->weights[i];
+	for (int i = 0; i < TOP_NAMES; i++)
+		if (top->weights[i] - inherited > whole / 2)
+			return top->names[i];
+	return 0;
 }
 
 uint32_t range_name(const struct segment *segment, uint32_t scope)

@@ -57,5 +57,5 @@ void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t 
 void evidence_add_source(struct evidence *evidence, enum rate_source source);
 void evidence_merge(struct evidence *evidence, const struct evidence *other);
 
-/* 0 if most of the weight is in things with no name. */
-uint32_t heaviest_name(const struct top_names *top);
+/* The name that is sure to have over half of the weight; else 0. */
+uint32_t majority_name(const struct top_names *top);

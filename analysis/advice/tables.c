@@ -18,9 +18,9 @@ static const struct column advice_columns[] = {
 	ADVICE(rates, UNIT_TEXT,
 	       "The weakest source of the rates that it needs: `trace`, `calibration` or "
 	       "`nominal`"),
-	ADVICE(range, UNIT_TEXT, "The range that holds most of the evidence"),
-	ADVICE(buffer, UNIT_TEXT, "The labelled buffer that holds most of it"),
-	ADVICE(kernel, UNIT_TEXT, "The kernel that holds most of it"),
+	ADVICE(range, UNIT_TEXT, "The range that holds over half of the evidence, if one does"),
+	ADVICE(buffer, UNIT_TEXT, "Likewise, the labelled buffer"),
+	ADVICE(kernel, UNIT_TEXT, "Likewise, the kernel"),
 	ADVICE(count, UNIT_COUNT, "Copies, calls, kernels or gaps that the fix changes"),
 	ADVICE(bytes, UNIT_BYTES, "Their bytes"),
 	ADVICE(streams, UNIT_COUNT, "Streams to use, for `pipeline-copies`"),

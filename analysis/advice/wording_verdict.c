@@ -7,6 +7,7 @@
 #include "analysis/metrics/wall.h"
 
 #define MUCH_WARM_UP_PERCENT 25
+#define LONG_REST_NS 4000000
 /* A run is not well tuned if the host has more of its critical path, or overlap would save more. */
 #define MUCH_ROOM_PERCENT 25
 #define MUCH_COMMUNICATION_PERCENT 10
@@ -29,11 +30,13 @@ static void describe_warm_up(const struct report *report, const struct predictio
 			: " What may be setting up for kernels that the trace shows for the first "
 			  "time takes %s; ",
 		duration_text(total->warm_up_ns).text);
-	int64_t first_ns = report->catalog->first_activity_ns;
-	if (total->steady_gpu_ops > total->gpu_ops / 2 && total->steady_from_ns > first_ns)
+	int64_t from_ns = total->steady_from_ns - report->catalog->first_activity_ns;
+	/* Rounding up to a millisecond would lose much of a short rest. */
+	bool in_ms = total->measured_ns - MAX(from_ns, total->warm_up_ns) >= LONG_REST_NS;
+	if (total->steady_gpu_ops > total->gpu_ops / 2 && total->steady_from_ns > 0 && from_ns > 0)
 		g_string_append_printf(text,
-				       "`--from=%" G_GINT64_FORMAT "ms` selects what comes after.",
-				       (total->steady_from_ns - first_ns) / 1000000 + 1);
+				       "`--from=%" G_GINT64_FORMAT "%s` selects what comes after.",
+				       from_ns / (in_ms ? 1000000 : 1000) + 1, in_ms ? "ms" : "us");
 	else
 		g_string_append(text, "`--range` or `--from` can select the steady part.");
 }
@@ -129,14 +132,17 @@ static double exposed_communication_percent(const struct report *report)
 	return most;
 }
 
-/* The time of a process with steps that lies before its first GPU op or after its last. */
+/*
+ * The time before a process's first GPU op or after its last. Of a whole recorded run, that is its
+ * set-up and its exit, and does not count.
+ */
 static int64_t uncovered_ns(const struct report *report, const struct replay_row *row)
 {
 	int64_t most_ns = 0;
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		const struct wall_row *wall = report_row(report, &wall_table, i);
-		if (process->has_steps && process->has_work && !process->started)
+		if (process->has_work && !process->started)
 			most_ns = MAX(most_ns, wall->wall_ns - row->measured_ns);
 	}
 	return most_ns;
@@ -239,6 +245,7 @@ void report_verdict(struct report *report, const struct prediction *total)
 	add_capped(&row.latency_ns, row.unaccounted_ns);
 	if (job_lacks_much_work(report, total->gpu_ops)) {
 		row.verdict = "inconclusive";
+		row.best_case_ns = NO_VALUE;
 		row.text = "There is no advice: the trace lacks too much of the GPU's work.";
 	} else {
 		row.combined_saving_ns = report_fixes(report, total);

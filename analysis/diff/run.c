@@ -224,9 +224,9 @@ static void read_operators(struct reading *reading, uint32_t owner, struct subje
 	for (size_t i = 0; (row = row_at(reading, "operators", owner, i)).row; i++) {
 		struct figure *figure =
 			add_figure(subject, SECTION_OPERATORS, required_text(reading, row, "name"),
-				   number(reading, row, "gpu_ns"));
+				   number(reading, row, "self_gpu_ns"));
 		figure->count = figure->operations = number(reading, row, "count");
-		figure->detail = number(reading, row, "time_ns");
+		figure->detail = number(reading, row, "self_ns");
 	}
 }
 

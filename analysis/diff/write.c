@@ -76,7 +76,7 @@ static const struct table_def section_tables[SECTION_COUNT] = {
 	[SECTION_KERNELS] = SECTION("kernels", "Kernels", JSON_COLUMNS, COUNT_COLUMNS),
 	[SECTION_RANGES] = SECTION("ranges", "Ranges, as count × typical duration", JSON_COLUMNS,
 				   COUNT_COLUMNS, DETAIL_COLUMNS("gpu_ns")),
-	[SECTION_OPERATORS] = SECTION("operators", "Operators, by the GPU time that they launched",
+	[SECTION_OPERATORS] = SECTION("operators", "Operators, by their self GPU time",
 				      JSON_COLUMNS, COUNT_COLUMNS, DETAIL_COLUMNS("host_ns")),
 };
 
@@ -249,7 +249,7 @@ static void write_section(const struct writer *writer, enum section section)
 		[SECTION_OVERLAP] = "share",
 		[SECTION_TRANSFERS] = "GB/s",
 		[SECTION_RANGES] = "GPU time",
-		[SECTION_OPERATORS] = "host time",
+		[SECTION_OPERATORS] = "self host time",
 	};
 	const struct column columns[] = {
 		CHANGE(brief, UNIT_TEXT, "name"),

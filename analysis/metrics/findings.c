@@ -26,12 +26,13 @@ void report_finding(struct report *report, const char *finding, const char *text
 
 static void explain_no_activity(struct report *report)
 {
-	bool worked = false, refused = false, watched = false;
+	bool worked = false, refused = false, watched = false, maybe_off = false;
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
 		worked |= process->has_work;
 		refused |= process_noticed(process, NOTICE_NO_GPU);
 		watched |= process->source != NULL;
+		maybe_off |= process_is_from_pytorch_profiler(process) && !process->has_calls;
 	}
 	const struct quality_row *quality = report_row(report, &quality_table, 0);
 	if (worked && !quality->launches_without_work)
@@ -41,6 +42,11 @@ static void explain_no_activity(struct report *report)
 		report_finding(report, "gpu-not-traced",
 			       "GPU work was not traced, so this report cannot say whether the GPU "
 			       "was busy.");
+	else if (maybe_off)
+		report_finding(
+			report, "no-gpu-activity",
+			"There is no GPU activity in this trace. Either the program did not use "
+			"the GPU, or the profiler's activities lacked ProfilerActivity.CUDA.");
 	else if (watched)
 		report_finding(
 			report, "no-gpu-activity",

@@ -6,6 +6,7 @@
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/kernels.h"
 #include "analysis/metrics/ranges.h"
+#include "analysis/metrics/roster.h"
 #include "analysis/metrics/steps.h"
 
 #define MAX_NAMED 3
@@ -186,7 +187,7 @@ static void describe_stragglers(const struct job *job, GString *text)
 				       share_text(job, 1, lateness->rounds, "step"));
 	else if (lateness->by_steps)
 		g_string_append_printf(text,
-				       " in %s, where the others spent a mean of %s longer in the "
+				       " in %s. Over those, the others each spent %s longer in the "
 				       "same collectives.",
 				       share_text(job, own.late, lateness->rounds, "step"),
 				       time_text(lateness->total_ns).text);
@@ -197,7 +198,7 @@ static void describe_stragglers(const struct job *job, GString *text)
 		g_string_append_c(text, '.');
 	if (!lateness->by_steps && !several)
 		g_string_append_printf(
-			text, " It was last to join %s, and the others waited a mean of %s for it.",
+			text, " It was last to join %s, and kept the others waiting for %s in all.",
 			share_text(job, own.last, rank->matched, "collective"),
 			time_text(own.caused_ns).text);
 	explain(job, scale, unit, text);
@@ -254,6 +255,10 @@ static bool describe_turns(const struct job *job, bool in_steps, GString *text)
 
 static void append_coverage(const struct job *job, GString *text)
 {
+	int64_t absent = roster_of(job->report->catalog).size - job->compared;
+	if (absent > 0)
+		g_string_append_printf(text, " All of them may be waiting for %s not compared.",
+				       absent == 1 ? "the rank that is" : "a rank that is");
 	const struct rank *most = job->ranks;
 	for (guint i = 1; i < job->count; i++)
 		most = job->ranks[i].collectives > most->collectives ? &job->ranks[i] : most;

@@ -21,10 +21,10 @@ static const struct {
 	[GAP_UNSEEN_WORK] = { "unseen work",
 			      "Issued work or a wait stood still, most likely behind work that the "
 			      "trace does not show: a child kernel, a graph launched by the GPU, "
-			      "or another process." },
+			      "dropped records or another process." },
 	[GAP_LATE_START] = { "another process",
 			     "Work was slow to start though none of the program's own was running, "
-			     "most likely because another process had the GPU." },
+			     "as when another process has the GPU." },
 	[GAP_HOST_FUNCTION] = { "host functions" },
 };
 

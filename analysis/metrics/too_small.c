@@ -1,5 +1,6 @@
 #include "analysis/metrics/too_small.h"
 
+#include "analysis/base/capped.h"
 #include "analysis/base/units.h"
 #include "analysis/metrics/endings.h"
 #include "analysis/metrics/findings.h"
@@ -14,7 +15,8 @@ struct extent_row {
 	bool sets_up;	/* it started CUDA or allocated before it issued any work */
 	bool cleans_up; /* it freed memory after its last work */
 	bool uploads, downloads;
-	bool has_more; /* it captured a graph, and launched none after that */
+	int64_t local_ns; /* copies among GPUs' memories, and memsets: they are the GPU's work */
+	bool has_more;	  /* it captured a graph, and launched none after that */
 	/* Private. */
 	bool issued;
 };
@@ -28,6 +30,7 @@ static const struct table_def extent_table = {
 			   PRIVATE_COLUMN(extent_row, cleans_up, UNIT_FLAG),
 			   PRIVATE_COLUMN(extent_row, uploads, UNIT_FLAG),
 			   PRIVATE_COLUMN(extent_row, downloads, UNIT_FLAG),
+			   PRIVATE_COLUMN(extent_row, local_ns, UNIT_NS),
 			   PRIVATE_COLUMN(extent_row, has_more, UNIT_FLAG)),
 };
 
@@ -40,7 +43,11 @@ static void add(void *state, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	struct extent_row *extent = (struct extent_row *)state + record->process;
-	if (record->type == RECORD_COPY) {
+	if (record->type == RECORD_MEMSET ||
+	    (record->type == RECORD_COPY && (record->data.direction == DIRECTION_D2D ||
+					     record->data.direction == DIRECTION_P2P))) {
+		add_capped(&extent->local_ns, record->untimed ? 0 : span_ns(sample->time));
+	} else if (record->type == RECORD_COPY) {
 		extent->uploads |= record->data.direction == DIRECTION_H2D;
 		extent->downloads |= record->data.direction == DIRECTION_D2H;
 	} else if (record->api.has_work) {
@@ -98,12 +105,13 @@ static bool weigh_process(const struct report *report, const struct process *pro
 		whole || round_trip ? (double)wall->copy_ns : 0,
 	};
 	/* Kernels may have run in all the time that is unaccounted for. */
-	double most_ns = weight->kernel_ns;
+	double most_ns = weight->kernel_ns + (double)extent->local_ns;
 	for (guint i = 0; i < process->devices->len; i++) {
 		const struct device *device = process->devices->pdata[i];
 		const struct overlap_row *overlap =
 			report_row(report, &overlap_table, device->index);
-		if ((double)overlap->unaccounted_ns > weight->kernel_ns)
+		/* A GPU that communicates does only a part of the work. */
+		if (overlap->comm_ns > 0 || (double)overlap->unaccounted_ns > weight->kernel_ns)
 			return false;
 		most_ns += (double)MAX(overlap->unaccounted_ns, 0);
 	}
@@ -158,7 +166,7 @@ void weigh_work(struct report *report)
 
 const struct metric too_small_metric = {
 	.tables = TABLES(NULL),
-	.types = RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_COPY),
+	.types = RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET),
 	.create = create,
 	.add = add,
 	.finish = finish,

@@ -13,8 +13,11 @@
 #define NEVER INT64_MAX
 
 enum clue_type {
-	CLUE_END,    /* of a file, whose launches from `issued_ns` on may be queued behind its last
-			work */
+	/*
+	 * The end of a file. Its launches from `issued_ns` on may be queued behind its last work.
+	 * Others before `last_issued_ns` have run, even if nothing later shows it.
+	 */
+	CLUE_END,
 	CLUE_WORK,   /* one or more ops of a device, with no standstill among them */
 	CLUE_WAIT,   /* a call that waited for the GPU, and succeeded */
 	CLUE_LAUNCH, /* one that succeeded, is not known to be captured, and has no work */

@@ -10,6 +10,9 @@
 /* A tracer leaves out work that runs past its end. Such work is taken to last at most this. */
 #define LONGEST_WORK_FACTOR 2
 #define MIN_LAST_WORK_NS 1000000
+/* The tracer has stopped if so many launches go on for so many times that after the last work. */
+#define STOPPED_FACTOR 5
+#define STOPPED_LAUNCHES 10
 
 static struct process_state first_state(const struct process *process)
 {
@@ -160,6 +163,8 @@ static void add_launch_without_work(struct issue_pass *pass, const struct record
 	}
 	if (state->launch_count == OPEN_LAUNCHES)
 		issue_close_launches(pass, call->process, 0, NEVER);
+	state->late_launches += call->time.start_ns >= state->work_end_ns;
+	state->last_launch_ns = call->time.start_ns;
 	state->launches[state->launch_count++] = clue_of(call, CLUE_LAUNCH, state->device);
 }
 
@@ -179,6 +184,11 @@ static void add_call(struct issue_pass *pass, struct record *call)
 	if (call->api.has_work) {
 		call->api.queued_ns = state->queued_ns;
 		state->call_work_end_ns = state->queued_ns = 0;
+	} else if (call->kind == CALL_COPY &&
+		   hold_since(state, state->cleared_holds) == HOLD_MISSING_WORK) {
+		/* Its copy is missing like the kernels before it, which it most likely waited for.
+		 */
+		call->api.queued_ns = span_ns(call->time);
 	}
 	if (call->api.role != CALL_ROLE_NONE)
 		follow_role(pass, call);
@@ -192,12 +202,23 @@ static void add_call(struct issue_pass *pass, struct record *call)
 	}
 }
 
+static int64_t last_work_ns(const struct process_facts *facts)
+{
+	return MAX(MIN(facts->longest_work_ns, INT64_MAX / 16) * LONGEST_WORK_FACTOR,
+		   MIN_LAST_WORK_NS);
+}
+
+/* As when it runs out of buffers for the GPU's records, and still has the calls. */
+static bool tracer_has_stopped(const struct process_state *state, const struct process_facts *facts)
+{
+	return state->work_end_ns > 0 && state->late_launches >= STOPPED_LAUNCHES &&
+	       state->last_launch_ns - state->work_end_ns > STOPPED_FACTOR * last_work_ns(facts);
+}
+
 /* No launch says which stream it is in, so later work in another stream may have passed it. */
 static int64_t queued_from_ns(const struct process_facts *facts, int64_t end_ns)
 {
-	int64_t last_ns = MAX(MIN(facts->longest_work_ns, INT64_MAX / 8) * LONGEST_WORK_FACTOR,
-			      MIN_LAST_WORK_NS);
-	int64_t late_ns = end_ns - last_ns, from_ns = NEVER;
+	int64_t late_ns = end_ns - last_work_ns(facts), from_ns = NEVER;
 	void *key;
 	const struct stream_end *stream;
 	FOR_EACH_ENTRY(facts->streams, key, stream)
@@ -230,6 +251,8 @@ static void end_cycle(struct issue_pass *pass, uint32_t index)
 		add_clue(pass, &(struct clue){ .type = CLUE_END,
 					       .time = { state->end_ns, state->end_ns },
 					       .issued_ns = queued_from_ns(facts, state->end_ns),
+					       .last_issued_ns =
+						       tracer_has_stopped(state, facts) ? NEVER : 0,
 					       .process = index,
 					       .device = state->device });
 	struct stream_end *stream;

@@ -17,6 +17,7 @@ struct process_state {
 	/* Launches with no work, while a call made inside one may yet turn out to have it. */
 	struct clue launches[OPEN_LAUNCHES];
 	unsigned launch_count;
+	int64_t late_launches, last_launch_ns; /* of those with no work, after all work so far */
 	int64_t unnumbered; /* kernels with no correlation id, which any launch may have made */
 	uint32_t device;    /* of the latest work */
 	uint32_t holds[HOLD_EARLIER_WORK];	   /* how many were queued, by enum hold */

@@ -103,6 +103,7 @@ void issue_add_work(struct issue_pass *pass, const struct record *work)
 	state->unnumbered += work->type == RECORD_KERNEL && work->correlation == 0;
 	facts->longest_work_ns = MAX(facts->longest_work_ns, span_ns(work->time));
 	state->work_end_ns = MAX(state->work_end_ns, work->time.end_ns);
+	state->late_launches = 0;
 	state->device = work->device;
 	state->issued = true;
 	if (state->has_run && extend_run(&state->run, &clue))

@@ -62,8 +62,10 @@ static void add_wait(struct launch_judge *judge, const struct clue *wait)
 bool launch_judge_add(struct launch_judge *judge, const struct clue *clue)
 {
 	enter_window(judge, clue_time_ns(clue));
-	if (clue->type == CLUE_END)
+	if (clue->type == CLUE_END) {
 		judge->queued_ns = clue->issued_ns;
+		judge->issued_ns = MAX(judge->issued_ns, clue->last_issued_ns);
+	}
 	if (clue->type == CLUE_GRAPH) {
 		judge->captured = true;
 		judge->hides_captures |=

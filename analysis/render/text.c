@@ -46,12 +46,16 @@ static int compare_parts(const void *left, const void *right)
 	return a->time_ns != b->time_ns ? ORDER(b->time_ns, a->time_ns) : ORDER(a->order, b->order);
 }
 
+/* Every wait ends a little after its work, which is not worth a mention. */
+static int64_t notable_waiting_ns(const struct wall_row *wall)
+{
+	return percent(MAX(wall->waiting_ns, 0), wall->wall_ns) >= 1 ? wall->waiting_ns : 0;
+}
+
 /* The greatest first, and none that took no time. */
 static void append_parts(GString *line, const struct wall_row *wall)
 {
-	/* Every wait ends a little after its work, which is not worth a mention. */
-	int64_t waiting_ns =
-		percent(MAX(wall->waiting_ns, 0), wall->wall_ns) >= 1 ? wall->waiting_ns : 0;
+	int64_t waiting_ns = notable_waiting_ns(wall);
 	struct part parts[] = {
 		{ "CUDA start-up", wall->startup_ns, 0 },
 		{ "allocation", wall->allocation_ns, 1 },
@@ -93,7 +97,9 @@ static void write_wall(const struct report *report, uint32_t process, size_t wid
 		g_string_append_printf(line, ", the longest of %u", processes);
 	if (wall->copy_ns != NOT_TRACED)
 		append_parts(line, wall);
-	if (host && host->gpu_busy_ns > 0 && host->waiting_ns > 0)
+	/* The share says little if most of the waiting was for work that the trace lacks. */
+	if (host && host->gpu_busy_ns > 0 && host->waiting_ns > 0 &&
+	    host->waiting_ns >= notable_waiting_ns(wall))
 		g_string_append_printf(
 			line, ". The host waited for %s of the time that the GPU worked.",
 			percent_text(percent(host->waiting_ns, host->gpu_busy_ns)).text);

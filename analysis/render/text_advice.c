@@ -45,9 +45,11 @@ static void write_path(const struct replay_row *replay, size_t width, FILE *file
 				line, " %s" NO_BREAK "%s,", parts[i].name,
 				percent_text(percent(parts[i].time_ns, replay->replayed_ns)).text);
 	g_string_truncate(line, line->len - 1);
-	g_string_append_printf(line, ". Perfect overlap alone would take %s of %s.",
-			       duration_text(replay->best_case_ns).text,
-			       duration_text(replay->measured_ns).text);
+	g_string_append_c(line, '.');
+	if (replay->best_case_ns >= 0)
+		g_string_append_printf(line, " Perfect overlap alone would take %s of %s.",
+				       duration_text(replay->best_case_ns).text,
+				       duration_text(replay->measured_ns).text);
 	write_paragraph(file, width, "", TEXT_INDENT, line->str);
 }
 

@@ -26,6 +26,48 @@ class WellTuned(AdviceCase):
         program.launch((6000, 6005), (6005, 10000))
         self.assertIn("6.00 ms of the trace lies before", self.report(program)["replay"]["text"])
 
+    def test_not_if_most_of_an_imported_trace_is_outside_the_model(self):
+        for source in "kineto", "nsys":
+            program = Program(source=source)
+            program.wait((0, 400000))
+            program.launch((400000, 400005), (400005, 401000))
+            self.assertIn("400 ms of the trace lies before", self.report(program)["replay"]["text"])
+
+
+class Evidence(AdviceCase):
+    def launches(self, names, per_step=None):
+        program = Program()
+        for number, name in enumerate(names):
+            start = 20 * number
+            if per_step and number % per_step == 0:
+                program.range(f"ProfilerStep#{number}", (start, start + 20 * per_step), "step")
+            program.launch((start + 1, start + 6), (start + 6, start + 8), name=name)
+        return {row["rule"]: row for row in self.report(program)["advice"]}.get("use-graphs")
+
+    def test_chiefly_means_over_half(self):
+        many = [f"k{number}" for number in range(30)]
+        for names, chief in (("aab" * 10, "a"), ("ab" * 10, None), ("aabcd" * 10, None),
+                             (many * 5, None), (many * 3 + ["a"] * 80, None),
+                             (many * 3 + ["a"] * 200, "a")):
+            with self.subTest(names[:5]):
+                row = self.launches(names)
+                self.assertEqual(row["kernel"], chief)
+                self.assertEqual("chiefly" in row["evidence"], chief is not None)
+        self.assertIsNone(self.launches("a" * 60, per_step=10)["range"])
+        self.assertEqual(self.launches("a" * 60, per_step=40)["range"], "ProfilerStep#0")
+
+    def test_a_graph_holds_no_more_than_a_step(self):
+        self.assertIsNone(self.launches("a" * 60, per_step=2))
+        self.assertEqual(self.launches("a" * 60, per_step=10)["count"], 60)
+
+    def test_the_window_after_a_warm_up_is_not_past_the_end(self):
+        program = Program()
+        program.launch((0, 5), (5, 10), name="first")
+        for start in range(1400, 1600, 50):
+            program.launch((start, start + 5), (start + 10, start + 20), name="second")
+        option = self.report(program)["replay"]["text"].split("`")[1]
+        self.assertEqual(self.report(program, option)["devices"][0]["kernels"], 4)
+
 
 class Replay(AdviceCase):
     def test_one_that_overshoots_blames_nothing_for_holding_the_run_up(self):
@@ -84,6 +126,15 @@ class TooSmall(AdviceCase):
         self.assertFalse(self.finding(program))
         program.copy((5105, 9105), (5105, 9105), 200 * MB, "d2h", wait=True)
         self.assertIn("and copies took 9.00 ms, 90 times as long", self.finding(program))
+
+    def test_copies_on_the_gpu_and_communication_are_its_work(self):
+        for name, inner, found in ("k", "h2d", True), ("k", "d2d", False), ("ncclKernel", "h2d", False):
+            program = Program(source="kineto")
+            program.copy((0, 10), (0, 10), 1000, wait=True)
+            program.copy((10, 15), (15, 9000), 200 * MB, inner, host="device" if inner == "d2d" else "pinned")
+            program.launch((20, 25), (9000, 9100), name=name)
+            program.copy((30, 9110), (9100, 9110), 1000, "d2h", wait=True)
+            self.assertEqual(bool(self.finding(program)), found, (name, inner))
 
 
 class Remedies(AdviceCase):

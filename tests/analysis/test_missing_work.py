@@ -54,6 +54,20 @@ class Dropped(Case):
         self.assertEqual(self.missing(loop(range(3))), 3)
         self.assertEqual(self.missing(loop(range(4, 10))), 6)
 
+    def test_launches_that_go_on_long_after_the_last_work(self):
+        """No wait shows that they ran. Only those of the last 2 ms may be behind a long kernel."""
+        self.assertEqual(self.missing(loop(range(8, 30), None, steps=30)), 20)
+        self.assertEqual(self.missing(loop(range(8, 12), None, steps=12)), 0)
+
+    def test_a_copy_call_behind_missing_work_is_waiting(self):
+        events = loop(range(10), "cudaMemcpy").events
+        self.assertHas(self.report(events)["processes"][0]["wall"], copy_ns=0, waiting_ns=9880 * US)
+
+    def test_nothing_is_predicted_from_the_rest(self):
+        text = self.text(loop(range(2, 8)).events)
+        self.assertIn("There is no advice", text)
+        self.assertNotRegex(text, r"Perfect\s+overlap|The\s+host\s+waited")
+
     def test_a_stream_that_was_used_once_hides_nothing(self):
         for dropped in range(2, 8), range(4, 10):
             program = loop(dropped)

@@ -130,11 +130,15 @@ class Steps(DiffCase):
 class Formats(DiffCase):
     def test_operators(self):
         def run(ms):
-            return [whole_range("aten::mm", MS, 2 * MS, kind="operator"),
+            return [whole_range("aten::linear", MS - 100, 2 * MS, kind="operator"),
+                    whole_range("aten::mm", MS, 2 * MS, kind="operator"),
                     call("cudaLaunchKernel", MS + 5, MS + 9, 1),
                     kernel(2 * MS, (2 + ms) * MS, correlation=1)]
-        self.assertHas(row(self.compare(run(4), run(6)), "operators", "aten::mm"),
+        found = self.compare(run(4), run(6))
+        self.assertHas(row(found, "operators", "aten::mm"),
                        before_ns=4 * MS, after_ns=6 * MS, before_host_ns=MS, after_count=1)
+        self.assertHas(row(found, "operators", "aten::linear"),
+                       before_ns=0, after_ns=0, before_host_ns=100)
 
     def test_markdown_keeps_names_as_text(self):
         name = "a|b <img src=x> [x](y) `c` @team"

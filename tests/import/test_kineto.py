@@ -50,6 +50,16 @@ class Events(TestCase):
         self.assertEqual([(r["name"], r["kind"]) for r in found["range"]],
                          [("ProfilerStep#7", "step"), ("aten::mm", "operator")])
 
+    def test_a_device_does_not_name_the_process(self):
+        names = [{"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
+                 for pid, name in ((17, "MTIA 17"), (PID, "service"), (-1, "CUPTI Overhead"))]
+        self.assertHas(self.read([call(1, 2, 3), *names])["process"][0], program="service")
+
+    def test_without_calls_the_profiler_may_not_have_watched_the_gpu(self):
+        for other, doubt in (annotation("a", 1, 2), True), (call(1, 2, 3, "cudaMalloc"), False):
+            [finding] = report(kineto(self.folder / "trace.json", [other]))["findings"]
+            self.assertEqual("ProfilerActivity.CUDA" in finding["text"], doubt)
+
     def test_copy_names(self):
         cases = [("Memcpy HtoD (Pageable -> Device)", "h2d", "pageable", "device"),
                  ("Memcpy DtoH (Device Static -> Pinned)", "d2h", "device_static", "pinned"),

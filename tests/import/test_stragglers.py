@@ -34,6 +34,17 @@ class Verdicts(JobCase):
                 self.assertEqual([row["waiting_ns"] for row in found["ranks"]],
                                  [10_000 * US, 50_000 * US])
 
+    def test_totals_are_not_called_means(self):
+        self.judge(Job(3).steps(range(10), lambda _: [300, 800, 300], named=False))
+        self.assertIn("kept the others waiting for 5.00 ms in all", self.said["straggler"])
+
+    def test_the_rank_that_all_wait_for_may_be_absent(self):
+        job = Job(3).steps(range(6), lambda _: [300, 900, 400])
+        self.judge(job)
+        self.assertNotIn("not compared", self.said["straggler"])
+        self.judge(job, keep=lambda rank, entry: rank != 1 or entry["cat"] != "kernel")
+        self.assertIn("may be waiting for the rank that is not compared", self.said["straggler"])
+
     def test_nor_is_it_inside_the_first_of_two_steps(self):
         found = self.judge(Job(2).steps(range(2), lambda n: [50_000 if n == 0 else 300, 800]))
         self.assertEqual(stragglers(found), [1])

@@ -26,7 +26,19 @@ static bool vanishes_in_graph(const struct host_op *call)
 	       (call_issues_gpu_ops(call->kind) && call->gpu_op_count == 0 && is_quick(call));
 }
 
-/* Host ops that one CUDA graph could replace. */
+/* The name of the step that a host op is in; 0 for none. */
+static uint32_t step_of(const struct segment *segment, uint32_t host)
+{
+	for (uint32_t index = segment->host_ops[host].scope; index != 0;) {
+		struct scope scope = scopes_get(segment->catalog->scopes, index);
+		if (scope.kind == RANGE_STEP)
+			return scope.name;
+		index = scope.parent;
+	}
+	return 0;
+}
+
+/* Host ops that one CUDA graph could replace. They lie in one of a profiler's numbered steps. */
 struct sequence {
 	uint32_t first, last;
 	int64_t nodes, repeated;
@@ -36,16 +48,21 @@ static struct sequence find_sequence(const struct model *model, uint32_t first,
 				     const uint8_t *launches)
 {
 	struct sequence sequence = { first, first };
+	uint32_t step = 0;
 	for (uint32_t host = first; host != NONE; host = model->host[host].next) {
 		const struct gpu_op *op = capturable_op(model->segment, host);
 		if ((host != first && gap_before_ns(model, host) >= HOST_WORK_NS) ||
 		    (!op && !vanishes_in_graph(&model->segment->host_ops[host])))
 			break;
-		if (op) {
-			sequence.last = host;
-			sequence.nodes++;
-			sequence.repeated += launches[op->name % NAME_SLOTS] >= REPEATED;
-		}
+		if (!op)
+			continue;
+		uint32_t own_step = step_of(model->segment, host) ?: step;
+		if (step && own_step != step)
+			break;
+		step = own_step;
+		sequence.last = host;
+		sequence.nodes++;
+		sequence.repeated += launches[op->name % NAME_SLOTS] >= REPEATED;
 	}
 	return sequence;
 }

@@ -206,8 +206,13 @@ static void convert_metadata(struct kineto_process *process, struct fields *fiel
 			     struct batch *batch)
 {
 	const char *what = fields_text(fields, ENTRY_NAME)->str;
-	if (!strcmp(what, "process_name") && !process->program) {
-		process->program = g_strdup(fields_text(fields, ARG_NAME)->str);
+	if (!strcmp(what, "process_name")) {
+		/* Devices have such entries too, and they may come first. */
+		if (!process->program ||
+		    (process->has_pid && read_id(fields, ENTRY_PID) == process->pid)) {
+			g_free(process->program);
+			process->program = g_strdup(fields_text(fields, ARG_NAME)->str);
+		}
 	} else if (!strcmp(what, "thread_name")) {
 		const char *label = fields_text(fields, ARG_NAME)->str;
 		const char *name = strchr(label, '(');
