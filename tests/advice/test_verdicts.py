@@ -13,7 +13,8 @@ class WellTuned(AdviceCase):
             for number in range(4):
                 start = 10 + 1000 * number
                 program.launch((2 * number, 2 * number + 1), (start, start + 1000 - comm_us))
-                program.launch((2 * number + 1, 2 * number + 2), (start + 1000 - comm_us, start + 1000),
+                program.launch((2 * number + 1, 2 * number + 2),
+                               (start + 1000 - comm_us, start + 1000),
                                name="ncclDevKernel_AllReduce")
             replay = self.report(program)["replay"]
             self.assertEqual(replay["verdict"], verdict)
@@ -128,10 +129,12 @@ class TooSmall(AdviceCase):
         self.assertIn("and copies took 9.00 ms, 90 times as long", self.finding(program))
 
     def test_copies_on_the_gpu_and_communication_are_its_work(self):
-        for name, inner, found in ("k", "h2d", True), ("k", "d2d", False), ("ncclKernel", "h2d", False):
+        for name, inner, found in (("k", "h2d", True), ("k", "d2d", False),
+                                   ("ncclKernel", "h2d", False)):
             program = Program(source="kineto")
             program.copy((0, 10), (0, 10), 1000, wait=True)
-            program.copy((10, 15), (15, 9000), 200 * MB, inner, host="device" if inner == "d2d" else "pinned")
+            program.copy((10, 15), (15, 9000), 200 * MB, inner,
+                         host="device" if inner == "d2d" else "pinned")
             program.launch((20, 25), (9000, 9100), name=name)
             program.copy((30, 9110), (9100, 9110), 1000, "d2h", wait=True)
             self.assertEqual(bool(self.finding(program)), found, (name, inner))
@@ -155,11 +158,14 @@ class Remedies(AdviceCase):
         return self.change(program, "feed-the-gpu")
 
     def test_a_data_loader_is_named_only_where_one_may_be_at_work(self):
-        self.assertEqual(self.starved(), "Prepare the next input ahead, in other threads or processes.")
+        self.assertEqual(self.starved(),
+                         "Prepare the next input ahead, in other threads or processes.")
         self.assertIn("DataLoader", self.starved(TORCH_KERNEL))
-        self.assertIn("DataLoader", self.starved(gap="enumerate(DataLoader)#_Iter", source="kineto"))
+        self.assertIn("DataLoader",
+                      self.starved(gap="enumerate(DataLoader)#_Iter", source="kineto"))
         self.assertNotIn("DataLoader", self.starved(source="kineto"))
-        for options in ({"upload": False}, {"gap": "Optimizer.step#Adam.step"}, {"gap": "checkpoint"},
+        for options in ({"upload": False}, {"gap": "Optimizer.step#Adam.step"},
+                        {"gap": "checkpoint"},
                         {"around": "Optimizer.step#Adam.step", "gap": "aten::mul"}):
             with self.subTest(options):
                 self.assertNotRegex(self.starved(TORCH_KERNEL, **options), "DataLoader|input")
@@ -184,7 +190,8 @@ class Links(AdviceCase):
     def test_a_named_card_gets_no_faster_link_than_it_can_have(self):
         for device, gb_per_s in (
                 ({"name": "Tesla T4"}, 15.75), ({"name": "Tesla V100-SXM2-16GB"}, 15.75),
-                ({"name": "NVIDIA GeForce RTX 2080 Ti"}, 15.75), ({"name": "NVIDIA A100-PCIE-40GB"}, 31.5),
+                ({"name": "NVIDIA GeForce RTX 2080 Ti"}, 15.75),
+                ({"name": "NVIDIA A100-PCIE-40GB"}, 31.5),
                 ({"name": "NVIDIA L4"}, 31.5), ({"name": "NVIDIA RTX A4000"}, 31.5),
                 ({"name": "NVIDIA GeForce RTX 4060 Ti"}, 15.75), ({"name": "NVIDIA H100 PCIe"}, 63),
                 ({"name": "NVIDIA GH200 480GB"}, 450), ({"name": "Some GPU"}, 63),

@@ -119,7 +119,8 @@ class NotMissing(Case):
     def test_captured(self):
         for before, after in ((["cudaStreamBeginCapture"], ["cudaStreamEndCapture"]),
                               (["hipStreamBeginCapture"], ["hipStreamEndCapture"]),
-                              ([], ["cuStreamEndCapture"]), ([], ["cudaGraphInstantiateWithFlags"])):
+                              ([], ["cuStreamEndCapture"]),
+                              ([], ["cudaGraphInstantiateWithFlags"])):
             with self.subTest(after):
                 report = self.report(self.captured(before, after).events)
                 self.assertHas(report["quality"], complete=True, launches_without_work=0)
@@ -164,15 +165,16 @@ class NotMissing(Case):
         program = Program()
         for start in 0, 1000:
             program.call("cudaLaunchKernel", (start, start + 8))
-            program.events.append(ctf.kernel(*at((start + 10, start + 90)), correlation=program.call(
-                "cuLaunchKernel", (start + 1, start + 7))))
+            inner = program.call("cuLaunchKernel", (start + 1, start + 7))
+            program.events.append(ctf.kernel(*at((start + 10, start + 90)), correlation=inner))
             program.wait((start + 10, start + 95))
         self.assertEqual(self.missing(program), 0)
         self.assertHas(self.gpu(program.events), unaccounted_ns=0)
 
     def test_kernels_without_ids(self):
         program = loop(range(10))
-        program.events += [ctf.kernel(*at((start + 10, start + 990))) for start in range(0, 10000, 1000)]
+        program.events += [ctf.kernel(*at((start + 10, start + 990)))
+                           for start in range(0, 10000, 1000)]
         self.assertEqual(self.missing(program), 0)
 
     def test_only_launches_that_ended_inside_a_window_are_judged(self):
@@ -229,7 +231,8 @@ class Simulated(Case):
                 [call for call in calls if call[1] >= first and call[2] <= last], kept))
             self.assertEqual(report["quality"]["launches_without_work"], 0, seed)
             # Only an op that the cut left out can have run unseen.
-            cut = sum(op[1] - op[0] + 10 for op in ops if op[0] < first < op[1] or op[0] < last < op[1])
+            cut = sum(op[1] - op[0] + 10 for op in ops
+                      if op[0] < first < op[1] or op[0] < last < op[1])
             for gpu in report["devices"]:
                 self.assertLessEqual(gpu["unaccounted_ns"], cut * US, seed)
 

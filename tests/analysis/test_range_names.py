@@ -1,4 +1,4 @@
-"""--range takes the names that the report prints, and globs. Steps that stand out are told truly."""
+"""--range takes the names that the report prints, and globs. Outlier steps are told truly."""
 
 from support import harness
 from support.ctf import call, kernel, whole_range, write_trace

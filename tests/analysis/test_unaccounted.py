@@ -25,7 +25,8 @@ def children(each_awaited=False):
 
 class Causes(ReportCase):
     def standstills(self, program):
-        return {row["cause"]: row["time_ns"] / US for row in self.gpu(program.events)["standstills"]}
+        return {row["cause"]: row["time_ns"] / US
+                for row in self.gpu(program.events)["standstills"]}
 
     def test_child_kernels(self):
         self.assertEqual(self.standstills(children()), {"unseen work": 19 * 1010})
@@ -69,14 +70,16 @@ class Causes(ReportCase):
     def test_a_kernel_without_times(self):
         program = started()
         program.launch((0, 5), (10, 20))
-        program.events.append(ctf.kernel(0, 0, correlation=program.call("cudaLaunchKernel", (30, 35))))
+        program.events.append(ctf.kernel(0, 0,
+                                         correlation=program.call("cudaLaunchKernel", (30, 35))))
         program.launch((5000, 5005), (5010, 5020))
         self.assertEqual(self.standstills(program), {"missing work": 4980})
 
 
 class Idle(ReportCase):
     def assertAllIdle(self, program):
-        self.assertEqual({gpu["unaccounted_ns"] for gpu in self.report(program.events)["devices"]}, {0})
+        self.assertEqual({gpu["unaccounted_ns"] for gpu in self.report(program.events)["devices"]},
+                         {0})
 
     def begin(self):
         program = started()

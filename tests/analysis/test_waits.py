@@ -28,7 +28,8 @@ class Blocking(ReportCase):
 
     def test_memsets(self):
         for name, memory, blocked in (("cudaMemset", "device", 0), ("cudaMemset", "pinned", 100),
-                                      ("cuMemsetD8", "managed", 100), ("cudaMemsetAsync", "pinned", 0)):
+                                      ("cuMemsetD8", "managed", 100),
+                                      ("cudaMemsetAsync", "pinned", 0)):
             with self.subTest(name=name, memory=memory):
                 self.assertEqual(blocked, self.blocked_us(name, lambda *times: ctf.memset(
                     *times, dst=ctf.MEMORIES.index(memory), correlation=1)))
@@ -64,8 +65,8 @@ class Polling(ReportCase):
             return lambda program, start: [program.call("cudaEventQuery", (time - 1, time))
                                            for time in range(start + 15, start + 2016, period)]
         for name, wait in (
-                ("cudaStreamQuery loop",
-                 lambda program, start: program.call("cudaStreamQuery loop", (start + 6, start + 2015))),
+                ("cudaStreamQuery loop", lambda program, start: program.call(
+                    "cudaStreamQuery loop", (start + 6, start + 2015))),
                 ("cudaEventQuery loop", queries(10)), ("cudaEventQuery loop", queries(500)),
                 ("(polling, inferred)", self.skip_ids(2500))):
             with self.subTest(name):
@@ -104,7 +105,8 @@ class HostFunctions(ReportCase):
             report = self.report(program.events)
             self.assertHas(report["devices"][0], idle_ns=9900 * US, unaccounted_ns=0)
             self.assertEqual(report["devices"][0]["standstills"], [
-                {"cause": "host functions", "count": 9, "time_ns": 9900 * US, "unaccounted": False}])
+                {"cause": "host functions", "count": 9, "time_ns": 9900 * US,
+                 "unaccounted": False}])
             self.assertEqual([row["finding"] for row in report["findings"]], ["host-functions"])
             self.assertHas(report["replay"], host_function_ns=11000 * US, compute_ns=10000 * US,
                            verdict="inconclusive")
@@ -120,12 +122,14 @@ class PeerCopies(ReportCase):
         """GPU 1 runs a kernel, reads from GPU 0 in the same stream, and runs another."""
         return self.report([
             ctf.kernel(100, 200, device=1, stream=5), ctf.kernel(300, 400, device=1, stream=5),
-            ctf.copy(200, 300, "p2p", "device", bytes=4000, peer_device=1, **fields), *more])["devices"]
+            ctf.copy(200, 300, "p2p", "device", bytes=4000, peer_device=1, **fields),
+            *more])["devices"]
 
     def test_a_pulled_copy_stays_with_the_gpu_that_ran_it(self):
         for fields in {"stream": 5}, {"stream": 6, "pulled": 1}:
             source, runner = self.devices(**fields)
-            self.assertHas(runner, busy_ns=300, idle_ns=0, copy_only_ns=100, copy_ns=0, transfers=[])
+            self.assertHas(runner, busy_ns=300, idle_ns=0, copy_only_ns=100, copy_ns=0,
+                           transfers=[])
             self.assertHas({row["stream"]: row for row in runner["streams"]}[fields["stream"]],
                            copies=1, bytes=4000)
             self.assertHas(source, copies=1, copy_ns=100, streams=[])

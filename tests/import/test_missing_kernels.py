@@ -19,7 +19,8 @@ class MissingKernels(harness.TestCase):
     def test_dropped_records(self):
         for dropped in (), range(2, 8), range(10):
             report = harness.report(kineto(self.folder / "trace.json", list(steps(1, dropped))))
-            self.assertHas(report["quality"], launches_without_work=len(dropped), complete=not dropped)
+            self.assertHas(report["quality"], launches_without_work=len(dropped),
+                           complete=not dropped)
 
     def test_each_cycle_has_an_end_of_its_own(self):
         """The later cycle's work proves nothing of what was queued when the earlier one ended."""

@@ -81,7 +81,8 @@ class Verdicts(JobCase):
     def test_ranks_take_turns(self):
         for named, words in (True, "10 of 20 steps"), (False, "10 of 20 collectives"):
             with self.subTest(words):
-                found = self.judge(Job(2).steps(range(20), lambda n: [(300, 900), (800, 300)][n % 2],
+                found = self.judge(Job(2).steps(range(20),
+                                                lambda n: [(300, 900), (800, 300)][n % 2],
                                                 named))
                 self.assertEqual(stragglers(found), [])
                 self.assertIn(f"rank 1 in {words}, by 6.00 ms in all; rank 0 in 10, by 5.00 ms",
@@ -252,7 +253,8 @@ class Recorded(TestCase):
     def test_ranks_that_share_a_gpu(self):
         found = report(self.trace("a", 0, "GPU-1"), self.trace("b", 1, "GPU-1"))
         self.assertEqual(len(found["devices"]), 1)
-        self.assertEqual([(r["rank"], r["compute_ns"], r["comm_ns"], r["waiting_ns"], r["straggler"])
+        self.assertEqual([(r["rank"], r["compute_ns"], r["comm_ns"], r["waiting_ns"],
+                           r["straggler"])
                           for r in found["ranks"]],
                          [("0", 1000, 3500, 3000, False), ("1", 4000, 500, 0, True)])
         self.assertHas(found["matched_collectives"][0], collective="all_reduce", bytes=5000,
