@@ -3,11 +3,16 @@
  * then prints, as JSON: its rounds, how many gave a wrong result, its longest CUDA call, how often
  * CUPTI was finalized, and by how much it grew from the first time to the last.
  *
+ * Each argument starts a thread with that job, or if it is a number, sets a pause in µs after each
+ * round, so that many of these programs can share a GPU.
+ *
  *   resident     one kernel waits for the host all the time, beside copies in many streams
  *   handshakes   kernel after kernel waits for a flag that a copy or another kernel raises
  *   queue        keeps the GPU half a second behind, and never waits for it to be idle
- *   mix          threads launch, copy, replay a graph, and capture new ones
- *   contexts     a thread launches, while another makes and destroys contexts
+ *   launch, copy
+ *   replay       replays one graph
+ *   recapture    captures a graph, launches it and destroys it
+ *   contexts     makes and destroys contexts
  *   resets       launches, and resets the device again and again
  *   managed      handshakes, in a program that has used unified memory
  */
@@ -26,6 +31,7 @@
 #define MS 1000000ULL
 #define MORE_THAN_THE_CHANNELS 40
 
+static int pause_us;
 static std::atomic<bool> stopping;
 static std::atomic<long> rounds, wrong, longest_ns, ready;
 
@@ -105,8 +111,11 @@ struct Bench {
 template <class Round> static void repeat(Round round)
 {
 	ready++;
-	for (int number = 1; !stopping; number++, rounds++)
+	for (int number = 1; !stopping; number++, rounds++) {
 		round(number);
+		if (pause_us)
+			usleep(pause_us);
+	}
 }
 
 static void resident(Bench &b)
@@ -267,21 +276,21 @@ extern "C" void *dlsym(void *handle, const char *name) noexcept
 	return (void *)count_and_finalize;
 }
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
-	const std::map<std::string, std::vector<void (*)(Bench &)>> modes = {
-		{ "resident", { resident } },
-		{ "handshakes", { handshakes } },
-		{ "queue", { queue } },
-		{ "mix", { launch, copy, replay, recapture } },
-		{ "resets", { resets } },
-		{ "managed", { managed } },
-		{ "contexts", { launch, contexts } },
+	const std::map<std::string, void (*)(Bench &)> known = {
+		{ "resident", resident },   { "handshakes", handshakes },
+		{ "queue", queue },	    { "launch", launch },
+		{ "copy", copy },	    { "replay", replay },
+		{ "recapture", recapture }, { "resets", resets },
+		{ "managed", managed },	    { "contexts", contexts },
 	};
+	std::vector<void (*)(Bench &)> jobs;
+	for (int i = 1; i < argc; i++)
+		if (sscanf(argv[i], "%d", &pause_us) != 1)
+			jobs.push_back(known.at(argv[i]));
 	setlinebuf(stdout);
-	/* Many of these may run side by side. */
-	cudaSetDeviceFlags(cudaDeviceScheduleYield);
-	const auto &jobs = modes.at(argv[1]);
+	cudaSetDeviceFlags(pause_us ? cudaDeviceScheduleBlockingSync : cudaDeviceScheduleYield);
 	std::vector<Bench> benches(jobs.size());
 	std::vector<std::thread> threads;
 	for (size_t i = 0; i < jobs.size(); i++)

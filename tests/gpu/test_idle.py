@@ -15,12 +15,14 @@ from support.recorder import RecordCase
 STAYER = bridge.PROGRAMS / "stayer"
 CYCLE = {"CUTIDE_DUTY_CYCLE": "20ms/350ms"}
 LONGEST_MS = 100
-SOAK_PROCESSES = 12
+SOAK_PROCESSES = 8
+MIX = "launch copy replay recapture"
 
 
 class Case(RecordCase):
     def start_many(self, mode, settings):
-        programs = [bridge.Program(self, self.home, STAYER, mode, env=env) for env in settings]
+        programs = [bridge.Program(self, self.home, STAYER, *mode.split(), env=env)
+                    for env in settings]
         self.assertEqual({program.listen() for program in programs}, {"ready"})
         return programs
 
@@ -106,7 +108,7 @@ class Busy(Case):
         self.finish(program)
 
     def test_windows_beside_threads_and_graphs(self):
-        self.assertGreaterEqual(self.cycle("mix", 3), 5)
+        self.assertGreaterEqual(self.cycle(MIX, 3), 5)
         self.check_traced(harness.report(self.trace))
         kernels = lttng.events(self.trace, "cutide:kernel")
         ids = [kernel["correlation"] for kernel in kernels if not kernel["graph"]]
@@ -116,7 +118,7 @@ class Busy(Case):
                             if kernel["start_ns"] > last_ns - 10**9))
 
     def test_windows_as_contexts_come_and_go(self):
-        for mode in "contexts", "resets":
+        for mode in "launch contexts", "resets":
             # Making a context takes that long by itself.
             self.cycle(mode, 4, longest_ms=2000, create=["--snapshot"])
 
@@ -126,7 +128,7 @@ class Soak(Case):
         duration_s = float(os.environ.get("CUTIDE_TEST_SOAK", 20))
         libraries = ["", *filter(None, os.environ.get("CUTIDE_TEST_CUPTI", "").split(":"))]
         chosen = [libraries[number % len(libraries)] for number in range(SOAK_PROCESSES)]
-        programs = self.start_many("mix", [
+        programs = self.start_many(f"{MIX} 1000", [
             {"LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}",
              "CUTIDE_DUTY_CYCLE": f"20ms/{350 + 3 * number}ms"}
             for number, library in enumerate(chosen)])
