@@ -157,6 +157,10 @@ static void add_launch_without_work(struct issue_pass *pass, const struct record
 	struct process_state *state = &pass->processes[call->process];
 	if (call->api.result != 0 || call->correlation == 0 || state->captures > 0)
 		return;
+	/* A graph may be empty, or hold only host functions. The bridge counts what it loses. */
+	if (call->api.role == CALL_ROLE_GRAPH_LAUNCH &&
+	    has_watermarks(catalog_process(pass->catalog, call->process)))
+		return;
 	if (state->unnumbered > 0) {
 		state->unnumbered--;
 		return;

@@ -177,6 +177,14 @@ class NotMissing(Case):
                            for start in range(0, 10000, 1000)]
         self.assertEqual(self.missing(program), 0)
 
+    def test_a_recorded_graph_may_hold_no_gpu_work(self):
+        program = loop([], steps=1)
+        program.call("cudaGraphLaunch", (1000, 1010))
+        program.wait((1010, 3000))
+        since, until = at((-2000, 4000))
+        program.add("cutide:watermark", since_ns=since, time_ns=until, batch=1, count=0)
+        self.assertEqual(self.missing(program), 0)
+
     def test_only_launches_that_ended_inside_a_window_are_judged(self):
         program = loop([0, 3, 5, 6, 7])
         for batch, window in enumerate(((-500, 5500), (6900, 10000)), 1):

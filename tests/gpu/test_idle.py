@@ -15,7 +15,7 @@ from support.recorder import RecordCase
 STAYER = bridge.PROGRAMS / "stayer"
 CYCLE = {"CUTIDE_DUTY_CYCLE": "20ms/350ms"}
 LONGEST_MS = 100
-SOAK_PROCESSES = 8
+SOAK_PROCESSES = 12
 MIX = "launch copy replay recapture"
 
 
@@ -116,6 +116,12 @@ class Busy(Case):
         last_ns = max(kernel["start_ns"] for kernel in kernels)
         self.assertTrue(any(kernel["graph"] for kernel in kernels
                             if kernel["start_ns"] > last_ns - 10**9))
+
+    def test_a_graph_from_a_session_still_runs_after_it(self):
+        with self.home.session(self.trace, bridge.GPU_LEVEL):
+            program = self.start("replay")
+        time.sleep(1)
+        self.assertEqual(self.finish(program), 0)
 
     def test_windows_as_contexts_come_and_go(self):
         for mode in "launch contexts", "resets":

@@ -37,7 +37,15 @@ class Attach(bridge.DoubleCase):
             self.assertEqual(program.ask(), "detached")
             self.events = lttng.events(self.trace)
             self.assertEqual(bool(self.find("cutide:migration")), traced)
-            self.assertEqual(bool(self.find("cutide:notice", kind="no_unified")), not traced)
+            self.assertFalse(self.find("cutide:notice", kind="no_unified"))
+
+    def test_an_attached_session_says_that_it_missed_the_first_use_of_unified_memory(self):
+        program = self.start(f"say cold until-on flushes 2 managed sleep 300 {FLUSHED}")
+        program.listen()
+        with self.daemon.session(self.trace):
+            program.listen()
+        self.events = lttng.events(self.trace)
+        self.assertTrue(self.find("cutide:notice", kind="no_unified"))
 
     def test_paging_is_not_traced_at_the_gpu_level(self):
         self.record("kernel add 100 sampler", events=f"{GPU_LEVEL},cutide:notice")

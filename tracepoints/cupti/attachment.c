@@ -22,6 +22,7 @@ static uint64_t lead_ns = MIN_LEAD_NS;
 static uint64_t attaching_ns; /* how long it last took to attach, from the first try */
 static uint64_t needed_ns;    /* when CUPTI was last needed */
 static size_t leaked_bytes, largest_leak_bytes;
+static bool kept_for_graphs; /* at the last try to detach */
 static uint64_t seeking_since_ns;
 static enum seeking {
 	SEEKING_NOTHING,
@@ -106,11 +107,25 @@ void attachment_prepare(uint64_t opens_in_ns)
 			    "the GPU is idle, and %s. A program that is recorded from its start "
 			    "needs no such moment.",
 			    idle_obstacle());
-	if (!opens_in_ns && opened_in_ns && opened_in_ns != UINT64_MAX)
+	bool window_opens = !opens_in_ns && opened_in_ns && opened_in_ns != UINT64_MAX;
+	if (window_opens)
 		adapt_lead(late);
+	if (window_opens && kept_for_graphs)
+		notices_add(
+			NOTICE_REMARK,
+			"CUPTI stayed attached between windows, which slows launches: a CUDA "
+			"graph that was instantiated or changed under it would fail without it.");
 	if (near)
 		needed_ns = clock_now_ns();
 	opened_in_ns = opens_in_ns;
+}
+
+static void detach(void)
+{
+	size_t leak_bytes = collection_detach() + LEAK_BYTES * (progress_context_count() ?: 1);
+	leaked_bytes += leak_bytes;
+	if (leak_bytes > largest_leak_bytes)
+		largest_leak_bytes = leak_bytes;
 }
 
 void attachment_release(uint64_t opens_in_ns)
@@ -123,13 +138,13 @@ void attachment_release(uint64_t opens_in_ns)
 			collection_stop_unified();
 		return;
 	}
-	if (!begin_idle(SEEKING_TO_DETACH, opens_in_ns - lead_ns - MIN_ABSENCE_NS))
+	kept_for_graphs = idle_has_noted_graphs();
+	if (kept_for_graphs ||
+	    !begin_idle(SEEKING_TO_DETACH, opens_in_ns - lead_ns - MIN_ABSENCE_NS))
 		return;
-	size_t leak_bytes = collection_detach() + LEAK_BYTES * (progress_context_count() ?: 1);
+	if (!idle_has_noted_graphs())
+		detach();
 	idle_end();
-	leaked_bytes += leak_bytes;
-	if (leak_bytes > largest_leak_bytes)
-		largest_leak_bytes = leak_bytes;
 }
 
 uint64_t attachment_lead_ns(void)

@@ -64,12 +64,20 @@ static void select_records(unsigned enabled, bool open, uint64_t process_start_n
 	bool injecting = !injected_ns;
 	/* LTTng enables a session's events one by one, so a set counts once two polls agree. */
 	bool stable = open && enabled && (injecting || enabled == last_enabled);
-	if (!counts_unified(enabled, injecting))
-		enabled &= ~ENABLED_UNIFIED;
-	if (stable && !(enabled & ENABLED_UNIFIED))
+	if (stable && (duty_cycle_is_set() || !(enabled & ENABLED_UNIFIED)))
+		notices_add(
+			NOTICE_NO_UNIFIED,
+			"Unified memory and its prefetches are not traced at the level gpu, or on "
+			"a duty cycle.");
+	static bool unified_put_off;
+	bool counts = counts_unified(enabled, injecting);
+	if (counts && unified_put_off && enabled & ENABLED_UNIFIED)
 		notices_add(NOTICE_NO_UNIFIED,
-			    "Unified memory and its prefetches are not traced at the level gpu, on "
-			    "a duty cycle, or after attaching to a program that has used none.");
+			    "Unified memory was not traced for up to 0.1 s after "
+			    "the program began to use it.");
+	unified_put_off = !counts && enabled & ENABLED_UNIFIED;
+	if (!counts)
+		enabled &= ~ENABLED_UNIFIED;
 	collection_select(open ? enabled : 0, process_start_ns);
 }
 

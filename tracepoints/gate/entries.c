@@ -146,10 +146,8 @@ static void *stub_for(void *function, enum role role, bool per_thread)
  * What the driver, the bridge and CUPTI look up for themselves is left as it is, so that none of
  * their threads is ever held up.
  */
-static int enter(const struct target *target, void *words[CALL_WORDS])
+static __attribute__((noinline)) int look_up(const struct target *target, void *words[CALL_WORDS])
 {
-	if (target->role != ROLE_LOOKUP)
-		return passage_call(target, words);
 	const char *name = words[0];
 	void **found = words[1];
 	bool per_thread = (uintptr_t)words[3] & LOOKUP_PER_THREAD_STREAM;
@@ -158,6 +156,11 @@ static int enter(const struct target *target, void *words[CALL_WORDS])
 	if (entry)
 		*found = stub_for(*found, entry->target.role, per_thread);
 	return result;
+}
+
+static int enter(const struct target *target, void *words[CALL_WORDS])
+{
+	return target->role == ROLE_LOOKUP ? look_up(target, words) : passage_call(target, words);
 }
 
 /* Fails as if our exports did not exist, and sets dlerror(). It must not end in a jump. */

@@ -45,7 +45,7 @@ static uint64_t patience_ns(unsigned state)
 }
 
 /* A call counts itself before it reads the state, and the bridge does the reverse. */
-static void wait_to_enter(enum gate_group group)
+static __attribute__((noinline)) void wait_to_enter(enum gate_group group)
 {
 	int saved_errno = errno;
 	uint64_t arrived_ns = clock_now_ns();
@@ -64,22 +64,29 @@ static void wait_to_enter(enum gate_group group)
 	errno = saved_errno;
 }
 
-static bool replace_context(void *old, void *new)
+static bool replace_handle(struct gate_handles *handles, void *old, void *new)
 {
-	for (int i = 0; i < GATE_MAX_CONTEXTS; i++)
-		if (atomic_compare_exchange_strong(&gate->contexts[i], &(void *){ old }, new))
+	for (int i = 0; i < GATE_MAX_HANDLES; i++)
+		if (handles->slots[i] == old &&
+		    atomic_compare_exchange_strong(&handles->slots[i], &(void *){ old }, new))
 			return true;
 	return false;
+}
+
+static void add_handle(struct gate_handles *handles, void *handle)
+{
+	if (!replace_handle(handles, handle, handle) && !replace_handle(handles, NULL, handle))
+		handles->overrun = true;
 }
 
 static int call_for_contexts(const struct target *target, void *words[CALL_WORDS])
 {
 	int result = target_call(target, words);
 	enum role role = target->role;
-	if (role == ROLE_CREATE && !result && !replace_context(NULL, *(void **)words[0]))
-		gate->overrun = true;
+	if (role == ROLE_CREATE && !result)
+		add_handle(&gate->contexts, *(void **)words[0]);
 	if (role == ROLE_DESTROY && !result)
-		replace_context(words[0], NULL);
+		replace_handle(&gate->contexts, words[0], NULL);
 	if (role == ROLE_DESTROY || role == ROLE_RELEASE)
 		gate->destructions++;
 	if (role == ROLE_BEGIN_CAPTURE && !result)
@@ -108,25 +115,64 @@ static int call_with_host_function(const struct target *target, void *words[CALL
 	return result;
 }
 
-int passage_call(const struct target *target, void *words[CALL_WORDS])
+/* A graph is forgotten first, since another thread may get its handle as soon as it has gone. */
+static int call_for_graph(const struct target *target, void *words[CALL_WORDS])
 {
-	if (inside)
+	if (target->role == ROLE_DESTROY_GRAPH && words[0])
+		replace_handle(&gate->graphs, words[0], NULL);
+	int result = target_call(target, words);
+	if (gate->notes_graphs && target->role == ROLE_MAKE_GRAPH && !result)
+		add_handle(&gate->graphs, *(void **)words[0]);
+	if (gate->notes_graphs && target->role == ROLE_CHANGE_GRAPH)
+		add_handle(&gate->graphs, words[0]);
+	return result;
+}
+
+static __attribute__((noinline)) int call_by_role(const struct target *target,
+						  void *words[CALL_WORDS])
+{
+	switch (target->role) {
+	case ROLE_HOST_FUNCTION:
+	case ROLE_CALLBACK:
+		return call_with_host_function(target, words);
+	case ROLE_MAKE_GRAPH:
+	case ROLE_CHANGE_GRAPH:
+	case ROLE_DESTROY_GRAPH:
+		return call_for_graph(target, words);
+	case ROLE_UNIFIED:
+		gate->uses_unified = true;
 		return target_call(target, words);
-	enum role role = target->role;
-	enum gate_group group = role >= ROLE_OTHER    ? GATE_OTHERS
-				: role >= ROLE_LAUNCH ? GATE_LAUNCHES
-						      : GATE_CONTEXTS;
+	default:
+		return call_for_contexts(target, words);
+	}
+}
+
+static inline __attribute__((always_inline)) int
+pass(enum gate_group group, int (*call)(const struct target *target, void *words[CALL_WORDS]),
+     const struct target *target, void *words[CALL_WORDS])
+{
 	gate->groups[group].calls++;
 	if (gate->groups[group].state != GATE_OPEN)
 		wait_to_enter(group);
-	if (role == ROLE_UNIFIED)
-		gate->uses_unified = true;
 	inside = true;
-	int result = group == GATE_CONTEXTS ? call_for_contexts(target, words)
-		     : role == ROLE_HOST_FUNCTION || role == ROLE_CALLBACK
-			     ? call_with_host_function(target, words)
-			     : target_call(target, words);
+	int result = call(target, words);
 	inside = false;
 	gate->groups[group].calls += GATE_RETURNED - 1;
 	return result;
+}
+
+int passage_call(const struct target *target, void *words[CALL_WORDS])
+{
+	enum role role = target->role;
+	if (inside)
+		return target_call(target, words);
+	/* Nearly all calls are of these two roles, so each has a short path of its own. */
+	if (role == ROLE_LAUNCH)
+		return pass(GATE_LAUNCHES, target_call, target, words);
+	if (role == ROLE_OTHER)
+		return pass(GATE_OTHERS, target_call, target, words);
+	enum gate_group group = role > ROLE_OTHER    ? GATE_OTHERS
+				: role > ROLE_LAUNCH ? GATE_LAUNCHES
+						     : GATE_CONTEXTS;
+	return pass(group, call_by_role, target, words);
 }

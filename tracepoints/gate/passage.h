@@ -26,6 +26,9 @@ enum role {
 	ROLE_HOST_FUNCTION,
 	ROLE_CALLBACK,
 	ROLE_OTHER,
+	ROLE_MAKE_GRAPH, /* stores an executable graph through its first argument */
+	ROLE_CHANGE_GRAPH,
+	ROLE_DESTROY_GRAPH,
 	ROLE_UNIFIED /* it shows that the program uses unified memory */
 };
 
@@ -35,7 +38,7 @@ struct target {
 	bool per_thread; /* to it, stream 0 is the per-thread default stream */
 };
 
-static inline int target_call(const struct target *target, void *const words[CALL_WORDS])
+static inline int target_call(const struct target *target, void *words[CALL_WORDS])
 {
 	DriverFunction *function = target->function;
 	return function(words[0], words[1], words[2], words[3], words[4], words[5], words[6],
