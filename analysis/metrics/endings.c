@@ -32,7 +32,10 @@ const struct table_def ending_table = {
 		       "The kernel that most likely failed, if the trace points to just one"),
 		ENDING(windows, UNIT_COUNT, NULL, "Unbroken stretches in which it was traced"),
 		ENDING(untraced_ns, UNIT_NS, NULL,
-		       "The time from its first event to its last that is in no such stretch")),
+		       "The time from its first event to its last that is in no such stretch"),
+		ENDING(lost_work, UNIT_COUNT, NULL,
+		       "Kernels, copies and memsets that it wrote by its own count, and that the "
+		       "trace lacks. Known only if the trace has its start and its exit")),
 };
 
 struct unfinished_row {
@@ -203,6 +206,13 @@ static void add_unfinished(struct report *report, const struct process *process,
 	}
 }
 
+static int64_t count_lost_work(const struct process *process)
+{
+	if (process->starts != 1 || process->work_written == 0)
+		return NO_VALUE;
+	return (int64_t)(process->work_written - MIN(process->work_read, process->work_written));
+}
+
 static void finish(void *state, struct report *report)
 {
 	const struct catalog *catalog = report->catalog;
@@ -224,6 +234,7 @@ static void finish(void *state, struct report *report)
 				   : process->watched ? 0
 						      : NO_VALUE,
 			.untraced_ns = spans_within_ns(process->pauses, process->life),
+			.lost_work = count_lost_work(process),
 		};
 		if (process->source)
 			report_add_row(report, &ending_table, &row);

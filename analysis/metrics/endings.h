@@ -18,7 +18,7 @@ struct ending_row {
 	const char *how;
 	int64_t exit_status, signal, device_resets, gpu_error;
 	const char *failed_call, *suspect;
-	int64_t windows, untraced_ns;
+	int64_t windows, untraced_ns, lost_work;
 };
 
 extern const struct table_def ending_table;

@@ -140,8 +140,8 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 	if (losses->discarded_packets)
 		report_note(report,
 			    "A stretch of the trace is missing, so counts and busy times are "
-			    "too low: a ring overwrote it, or a chunk was removed. A larger "
-			    "`--buffer-size` makes a ring reach further back.");
+			    "too low: a ring overwrote it, the disk was full, or a chunk was "
+			    "removed. A larger `--buffer-size` makes a ring reach further back.");
 	note_count(report, losses->dropped_records, "record was", "records were",
 		   "dropped by the tracer before reaching the trace.");
 	note_count(
@@ -155,6 +155,24 @@ static void judge_losses(struct verdict *verdict, const struct quality_row *row)
 	note_count(report, losses->off_clock, "record starts", "records start",
 		   "over 1 s before the call that made it, so the GPU's clock and the host's "
 		   "disagree. Run `cutide doctor`.");
+}
+
+/* LTTng counts nothing that it could not write, or while it was stopped. */
+static void judge_lost_work(struct verdict *verdict, const struct quality_row *row)
+{
+	struct report *report = verdict->report;
+	int64_t lost = 0;
+	for (guint i = 0; i < report->catalog->processes->len; i++) {
+		const struct ending_row *ending = report_row(report, &ending_table, i);
+		add_capped(&lost, ending ? MAX(ending->lost_work, 0) : 0);
+	}
+	if (lost <= row->lost_events)
+		return;
+	add_shortfall(verdict,
+		      counted_text(lost, "GPU operation lost", "GPU operations lost").text);
+	note_count(report, lost, "GPU operation was", "GPU operations were",
+		   "traced but did not reach the trace, so counts and busy times are too low. The "
+		   "disk was full, the session was stopped for a while, or files are missing.");
 }
 
 static void judge_processes(struct verdict *verdict)
@@ -172,12 +190,13 @@ static void judge_processes(struct verdict *verdict)
 			add_shortfall(verdict, ending_shortfall(ending));
 		verdict->excerpt |= ending && ending_is_excerpt(ending);
 		without_calls += process->has_work && !process->has_calls;
-		for (guint n = 0; n < process->notices->len; n++)
-			if (notes++ < MAX_PROCESS_NOTES)
+		for (guint n = 0; n < process->notices->len; n++) {
+			struct notice notice = g_array_index(process->notices, struct notice, n);
+			/* They may be in other inputs. The roster names any that are not. */
+			if (notice.kind != NOTICE_RANKS_ELSEWHERE && notes++ < MAX_PROCESS_NOTES)
 				report_note(report, report_text(report, "%s: %s", process->label,
-								g_array_index(process->notices,
-									      struct notice, n)
-									.text));
+								notice.text));
+		}
 	}
 	note_count(report, notes - MAX_PROCESS_NOTES, "more note", "more notes",
 		   "left out; `babeltrace2` shows them as cutide:notice events.");
@@ -192,13 +211,16 @@ static void judge_processes(struct verdict *verdict)
 static void judge_inputs(struct verdict *verdict)
 {
 	struct roster roster = roster_of(verdict->report->catalog);
-	bool unread = false, maybe_lost = false;
+	bool unread = false, maybe_lost = false, explained = false, all_expected = false;
 	for (guint i = 0; i < verdict->report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(verdict->report->catalog, i);
 		unread |= process_noticed(process, NOTICE_UNREAD);
 		maybe_lost |= process_noticed(process, NOTICE_MAYBE_LOST);
+		explained |= process_noticed(process, NOTICE_RANKS_WITHOUT_GPU);
+		all_expected |= process_noticed(process, NOTICE_RANKS_ELSEWHERE);
 	}
-	if (roster_has_holes(&roster) || (unread && roster.missing))
+	if ((roster_has_holes(&roster) && !explained) ||
+	    ((unread || all_expected) && roster.missing))
 		add_shortfall(verdict, roster.shortfall.text);
 	else if (unread)
 		add_shortfall(verdict, "part of the run is missing");
@@ -279,6 +301,7 @@ static void conclude(struct report *report)
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct verdict verdict = { report, text };
 	judge_losses(&verdict, &row);
+	judge_lost_work(&verdict, &row);
 	judge_inputs(&verdict);
 	judge_processes(&verdict);
 	note_oddities(report, quality);

@@ -264,6 +264,12 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 		return false;
 	case EVENT_PROCESS_END:
 		take_ending(process, event);
+		take_number(&process->work_written, event->work);
+		return false;
+	case EVENT_KERNEL:
+	case EVENT_COPY:
+	case EVENT_MEMSET:
+		process->work_read++;
 		return false;
 	case EVENT_UNFINISHED:
 		add_unfinished(catalog, process, event);

@@ -64,8 +64,9 @@ struct process {
 	bool watched;	 /* the trace says when tracing was on, so `pauses` is known */
 	unsigned starts; /* more than one if it called exec() */
 	enum ending_kind ending;
-	uint8_t code;  /* of that ending */
-	bool is_cycle; /* cycles.h may join it with others, by what follows */
+	uint8_t code;			  /* of that ending */
+	uint64_t work_written, work_read; /* kernels, copies and memsets: by its end, and here */
+	bool is_cycle;			  /* cycles.h may join it with others, by what follows */
 	struct {
 		struct span time; /* without the base */
 		CYCLE_FIELDS(WIDE_MEMBER)

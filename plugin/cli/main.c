@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "plugin/cli/base/say.h"
+#include "plugin/cli/base/signals.h"
 #include "plugin/cli/commands/commands.h"
 
 static const struct command *const commands[] = {
@@ -78,6 +79,7 @@ int main(int argc, char **argv)
 {
 	/* The character set only: numbers and messages read the same everywhere. */
 	setlocale(LC_CTYPE, "");
+	signals_init();
 
 	int status = dispatch(argc, argv);
 	if (status == EXIT_SUCCESS && fflush(stdout) != 0) {

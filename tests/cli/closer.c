@@ -8,6 +8,7 @@
  *   kernels=N   runs that many
  *   fork        runs the rest in a child, and waits for it
  *   pause       prints "ready" and waits for a line
+ *   thread      names its thread as the real driver names one of its own
  *   limit       prints its limit on descriptors
  */
 #include <dirent.h>
@@ -16,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -97,6 +99,8 @@ int main(int argc, char **argv)
 		} else if (strcmp(argv[i], "pause") == 0) {
 			puts("ready");
 			getchar();
+		} else if (strcmp(argv[i], "thread") == 0) {
+			prctl(PR_SET_NAME, "cuda-EvtHandlr");
 		} else if (strcmp(argv[i], "limit") == 0) {
 			printf("%d\n", getdtablesize());
 		} else if (strcmp(argv[i], "fork") == 0) {

@@ -248,10 +248,10 @@ class Output(InputCase):
             self.refused([self.trace], "No space left", stdout=full)
             harness.cutide("--version", status=1, stdout=full)
 
-    def test_closed_pipe(self):
+    def test_closed_pipe_where_its_signal_is_ignored(self):
         reader, writer = os.pipe()
         os.close(reader)
-        self.refused([self.trace], "Broken pipe", stdout=writer)
+        self.refused([self.trace], "Broken pipe", stdout=writer, restore_signals=False)
         os.close(writer)
 
     def test_ctrl_c_leaves_nothing(self):

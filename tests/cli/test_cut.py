@@ -1,11 +1,11 @@
-"""Traces that end in the middle of a packet, and the full disk that makes them."""
+"""Traces that end in the middle of a packet."""
 
 import os
 import shutil
 import struct
 
 from support import harness, lttng
-from support.recorder import MARKER, RecordCase, notes, unshared
+from support.recorder import MARKER, RecordCase, notes
 
 COUNT = 3000
 ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
@@ -69,38 +69,6 @@ class Cut(RecordCase):
         self.assertIn("is cut off", notes(self.folder / "ctf"))
         done = harness.cutide("diff", "whole", "trace", cwd=self.folder, status=None)
         self.assertIn("incomplete", (done.stdout + done.stderr).lower())
-
-
-class FullDisk(RecordCase):
-    def make_home(self):
-        home = lttng.Home()
-        self.addCleanup(home.close)
-        return home
-
-    def on_small_disk(self, size, script):
-        """Runs a script, and so the daemon, where the current folder is a disk of that size."""
-        disk = self.folder / "disk"
-        disk.mkdir()
-        words = unshared("--mount", ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk])
-        if not words:
-            self.skipTest("cannot mount a small disk")
-        return harness.run(*words, *self.home.command("sh", "-c", f"cd disk; {script}",
-                                                      harness.CUTIDE, MARKER), cwd=self.folder)
-
-    def test_the_program_runs_on_and_the_report_says_what_is_missing(self):
-        done = self.on_small_disk("2M", """
-            "$0" record -o trace -- sh -c '"$0" flood=300000; echo ran; exit 5' "$1"
-            echo $?; cp -R trace ..""")
-        self.assertEqual(done.stdout, "ran\n5\n")
-        self.assertIn("is full", done.stderr)
-        self.assertIn("INCOMPLETE", (self.trace / "report.txt").read_text(encoding="utf-8"))
-        self.assertIn("The disk filled up", notes(self.trace))
-        self.assertIn(reported_marks(self.trace), range(10000, 300000))
-
-    def test_one_that_is_full_from_the_start(self):
-        done = self.on_small_disk("64K", '"$0" record -o trace -- echo ran; echo $?; ls')
-        self.assertEqual(done.stdout, "1\n")
-        self.assertIn("No space left", done.stderr)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`cutide doctor`, and what `record` says of GPU work, in a copy of the tree with parts changed."""
 
 import shutil
+import signal
 
 from support import bridge, harness
 from support.recorder import RecordCase
@@ -26,12 +27,12 @@ class CopiedTree(RecordCase):
         probe.write_text(f"#!/bin/sh\n{script}\n")
         probe.chmod(0o755)
 
-    def doctor(self, status=1, env=None):
+    def doctor(self, status=1, env=None, **settings):
         """Each check's verdict and text."""
         scratch = self.folder / "scratch"
         scratch.mkdir(exist_ok=True)
         text = self.home.run(self.cutide, "doctor", status=status,
-                             env={**DRIVER, "TMPDIR": scratch, **(env or {})}).stdout
+                             env={**DRIVER, "TMPDIR": scratch, **(env or {})}, **settings).stdout
         self.assertEqual(list(scratch.iterdir()), [])
         rows = (line.split(None, 2)
                 for line in text.partition("\n\n")[0].replace("\n ", " ").splitlines())
@@ -69,6 +70,14 @@ class WithTheDouble(CopiedTree):
         checks = self.doctor(status=0)
         self.assertEqual({text.split()[0] for text in checks.values()}, {"ok"})
         self.assertIn("kernels: 1, copies: 2, on Test double", checks["cupti"])
+
+    def test_with_sigchld_ignored(self):
+        def ignore():
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        self.set_probe(f"exec '{bridge.DOUBLE_HOST}' {WORK}")
+        self.doctor(status=0, preexec_fn=ignore)
+        self.set_probe("echo no device >&2; exit 1")
+        self.assertRegex(self.doctor(preexec_fn=ignore)["gpu"], "^FAIL.*no device")
 
     def test_each_fault_fails_its_own_check(self):
         host = f"exec '{bridge.DOUBLE_HOST}'"

@@ -101,7 +101,8 @@ class TheProgramComesFirst(RecordCase):
                                        ("NVTX_INJECTION64_PATH", "libcutide-nvtx.so")]
                     if (harness.LIBDIR / "cutide" / file).exists()}
         self.assertIn(int(traced.pop("CUTIDE_RUN")), range(1, 2**63))
-        self.assertIn("cutide", traced.pop("CUTIDE_CALIBRATION"))
+        for name in "CUTIDE_CALIBRATION", "CUTIDE_RECORDER":
+            self.assertIn("cutide", traced.pop(name))
         expected["LD_PRELOAD"] = ":".join(str((harness.LIBDIR / "cutide" / name).resolve())
                                           for name in ("libcutide-preload.so", "libcutide-gate.so"))
         expected["ASAN_OPTIONS"] = "verify_asan_link_order=0"

@@ -91,6 +91,27 @@ class Signals(RecordCase):
         self.assertEqual(self.record(*probe, preexec_fn=like_nohup).stdout,
                          self.home.run(*probe, preexec_fn=like_nohup).stdout)
 
+    def test_with_sigchld_ignored(self):
+        def ignore():
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        with lttng.Home() as home:
+            done = home.run(*self.words("sh", "-c", '"$0" ran; exit 5', MARKER), status=5,
+                            preexec_fn=ignore)
+        self.assertIn("started LTTng's session daemon", done.stderr)
+        self.assertEqual(marks(self.trace), ["ran"])
+
+    def test_a_reader_that_has_gone_ends_each_command_quietly(self):
+        trace = harness.TRACES / "pipeline"
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for words in (["report", trace], ["report", "--format=json", trace],
+                      ["report", "--format=html", trace], ["diff", trace, trace], ["top", trace],
+                      ["env"], ["--help"]):
+            with self.subTest(words):
+                done = harness.cutide(*words, stdout=writer, status=-signal.SIGPIPE)
+                self.assertEqual(done.stderr, "")
+
     def test_the_session_ends_even_if_cutide_is_killed(self):
         process = self.start(MARKER, "before", "pause", "pause")
         process.kill()

@@ -1,4 +1,4 @@
-if(TARGET cutide-cupti AND CUDAToolkit_NVCC_EXECUTABLE)
+if(TARGET cutide-cupti AND TARGET cutide-workloads)
 	set(names every_record holds service stayer three_paces ticker)
 	if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 		list(APPEND names stepper)

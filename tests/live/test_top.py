@@ -138,8 +138,8 @@ class Top(watching.Case):
                              stderr=subprocess.PIPE, env={"TMPDIR": self.scratch}) as process:
             process.stdout.readline()
             process.stdout.close()
-            self.assertIn("its reader stopped early", process.stderr.read())
-        self.assertEqual(process.returncode, 1)
+            self.assertRegex(process.stderr.read(), r"\Acutide: watching .*\n\Z")
+        self.assertEqual(process.returncode, -signal.SIGPIPE)
 
     def test_colour_only_on_a_terminal_that_wants_it(self):
         for refusal, coloured in (("", True), ("1", False)):

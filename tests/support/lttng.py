@@ -49,7 +49,7 @@ def wait_until(condition, what, timeout=60):
         time.sleep(0.02)
 
 
-def _is_running(pid):
+def is_running(pid):
     """The main thread may be a zombie while others still hold the sockets."""
     try:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
@@ -96,7 +96,7 @@ class Home:
             pid = int((self.path / ".lttng" / "lttng-sessiond.pid").read_text())
         except (OSError, ValueError):
             return None
-        return pid if _is_running(pid) else None
+        return pid if is_running(pid) else None
 
     @contextlib.contextmanager
     def session(self, output, events="cutide*", contexts=(), where=None, start=True,
@@ -121,7 +121,7 @@ class Home:
         pid = self.daemon_pid()
         if pid:
             os.kill(pid, signal.SIGTERM)
-            wait_until(lambda: not _is_running(pid), "the session daemon to stop")
+            wait_until(lambda: not is_running(pid), "the session daemon to stop")
         self._folder.cleanup()
 
     def __enter__(self):

@@ -25,6 +25,14 @@ def notes(*traces):
     return "\n".join(harness.report(*traces)["quality"]["notes"])
 
 
+def shortfall(*traces):
+    """The verdict and the notes of a report that must be incomplete."""
+    quality = harness.report(*traces)["quality"]
+    if quality["complete"]:
+        raise AssertionError(f"it is called complete: {quality}")
+    return "\n".join([quality["verdict"], *quality["notes"]])
+
+
 def read_until(stream, phrase):
     """What a process says up to the line that holds `phrase`."""
     said = ""
@@ -104,3 +112,13 @@ class RecordCase(harness.TestCase):
         process = self.spawn(*self.words(*program, options=options, trace=trace), **settings)
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
+
+
+class OwnHomeCase(RecordCase):
+    """Each test has a home of its own, in which no daemon runs at first."""
+
+    def make_home(self):
+        home = lttng.Home()
+        self.addCleanup(home.close)
+        home.env["TMPDIR"] = str(home.path)
+        return home

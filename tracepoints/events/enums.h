@@ -112,15 +112,17 @@
  * for a file that was left out, and "maybe_lost", for a tracer that doubts that it has all GPU
  * work. "waiting" says that CUPTI could not start yet, and counts as "no_gpu" if it never did.
  */
-#define NOTICE_KINDS(X)                       \
-	X(NOTICE_REMARK, 0, "remark")         \
-	X(NOTICE_INCOMPLETE, 1, "incomplete") \
-	X(NOTICE_NO_GPU, 2, "no_gpu")         \
-	X(NOTICE_NO_UNIFIED, 3, "no_unified") \
-	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle") \
-	X(NOTICE_UNREAD, 5, "unread")         \
-	X(NOTICE_MAYBE_LOST, 6, "maybe_lost") \
-	X(NOTICE_WAITING, 7, "waiting")
+#define NOTICE_KINDS(X)                                     \
+	X(NOTICE_REMARK, 0, "remark")                       \
+	X(NOTICE_INCOMPLETE, 1, "incomplete")               \
+	X(NOTICE_NO_GPU, 2, "no_gpu")                       \
+	X(NOTICE_NO_UNIFIED, 3, "no_unified")               \
+	X(NOTICE_DUTY_CYCLE, 4, "duty_cycle")               \
+	X(NOTICE_UNREAD, 5, "unread")                       \
+	X(NOTICE_MAYBE_LOST, 6, "maybe_lost")               \
+	X(NOTICE_WAITING, 7, "waiting")                     \
+	X(NOTICE_RANKS_WITHOUT_GPU, 8, "ranks_without_gpu") \
+	X(NOTICE_RANKS_ELSEWHERE, 9, "ranks_elsewhere")
 
 /* What `cutide calibrate` measures of a device. Each label ends in the unit of its value. */
 #define CALIBRATIONS(X)                                               \

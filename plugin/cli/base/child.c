@@ -28,12 +28,12 @@ pid_t child_fork(enum child_flags flags, GError **error)
 	return pid < 0 ? cannot_start(error) : pid;
 }
 
-pid_t child_fork_connected(int *socket, GError **error)
+pid_t child_fork_connected(enum child_flags flags, int *socket, GError **error)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return cannot_start(error);
-	pid_t pid = child_fork(0, error);
+	pid_t pid = child_fork(flags, error);
 	*socket = ends[pid == 0];
 	close(ends[pid != 0]);
 	if (pid < 0)

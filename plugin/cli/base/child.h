@@ -18,7 +18,7 @@ enum child_flags {
 pid_t child_fork(enum child_flags flags, GError **error);
 
 /* The same, and gives each process its end of a packet socket that connects the two. */
-pid_t child_fork_connected(int *socket, GError **error);
+pid_t child_fork_connected(enum child_flags flags, int *socket, GError **error);
 
 /*
  * Prepares a new child to outlive us: it leaves our process group, so that the group's signals miss

@@ -29,8 +29,11 @@ char *install_data_path(const char *name)
 bool install_load_in_child(const char *file)
 {
 	g_autofree char *path = install_path(file);
-	pid_t child = child_fork(0, NULL);
-	if (child == 0)
+	pid_t child = child_fork(CHILD_DIES_WITH_PARENT, NULL);
+	if (child == 0) {
+		/* It records nothing, so it need not wait for a daemon. */
+		g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "0", TRUE);
 		_exit(dlopen(path, RTLD_NOW) ? 0 : 1);
+	}
 	return child > 0 && child_wait(child) == 0;
 }

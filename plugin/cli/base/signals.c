@@ -12,7 +12,7 @@ static const int exit_requests[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 };
 static const int write_errors[] = { SIGPIPE, SIGXFSZ, 0 };
 
 static sigset_t blocked, saved_mask;
-static sighandler_t saved_sigchld;
+static sighandler_t callers_sigchld;
 
 static struct sigaction saved_actions[NSIG];
 static bt_interrupter *target;
@@ -32,8 +32,12 @@ static void block(const int *numbers, bool even_ignored)
 		if (even_ignored || !is_ignored(*numbers))
 			sigaddset(&blocked, *numbers);
 	sigprocmask(SIG_BLOCK, &blocked, &saved_mask);
+}
+
+void signals_init(void)
+{
 	/* While SIGCHLD is ignored, the kernel throws exit statuses away. */
-	saved_sigchld = signal(SIGCHLD, SIG_DFL);
+	callers_sigchld = signal(SIGCHLD, SIG_DFL);
 }
 
 void signals_hold(void)
@@ -45,14 +49,17 @@ void signals_hold(void)
 void signals_defer(void)
 {
 	block(termination, false);
-	/* Children that we start after the deferral must be waitable too. */
-	saved_sigchld = SIG_DFL;
 }
 
 void signals_restore(void)
 {
-	signal(SIGCHLD, saved_sigchld);
 	sigprocmask(SIG_SETMASK, &saved_mask, NULL);
+}
+
+void signals_restore_for_program(void)
+{
+	signal(SIGCHLD, callers_sigchld);
+	signals_restore();
 }
 
 int signals_take(int64_t timeout_us, siginfo_t *info)
@@ -63,11 +70,23 @@ int signals_take(int64_t timeout_us, siginfo_t *info)
 	return MAX(number, 0);
 }
 
-void signals_release(void)
+void signals_discard(void)
 {
 	while (signals_take(0, NULL))
 		;
+}
+
+void signals_release(void)
+{
+	signals_discard();
 	signals_restore();
+}
+
+bool signals_pipe_broke(void)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	return sigismember(&pending, SIGPIPE) && !is_ignored(SIGPIPE);
 }
 
 int signals_exit_request(void)
@@ -129,8 +148,8 @@ void signals_begin_interrupting(bt_interrupter *interrupter)
 	/* Only SIGINT is caught just once, since timeout(1) sends its signal twice. */
 	for (const int *number = termination; *number; number++)
 		handle(*number, interrupt, *number == SIGINT);
-	for (const int *number = write_errors; *number; number++)
-		handle(*number, SIG_IGN, false);
+	handle(SIGPIPE, interrupt, false);
+	handle(SIGXFSZ, SIG_IGN, false);
 }
 
 void signals_end_interrupting(void)

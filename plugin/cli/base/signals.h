@@ -12,8 +12,17 @@
 #include <signal.h>
 #include <stdbool.h>
 
+/* Must come first. It makes children waitable, even if our caller ignores SIGCHLD. */
+void signals_init(void);
+
 /* Blocks SIGCHLD and every signal that can be forwarded to a traced program. */
 void signals_hold(void);
+
+/* During a hold: forgets the signals that have come so far. */
+void signals_discard(void);
+
+/* During a hold: whether a write to a closed pipe would have killed this process. */
+bool signals_pipe_broke(void);
 
 /* Ends a hold. Pending signals are discarded: they were meant for the program, which has ended. */
 void signals_release(void);
@@ -30,6 +39,9 @@ bool signals_sleep(int milliseconds);
 /* Undoes a hold or a deferral. A signal that is pending then takes effect. */
 void signals_restore(void);
 
+/* Before exec(): undoes a hold and signals_init(), which leaves our caller's settings. */
+void signals_restore_for_program(void);
+
 /* Takes one held or deferred signal and returns its number, or 0 after the timeout. */
 int signals_take(int64_t timeout_us, siginfo_t *info);
 
@@ -39,12 +51,12 @@ void signals_unblock_all(void *unused);
 void signals_ignore(int number);
 
 /*
- * Makes the termination signals set `interrupter`, and makes a closed pipe and the limit on file
- * size errors of the write. A second Ctrl-C ends the process at once.
+ * Makes the termination signals and SIGPIPE set `interrupter`, and makes the limit on file size an
+ * error of the write. A second Ctrl-C ends the process at once.
  */
 void signals_begin_interrupting(bt_interrupter *interrupter);
 
-/* Undoes that. If a termination signal came meanwhile, the process now dies of it. */
+/* Undoes that. If one of those signals came meanwhile, the process now dies of it. */
 void signals_end_interrupting(void);
 
 /*

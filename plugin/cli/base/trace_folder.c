@@ -1,11 +1,11 @@
 #include "plugin/cli/base/trace_folder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/job_registry.h"
 #include "plugin/cli/base/say.h"
 
 /* LTTng's subfolder for user-space traces. The one process that makes it has claimed the folder. */
@@ -64,19 +64,11 @@ char *trace_folder_claim(const char *requested, const char *program, GError **er
 	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
 }
 
-/* The first entry in a job's folder is a registry, in which each rank makes one subfolder. */
+/* The first entry in a job's folder is its registry. */
 static int claim_as_rank(const char *folder, const struct rank *rank)
 {
-	g_autofree char *registry = g_strdup_printf("%s/.job-%016" PRIx64, folder, rank->job);
-	g_autofree char *entry = g_strdup_printf("%s/%u", registry, rank->number);
 	int cause = make_empty(folder);
-	/* Just try: a network file system may answer a test for the registry from its cache. */
-	if (cause == EEXIST)
-		return mkdir(entry, 0777) == 0 ? 0 : EEXIST;
-	if (cause)
-		return cause;
-	return (mkdir(registry, 0777) == 0 || errno == EEXIST) && mkdir(entry, 0777) == 0 ? 0
-											  : errno;
+	return cause && cause != EEXIST ? cause : job_registry_enter(folder, rank, cause == 0);
 }
 
 char *trace_folder_share(const char *requested, const char *program, const struct rank *rank,
@@ -98,6 +90,18 @@ char *trace_folder_add(const char *parent, const char *stem, GError **error)
 		cause = mkdir(folder, 0777) == 0 ? 0 : errno;
 	}
 	return cause ? refuse(folder, cause, error) : g_steal_pointer(&folder);
+}
+
+char *trace_folder_last_added(const char *parent, const char *stem)
+{
+	char *last = g_strdup_printf("%s/%s-1", parent, stem);
+	for (unsigned number = 2;; number++) {
+		g_autofree char *next = g_strdup_printf("%s/%s-%u", parent, stem, number);
+		if (!g_file_test(next, G_FILE_TEST_IS_DIR))
+			return last;
+		g_free(last);
+		last = g_steal_pointer(&next);
+	}
 }
 
 char *trace_folder_newest(const char *folder)

@@ -19,6 +19,9 @@ char *trace_folder_share(const char *requested, const char *program, const struc
 /* Makes `parent`, and in it the first of STEM-1, STEM-2... that is new. The caller owns it. */
 char *trace_folder_add(const char *parent, const char *stem, GError **error);
 
+/* The last of those that was made. The caller owns the result. */
+char *trace_folder_last_added(const char *parent, const char *stem);
+
 /* The newest snapshot in `folder`, or `folder` if it has none. The caller owns the result. */
 char *trace_folder_newest(const char *folder);
 

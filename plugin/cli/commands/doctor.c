@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
@@ -63,6 +64,14 @@ static char *check_daemon(G_GNUC_UNUSED struct analysis **probed, GError **error
 {
 	bool started = false;
 	if (!daemon_reach(HOME_USUAL, &started, error))
+		return NULL;
+	/* A daemon may answer and yet be unable to record. This session never starts. */
+	g_autofree char *name = g_strdup_printf("cutide-doctor-%08x", g_random_int());
+	const struct session_options trial = { SESSION_SNAPSHOT, .folder = "/",
+					       .channel.buffers = { 2, (uint64_t)getpagesize() } };
+	bool works = session_create(name, &trial, error);
+	session_destroy(name, NULL);
+	if (!works)
 		return NULL;
 	return g_strdup(started ? "started lttng-sessiond" : "lttng-sessiond is running");
 }

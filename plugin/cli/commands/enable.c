@@ -10,6 +10,7 @@
 #include "plugin/cli/session/control.h"
 #include "plugin/cli/session/daemon.h"
 #include "plugin/cli/session/follower.h"
+#include "plugin/cli/session/request.h"
 
 #define PROBE_EVENT "cutide:kernel"
 
@@ -97,6 +98,31 @@ static char *channel_with_ours(const char *session)
 	return reading.holder;
 }
 
+struct survey {
+	char holder[LTTNG_SYMBOL_NAME_LEN]; /* as from channel_with_ours(), or empty */
+	bool per_process;
+};
+
+static bool survey_session(const void *session, void *answer, G_GNUC_UNUSED GError **error)
+{
+	struct survey *survey = answer;
+	g_autofree char *holder = channel_with_ours(session);
+	g_strlcpy(survey->holder, holder ?: "", sizeof(survey->holder));
+	survey->per_process = has_process_buffers(session);
+	return true;
+}
+
+struct addition {
+	const char *session;
+	const struct channel_options *channel;
+};
+
+static bool add_channel(const void *data, G_GNUC_UNUSED void *answer, GError **error)
+{
+	const struct addition *addition = data;
+	return channel_add_ours(addition->session, addition->channel, error);
+}
+
 static bool add_beside(const char *session, const char *name, const struct session_state *state,
 		       struct channel_options channel, GError **error)
 {
@@ -119,34 +145,32 @@ static bool add_beside(const char *session, const char *name, const struct sessi
 
 static bool enable(const char *session, struct channel_options channel, GError **error)
 {
-	struct session_state state;
+	struct session_state state = { 0 };
 	daemon_choose_home(HOME_USUAL);
-	if (!session_find(session, &state)) {
-		g_autofree char *list = daemon_command("list");
-		return FAIL(
-			error,
-			"there is no LTTng session `%s`; to see those that there are, run:\n  %s",
-			session, list);
-	}
+	struct survey survey = { 0 };
+	if (!session_find(session, &state, error) ||
+	    !request_make((struct request){ survey_session, session, &survey, sizeof(survey) },
+			  error))
+		return false;
 	g_autofree char *beside = g_strdup_printf("%.200s-cutide", session);
-	g_autofree char *holder = channel_with_ours(session);
-	if (g_strcmp0(holder, CHANNEL_NAME) == 0 || session_exists(beside)) {
+	if (g_str_equal(survey.holder, CHANNEL_NAME) || session_exists(beside)) {
 		say("`%s` records cutide's events already, and is left as it is", session);
 		return true;
 	}
-	if (holder)
+	if (*survey.holder)
 		return FAIL(
 			error,
 			"the channel `%s` of `%s` takes cutide's events already, and a second "
 			"would record each twice. Use it as it is, or enable its providers by name",
-			holder, session);
+			survey.holder, session);
 	channel.ring = state.kind == SESSION_SNAPSHOT;
-	channel.per_process = has_process_buffers(session);
+	channel.per_process = survey.per_process;
 	if (!channel_plan(&channel, 1, error))
 		return false;
 
 	g_autoptr(GError) cause = NULL;
-	if (channel_add_ours(session, &channel, &cause)) {
+	struct addition addition = { session, &channel };
+	if (request_make((struct request){ add_channel, &addition }, &cause)) {
 		say("added the channel `" CHANNEL_NAME "` to `%s`", session);
 		return true;
 	}

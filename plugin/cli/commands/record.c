@@ -136,10 +136,13 @@ static bool record(const struct recording_options *options, char *const *program
 {
 	if (!options->pid)
 		return launch_and_record(options, program, conclusion_print, wait_status, error);
-	g_autoptr(GHashTable) survivors = attach_and_record(options, error);
+	g_autoptr(GArray) unsaved = notes_new();
+	g_autoptr(GHashTable) survivors = attach_and_record(options, unsaved, error);
 	if (!survivors)
 		return false;
-	conclusion_print(options, &(struct run_end){ .pid = options->pid, .survivors = survivors });
+	conclusion_print(options, &(struct run_end){ .pid = options->pid,
+						     .survivors = survivors,
+						     .unsaved = unsaved });
 	return true;
 }
 

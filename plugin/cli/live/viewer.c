@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "plugin/cli/base/child.h"
+#include "plugin/cli/base/deadline.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/graph_error.h"
 
 #define SOURCE_NAME "live"
+#define ATTACH_TIMEOUT_S 60
 #define RETRY_US 50000
 #define MESSAGE_BYTES 4096
 #define ATTACHED "."
@@ -167,7 +169,6 @@ bool viewer_show(const char *url, const bt_value *params, int64_t duration_ns, G
 	/* It lives as long as the handlers do. */
 	interrupter = bt_interrupter_create();
 	signals_interrupt_on_stop(interrupter, duration_ns);
-	signals_ignore(SIGPIPE);
 	return read_session(&(struct reading){ url, params, -1 }, error);
 }
 
@@ -184,6 +185,8 @@ static int serve(int socket, const bt_value *params)
 		send(socket, error->message, strlen(error->message), MSG_NOSIGNAL);
 		return EXIT_FAILURE;
 	}
+	if (!ok && signals_pipe_broke())
+		signals_die_of(SIGPIPE);
 	if (!ok)
 		say("%s", error->message);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -191,7 +194,7 @@ static int serve(int socket, const bt_value *params)
 
 bool viewer_fork(struct viewer *viewer, const bt_value *params, GError **error)
 {
-	viewer->pid = child_fork_connected(&viewer->socket, error);
+	viewer->pid = child_fork_connected(0, &viewer->socket, error);
 	if (viewer->pid == 0)
 		_exit(serve(viewer->socket, params));
 	return viewer->pid > 0;
@@ -200,8 +203,13 @@ bool viewer_fork(struct viewer *viewer, const bt_value *params, GError **error)
 bool viewer_attach(struct viewer *viewer, const char *url, GError **error)
 {
 	char answer[MESSAGE_BYTES] = "";
-	if (send(viewer->socket, url, strlen(url), MSG_NOSIGNAL) > 0)
-		recv(viewer->socket, answer, sizeof(answer) - 1, 0);
+	struct deadline deadline = deadline_in(ATTACH_TIMEOUT_S);
+	bool readable = send(viewer->socket, url, strlen(url), MSG_NOSIGNAL) <= 0;
+	while (!readable) {
+		if (!deadline_poll(&deadline, viewer->socket, &readable))
+			return FAIL(error, "LTTng's relay daemon did not answer");
+	}
+	recv(viewer->socket, answer, sizeof(answer) - 1, 0);
 	if (g_str_equal(answer, ATTACHED))
 		return true;
 	return FAIL(error, "%s", *answer ? answer : "the process that shows the view has died");
@@ -217,11 +225,11 @@ bool viewer_has_ended(const struct viewer *viewer)
 	return poll(&(struct pollfd){ viewer->socket }, 1, 0) > 0;
 }
 
-bool viewer_await(struct viewer *viewer)
+int viewer_await(struct viewer *viewer)
 {
 	close(viewer->socket);
 	int status = child_wait(viewer->pid);
-	if (child_signal(status))
+	if (child_signal(status) && child_signal(status) != SIGPIPE)
 		say("the process that shows the view has died: %s", child_signal_text(status));
-	return status == 0;
+	return status;
 }

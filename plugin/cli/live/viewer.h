@@ -29,5 +29,5 @@ void viewer_hang_up(const struct viewer *viewer);
 
 bool viewer_has_ended(const struct viewer *viewer);
 
-/* Waits for it to end. False if it failed, for which it has printed the cause. */
-bool viewer_await(struct viewer *viewer);
+/* Waits for it to end, and returns its wait status. It has printed the cause of a failure. */
+int viewer_await(struct viewer *viewer);

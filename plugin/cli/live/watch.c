@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "plugin/cli/base/deadline.h"
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/live/viewer.h"
@@ -69,7 +70,7 @@ static bool start_view(struct watch *watch, GError **error)
 	};
 	if (!channel_plan(&session.channel, 1, error) || !start_relay(watch, error) ||
 	    !session_create(watch->session, &session, error) ||
-	    !session_start(watch->session, error))
+	    !session_start(watch->session, &session, error))
 		return false;
 	g_autofree char *url =
 		g_strdup_printf("net://127.0.0.1:%u/host/%s/%s", watch->relay.live_port,
@@ -116,12 +117,12 @@ static void follow(struct watch *watch, char *const *program)
 }
 
 /* Lets the viewer read what is left. If it is stuck, it fails once its relay has gone. */
-static bool await_viewer(struct watch *watch)
+static int await_viewer(struct watch *watch)
 {
 	viewer_hang_up(&watch->viewer);
-	gint64 deadline_us = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
-	while (!viewer_has_ended(&watch->viewer) && g_get_monotonic_time() < deadline_us)
-		g_usleep(POLL_US);
+	struct deadline deadline = deadline_in(DRAIN_TIMEOUT_S);
+	while (!viewer_has_ended(&watch->viewer) && deadline_sleep(&deadline))
+		;
 	remove_relay(watch);
 	return viewer_await(&watch->viewer);
 }
@@ -145,11 +146,15 @@ bool watch_live(const struct watch_options *options, char *const *program, const
 	bool ok = forked && start_view(&watch, error);
 	if (ok)
 		follow(&watch, program);
+	if (!watch.program_is_alive)
+		signals_discard();
 	bool cut_off = ok && !session_exists(watch.session);
 	session_destroy(watch.session, NULL);
 	if (cut_off)
-		say("LTTng's session daemon died, or the session was destroyed");
-	bool shown = forked && await_viewer(&watch);
+		say("LTTng's session daemon died or is stuck, or the session was destroyed");
+	int view_status = forked ? await_viewer(&watch) : 0;
+	if (child_signal(view_status) != SIGPIPE)
+		view_status = W_EXITCODE(view_status || cut_off ? EXIT_FAILURE : EXIT_SUCCESS, 0);
 	watchdog_stop(&watch.watchdog);
 	g_free(watch.folder);
 
@@ -158,8 +163,6 @@ bool watch_live(const struct watch_options *options, char *const *program, const
 		program_wait(&watch.program, G_MAXINT64);
 	}
 	signals_release();
-	*wait_status = watch.has_program
-			       ? watch.program.wait_status
-			       : W_EXITCODE(shown && !cut_off ? EXIT_SUCCESS : EXIT_FAILURE, 0);
+	*wait_status = watch.has_program ? watch.program.wait_status : view_status;
 	return ok;
 }

@@ -8,10 +8,12 @@
 
 #include "analysis/summary/file.h"
 #include "plugin/cli/base/folders.h"
+#include "plugin/cli/base/job_registry.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
 #include "plugin/cli/read/graph_error.h"
+#include "plugin/cli/read/job_notes.h"
 
 /* The state of the search below one named path. */
 struct search {
@@ -19,6 +21,7 @@ struct search {
 	GHashTable *taken;     /* weak: identities of the traces found under any path */
 	GHashTable *entered; /* weak: identities of the folders seen, since links can form loops */
 	GPtrArray *left_out; /* weak: the paths of files that may be traces, but cannot be read */
+	GPtrArray *registries; /* weak: the paths of those of jobs */
 	size_t traces, other_files;
 	char *hint; /* owned: about the first file that is nearly a trace */
 };
@@ -101,6 +104,7 @@ static void source_free(void *data)
 	struct source *source = data;
 	g_free(source->group);
 	g_clear_pointer(&source->unread, g_ptr_array_unref);
+	g_clear_pointer(&source->notes, g_array_unref);
 	g_ptr_array_unref(source->paths);
 	bt_value_put_ref(source->begins);
 	g_free(source);
@@ -187,6 +191,11 @@ static bool visit(struct search *search, const char *path, GPtrArray *pending, G
 	if (is_folder && !g_hash_table_add(search->entered, identity(&status)))
 		return true;
 
+	if (is_folder && job_registry_recognise(path)) {
+		if (g_hash_table_add(search->taken, identity(&status)))
+			g_ptr_array_add(search->registries, g_strdup(path));
+		return true;
+	}
 	if (is_folder && bt_get_maximal_mip_version() == 0 && diagnose_is_ctf_2(path))
 		return FAIL(error,
 			    "the trace in %s is in CTF 2, which needs Babeltrace 2.1 or later, and "
@@ -266,7 +275,8 @@ static void leave_out(struct source *source, const char *path)
 	g_ptr_array_add(source->unread, g_strdup(path));
 }
 
-static bool search_path(struct inputs *inputs, GHashTable *taken, const char *path, GError **error)
+static bool search_path(struct inputs *inputs, GHashTable *taken, GPtrArray *registries,
+			const char *path, GError **error)
 {
 	if (access(path, F_OK) != 0)
 		return fail_to_read(path, error);
@@ -274,7 +284,7 @@ static bool search_path(struct inputs *inputs, GHashTable *taken, const char *pa
 	g_autoptr(GHashTable) entered =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-	struct search search = { inputs, taken, entered, left_out };
+	struct search search = { inputs, taken, entered, left_out, registries };
 	g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(pending, g_strdup(path));
 
@@ -312,10 +322,12 @@ struct inputs *inputs_find(const char *const *paths, GError **error)
 	inputs->sources = sources_new();
 
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) registries = g_ptr_array_new_with_free_func(g_free);
 	for (; *paths; paths++) {
-		if (!search_path(inputs, taken, *paths, error))
+		if (!search_path(inputs, taken, registries, *paths, error))
 			return NULL;
 	}
+	job_notes_add(inputs, registries);
 	return duplicate_inputs_check(inputs, error) ? g_steal_pointer(&inputs) : NULL;
 }
 

@@ -14,6 +14,7 @@ struct source {
 	char *group;	   /* owned; its paths share a component. May be NULL */
 	GPtrArray *paths;  /* owned, as are the strings */
 	GPtrArray *unread; /* owned paths of unreadable files that seem to belong here; or NULL */
+	GArray *notes;	   /* owned `struct note` on what else is missing; or NULL */
 	bt_value *begins; /* owned; NULL, or by port name the ns before which events are left out */
 };
 

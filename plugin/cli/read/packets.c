@@ -9,11 +9,15 @@
 #define MAX_HEADER_BYTES 84
 #define MAX_PACKET_BITS (UINT64_C(8) << 32)
 #define INDEX_HEADER_BYTES 16
+/* The magic, the UUID and the ids, which are the same in all packets of a stream. */
+#define IDENTITY_BYTES 32
+#define SEARCH_BYTES 65536
 
 /* Each header starts with the magic, a UUID, and the ids of the stream class and the stream. */
 static const struct packet_layout layouts[] = {
-	{ 84, .content_size_at = 48, .packet_size_at = 56, .sequence_at = 64 }, /* LTTng */
-	{ 52, .content_size_at = 44, .packet_size_at = 36 },			/* sink.ctf.fs */
+	{ 84, .content_size_at = 48, .packet_size_at = 56, .sequence_at = 64,
+	  .end_time_at = 40 },				     /* LTTng */
+	{ 52, .content_size_at = 44, .packet_size_at = 36 }, /* sink.ctf.fs */
 };
 
 struct header {
@@ -72,11 +76,46 @@ static uint64_t indexed_bytes(const char *folder, const char *name)
 	return GUINT64_FROM_BE(last[0]) + GUINT64_FROM_BE(last[1]) / 8;
 }
 
+/* Where in a stretch of the file a packet of the same stream as `header` starts; 0 if none does. */
+static uint64_t find_packet(int file, const struct header *header, uint64_t from, uint64_t to)
+{
+	g_autofree char *bytes = g_malloc(SEARCH_BYTES + IDENTITY_BYTES);
+	for (; from < to; from += SEARCH_BYTES) {
+		ssize_t length = pread(file, bytes, SEARCH_BYTES + IDENTITY_BYTES, (off_t)from);
+		if (length <= 0)
+			break;
+		const char *found = memmem(bytes, (size_t)length, header->bytes, IDENTITY_BYTES);
+		if (found)
+			return from + (uint64_t)(found - bytes) < to
+				       ? from + (uint64_t)(found - bytes)
+				       : 0;
+	}
+	return 0;
+}
+
+/*
+ * How much of the packet at `offset` is in the file. When a disk is full for a while, LTTng writes
+ * a part of one packet, and then goes on with the next.
+ */
+static uint64_t written_bytes(int file, const struct stream_extent *extent,
+			      const struct header *header, const struct header *next)
+{
+	const struct packet_layout *layout = extent->layout;
+	uint64_t offset = extent->whole_bytes;
+	uint64_t end = MIN(extent->file_bytes, offset + field(header, layout->packet_size_at) / 8);
+	if (!layout->sequence_at ||
+	    (fits(next, layout) &&
+	     field(next, layout->sequence_at) == field(header, layout->sequence_at) + 1))
+		return end - offset;
+	return (find_packet(file, header, offset + 1, end) ?: end) - offset;
+}
+
 static void walk(int file, uint64_t expected_bytes, struct stream_extent *extent)
 {
 	const struct packet_layout *layout = extent->layout;
+	struct header next = read_header(file, 0);
 	while (extent->whole_bytes < extent->file_bytes) {
-		struct header header = read_header(file, extent->whole_bytes);
+		struct header header = next;
 		if (!layout || !fits(&header, layout)) {
 			/* A host that crashed leaves zeros where it had yet to write. */
 			bool blank = layout && field(&header, 0) == 0;
@@ -85,16 +124,26 @@ static void walk(int file, uint64_t expected_bytes, struct stream_extent *extent
 			extent->cut = blank || stub;
 			return;
 		}
-		uint64_t left = extent->file_bytes - extent->whole_bytes;
 		uint64_t packet_bytes = field(&header, layout->packet_size_at) / 8;
+		next = read_header(file, extent->whole_bytes + packet_bytes);
+		uint64_t left = written_bytes(file, extent, &header, &next);
 		if (packet_bytes > left) {
 			extent->cut = true;
 			extent->tail_bytes = MIN(left, field(&header, layout->content_size_at) / 8);
 			return;
 		}
 		extent->whole_bytes += packet_bytes;
+		if (layout->end_time_at)
+			extent->end_cycles = field(&header, layout->end_time_at);
 	}
 	extent->cut = expected_bytes > extent->file_bytes;
+}
+
+bool packets_is_stream(const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	return name[0] != '.' && !g_str_equal(name, "metadata") &&
+	       g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
 struct stream_extent packets_measure(const char *folder, const char *name)
@@ -112,9 +161,11 @@ struct stream_extent packets_measure(const char *folder, const char *name)
 		struct header first = read_header(file, 0);
 		for (size_t i = 0; !extent.layout && i < G_N_ELEMENTS(layouts); i++)
 			extent.layout = fits(&first, &layouts[i]) ? &layouts[i] : NULL;
-		/* A rotated chunk also starts at a later sequence number, but has an index. */
-		extent.from_ring = !expected_bytes && extent.layout && extent.layout->sequence_at &&
-				   field(&first, extent.layout->sequence_at) > 0;
+		bool late = extent.layout && extent.layout->sequence_at &&
+			    field(&first, extent.layout->sequence_at) > 0;
+		/* Only a snapshot has no index. */
+		extent.from_ring = late && !expected_bytes;
+		extent.starts_late = late && expected_bytes;
 		walk(file, expected_bytes, &extent);
 	}
 	close(file);

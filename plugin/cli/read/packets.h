@@ -11,17 +11,22 @@
 
 struct packet_layout {
 	unsigned header_bytes;
-	unsigned content_size_at, packet_size_at, sequence_at;
+	unsigned content_size_at, packet_size_at, sequence_at, end_time_at;
 };
 
 struct stream_extent {
-	bool cut;	/* the file ends too soon; the sizes below matter only then */
-	bool from_ring; /* it is from a snapshot, and older packets had been overwritten */
+	bool cut; /* a packet is cut, or the last are missing; the sizes below matter only then */
+	bool from_ring;	     /* it is from a snapshot, and older packets had been overwritten */
+	bool starts_late;    /* it is from no snapshot, and lacks the first packets all the same */
+	uint64_t end_cycles; /* the time at the end of LTTng's last whole packet */
 	uint64_t file_bytes;
 	uint64_t whole_bytes; /* of the packets before the cut */
 	uint64_t tail_bytes;  /* of the cut packet's header and events; 0 if it has no event */
 	const struct packet_layout *layout;
 };
+
+/* Whether Babeltrace2 would take that entry of a trace's folder for a stream. */
+bool packets_is_stream(const char *folder, const char *name);
 
 /* A file that is no such stream, or is damaged in another way, is neither cut nor from a ring. */
 struct stream_extent packets_measure(const char *folder, const char *name);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -149,17 +150,25 @@ static bool repair_stream(struct repaired *repaired, const struct source *source
 	       cannot_copy(original, error);
 }
 
-static bool is_stream(const char *folder, const char *name)
-{
-	g_autofree char *path = g_build_filename(folder, name, NULL);
-	return name[0] != '.' && !g_str_equal(name, "metadata") &&
-	       g_file_test(path, G_FILE_TEST_IS_REGULAR);
-}
-
 struct damage {
 	GArray *notes;
 	bool from_ring;
+	bool explained; /* some folder has the trace's start, or is known not to need it */
 };
+
+/* As LTTng names a chunk of a rotated session: by its times and its number. */
+static bool is_in_chunk(const char *folder)
+{
+	g_autofree char *real = realpath(folder, NULL);
+	return g_regex_match_simple("/\\d{8}T\\d{6}[-+]\\d{4}-[^/]*\\d/", real ?: folder,
+				    G_REGEX_RAW, 0);
+}
+
+/* A channel with a limit on its files' size numbers them, and may overwrite the first. */
+static bool is_numbered(const char *stream)
+{
+	return g_regex_match_simple("_\\d+_\\d+$", stream, G_REGEX_RAW, 0);
+}
 
 static void note_missing_streams(const char *folder, GArray *notes)
 {
@@ -169,7 +178,7 @@ static void note_missing_streams(const char *folder, GArray *notes)
 		if (entry[0] == '.' || !g_str_has_suffix(entry, ".idx"))
 			continue;
 		g_autofree char *name = g_strndup(entry, strlen(entry) - strlen(".idx"));
-		if (!is_stream(folder, name))
+		if (!packets_is_stream(folder, name))
 			notes_add(notes, NOTICE_INCOMPLETE, 0,
 				  "The trace's file %s is missing, and its events with it. Copy "
 				  "the whole folder again.",
@@ -186,11 +195,13 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 	g_ptr_array_add(intact, g_strdup("metadata"));
 	g_autofree char *replacement = NULL;
 	note_missing_streams(*folder, damage->notes);
+	bool starts_late = false;
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
-		if (!is_stream(*folder, name))
+		if (!packets_is_stream(*folder, name))
 			continue;
 		struct stream_extent extent = packets_measure(*folder, name);
 		damage->from_ring |= extent.from_ring;
+		starts_late |= extent.starts_late && !is_numbered(name);
 		if (!extent.cut) {
 			g_ptr_array_add(intact, g_strdup(name));
 			continue;
@@ -205,6 +216,7 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 			"unfinished copy. The events after the cut are missing.",
 			name, bytes_text((int64_t)(extent.whole_bytes + extent.tail_bytes)).text);
 	}
+	damage->explained |= !starts_late || is_in_chunk(*folder);
 	for (guint i = 0; replacement && i < intact->len; i++) {
 		if (!link_original(replacement, *folder, intact->pdata[i]))
 			return cannot_copy(*folder, error);
@@ -216,18 +228,10 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 	return true;
 }
 
-static bool find_process(void *found, const struct event_info *event_info)
-{
-	if (event_info->process)
-		*(struct event_info *)found = *event_info;
-	return !event_info->process;
-}
-
 static bool add_notes(struct repaired *repaired, const struct source *source, GArray *notes,
 		      const char *original, GError **error)
 {
-	struct event_info first = { 0 };
-	scan_events(source, find_process, &first);
+	struct event_info first = scan_first_of_ours(source);
 	if (!first.process)
 		return FAIL(error,
 			    "the trace in %s is cut off before its first event of cutide's; copy "
@@ -258,6 +262,12 @@ static bool repair_source(struct repaired *repaired, struct source *source,
 				   error))
 			return false;
 	}
+	if (!damage.explained && scan_first_of_ours(source).process)
+		notes_add(notes, NOTICE_INCOMPLETE, 0,
+			  "The start of the trace is missing: `lttng clear` removed it, or this is "
+			  "a renamed chunk of a rotated session.");
+	if (original->notes)
+		g_array_append_vals(notes, original->notes->data, original->notes->len);
 	for (guint i = 0; original->unread && i < original->unread->len; i++) {
 		const char *path = original->unread->pdata[i];
 		g_autofree char *name = g_path_get_basename(path);

@@ -117,3 +117,17 @@ bool scan_events(const struct source *source, scan_visitor *visit, void *data)
 		bt_error_release(fault);
 	return whole && !fault;
 }
+
+static bool find_process(void *found, const struct event_info *event_info)
+{
+	if (event_info->process)
+		*(struct event_info *)found = *event_info;
+	return !event_info->process;
+}
+
+struct event_info scan_first_of_ours(const struct source *source)
+{
+	struct event_info first = { 0 };
+	scan_events(source, find_process, &first);
+	return first;
+}

@@ -11,11 +11,13 @@
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/session/control.h"
 #include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/request.h"
 
 #define POLL_US 20000
 #define RESCAN_PERIOD_US 500000
 /* LTTng-UST may look for a new daemon only every 5 s. */
 #define REGISTER_TIMEOUT_S 12
+#define MAX_LISTED 256
 
 #define RECIPE "  eval \"$(cutide env)\"; PROGRAM"
 
@@ -94,17 +96,29 @@ char *attach_check(pid_t pid, GError **error)
 	return g_steal_pointer(&name);
 }
 
-/* Takes out of `pids` those that the daemon knows to have the bridge. */
-static void drop_registered(GHashTable *pids)
+/* Lists those of the pids in `data` that the daemon knows to have the bridge, and then a 0. */
+static bool list_registered(const void *data, void *answer, G_GNUC_UNUSED GError **error)
 {
 	g_autoptr(Handle) handle = control_handle(NULL, false);
 	struct lttng_event *events = NULL;
 	int count = handle ? lttng_list_tracepoints(handle, &events) : 0;
-	for (int i = 0; i < count; i++) {
-		if (g_str_equal(events[i].name, "cutide:kernel"))
-			g_hash_table_remove(pids, GINT_TO_POINTER(events[i].pid));
+	for (int i = 0, found = 0; i < count && found < MAX_LISTED; i++) {
+		if (g_str_equal(events[i].name, "cutide:kernel") &&
+		    g_hash_table_contains((GHashTable *)data, GINT_TO_POINTER(events[i].pid)))
+			((pid_t *)answer)[found++] = events[i].pid;
 	}
 	free(events);
+	return true;
+}
+
+static bool drop_registered(GHashTable *pids, GError **error)
+{
+	pid_t found[MAX_LISTED + 1] = { 0 };
+	bool ok = request_make((struct request){ list_registered, pids, found, sizeof(found) },
+			       error);
+	for (const pid_t *pid = found; *pid; pid++)
+		g_hash_table_remove(pids, GINT_TO_POINTER(*pid));
+	return ok;
 }
 
 static gboolean lacks_bridge(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
@@ -120,7 +134,8 @@ static bool await_registration(pid_t root, GError **error)
 	guint all = g_hash_table_size(unregistered);
 	gint64 deadline_us = g_get_monotonic_time() + (gint64)REGISTER_TIMEOUT_S * G_USEC_PER_SEC;
 	for (;; g_usleep(RESCAN_PERIOD_US / 5)) {
-		drop_registered(unregistered);
+		if (!drop_registered(unregistered, error))
+			return false;
 		g_hash_table_foreach_remove(unregistered, lacks_bridge, NULL);
 		if (g_hash_table_size(unregistered) == 0 || signals_exit_request())
 			return true;
@@ -164,7 +179,8 @@ static void follow(const struct recording_options *options, struct recording *re
 	}
 }
 
-GHashTable *attach_and_record(const struct recording_options *options, GError **error)
+GHashTable *attach_and_record(const struct recording_options *options, GArray *unsaved,
+			      GError **error)
 {
 	signals_hold();
 	g_autoptr(GHashTable) tracked = g_hash_table_new(NULL, NULL);
@@ -180,11 +196,13 @@ GHashTable *attach_and_record(const struct recording_options *options, GError **
 		else
 			say("recording process %d until it ends, or Ctrl-C", options->pid);
 		follow(options, recording, tracked);
+		/* Only a further signal cuts the waits short. */
+		signals_discard();
 		delivery_await(recording, tracked);
 		survivors = processes_with_bridge(tracked);
 	}
 	if (recording)
-		recording_end(recording);
+		recording_end(recording, unsaved);
 	signals_release();
 	return survivors;
 }

@@ -12,5 +12,7 @@ char *attach_check(pid_t pid, GError **error);
 /*
  * Records `options->pid` until the duration is over, it ends, or a signal asks us to exit. Returns
  * the processes that are still running, as processes_with_bridge() does; NULL on an error.
+ * `unsaved` is as for recording_end().
  */
-GHashTable *attach_and_record(const struct recording_options *options, GError **error);
+GHashTable *attach_and_record(const struct recording_options *options, GArray *unsaved,
+			      GError **error);

@@ -80,6 +80,41 @@ static void note_unrecorded_ends(const struct catalog *catalog, const struct run
 	}
 }
 
+/* Notes the processes that announced themselves, and whose start is not in the trace. */
+static void note_absent_processes(const struct recording_options *options,
+				  const struct catalog *catalog, const struct run_end *end,
+				  GArray *notes)
+{
+	/* A ring is meant to lose its oldest events. */
+	if (!end->census || options->kind == SESSION_SNAPSHOT)
+		return;
+	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		if (recording_is_excerpt(options) ? process->source != NULL : process->started)
+			g_hash_table_add(present, (void *)process->id);
+	}
+	const GArray *announced = census_recorded(end->census);
+	const struct announcement *first = NULL;
+	unsigned absent = 0;
+	for (guint i = 0; i < announced->len; i++) {
+		const struct announcement *one = &g_array_index(announced, struct announcement, i);
+		if (g_hash_table_add(present, (void *)one->process) && absent++ == 0)
+			first = one;
+	}
+	if (absent == 1)
+		notes_add(notes, NOTICE_INCOMPLETE, 0,
+			  "The process %s (pid %u) used CUDA, and the trace lacks its start or all "
+			  "of it.",
+			  first->program, first->pid);
+	else if (absent > 1)
+		notes_add(
+			notes, NOTICE_INCOMPLETE, 0,
+			"%u processes used CUDA, and the trace lacks their starts or all of them. "
+			"The first is %s (pid %u).",
+			absent, first->program, first->pid);
+}
+
 static bool changes_identity(const char *program)
 {
 	g_autofree char *path = g_find_program_in_path(program);
@@ -97,6 +132,8 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		return g_strdup("unless a warning above says otherwise, the process gave the GPU "
 				"nothing to do meanwhile, or was between two windows of its duty "
 				"cycle");
+	if (census_has_untraced(end->census))
+		return g_strdup("see the warning above");
 	if (changes_identity(end->program))
 		return g_strdup_printf(
 			"%s is set-user-ID or set-group-ID, so it ignores the "
@@ -137,14 +174,17 @@ static struct analysis *analyse(const struct recording_options *options, const s
 	    trace_lacks_ending(ordering_catalog(ordering), end))
 		add_note(options, end, notes);
 	note_unrecorded_ends(ordering_catalog(ordering), end, notes);
+	note_absent_processes(options, ordering_catalog(ordering), end, notes);
 
 	notes_store(notes, trace, NULL);
+	g_array_append_vals(notes, end->unsaved->data, end->unsaved->len);
 	for (guint i = 0; i < notes->len; i++) {
 		const struct note *note = &g_array_index(notes, struct note, i);
-		struct event notice = { EVENT_NOTICE, .process = note->process, .name = note->text,
+		uint64_t process =
+			note->process ?: catalog_process(ordering_catalog(ordering), 0)->id;
+		struct event notice = { EVENT_NOTICE, .process = process, .name = note->text,
 					.kind = note->kind };
-		if (note->process)
-			ordering_add(ordering, &notice, NULL);
+		ordering_add(ordering, &notice, NULL);
 	}
 	return analysis_finish(analysis, DRAW_SKETCH, error) ? g_steal_pointer(&analysis) : NULL;
 }

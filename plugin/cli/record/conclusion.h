@@ -1,6 +1,7 @@
 /* The conclusion of `cutide record`: notes on the program's end, the report, and last messages. */
 #pragma once
 
+#include "plugin/cli/record/census.h"
 #include "plugin/cli/record/recording.h"
 
 /* The reports that stay beside a new trace. */
@@ -13,7 +14,9 @@ struct run_end {
 	pid_t pid;
 	bool ended; /* we started it, and saw it end while recording */
 	int wait_status;
-	GHashTable *survivors; /* processes_with_bridge() at the recording's end, or NULL */
+	GHashTable *survivors;	     /* processes_with_bridge() at the recording's end, or NULL */
+	const struct census *census; /* NULL unless we started it */
+	const GArray *unsaved;	     /* the notes that could not be stored with the trace */
 };
 
 /*

@@ -5,11 +5,13 @@
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/session/control.h"
 #include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/request.h"
 
 #define TIMEOUT_S 3
 /* A watermark stands still between the windows of a duty cycle, so such a process gets less. */
 #define DUTY_CYCLE_TIMEOUT_US 500000
 #define POLL_US 10000
+#define MAX_DELAYS 64
 
 typedef struct lttng_notification_channel Notifications;
 typedef struct lttng_trigger Trigger;
@@ -67,24 +69,26 @@ static gboolean need_not_wait(G_GNUC_UNUSED void *own, void *pid, void *since_us
 		g_get_monotonic_time() - *(gint64 *)since_us > DUTY_CYCLE_TIMEOUT_US);
 }
 
-static void note_delay(void *own, void *pid, void *notes)
+/* Those that had not delivered in time: a pid in its own namespace, and in ours. */
+struct delays {
+	unsigned count;
+	pid_t own[MAX_DELAYS], ours[MAX_DELAYS];
+};
+
+static void add_delay(void *own, void *pid, void *data)
 {
-	say("process %d had not delivered its latest records after %d s, as when CUPTI holds them "
-	    "behind a running kernel, so the end of the trace is missing",
-	    GPOINTER_TO_INT(pid), TIMEOUT_S);
-	notes_add(notes, NOTICE_INCOMPLETE, GPOINTER_TO_INT(own),
-		  "Its latest records had not come when the recording ended, as happens "
-		  "behind a running kernel or while the process is stopped.");
+	struct delays *delays = data;
+	if (delays->count == MAX_DELAYS)
+		return;
+	delays->own[delays->count] = GPOINTER_TO_INT(own);
+	delays->ours[delays->count++] = GPOINTER_TO_INT(pid);
 }
 
-void delivery_await(struct recording *recording, GHashTable *pids)
+static bool await_watermarks(const void *data, void *delays, G_GNUC_UNUSED GError **error)
 {
+	GHashTable *awaited = (GHashTable *)data;
 	/* GLib's monotonic clock is LTTng's. */
 	gint64 now_us = g_get_monotonic_time();
-	g_autoptr(GHashTable) awaited = processes_with_bridge(pids);
-	if (g_hash_table_size(awaited) == 0 || !session_exists(recording->name))
-		return;
-
 	g_autoptr(Trigger) trigger = watermark_trigger(now_us * 1000);
 	g_autoptr(Notifications) channel =
 		lttng_notification_channel_create(lttng_session_daemon_notification_endpoint);
@@ -105,6 +109,24 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 	}
 	if (listening) {
 		lttng_unregister_trigger(trigger);
-		g_hash_table_foreach(awaited, note_delay, recording->notes);
+		g_hash_table_foreach(awaited, add_delay, delays);
+	}
+	return true;
+}
+
+void delivery_await(struct recording *recording, GHashTable *pids)
+{
+	g_autoptr(GHashTable) awaited = processes_with_bridge(pids);
+	struct delays delays = { 0 };
+	if (g_hash_table_size(awaited) > 0 && session_exists(recording->name))
+		request_make((struct request){ await_watermarks, awaited, &delays, sizeof(delays) },
+			     NULL);
+	for (unsigned i = 0; i < delays.count; i++) {
+		say("process %d had not delivered its latest records after %d s, as when CUPTI "
+		    "holds them behind a running kernel, so the end of the trace is missing",
+		    delays.ours[i], TIMEOUT_S);
+		notes_add(recording->notes, NOTICE_INCOMPLETE, delays.own[i],
+			  "Its latest records had not come when the recording ended, as happens "
+			  "behind a running kernel or while the process is stopped.");
 	}
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/base/units.h"
+#include "plugin/cli/base/job_registry.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/record/delivery.h"
 #include "plugin/cli/session/environment.h"
@@ -10,14 +11,17 @@
 #include "plugin/cli/session/program.h"
 
 /* False if the recording's time is up first. */
-static bool await_program(struct program *program, struct recording *recording, int64_t duration_ns)
+static bool await_program(struct program *program, struct recording *recording,
+			  struct census *census)
 {
+	int64_t duration_ns = recording->options->duration_ns;
 	gint64 now_us = g_get_monotonic_time();
 	gint64 end_us = duration_ns ? now_us + duration_ns / 1000 : G_MAXINT64;
 	for (; now_us < end_us; now_us = g_get_monotonic_time()) {
-		if (program_wait(program, MIN(end_us, now_us + G_USEC_PER_SEC)))
+		if (program_wait(program, MIN(end_us, now_us + CENSUS_PERIOD_US)))
 			return true;
 		recording_check_disk(recording);
+		census_update(census, program->pid);
 	}
 	g_autoptr(GHashTable) tree = processes_below(program->pid);
 	delivery_await(recording, tree);
@@ -34,6 +38,15 @@ static GHashTable *find_survivors(const struct recording_options *options)
 		return NULL;
 	g_autoptr(GHashTable) all = processes_below(0);
 	return processes_with_bridge(all);
+}
+
+static enum rank_outcome outcome_of_rank(const struct run_end *end)
+{
+	if (census_recorded(end->census)->len > 0)
+		return RANK_TRACED;
+	if (census_has_untraced(end->census) || (end->ended && end->wait_status != 0))
+		return RANK_UNTRACED;
+	return end->ended ? RANK_WITHOUT_GPU : RANK_TRACED;
 }
 
 /* A child concludes, so that this process can go on forwarding signals to the program. */
@@ -63,16 +76,27 @@ bool launch_and_record(const struct recording_options *options, char *const *arg
 	g_auto(GStrv) environment = environment_for_run(recording->run, options->duty_cycle);
 	if (options->channel.blocking)
 		environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
+	g_autoptr(Census) census = census_open(&environment);
+	g_autoptr(GArray) unsaved = notes_new();
 	struct program program;
-	struct run_end end = { .program = argv[0] };
+	struct run_end end = { argv[0], .census = census, .unsaved = unsaved };
 	end.ended = !program_start(&program, argv, environment) ||
-		    await_program(&program, recording, options->duration_ns);
+		    await_program(&program, recording, census);
+	/* The signals so far were the program's. Only a further one cuts the waits short. */
+	if (end.ended)
+		signals_discard();
+	/* A rank's children are traced for as long as any rank runs. */
+	if (end.ended && !options->rank)
+		census_note_survivors(census, program.pid, recording->notes);
+	census_close(census, program.pid, recording->notes);
 	g_autoptr(GHashTable) survivors = find_survivors(options);
 	end.survivors = survivors;
 	end.pid = program.pid;
 	end.wait_status = program.wait_status;
 	conclusion_add_note(options, &end, recording->notes);
-	recording_end(recording);
+	if (options->rank && options->folder)
+		job_registry_set_outcome(options->folder, options->rank, outcome_of_rank(&end));
+	recording_end(recording, unsaved);
 
 	pid_t concluder = -1;
 	if (!end.ended) {

@@ -1,20 +1,19 @@
 #include "plugin/cli/record/recording.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/trace_folder.h"
+#include "plugin/cli/record/disk.h"
+#include "plugin/cli/session/request.h"
 #include "tracepoints/events/names.h"
 
-/* Disk space that is reserved while the trace grows, so that the notes and reports still fit. */
-#define RESERVE_BYTES (512 << 10)
-#define FULL_BYTES (64 << 10)
+#define SESSION_STEM "session"
 
 /*
  * Chooses the CUTIDE_RUN, the same for all ranks of a job. It is never 0, which means no run, and
@@ -30,41 +29,37 @@ static uint64_t choose_run(const struct rank *rank, const char *output)
 
 static bool reserve_room(struct recording *recording, GError **error)
 {
-	g_autofree char *path = g_build_filename(recording->folder, ".reserve-XXXXXX", NULL);
-	recording->reserve = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-	int cause = errno;
-	if (recording->reserve >= 0) {
-		unlink(path);
-		cause = posix_fallocate(recording->reserve, 0, RESERVE_BYTES);
-	}
-	if (cause != ENOSPC && cause != EDQUOT)
+	recording->reserve = disk_reserve(recording->folder);
+	if (recording->reserve >= 0 || (errno != ENOSPC && errno != EDQUOT))
 		return true;
 	return FAIL(error, "cannot record in %s: %s; give -o a path with more room",
-		    recording->options->folder, g_strerror(cause));
+		    recording->options->folder, g_strerror(errno));
 }
 
-/* LTTng reports no error when it cannot write a trace, and counts no loss. */
 void recording_check_disk(struct recording *recording)
 {
-	struct statvfs disk;
-	if (recording->disk_was_full || !recording->folder ||
-	    statvfs(recording->folder, &disk) != 0 || disk.f_blocks == 0 ||
-	    (getuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= FULL_BYTES)
+	if (recording->disk_was_full || !recording->folder || !disk_is_full(recording->folder))
 		return;
 	recording->disk_was_full = true;
-	say("the disk that holds %s is full, so later events are missing from the trace; next time "
-	    "give -o a path with more room",
+	say("the disk that holds %s is full, so events may be lost; next time give -o a path with "
+	    "more room",
 	    recording->options->folder);
-	notes_add(recording->notes, NOTICE_INCOMPLETE, 0,
-		  "The disk filled up during the recording. Later events are missing, and LTTng "
-		  "does not count them.");
+}
+
+/* The folder that the session writes below. The caller owns it. */
+static char *session_folder(const struct recording *recording)
+{
+	return recording->options->rank ? trace_folder_last_added(recording->folder, SESSION_STEM)
+					: g_strdup(recording->folder);
 }
 
 static void store_notes(const struct recording *recording)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *trace = trace_folder_newest(recording->folder);
-	if (!notes_store(recording->notes, trace, &error))
+	if (notes_store(recording->notes, trace, &error))
+		g_array_set_size(recording->notes, 0);
+	else
 		say("the trace does not say how the recording ended: %s", error->message);
 }
 
@@ -74,21 +69,52 @@ enum finish {
 	FINISH_ORPHANED, /* by the watchdog, perhaps after some of this was done */
 };
 
-static void end_session(struct recording *recording, enum finish how)
+/* An error's first sentence is its cause. The rest is a remedy that holds only now. */
+static void note_trouble(struct recording *recording, const GError *trouble, const char *effect)
+{
+	const char *end = strstr(trouble->message, ". ");
+	int length = (int)(end ? end - trouble->message : (ptrdiff_t)strlen(trouble->message));
+	say("the trace may be incomplete: %s", trouble->message);
+	notes_add(recording->notes, NOTICE_INCOMPLETE, 0, "%.*s. %s", length, trouble->message,
+		  effect);
+}
+
+static bool check_streams(struct recording *recording, gint64 stop_us)
+{
+	g_autofree char *folder = session_folder(recording);
+	unsigned all = 0, cut = disk_count_short_streams(folder, stop_us, &all);
+	if (cut == 0)
+		return true;
+	g_autofree char *text = g_strdup_printf(
+		"%s, and %u of the trace's %u streams %s early. Their later events are missing, "
+		"and LTTng does not count them.",
+		recording->disk_was_full ? "The disk filled up during the recording"
+					 : "The disk was full for a moment, a quota was reached or "
+					   "the session was stopped",
+		cut, all, cut == 1 ? "ends" : "end");
+	if (!recording->disk_was_full)
+		say("warning: %s", text);
+	notes_add(recording->notes, NOTICE_INCOMPLETE, 0, "%s", text);
+	return false;
+}
+
+/* False if something is known to be unwritten. */
+static bool end_session(struct recording *recording, enum finish how)
 {
 	g_autoptr(GError) trouble = NULL;
+	gint64 stop_us = g_get_monotonic_time();
 	bool ended = session_destroy(recording->name, &trouble);
-	if (!ended && how == FINISH_USUAL) {
-		say("the trace may be incomplete: %s", trouble->message);
-		notes_add(recording->notes, NOTICE_INCOMPLETE, 0, "%s. Later events are missing.",
-			  trouble->message);
-	}
+	if (!ended && how == FINISH_USUAL)
+		note_trouble(recording, trouble, "Later events are missing.");
+	relay_stop(&recording->relay);
+	if (how == FINISH_UNSTARTED)
+		return ended;
+	recording_check_disk(recording);
 	if (ended && how == FINISH_ORPHANED)
 		notes_add(recording->notes, NOTICE_REMARK, 0,
 			  "`cutide record` was killed, which ended the recording.");
-	relay_stop(&recording->relay);
-	if (how != FINISH_UNSTARTED)
-		recording_check_disk(recording);
+	return ended && (!recording->folder || recording->options->kind == SESSION_SNAPSHOT ||
+			 check_streams(recording, stop_us));
 }
 
 static void finish(struct recording *recording, enum finish how)
@@ -102,14 +128,16 @@ static void finish(struct recording *recording, enum finish how)
 	bool last = !is_shared || shared_session_finish(&recording->shared, recording->notes);
 	g_autoptr(GError) trouble = NULL;
 	if (recording->options->kind == SESSION_SNAPSHOT && how != FINISH_UNSTARTED &&
-	    (last || failed) && !session_snapshot(recording->name, &trouble))
-		say("%s", trouble->message);
-	if (last)
-		end_session(recording, how);
+	    (last || failed) && !session_snapshot(recording->name, &trouble) && how == FINISH_USUAL)
+		note_trouble(recording, trouble, "The snapshot lacks events.");
+	bool written = !last || end_session(recording, how);
 	if (recording->reserve >= 0)
 		close(recording->reserve);
-	if (last && recording->folder)
+	if (last && recording->folder) {
+		g_autofree char *folder = session_folder(recording);
+		disk_restore_metadata(folder, !written || trouble);
 		store_notes(recording);
+	}
 	if (is_shared)
 		shared_session_leave(&recording->shared, last);
 }
@@ -130,6 +158,25 @@ static void release(struct recording *recording)
 	g_free(recording);
 }
 
+/*
+ * Has the metadata written before the program runs, while there is room for it. For a snapshot
+ * session that also finds a wrong URL, since it connects to its relay only for a snapshot.
+ */
+static bool write_metadata(const struct recording *recording, const char *folder, GError **error)
+{
+	bool is_snapshot = recording->options->kind == SESSION_SNAPSHOT;
+	if (is_snapshot ? !session_snapshot(recording->name, error)
+			: !session_flush(recording->name, error))
+		return false;
+	if (!folder)
+		return true;
+	disk_keep_metadata(folder, recording->options->events != NULL);
+	g_autofree char *snapshot = trace_folder_newest(folder);
+	if (!g_str_equal(snapshot, folder))
+		folder_remove(snapshot);
+	return true;
+}
+
 static bool open_session(struct recording *recording, struct channel_options channel,
 			 GError **error)
 {
@@ -139,7 +186,7 @@ static bool open_session(struct recording *recording, struct channel_options cha
 	/* Ranks that come after the others have gone need a session and a folder of their own. */
 	g_autofree char *own = NULL;
 	if (options->rank && recording->folder &&
-	    !(own = trace_folder_add(recording->folder, "session", error)))
+	    !(own = trace_folder_add(recording->folder, SESSION_STEM, error)))
 		return false;
 	const struct session_options session = {
 		.kind = options->kind,
@@ -152,16 +199,11 @@ static bool open_session(struct recording *recording, struct channel_options cha
 	/* An old session of this name was left by ranks that were killed with their watchdogs. */
 	if (options->rank && session_exists(recording->name))
 		session_destroy(recording->name, NULL);
-	/*
-	 * A snapshot session connects to its relay only for a snapshot. Take one now, so that a
-	 * wrong URL fails before the program runs.
-	 */
-	bool try_relay = options->url && options->kind == SESSION_SNAPSHOT;
 	if (session_create(recording->name, &session, error) &&
-	    session_start(recording->name, error) &&
-	    (!try_relay || session_snapshot(recording->name, error)))
+	    session_start(recording->name, &session, error) &&
+	    write_metadata(recording, session.folder, error))
 		return true;
-	if (options->url)
+	if (options->url && !request_went_unanswered())
 		g_prefix_error(error,
 			       "cannot stream to %s; check that lttng-relayd runs there and that "
 			       "its ports are open. ",
@@ -268,8 +310,9 @@ bool recording_is_excerpt(const struct recording_options *options)
 	return options->kind == SESSION_SNAPSHOT || (duty_cycle && *duty_cycle);
 }
 
-void recording_end(struct recording *recording)
+void recording_end(struct recording *recording, GArray *unsaved)
 {
 	finish(recording, FINISH_USUAL);
+	g_array_append_vals(unsaved, recording->notes->data, recording->notes->len);
 	release(recording);
 }

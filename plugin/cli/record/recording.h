@@ -50,8 +50,11 @@ void recording_announce(const struct recording *recording);
 /* Whether the trace of a program that we start may lack the starts of its processes. */
 bool recording_is_excerpt(const struct recording_options *options);
 
-/* Call this every second or so, to notice a disk that is full only for a while. */
+/* Call this every second or so, so that the user hears of a full disk at once. */
 void recording_check_disk(struct recording *recording);
 
-/* Writes everything out and frees it. What went wrong is printed, and stored as a note. */
-void recording_end(struct recording *recording);
+/*
+ * Writes everything out and frees it. What went wrong is printed, and stored as a note. Notes that
+ * cannot be stored are added to `unsaved`.
+ */
+void recording_end(struct recording *recording, GArray *unsaved);

@@ -6,15 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/deadline.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/session/daemon.h"
+#include "plugin/cli/session/request.h"
 
 static bool take_lock(struct shared_session *shared)
 {
 	g_autofree char *folder = daemon_folder();
 	g_autofree char *path = g_build_filename(folder, "cutide-ranks.lock", NULL);
 	shared->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	return shared->lock >= 0 && flock(shared->lock, LOCK_EX) == 0;
+	return shared->lock >= 0 && deadline_lock(shared->lock, 2 * request_timeout_s(true));
 }
 
 void shared_session_unlock(struct shared_session *shared)
@@ -42,8 +44,12 @@ bool shared_session_join(struct shared_session *shared, const char *session, boo
 	if (shared->members >= 0 && (!*first || ftruncate(shared->members, 0) == 0) &&
 	    flock(shared->members, LOCK_SH) == 0)
 		return true;
-	FAIL(error, "cannot lock a file in %s: %s. Set LTTNG_HOME to a local folder of yours",
-	     folder, g_strerror(errno));
+	if (errno == EINTR || errno == ETIMEDOUT)
+		FAIL(error, "gave up waiting for another rank to start or end the session");
+	else
+		FAIL(error,
+		     "cannot lock a file in %s: %s. Set LTTNG_HOME to a local folder of yours",
+		     folder, g_strerror(errno));
 	shared_session_unlock(shared);
 	close(shared->members);
 	g_clear_pointer(&shared->path, g_free);

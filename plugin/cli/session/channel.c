@@ -6,6 +6,7 @@
 #include "plugin/babeltrace2/event_schema.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/session/control.h"
+#include "plugin/cli/session/daemon.h"
 
 #define OTHERS_NAME "others"
 #define SWITCH_PERIOD_US 500000
@@ -56,7 +57,18 @@ static bool add(Handle *handle, const char *name, const struct channel_options *
 			MAX(VIEW_FILE_BYTES, options->buffers.subbuffer_bytes);
 	}
 	lttng_channel_set_blocking_timeout(channel, options->choice.blocking ? -1 : 0);
-	return control_check(lttng_enable_channel(handle, channel), "make the channel", error);
+	int result = lttng_enable_channel(handle, channel);
+	/* The session daemon never starts another. 2.13 notices only when it cannot write to it. */
+	if (result == -LTTNG_ERR_NO_USTCONSUMERD || result == -LTTNG_ERR_FATAL) {
+		g_autofree char *restart = daemon_restart_command(false);
+		return FAIL(
+			error,
+			"LTTng cannot record, as when its consumer daemon, lttng-consumerd, has "
+			"died (%s). This ends the session daemon and all its sessions, and the "
+			"next recording has new daemons:\n  %s",
+			lttng_strerror(result), restart);
+	}
+	return control_check(result, "make the channel", error);
 }
 
 /*

@@ -5,16 +5,19 @@
 #include <linux/magic.h>
 #include <lttng/lttng.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "plugin/cli/base/deadline.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/base/signals.h"
+#include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/request.h"
 
 #define ROOT_RUN_FOLDER "/var/run/lttng"
 #define LONGEST_SOCKET "/sessiond-notification"
@@ -70,8 +73,21 @@ void daemon_set_up_process(G_GNUC_UNUSED void *unused)
 	sched_setaffinity(0, sizeof(all), &all);
 }
 
+static bool ping(G_GNUC_UNUSED const void *data, void *alive, G_GNUC_UNUSED GError **error)
+{
+	*(bool *)alive = lttng_session_daemon_alive() == 1;
+	return true;
+}
+
+static bool is_alive(void)
+{
+	bool alive = false;
+	request_make((struct request){ ping, NULL, &alive, sizeof(alive) }, NULL);
+	return alive;
+}
+
 /* Returns once the daemon is ready. It detaches itself, and has none of our descriptors. */
-static bool spawn(GError **error)
+static bool spawn(G_GNUC_UNUSED const void *data, G_GNUC_UNUSED void *answer, GError **error)
 {
 	const char *program = g_getenv("LTTNG_SESSIOND_PATH");
 	const char *argv[] = { program ? program : "lttng-sessiond", "--daemonize", NULL };
@@ -100,16 +116,16 @@ static bool reach_in_home(bool *started, GError **error)
 	/* A daemon answers before it is ready, so recordings that start together need a lock. */
 	int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock >= 0)
-		flock(lock, LOCK_EX);
+		deadline_lock(lock, request_timeout_s(false));
 
-	bool ok = lttng_session_daemon_alive() == 1;
+	bool ok = is_alive();
 	if (!ok && (!fits || access(folder, W_OK) != 0)) {
 		FAIL(error, "LTTng's session daemon cannot keep its sockets in %s, which %s. %s",
 		     folder, fits ? "cannot be written" : "is too long a path",
 		     getuid() == 0 ? "Record as an ordinary user"
 				   : "Set LTTNG_HOME to a local folder of yours");
 	} else if (!ok) {
-		ok = *started = spawn(error);
+		ok = *started = request_make((struct request){ spawn }, error);
 	}
 	if (lock >= 0)
 		close(lock);
@@ -151,9 +167,8 @@ void daemon_choose_home(enum home_rule rule)
 {
 	/* A daemon that starts in a shared home would replace the sockets of another host's. */
 	bool shared = is_networked(daemon_home());
-	if (rule == HOME_OF_NODE
-		    ? shared || !g_getenv("LTTNG_HOME")
-		    : rule == HOME_USUAL && shared && lttng_session_daemon_alive() != 1)
+	if (rule == HOME_OF_NODE ? shared || !g_getenv("LTTNG_HOME")
+				 : rule == HOME_USUAL && shared && !is_alive())
 		move_home();
 	/* Unlike liblttng-ctl, LTTng-UST finds no daemon without one of these variables. */
 	if (!g_getenv("LTTNG_HOME") && !g_getenv("HOME"))
@@ -169,10 +184,27 @@ bool daemon_reach(enum home_rule rule, bool *started, GError **error)
 		return true;
 
 	/* The home may be read-only, or locked by the daemon of a container that shares it. */
-	if (rule != HOME_AS_SET && move_home() && reach_in_home(started, NULL))
+	if (rule != HOME_AS_SET && !request_went_unanswered() && move_home() &&
+	    reach_in_home(started, NULL))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&cause));
 	return false;
+}
+
+char *daemon_restart_command(bool by_force)
+{
+	/* Members of the group `tracing` use root's daemon. */
+	bool is_roots =
+		getuid() != 0 && access(ROOT_RUN_FOLDER "/client-lttng-sessiond", W_OK) == 0;
+	g_autofree char *folder = is_roots ? g_strdup(ROOT_RUN_FOLDER) : daemon_folder();
+	g_autofree char *path = g_build_filename(folder, "lttng-sessiond.pid", NULL);
+	g_autofree char *text = NULL;
+	long pid = g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : 0;
+	/* The daemon may be in another container, where that number means something else. */
+	g_autofree char *name = pid > 1 ? process_status((pid_t)pid, "Name", false) : NULL;
+	if (is_roots || !name || !g_str_has_prefix(name, "lttng-sessiond"))
+		return g_strdup("sudo systemctl restart lttng-sessiond");
+	return g_strdup_printf("kill %s%ld", by_force ? "-KILL " : "", pid);
 }
 
 char *daemon_command(const char *arguments)

@@ -32,5 +32,8 @@ char *daemon_folder(void);
 /* What a user types to run `lttng ARGUMENTS` on that daemon. The caller owns it. */
 char *daemon_command(const char *arguments);
 
+/* What a user types to end that daemon, so that a new one starts. The caller owns it. */
+char *daemon_restart_command(bool by_force);
+
 /* A GSpawnChildSetupFunc for any daemon of LTTng's. */
 void daemon_set_up_process(void *unused);

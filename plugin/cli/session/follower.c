@@ -4,6 +4,7 @@
 
 #include "plugin/cli/base/child.h"
 #include "plugin/cli/session/control.h"
+#include "plugin/cli/session/request.h"
 
 #define POLL_US 100000
 
@@ -12,9 +13,10 @@ static G_NORETURN void follow(const char *name, const struct session_state *firs
 {
 	child_detach(-1, -1);
 	(void)!chdir("/");
+	request_wait_for_ever();
 	bool running = first->running;
 	struct session_state now;
-	while (session_find(leader, &now) && now.created == first->created &&
+	while (session_find(leader, &now, NULL) && now.created == first->created &&
 	       session_exists(name)) {
 		if (now.running != running)
 			now.running ? lttng_start_tracing(name) : lttng_stop_tracing_no_wait(name);
@@ -29,9 +31,9 @@ bool follower_start(const char *name, const struct session_options *options, con
 		    GError **error)
 {
 	struct session_state state = { 0 };
-	session_find(leader, &state);
+	session_find(leader, &state, NULL);
 	if (session_create(name, options, error) &&
-	    (!state.running || session_start(name, error))) {
+	    (!state.running || session_start(name, options, error))) {
 		pid_t pid = child_fork(0, error);
 		if (pid == 0)
 			follow(name, &state, leader);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BRIDGE_THREAD "cutide-flush\n"
+#define BRIDGE_THREAD "cutide-flush"
 
 static char *read_file(pid_t pid, const char *name, gsize *length)
 {
@@ -58,17 +58,23 @@ GHashTable *processes_below(pid_t root)
 	return tree;
 }
 
-bool process_has_bridge(pid_t pid)
+bool process_has_thread(pid_t pid, const char *wanted)
 {
+	g_autofree char *line = g_strconcat(wanted, "\n", NULL);
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
 	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
 	for (const char *thread; threads && (thread = g_dir_read_name(threads));) {
 		g_autofree char *file = g_strdup_printf("task/%s/comm", thread);
 		g_autofree char *name = read_file(pid, file, NULL);
-		if (g_strcmp0(name, BRIDGE_THREAD) == 0)
+		if (g_strcmp0(name, line) == 0)
 			return true;
 	}
 	return false;
+}
+
+bool process_has_bridge(pid_t pid)
+{
+	return process_has_thread(pid, BRIDGE_THREAD);
 }
 
 GHashTable *processes_with_bridge(GHashTable *pids)

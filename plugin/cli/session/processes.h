@@ -11,6 +11,9 @@ GHashTable *processes_below(pid_t root);
 /* False for a zombie too. */
 bool process_is_alive(pid_t pid);
 
+/* Whether one of its threads has that name. */
+bool process_has_thread(pid_t pid, const char *wanted);
+
 /* Whether the bridge runs in this process. A forked child has the library, but not its thread. */
 bool process_has_bridge(pid_t pid);
 

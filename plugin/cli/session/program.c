@@ -52,10 +52,11 @@ bool program_start(struct program *program, char *const *argv, char *const *envi
 		return false;
 
 	/* Not g_spawn, which would undo `nohup` by resetting signals that the caller ignores. */
-	program->pid = child_fork(CHILD_RESTORES_SIGNALS, NULL);
+	program->pid = child_fork(0, NULL);
 	if (program->pid < 0)
 		program->wait_status = W_EXITCODE(refuse(argv[0], errno), 0);
 	if (program->pid == 0) {
+		signals_restore_for_program();
 		execvpe(argv[0], argv, environment);
 		_exit(refuse(argv[0], errno));
 	}

@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #include "plugin/cli/base/child.h"
+#include "plugin/cli/base/deadline.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/session/daemon.h"
 
 #define ATTEMPTS 3
 #define POLL_US 10000
-#define START_TIMEOUT_US (30 * G_USEC_PER_SEC)
+#define START_TIMEOUT_S 30
 #define END_TIMEOUT_US (5 * G_USEC_PER_SEC)
 
 enum {
@@ -80,8 +81,8 @@ static bool spawn(struct relay *relay, const unsigned ports[PORT_COUNT], const c
 
 static bool comes_up(struct relay *relay, const unsigned ports[PORT_COUNT])
 {
-	gint64 deadline = g_get_monotonic_time() + (gint64)START_TIMEOUT_US;
-	for (int listening = 0; g_get_monotonic_time() < deadline;) {
+	struct deadline deadline = deadline_in(START_TIMEOUT_S);
+	for (int listening = 0;;) {
 		if (child_has_ended(relay->pid, NULL)) {
 			relay->pid = 0;
 			return false;
@@ -90,8 +91,8 @@ static bool comes_up(struct relay *relay, const unsigned ports[PORT_COUNT])
 			return true;
 		if (port_is(ports[listening], TCP_LISTEN))
 			listening++;
-		else
-			g_usleep(POLL_US);
+		else if (!deadline_sleep(&deadline))
+			break;
 	}
 	relay_stop(relay);
 	return false;

@@ -2,13 +2,16 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "plugin/cli/base/child.h"
 #include "plugin/cli/base/install_paths.h"
 #include "plugin/cli/base/say.h"
 #include "plugin/cli/session/control.h"
+#include "plugin/cli/session/daemon.h"
 #include "plugin/cli/session/processes.h"
+#include "plugin/cli/session/request.h"
 
-#define DRAIN_TIMEOUT_S 120
 #define DRAIN_POLL_US 5000
 #define LIVE_PERIOD_US 200000
 #define VIEW_PERIOD_US 100000
@@ -18,6 +21,13 @@ typedef struct lttng_session_descriptor Descriptor;
 typedef struct lttng_process_attr_tracker_handle Tracker;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descriptor, lttng_session_descriptor_destroy)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, lttng_process_attr_tracker_handle_destroy)
+
+/* The data of a request. */
+struct target {
+	const char *name;
+	const struct session_options *options;
+	const GArray *added, *removed; /* pid_t */
+};
 
 static Descriptor *describe(const char *name, const struct session_options *options)
 {
@@ -70,40 +80,49 @@ static bool track_none(const char *name)
 				  tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET) >= 0;
 }
 
+static bool track(const void *data, G_GNUC_UNUSED void *answer, GError **error)
+{
+	const struct target *target = data;
+	g_autoptr(Tracker) tracker = tracker_of(target->name);
+	bool ok = tracker != NULL;
+	for (guint i = 0; ok && i < target->removed->len; i++)
+		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(
+			tracker, g_array_index(target->removed, pid_t, i));
+	for (guint i = 0; ok && i < target->added->len; i++)
+		ok = lttng_process_attr_virtual_process_id_tracker_handle_add_pid(
+			     tracker, g_array_index(target->added, pid_t, i)) >= 0;
+	return check_tracking(ok, false, error);
+}
+
 /* The pid of a process that has ended may be reused by an unrelated one. */
-static gboolean untrack_if_ended(void *key, G_GNUC_UNUSED void *value, void *name)
+static gboolean untrack_if_ended(void *key, G_GNUC_UNUSED void *value, void *removed)
 {
 	pid_t pid = GPOINTER_TO_INT(key);
-	if (process_is_alive(pid))
-		return false;
-	g_autoptr(Tracker) tracker = tracker_of(name);
-	if (tracker)
-		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, pid);
-	return true;
+	return !process_is_alive(pid) && g_array_append_val(removed, pid);
 }
 
 bool session_track_tree(const char *name, pid_t root, GHashTable *tracked, GError **error)
 {
-	g_hash_table_foreach_remove(tracked, untrack_if_ended, (void *)name);
+	g_autoptr(GArray) added = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) removed = g_array_new(false, false, sizeof(pid_t));
+	g_hash_table_foreach_remove(tracked, untrack_if_ended, removed);
 	g_autoptr(GHashTable) tree = processes_below(root);
 	GHashTableIter each;
 	g_hash_table_iter_init(&each, tree);
 	for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
 		pid_t pid = GPOINTER_TO_INT(key);
-		if (!process_is_alive(pid) || !g_hash_table_add(tracked, key))
-			continue;
-		g_autoptr(Tracker) tracker = tracker_of(name);
-		if (!check_tracking(
-			    tracker && lttng_process_attr_virtual_process_id_tracker_handle_add_pid(
-					       tracker, pid) >= 0,
-			    false, error))
-			return false;
+		if (process_is_alive(pid) && g_hash_table_add(tracked, key))
+			g_array_append_val(added, pid);
 	}
-	return true;
+	struct target target = { name, .added = added, .removed = removed };
+	return added->len + removed->len == 0 ||
+	       request_make((struct request){ track, &target }, error);
 }
 
-bool session_create(const char *name, const struct session_options *options, GError **error)
+static bool create(const void *data, G_GNUC_UNUSED void *answer, GError **error)
 {
+	const char *name = ((const struct target *)data)->name;
+	const struct session_options *options = ((const struct target *)data)->options;
 	g_autoptr(Descriptor) descriptor = describe(name, options);
 	if (!descriptor && options->url)
 		return FAIL(error,
@@ -125,21 +144,53 @@ bool session_create(const char *name, const struct session_options *options, GEr
 		check_tracking(track_none(name), channel.view_only, error));
 }
 
-bool session_start(const char *name, GError **error)
+bool session_create(const char *name, const struct session_options *options, GError **error)
 {
-	if (!control_check(lttng_start_tracing(name), "start the session", error))
+	return request_make((struct request){ create, &(struct target){ name, options } }, error);
+}
+
+/*
+ * LTTng allocates and clears the buffers when the first traceable process appears, and makes that
+ * process wait. A throw-away process takes the wait, which in the program would be reported as CUDA
+ * start-up. It also declares all of our events, which completes the trace's metadata.
+ */
+static void warm_up(const struct target *target)
+{
+	pid_t child = child_fork(CHILD_DIES_WITH_PARENT, NULL);
+	if (child < 0)
+		return;
+	g_autoptr(Tracker) tracker = target->options->tracks_pids ? tracker_of(target->name) : NULL;
+	if (child == 0) {
+		if (tracker)
+			lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker,
+										     getpid());
+		dlopen(install_path(INSTALL_LIBRARY), RTLD_NOW);
+		dlopen(install_path(INSTALL_BRIDGE), RTLD_NOW);
+		_exit(0);
+	}
+	child_wait(child);
+	if (tracker)
+		lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, child);
+}
+
+static bool start(const void *data, G_GNUC_UNUSED void *answer, GError **error)
+{
+	const struct target *target = data;
+	if (!control_check(lttng_start_tracing(target->name), "start the session", error))
 		return false;
-	/*
-	 * LTTng allocates and clears the buffers when the first traceable process appears, and
-	 * makes that process wait. A throw-away process takes the wait, which in the program would
-	 * be reported as CUDA start-up.
-	 */
-	install_load_in_child(INSTALL_LIBRARY);
+	warm_up(target);
 	return true;
 }
 
-bool session_find(const char *name, struct session_state *state)
+bool session_start(const char *name, const struct session_options *options, GError **error)
 {
+	struct target target = { name, options };
+	return request_make((struct request){ start, &target, .writes = true }, error);
+}
+
+static bool find(const void *name, void *answer, GError **error)
+{
+	struct session_state *state = answer;
 	struct lttng_session *sessions = NULL;
 	int count = lttng_list_sessions(&sessions), at = 0;
 	while (at < count && !g_str_equal(sessions[at].name, name))
@@ -154,40 +205,87 @@ bool session_find(const char *name, struct session_state *state)
 	}
 	if (count > 0)
 		free(sessions);
-	return at < count;
+	if (at < count)
+		return true;
+	g_autofree char *list = daemon_command("list");
+	return FAIL(error,
+		    "there is no LTTng session `%s`; to see those that there are, run:\n  %s",
+		    (const char *)name, list);
+}
+
+bool session_find(const char *name, struct session_state *state, GError **error)
+{
+	return request_make((struct request){ find, name, state, sizeof(*state) }, error);
 }
 
 bool session_exists(const char *name)
 {
-	struct session_state state;
-	return session_find(name, &state);
+	struct session_state state = { 0 };
+	return session_find(name, &state, NULL);
 }
 
-bool session_snapshot(const char *name, GError **error)
+static bool snapshot(const void *name, G_GNUC_UNUSED void *answer, GError **error)
 {
 	int result = lttng_snapshot_record(name, NULL, 0);
 	return result == -LTTNG_ERR_SNAPSHOT_NODATA ||
 	       control_check(result, "write the snapshot", error);
 }
 
-bool session_destroy(const char *name, GError **error)
+bool session_snapshot(const char *name, GError **error)
+{
+	return request_make((struct request){ snapshot, name, .writes = true }, error);
+}
+
+/* Stops it, and waits until its buffers are written out. Negative after an error. */
+static int stop(const char *name)
 {
 	int pending = lttng_stop_tracing_no_wait(name);
-	if (pending < 0 && !session_exists(name))
+	if (pending < 0 && pending != -LTTNG_ERR_TRACE_ALREADY_STOPPED)
+		return pending;
+	while ((pending = lttng_data_pending(name)) == 1)
+		g_usleep(DRAIN_POLL_US);
+	return pending;
+}
+
+static bool flush(const void *name, G_GNUC_UNUSED void *answer, GError **error)
+{
+	return control_check(stop(name), "write the start of the trace", error) &&
+	       control_check(lttng_start_tracing(name), "start the session", error);
+}
+
+bool session_flush(const char *name, GError **error)
+{
+	return request_make((struct request){ flush, name }, error);
+}
+
+static bool destroy(const void *name, G_GNUC_UNUSED void *answer, GError **error)
+{
+	int stopped = stop(name);
+	int destroyed = lttng_destroy_session(name);
+	return control_check(MIN(stopped, destroyed), "finish the trace", error);
+}
+
+/* A daemon that was only slow would keep the session, and its buffers, for ever. */
+static void destroy_later(const char *name)
+{
+	if (child_fork(0, NULL) != 0)
+		return;
+	child_detach(-1, -1);
+	signals_unblock_all(NULL);
+	(void)!chdir("/");
+	lttng_stop_tracing_no_wait(name);
+	lttng_destroy_session_no_wait(name);
+	_exit(0);
+}
+
+bool session_destroy(const char *name, GError **error)
+{
+	if (!session_exists(name) && !request_went_unanswered())
 		return FAIL(error,
 			    "LTTng's session daemon died or was restarted, or the session was "
 			    "destroyed, before the recording ended");
-	gint64 deadline = g_get_monotonic_time() + (gint64)DRAIN_TIMEOUT_S * G_USEC_PER_SEC;
-	if (pending >= 0 || pending == -LTTNG_ERR_TRACE_ALREADY_STOPPED) {
-		while ((pending = lttng_data_pending(name)) == 1 &&
-		       g_get_monotonic_time() < deadline)
-			g_usleep(DRAIN_POLL_US);
-	}
-	if (pending == 1) {
-		lttng_destroy_session_no_wait(name);
-		return FAIL(error, "LTTng had not written all events after %d s; is the disk full?",
-			    DRAIN_TIMEOUT_S);
-	}
-	int destroyed = lttng_destroy_session(name);
-	return control_check(MIN(pending, destroyed), "finish the trace", error);
+	bool ok = request_make((struct request){ destroy, name, .writes = true }, error);
+	if (request_went_unanswered())
+		destroy_later(name);
+	return ok;
 }

@@ -1,4 +1,7 @@
-/* LTTng recording sessions, each known by its name. A session daemon must run; see daemon.h. */
+/*
+ * LTTng recording sessions, each known by its name. A session daemon must run; see daemon.h. Each
+ * function has a deadline; see request.h.
+ */
 #pragma once
 
 #include <limits.h>
@@ -24,7 +27,10 @@ struct session_options {
 /* Creates it without starting it. After a failure, call session_destroy(). */
 bool session_create(const char *name, const struct session_options *options, GError **error);
 
-bool session_start(const char *name, GError **error);
+bool session_start(const char *name, const struct session_options *options, GError **error);
+
+/* Writes out all that a running session has, with its metadata. It pauses meanwhile. */
+bool session_flush(const char *name, GError **error);
 
 /*
  * Makes the session record `root` and its descendants. Other processes never learn of the session,
@@ -41,7 +47,7 @@ struct session_state {
 };
 
 /* False if there is none of that name, or no daemon. */
-bool session_find(const char *name, struct session_state *state);
+bool session_find(const char *name, struct session_state *state, GError **error);
 bool session_exists(const char *name);
 
 /* Writes the ring of a snapshot session to a new folder of its output. */

@@ -9,7 +9,7 @@ bool watchdog_start(struct watchdog *watchdog, void (*clean_up)(void *data), voi
 		    GError **error)
 {
 	int socket = -1;
-	pid_t pid = child_fork_connected(&socket, error);
+	pid_t pid = child_fork_connected(0, &socket, error);
 	if (pid == 0) {
 		child_detach(socket, kept);
 		char byte;

@@ -200,8 +200,10 @@ GPtrArray *shards_sources(const struct shards *shards, struct shard shard)
 			copy = g_memdup2(original, sizeof(*original));
 			copy->paths =
 				trace->file ? g_ptr_array_new() : g_ptr_array_ref(original->paths);
-			if (trace->file && trace->file != original->paths->pdata[0])
+			if (trace->file && trace->file != original->paths->pdata[0]) {
 				copy->unread = NULL;
+				copy->notes = NULL;
+			}
 			g_ptr_array_add(sources, copy);
 		}
 		if (trace->file)

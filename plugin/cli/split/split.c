@@ -132,8 +132,7 @@ enum split_result split_report(const struct split *split, GError **error)
 bool split_write(struct merger *merger, const struct report_settings *settings, GError **error)
 {
 	const struct report *report = merger_finish(merger, !settings->format->partial, error);
-	/* A closed pipe and a size limit become errors of the write. */
-	signals_ignore(SIGPIPE);
+	/* A size limit becomes an error of the write. */
 	signals_ignore(SIGXFSZ);
 	return report && report_settings_write(settings, report, error);
 }
