@@ -15,7 +15,8 @@
 /* With fewer runs in all, and at most two on a side, how the runs vary says next to nothing. */
 #define MANY_RUNS 6
 /* Growth by these factors, and by this much in all, is a regression whatever the noise. */
-#define GROSS_STEP_FACTOR 2
+#define GROSS_STEP_FACTOR 1.5
+#define GROSS_LONE_STEP_FACTOR 2
 #define GROSS_FACTOR 5
 #define MIN_GROSS_NS 1e7
 /* An operation that is faster by less than this share is no faster. */
@@ -224,9 +225,10 @@ static enum verdict verdict_of(const struct change *change)
 
 static bool is_gross(const struct change *change)
 {
-	bool of_steps = change->figure->role == ROLE_STEP && change->repeated;
-	return change->time_ns[AFTER] >=
-		       (of_steps ? GROSS_STEP_FACTOR : GROSS_FACTOR) * change->base_ns &&
+	double factor = GROSS_FACTOR;
+	if (change->figure->role == ROLE_STEP)
+		factor = change->repeated ? GROSS_STEP_FACTOR : GROSS_LONE_STEP_FACTOR;
+	return change->time_ns[AFTER] >= factor * change->base_ns &&
 	       total_growth_ns(change) >= MIN_GROSS_NS;
 }
 

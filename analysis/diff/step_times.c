@@ -4,6 +4,9 @@
 
 /* So many stalls, evenly spaced through the run, are taken to be the program's own doing. */
 #define MIN_PERIODIC_STALLS 3
+/* Warm-up is at most so many steps, or so large a part of a longer run. */
+#define WARM_UP_STEPS 5
+#define WARM_UP_DIVISOR 10
 
 /* A running mean and sum of squared deviations, by Welford's method. */
 struct moments {
@@ -66,8 +69,8 @@ struct step_times step_times_of(const GArray *samples)
 {
 	const struct step_sample *steps = &g_array_index(samples, struct step_sample, 0);
 	double above_ns = stall_above_ns(steps, samples->len);
-	guint first = 0;
-	while (steps[first].time_ns > above_ns)
+	guint first = 0, most = MAX(WARM_UP_STEPS, samples->len / WARM_UP_DIVISOR);
+	while (first < most && steps[first].time_ns > above_ns)
 		first++;
 
 	struct moments all = { 0 }, typical = { 0 }, stalls = { 0 }, gpu = { 0 };

@@ -6,6 +6,9 @@
 
 /* The ranges of further threads are never beside a call. */
 #define MAX_ANNOTATED_THREADS 64
+/* Rounded times let a range end this late inside the next, if that is so many times as long. */
+#define ROUNDING_NS 1000
+#define ROUNDING_FACTOR 1000
 
 struct thread {
 	struct range_stack ranges;
@@ -305,6 +308,8 @@ bool thread_ranges_add(struct thread_ranges *ranges, struct record *record)
 		add_begin(ranges, record);
 		return false;
 	}
+	int64_t rounding_ns = CLAMP(span_ns(record->time) / ROUNDING_FACTOR, 0, ROUNDING_NS);
+	range_stack_expire(stack_for(ranges, record), record->time.start_ns + rounding_ns);
 	uint32_t around = scope_at(ranges, thread, record);
 	open_range(ranges, record, record->time.end_ns);
 	complete_range(ranges, record, around);

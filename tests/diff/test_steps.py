@@ -40,6 +40,11 @@ class Steps(DiffCase):
                  [10] * 7 + [30] + [10] * 20 + [35] + [10] * 11, "unsure"),
                 ("one stray delay", [10] * 40, [10] * 20 + [25] + [10] * 19, "pass"),
                 ("warm-up is slower", [10] * 40, [90, 40] + [10] * 38, "unsure"),
+                ("a long slow start is no warm-up", [10] * 60, [40] * 25 + [10] * 35, "regression"),
+                ("two stalls add over half", [10] * 40,
+                 [10] * 7 + [130] + [10] * 20 + [135] + [10] * 11, "regression"),
+                ("two steps, three times as long", [10] * 2, [30] * 2, "regression"),
+                ("one step, a little longer", [30], [45], "unsure"),
                 ("slower beside stray delays", [160, 122, 123, 118, 127, 207],
                  [159, 149, 149, 152, 153, 156], "regression"),
                 ("stalls are smoothed away", stalling(40, 4, 100, 10), [15] * 40, "pass"),
@@ -56,6 +61,13 @@ class Steps(DiffCase):
         found = diff(before, after)
         self.assertHas(row(found, "steps", "step"), before_ns=MS, after_ns=10 * MS)
         self.assertHas(row(found, "steps", "step without stalls"), change_ns=0, after_count=100)
+
+    def test_steps_that_overlap_by_rounding_all_count(self):
+        for over_ns in 1, 1000:
+            events = [whole_range(f"ProfilerStep#{i}", i * MS, (i + 1) * MS + over_ns, kind="step")
+                      for i in range(1, 11)]
+            [process] = harness.report(self.trace(events))["processes"]
+            self.assertEqual(process["step_summary"]["count"], 10)
 
     def test_a_step_that_only_queues_lasts_as_long_as_its_work(self):
         def queued(ms):
