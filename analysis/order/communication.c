@@ -37,6 +37,12 @@ static const struct library_kernel {
 	{ "cross_device_all_gather*" },
 	{ "mnnvl_lamport_*" },
 	{ "*allreduce_prototype_*" },
+	/* AITER's own. */
+	{ "aiter::reduce_scatter_cross_device_store", COLLECTIVE_ALL_REDUCE },
+	{ "aiter::reduce_scatter*" },
+	{ "aiter::allgather*" },
+	{ "aiter::allreduce*" },
+	{ "aiter::allReduce*" },
 	/* SGLang. */
 	{ "all_reduce_one_shot*" },
 	{ "all_reduce_two_shot*" },
@@ -72,6 +78,11 @@ static const struct library_kernel {
 	{ "nvshmemi_*wait_until*" },
 	{ "nvshmemi_proxy_*" },
 	{ "nvshmemi_signal_op_kernel" },
+	{ "nvshmem*_all*" },
+	{ "nvshmem*_barrier*" },
+	{ "nvshmem*_broadcast*" },
+	{ "nvshmem*_put*" },
+	{ "nvshmem*_reduce*" },
 	/* PyTorch's symmetric memory, and the kernels within a node that came before it. */
 	{ "multimem_*_kernel" },
 	{ "one_shot_all_reduce_kernel*" },

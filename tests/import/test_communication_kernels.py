@@ -17,6 +17,12 @@ KERNELS = {
     "_ZN4vllm26cross_device_reduce_2stageIfLi8EEEvPNS_8RankDataE": "all_reduce",
     "void vllm::cross_device_reduce_scatter<float, 4>(int)": "reduce_scatter",
     "void quickreduce::allreduce_prototype_twoshot<Q4, __half>(int)": "all_reduce",
+    "void aiter::reduce_scatter_cross_device_store<std::bfloat16_t, 8>(int)": "all_reduce",
+    "void aiter::reduce_scatter_split_first_dim<float, 8>(int)": "reduce_scatter",
+    "void aiter::allgather_vec<float, 8>(int)": "all_gather",
+    "void aiter::local_device_load_rmsnorm<float, 512, 2>(int)": None,
+    "nvshmem_alltoall_kernel(int)": "all_to_all",
+    "void nvshmemi_init_array_kernel<long>(long*)": None,
     "void sglang::allreduce_LL_1node<__half>(int)": "all_reduce",
     f"void {ANONYMOUS}all_reduce_one_shot_push_kernel<__half, 4u, true>(int)": "all_reduce",
     "void flashinfer::trtllm_allreduce_fusion::allreduce_fusion_kernel_oneshot_lamport<1>(int)":
