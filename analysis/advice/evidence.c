@@ -85,6 +85,7 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 {
 	add_capped(&evidence->count, other->count);
 	add_capped(&evidence->bytes, other->bytes);
+	evidence->processes += other->processes;
 	add_capped(&evidence->time_ns, other->time_ns);
 	add_capped(&evidence->async_count, other->async_count);
 	add_capped(&evidence->input_ns, other->input_ns);

@@ -26,10 +26,11 @@ struct evidence {
 	int64_t count, bytes, time_ns;
 	int64_t async_count; /* of those ops, the ones that were issued as asynchronous */
 	int64_t streams;     /* that the fix should use */
+	int64_t processes;   /* that it is summed over; 0 until it has been stored */
 	int64_t setup_ns;    /* what the fix costs once */
 	/* The parts of `time_ns` that a remedy can name: */
 	int64_t input_ns;     /* before or in an upload */
-	int64_t loader_ns;    /* of that, where a DataLoader may be at work */
+	int64_t loader_ns;    /* of that, where a DataLoader is at work */
 	int64_t read_back_ns; /* waiting for a value from the GPU */
 	bool in_pytorch;
 	bool at_most;  /* the saving is an upper bound */

@@ -28,9 +28,21 @@ static bool scope_mentions(const struct segment *segment, uint32_t scope, const 
 	return false;
 }
 
+/* PyTorch names the thread in which a DataLoader pins its batches, and those of its workers. */
+static bool has_loader_thread(const struct process *process)
+{
+	GHashTableIter threads;
+	void *name;
+	g_hash_table_iter_init(&threads, process->threads);
+	while (g_hash_table_iter_next(&threads, NULL, &name))
+		if (name && g_str_has_prefix(name, "pt_data_"))
+			return true;
+	return false;
+}
+
 enum gap_purpose purpose_of_gap(const struct model *model, struct host_gap gap)
 {
-	static const char *const loader[] = { "dataloader", NULL };
+	static const char *const loader[] = { "dataloader", "data_loader", NULL };
 	const struct segment *segment = model->segment;
 	uint32_t scope = segment->host_ops[gap.to].scope, next = gpu_op_after(model, gap.to);
 	if (mentions(segment, gap.range, loader) || scope_mentions(segment, scope, loader))
@@ -45,7 +57,9 @@ enum gap_purpose purpose_of_gap(const struct model *model, struct host_gap gap)
 	if (unnamed ? !uploads || scope_mentions(segment, scope, model_words)
 		    : !mentions(segment, gap.range, input_words))
 		return PURPOSE_OTHER;
-	/* PyTorch's profiler marks each use of a DataLoader, and other tracers cannot. */
-	return process_is_from_pytorch_profiler(segment->process) ? PURPOSE_INPUT
-								  : PURPOSE_DATA_LOADER;
+	/* PyTorch's profiler would have marked a use of the DataLoader. */
+	return !process_is_from_pytorch_profiler(segment->process) &&
+			       has_loader_thread(segment->process)
+		       ? PURPOSE_DATA_LOADER
+		       : PURPOSE_INPUT;
 }

@@ -35,6 +35,7 @@ const struct table_def prediction_table = {
 		KEYED("latency_ns", parts_ns[PATH_LATENCY]),
 		KEYED("unaccounted_ns", parts_ns[PATH_UNACCOUNTED]),
 		KEYED("host_function_ns", parts_ns[PATH_HOST_FUNCTION]),
+		KEYED("first_launch_ns", parts_ns[PATH_FIRST_LAUNCH]),
 		MEMBER(warm_up_ns), MEMBER(steady_from_ns),
 		KEYED("steady_works", steady_gpu_ops),
 		KEYED("works", gpu_ops),
@@ -99,6 +100,7 @@ static struct evidence load_evidence(const struct report *report, const struct s
 {
 	struct evidence evidence = saving->evidence;
 	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_OF_CARD);
+	evidence.processes = 1;
 	evidence.input_ns = MAX(evidence.input_ns, 0);
 	evidence.loader_ns = MAX(evidence.loader_ns, 0);
 	evidence.read_back_ns = MAX(evidence.read_back_ns, 0);

@@ -56,9 +56,12 @@ static const struct column replay_columns[] = {
 	       "The part of `host_ns` in which host functions held a stream"),
 	REPLAY(unaccounted_ns, UNIT_NS,
 	       "The part of `latency_ns` that is [unaccounted for](report.md#unaccounted-time)"),
+	REPLAY(first_launch_ns, UNIT_NS,
+	       "The part of `latency_ns` in a kernel's first launch, if that took 1 ms or more, as "
+	       "when it loads the code"),
 	REPLAY(best_case_ns, UNIT_NS,
-	       "Predicted: the time with perfect overlap, which is that of the busiest thread, "
-	       "copy engine or GPU"),
+	       "Predicted: the least time with perfect overlap, which is that of the busiest "
+	       "thread, copy engine or GPU, with those first launches"),
 	REPLAY(combined_saving_ns, UNIT_NS, "Predicted: the saving of all the advice together"),
 	{ NULL },
 };

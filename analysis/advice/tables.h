@@ -19,7 +19,7 @@ struct replay_row {
 	const char *verdict, *text;
 	int64_t measured_ns, replayed_ns;
 	int64_t compute_ns, copy_ns, comm_ns, host_ns, latency_ns;
-	int64_t host_function_ns, unaccounted_ns;
+	int64_t host_function_ns, unaccounted_ns, first_launch_ns;
 	int64_t best_case_ns, combined_saving_ns;
 };
 

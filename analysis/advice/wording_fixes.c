@@ -28,6 +28,9 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	rule->describe(evidence, text);
+	if (evidence->processes > 1)
+		g_string_append_printf(text, ", in %s processes together",
+				       count_text(evidence->processes).text);
 	g_autofree char *kernel = row->kernel ? short_name(row->kernel) : NULL;
 	bool selected = g_strcmp0(row->range, report->options.selection.range) == 0;
 	const char *const names[] = { selected ? NULL : row->range, row->buffer, kernel };

@@ -3,6 +3,7 @@
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
+#include "analysis/metrics/rank_findings.h"
 #include "analysis/metrics/too_small.h"
 #include "analysis/metrics/wall.h"
 
@@ -82,6 +83,17 @@ static void describe_unaccounted(const struct report *report, const struct predi
 					  "before the trace still ran.");
 }
 
+static bool has_finding(const struct report *report, const char *finding)
+{
+	const struct table *findings = report_table(report, finding_table.key);
+	for (guint i = 0; i < findings->rows->len; i++) {
+		const struct finding_row *row = table_row(findings, i);
+		if (g_str_equal(row->finding, finding))
+			return true;
+	}
+	return false;
+}
+
 /* Each sentence starts with a space. */
 static void list_caveats(const struct report *report, const struct prediction *total, GString *text)
 {
@@ -92,6 +104,10 @@ static void list_caveats(const struct report *report, const struct prediction *t
 		g_string_append(text, " Processes share a GPU, and each is replayed as if alone: "
 				      "another may use the time that it leaves idle, so a fix may "
 				      "save less.");
+	if (has_finding(report, STRAGGLER_FINDING))
+		g_string_append(text,
+				" Waits for the straggler keep their length in the replay, so "
+				"a fix there may save more.");
 	double without_call = percent(total->gpu_ops_without_call, total->gpu_ops);
 	if (without_call > TRUSTED_PERCENT)
 		g_string_append_printf(text,
@@ -108,17 +124,6 @@ static void list_caveats(const struct report *report, const struct prediction *t
 		describe_warm_up(report, total, text);
 	if (a_process_lacks_calls(report->catalog))
 		g_string_append(text, " Processes with no calls in the trace are left out.");
-}
-
-static bool is_too_small_for_gpu(const struct report *report)
-{
-	const struct table *findings = report_table(report, finding_table.key);
-	for (guint i = 0; i < findings->rows->len; i++) {
-		const struct finding_row *row = table_row(findings, i);
-		if (g_str_equal(row->finding, TOO_SMALL_FINDING))
-			return true;
-	}
-	return false;
 }
 
 /* The greatest share of a device's span in which it communicated, and did not compute. */
@@ -165,7 +170,8 @@ static void list_room(const struct report *report, const struct replay_row *row,
 				       text->len > before ? "Host" : "Yet host",
 				       percent_text(functions).text);
 	double host = percent(row->host_ns - row->host_function_ns, row->replayed_ns) +
-		      percent(row->latency_ns - row->unaccounted_ns, row->replayed_ns);
+		      percent(row->latency_ns - row->unaccounted_ns - row->first_launch_ns,
+			      row->replayed_ns);
 	if (host > MUCH_ROOM_PERCENT)
 		g_string_append_printf(text, " %s host and latency are %s of the critical path.",
 				       text->len > before ? "The" : "Yet the",
@@ -179,7 +185,7 @@ static void list_room(const struct report *report, const struct replay_row *row,
 				       duration_text(outside_ns).text);
 	double hidden = 100 - percent(row->best_case_ns, row->measured_ns);
 	if (text->len == 0 && hidden > MUCH_ROOM_PERCENT)
-		g_string_append_printf(text, " Yet perfect overlap would save %s.",
+		g_string_append_printf(text, " Yet perfect overlap could save up to %s.",
 				       percent_text(hidden).text);
 }
 
@@ -202,12 +208,13 @@ static void set_verdict(struct report *report, const struct prediction *total,
 	if (fixes > 0)
 		return;
 	list_room(report, row, caveats);
-	if (is_too_small_for_gpu(report))
+	if (has_finding(report, TOO_SMALL_FINDING))
 		g_string_append(caveats, " Leaving the work to the CPU may save more, which a "
 					 "trace cannot show.");
 	row->verdict = caveats->len ? "inconclusive" : "well-tuned";
-	row->text = report_text(report, "%s of the fixes that cutide knows would save %d%%.%s",
+	row->text = report_text(report, "%s of the fixes that cutide knows would save %d%%%s.%s",
 				caveats->len ? "None" : "Well tuned: none", WORTHWHILE_PERCENT,
+				has_finding(report, STRAGGLER_FINDING) ? " on every rank" : "",
 				caveats->str);
 }
 
@@ -239,10 +246,12 @@ void report_verdict(struct report *report, const struct prediction *total)
 		.latency_ns = total->parts_ns[PATH_LATENCY],
 		.host_function_ns = total->parts_ns[PATH_HOST_FUNCTION],
 		.unaccounted_ns = total->parts_ns[PATH_UNACCOUNTED],
+		.first_launch_ns = total->parts_ns[PATH_FIRST_LAUNCH],
 		.best_case_ns = total->best_case_ns,
 	};
 	add_capped(&row.host_ns, row.host_function_ns);
 	add_capped(&row.latency_ns, row.unaccounted_ns);
+	add_capped(&row.latency_ns, row.first_launch_ns);
 	if (job_lacks_much_work(report, total->gpu_ops)) {
 		row.verdict = "inconclusive";
 		row.best_case_ns = NO_VALUE;

@@ -186,9 +186,7 @@ static void describe_stragglers(const struct job *job, GString *text)
 		g_string_append_printf(text, " in %s.",
 				       share_text(job, 1, lateness->rounds, "step"));
 	else if (lateness->by_steps)
-		g_string_append_printf(text,
-				       " in %s. Over those, the others each spent %s longer in the "
-				       "same collectives.",
+		g_string_append_printf(text, " in %s, which sums to %s.",
 				       share_text(job, own.late, lateness->rounds, "step"),
 				       time_text(lateness->total_ns).text);
 	else if (own.late < lateness->rounds)
@@ -312,7 +310,7 @@ void rank_findings_add(struct report *report, const struct rank *ranks, guint co
 	g_autoptr(GString) text = g_string_new(NULL);
 	const char *finding = "no-straggler";
 	if (lateness->stragglers) {
-		finding = "straggler";
+		finding = STRAGGLER_FINDING;
 		describe_stragglers(&job, text);
 	} else if (lateness->waits_recur && ((lateness->by_steps && lateness->rounds > 1 &&
 					      describe_turns(&job, true, text)) ||

@@ -3,5 +3,7 @@
 
 #include "analysis/metrics/lateness.h"
 
+#define STRAGGLER_FINDING "straggler"
+
 void rank_findings_add(struct report *report, const struct rank *ranks, guint count,
 		       const struct lateness *lateness);

@@ -7,6 +7,8 @@
 #define DEEP_QUEUE 512
 /* Calls that another thread must make in a row for a silent thread to count as waiting for it. */
 #define HAND_OVER_CALLS 3
+/* A kernel's first launch that takes this long has loaded its code. */
+#define LOADING_NS 1000000
 
 static enum path_part part_of_call(const struct segment *segment, const struct host_op *op)
 {
@@ -41,6 +43,21 @@ static void note_concurrency(struct builder *builder, const struct host_op *op, 
 	builder->any_concurrent |= one != two;
 }
 
+/* No overlap hides the loading of code, so it counts as busy time of all the device's engines. */
+static void note_first_launch(struct builder *builder, const struct host_op *op, uint32_t node)
+{
+	const struct segment *segment = builder->segment;
+	if (op->kind != CALL_LAUNCH || op->gpu_op_count == 0 || span_ns(op->time) < LOADING_NS ||
+	    builder->queued >= DEEP_QUEUE || !segment->gpu_ops[op->first_gpu_op].first_use)
+		return;
+	builder->model->nodes.at[node].part = PATH_FIRST_LAUNCH;
+	uint32_t stream = segment->gpu_ops[op->first_gpu_op].stream;
+	struct device_state *device = &builder->devices[segment->streams[stream].device];
+	for (int engine = 0; engine < GPU_OP_KIND_COUNT; engine++)
+		union_add(&device->engine_busy[engine], op->time);
+	union_add(&device->host_functions, op->time);
+}
+
 void builder_add_call(struct builder *builder, uint32_t host)
 {
 	struct model *model = builder->model;
@@ -51,6 +68,7 @@ void builder_add_call(struct builder *builder, uint32_t host)
 	int64_t start_ns = op->time.start_ns, end_ns = synchronous ? start_ns : op->time.end_ns;
 	uint32_t call =
 		add_node(model, (struct span){ start_ns, end_ns }, part_of_call(segment, op));
+	note_first_launch(builder, op, call);
 	struct host_nodes nodes = { call, NONE, call, NONE, NONE, previous, NONE, NONE };
 	if (previous == NONE) {
 		nodes.gap_edge = add_edge(model, 0, EDGE_HOST, start_ns - segment->time.start_ns);
@@ -82,8 +100,10 @@ void builder_add_call(struct builder *builder, uint32_t host)
 		stream->last_wait = host;
 	}
 	bool issues = call_issues_gpu_ops(op->kind);
-	if (synchronous || op->kind == CALL_WAIT || (op->kind == CALL_FREE && op->blocking) ||
-	    (issues && builder->queued >= DEEP_QUEUE))
+	bool lacks_copy =
+		op->kind == CALL_COPY && op->gpu_op_count == 0 && span_ns(op->time) > STALL_NS;
+	if (synchronous || lacks_copy || op->kind == CALL_WAIT ||
+	    (op->kind == CALL_FREE && op->blocking) || (issues && builder->queued >= DEEP_QUEUE))
 		heap_push(&builder->returning,
 			  (struct heap_entry){ { (uint64_t)op->time.end_ns }, host });
 	builder->queued += issues ? MAX(op->gpu_op_count, 1) : 0;

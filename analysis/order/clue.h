@@ -32,6 +32,7 @@ enum hold {
 	HOLD_MISSING_WORK,
 	HOLD_HOST_FUNCTION,
 	HOLD_VALUE,
+	HOLD_COPY_CALL,	   /* one with no copy, which may have had nothing to copy on the GPU */
 	HOLD_EARLIER_WORK, /* the stream may still have work from before the trace */
 	HOLD_NONE,
 };

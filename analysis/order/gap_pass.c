@@ -65,11 +65,20 @@ static enum gap_cause cause_of(const struct gap_pass *pass, const struct candida
 		    : open->cause.hold == HOLD_HOST_FUNCTION &&
 			      (!facts->times_host_functions || rest_ns <= HOST_FUNCTION_DELAY_NS))
 		return GAP_HOST_FUNCTION;
-	if (open->cause.hold == HOLD_MISSING_WORK)
+	if (open->cause.hold == HOLD_MISSING_WORK || open->cause.hold == HOLD_COPY_CALL)
 		return GAP_MISSING_WORK;
 	if (open->cause.hold == HOLD_EARLIER_WORK)
 		return GAP_EARLIER_WORK;
 	return after_work || open->cause.type == CLUE_WAIT ? GAP_UNSEEN_WORK : GAP_LATE_START;
+}
+
+static void emit_missing(struct gap_pass *pass, const struct clue *clue, struct span time)
+{
+	pass->emit(pass->data, &(struct record){ .type = RECORD_MISSING,
+						 .time = time,
+						 .process = clue->process,
+						 .thread = clue->thread,
+						 .scope = clue->scope });
 }
 
 /* Ends the open candidate. No work ran on the device from `free_ns` until its end. */
@@ -86,8 +95,13 @@ static void close_candidate(struct gap_pass *pass, struct device_state *device, 
 	if (cause == GAP_CAUSE_COUNT)
 		return;
 	/* A wait that no work in the trace explains was for the work that is not in it. */
-	if (open.cause.type == CLUE_WAIT && cause == GAP_MISSING_WORK)
+	if (open.cause.type == CLUE_WAIT && open.cause.hold == HOLD_MISSING_WORK &&
+	    cause == GAP_MISSING_WORK)
 		pass->judges[open.cause.process].all_ran = true;
+	/* Only a standstill shows that a copy call with no record had something to copy. */
+	if (open.cause.hold == HOLD_COPY_CALL && cause == GAP_MISSING_WORK)
+		emit_missing(pass, &open.cause,
+			     (struct span){ open.time.start_ns, open.time.start_ns });
 	device->last_gap_ns = open.time.start_ns;
 	pass->emit(pass->data, &(struct record){ .type = RECORD_GAP,
 						 .kind = (uint8_t)cause,
@@ -218,11 +232,7 @@ static void add_clue(struct gap_pass *pass, const struct clue *clue)
 	if (device && clue->type != CLUE_WORK)
 		advance(pass, device, clue_time_ns(clue));
 	if (judge->facts->has_launch_clues && launch_judge_add(judge, clue))
-		pass->emit(pass->data, &(struct record){ .type = RECORD_MISSING,
-							 .time = clue->time,
-							 .process = clue->process,
-							 .thread = clue->thread,
-							 .scope = clue->scope });
+		emit_missing(pass, clue, clue->time);
 	if (device)
 		add_device_clue(pass, device, clue);
 }

@@ -87,11 +87,13 @@ void issue_close_launches(struct issue_pass *pass, uint32_t process, uint32_t th
 	state->launch_count = kept;
 }
 
-static void add_wait(struct issue_pass *pass, const struct record *call)
+/* `role` is the kind of wait that the call counts as. */
+static void add_wait(struct issue_pass *pass, const struct record *call, enum call_role role)
 {
 	struct process_state *state = &pass->processes[call->process];
 	const struct process_facts *facts = &pass->facts[call->process];
 	struct clue clue = clue_of(call, CLUE_WAIT, state->device);
+	clue.role = (uint8_t)role;
 	clue.hold = (uint8_t)hold_since(state, state->holds_at_work);
 	clue.missing_ns = state->missing_ns;
 	clue.follows = state->issued;
@@ -146,7 +148,7 @@ static void follow_role(struct issue_pass *pass, const struct record *call)
 			state->captures == 0;
 		state->issued = true;
 	} else if (role >= CALL_ROLE_DEVICE_WAIT && role <= CALL_ROLE_EVENT_WAIT) {
-		add_wait(pass, call);
+		add_wait(pass, call, role);
 	}
 	facts->links_devices |= role == CALL_ROLE_EVENT_HOLD;
 	facts->has_pool |= role == CALL_ROLE_POOL_FREE;
@@ -172,6 +174,23 @@ static void add_launch_without_work(struct issue_pass *pass, const struct record
 	state->launches[state->launch_count++] = clue_of(call, CLUE_LAUNCH, state->device);
 }
 
+static void add_copy_call_without_work(struct issue_pass *pass, struct record *call)
+{
+	struct process_state *state = &pass->processes[call->process];
+	bool issued = call->api.result == 0 && call->correlation != 0 && state->captures == 0;
+	if (hold_since(state, state->cleared_holds) == HOLD_MISSING_WORK) {
+		/* Its copy is missing like the kernels before it, and it waited for those. */
+		call->api.queued_ns = span_ns(call->time);
+		if (issued && span_ns(call->time) >= MAX_COPY_DELAY_NS)
+			add_wait(pass, call, CALL_ROLE_EVENT_WAIT);
+	} else if (issued && !has_watermarks(catalog_process(pass->catalog, call->process))) {
+		/* The bridge counts the records that it drops, and other tracers may not. */
+		state->holds[HOLD_COPY_CALL]++;
+		state->copy_call = call->time;
+		state->issued = true;
+	}
+}
+
 static void add_call(struct issue_pass *pass, struct record *call)
 {
 	struct process_state *state = &pass->processes[call->process];
@@ -188,11 +207,8 @@ static void add_call(struct issue_pass *pass, struct record *call)
 	if (call->api.has_work) {
 		call->api.queued_ns = state->queued_ns;
 		state->call_work_end_ns = state->queued_ns = 0;
-	} else if (call->kind == CALL_COPY &&
-		   hold_since(state, state->cleared_holds) == HOLD_MISSING_WORK) {
-		/* Its copy is missing like the kernels before it, which it most likely waited for.
-		 */
-		call->api.queued_ns = span_ns(call->time);
+	} else if (call->kind == CALL_COPY) {
+		add_copy_call_without_work(pass, call);
 	}
 	if (call->api.role != CALL_ROLE_NONE)
 		follow_role(pass, call);

@@ -8,6 +8,8 @@
 /* Work that ends this long after the wait for it has returned shows that the clocks disagree. */
 #define SKEW_NS 20000
 #define OPEN_LAUNCHES 8
+/* A blocking copy starts within this of its call, once it has prepared its host memory. */
+#define MAX_COPY_DELAY_NS 500000
 
 struct process_state {
 	uint32_t arrival;
@@ -27,6 +29,7 @@ struct process_state {
 	int64_t work_end_ns, least_delay_ns;
 	int64_t call_work_end_ns; /* of the work of the call that comes next */
 	int64_t queued_ns;	  /* and how long that call waited for earlier work */
+	struct span copy_call;	  /* the latest that is a HOLD_COPY_CALL */
 	unsigned captures;	  /* that have begun and not ended */
 	bool traces_captures, has_all_queries;
 	bool drained; /* no work from before the trace is left */

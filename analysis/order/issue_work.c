@@ -3,8 +3,6 @@
 
 #include "analysis/order/issue_state.h"
 
-/* A blocking copy starts within this of its call, once it has prepared its host memory. */
-#define MAX_COPY_DELAY_NS 500000
 /* CUDA stages up to this much pageable memory before the copy starts, and ROCm pins it all. */
 #define STAGED_BYTES (4 << 20)
 #define PREPARED_BYTES_PER_NS 2
@@ -20,7 +18,7 @@ static enum hold follow_stream(struct process_state *state, struct stream_end *s
 	memcpy(state->holds_at_work, state->holds, sizeof(state->holds));
 	stream->issued_ns = MAX(stream->issued_ns, issued_ns);
 	stream->end_ns = MAX(stream->end_ns, work->time.end_ns);
-	return hold == HOLD_NONE && (first || !work->has_call) && !state->drained
+	return hold >= HOLD_COPY_CALL && (first || !work->has_call) && !state->drained
 		       ? HOLD_EARLIER_WORK
 		       : hold;
 }
@@ -86,6 +84,12 @@ void issue_add_work(struct issue_pass *pass, const struct record *work)
 		if (state->launch_count > 0)
 			issue_close_launches(pass, work->process, work->thread,
 					     work->call.start_ns);
+		/* The copy may have the id of a call inside its own. */
+		if (work->call.start_ns >= state->copy_call.start_ns &&
+		    work->call.start_ns < state->copy_call.end_ns) {
+			state->holds[HOLD_COPY_CALL]--;
+			state->copy_call = (struct span){ 0 };
+		}
 		if (work->type != RECORD_KERNEL && state->call_work_end_ns == 0)
 			state->queued_ns = time_queued_ns(state, stream, work);
 		clue.issued_ns = work->call_blocks ? work->call.start_ns : work->call.end_ns;

@@ -5,6 +5,7 @@
 #include "analysis/base/units.h"
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/host.h"
+#include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
 #include "analysis/metrics/wall.h"
 #include "analysis/render/colour.h"
@@ -14,7 +15,7 @@
 #include "analysis/render/text_overview.h"
 #include "analysis/render/text_table.h"
 
-/* With more processes, only the wall time of the longest is shown. */
+/* With more processes to show, only the wall time of the longest is. */
 #define MAX_WALLS 2
 
 /* The verdict comes first, so that it is on the first line at any width. */
@@ -53,13 +54,13 @@ static int64_t notable_waiting_ns(const struct wall_row *wall)
 }
 
 /* The greatest first, and none that took no time. */
-static void append_parts(GString *line, const struct wall_row *wall)
+static void append_parts(GString *line, const struct wall_row *wall, const char *copies)
 {
 	int64_t waiting_ns = notable_waiting_ns(wall);
 	struct part parts[] = {
 		{ "CUDA start-up", wall->startup_ns, 0 },
 		{ "allocation", wall->allocation_ns, 1 },
-		{ "copies", wall->copy_ns, 2 },
+		{ copies, wall->copy_ns, 2 },
 		{ "kernels", wall->kernel_ns, 3 },
 		{ "other host time", wall->other_ns - waiting_ns, 4 },
 		{ "waiting", waiting_ns, 5 },
@@ -82,7 +83,16 @@ static void append_parts(GString *line, const struct wall_row *wall)
 	}
 }
 
-static void write_wall(const struct report *report, uint32_t process, size_t width, FILE *file)
+/* Memsets count with the copies, which is no name for them where nothing was copied. */
+static bool has_only_memsets(const struct report *report)
+{
+	const struct table *overlap = report_table(report, overlap_table.key);
+	return table_sum(overlap, "copies") == 0 && table_sum(overlap, "memsets") > 0;
+}
+
+/* `among` is the number of processes that it was chosen from. */
+static void write_wall(const struct report *report, uint32_t process, guint among, size_t width,
+		       FILE *file)
 {
 	const struct wall_row *wall = report_row(report, &wall_table, process);
 	const struct host_row *host = report_row(report, &host_table, process);
@@ -93,10 +103,11 @@ static void write_wall(const struct report *report, uint32_t process, size_t wid
 	if (processes > 1)
 		g_string_append_printf(line, " in %s",
 				       catalog_process(report->catalog, process)->label);
-	if (processes > MAX_WALLS)
-		g_string_append_printf(line, ", the longest of %u", processes);
+	if (among > MAX_WALLS)
+		g_string_append_printf(line, ", the longest of %u%s", among,
+				       among < processes ? " that use a GPU" : "");
 	if (wall->copy_ns != NOT_TRACED)
-		append_parts(line, wall);
+		append_parts(line, wall, has_only_memsets(report) ? "memsets" : "copies");
 	/* The share says little if most of the waiting was for work that the trace lacks. */
 	if (host && host->gpu_busy_ns > 0 && host->waiting_ns > 0 &&
 	    host->waiting_ns >= notable_waiting_ns(wall))
@@ -111,19 +122,33 @@ static int64_t wall_ns(const struct report *report, uint32_t process)
 	return ((const struct wall_row *)report_row(report, &wall_table, process))->wall_ns;
 }
 
+/* A launcher outlasts its workers, so processes with no GPU work are shown only if all are so. */
+static GArray *processes_to_show(const struct report *report)
+{
+	GArray *shown = g_array_new(false, false, sizeof(guint));
+	for (int any = 0; any <= 1 && shown->len == 0; any++)
+		for (guint i = 0; i < report->catalog->processes->len; i++)
+			if (wall_ns(report, i) > 0 &&
+			    (any || catalog_process(report->catalog, i)->has_work))
+				g_array_append_val(shown, i);
+	return shown;
+}
+
 static void write_walls(const struct report *report, const struct render_options *options,
 			FILE *file)
 {
-	guint count = report->catalog->processes->len, longest = 0;
-	for (guint i = 1; i < count; i++)
-		if (wall_ns(report, i) > wall_ns(report, longest))
-			longest = i;
-	if (count == 0 || wall_ns(report, longest) == 0)
+	g_autoptr(GArray) shown = processes_to_show(report);
+	const guint *processes = (void *)shown->data;
+	guint count = shown->len, longest = 0;
+	if (count == 0)
 		return;
+	for (guint i = 1; i < count; i++)
+		if (wall_ns(report, processes[i]) > wall_ns(report, processes[longest]))
+			longest = i;
 	fputc('\n', file);
 	for (guint i = 0; i < count; i++)
 		if (count <= MAX_WALLS || i == longest)
-			write_wall(report, i, options->width, file);
+			write_wall(report, processes[i], count, options->width, file);
 }
 
 static void write_findings(const struct report *report, size_t width, FILE *file)

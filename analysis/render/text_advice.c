@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/advice/prediction.h"
 #include "analysis/advice/tables.h"
 #include "analysis/base/units.h"
 #include "analysis/render/colour.h"
@@ -35,7 +36,9 @@ static void write_path(const struct replay_row *replay, size_t width, FILE *file
 		{ "communication", replay->comm_ns },
 		{ "host", replay->host_ns - replay->host_function_ns },
 		{ "host" NO_BREAK "functions", replay->host_function_ns },
-		{ "latency", replay->latency_ns - replay->unaccounted_ns },
+		{ "first" NO_BREAK "launches", replay->first_launch_ns },
+		{ "latency",
+		  replay->latency_ns - replay->unaccounted_ns - replay->first_launch_ns },
 		{ "unaccounted" NO_BREAK "for", replay->unaccounted_ns },
 	};
 	g_autoptr(GString) line = g_string_new("Critical path:");
@@ -46,8 +49,9 @@ static void write_path(const struct replay_row *replay, size_t width, FILE *file
 				percent_text(percent(parts[i].time_ns, replay->replayed_ns)).text);
 	g_string_truncate(line, line->len - 1);
 	g_string_append_c(line, '.');
-	if (replay->best_case_ns >= 0)
-		g_string_append_printf(line, " Perfect overlap alone would take %s of %s.",
+	if (replay->best_case_ns >= 0 &&
+	    is_worthwhile(replay->measured_ns - replay->best_case_ns, replay->measured_ns))
+		g_string_append_printf(line, " Perfect overlap alone would take at least %s of %s.",
 				       duration_text(replay->best_case_ns).text,
 				       duration_text(replay->measured_ns).text);
 	write_paragraph(file, width, "", TEXT_INDENT, line->str);

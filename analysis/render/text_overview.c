@@ -34,7 +34,8 @@ struct line {
 	const struct band *band;
 	int64_t busy_ns;
 	guint order;
-	int64_t traced_ns; /* the part of the drawing that its share is of */
+	int64_t traced_ns;   /* the part of the drawing that its share is of */
+	struct span covered; /* by the traces of its device; empty for all of the drawing */
 };
 
 struct drawing {
@@ -54,9 +55,10 @@ struct unknown_bands {
 };
 
 /* The category that took most of a cell, drawn lower the more of the cell was idle. */
-static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bins,
+static struct symbol cell_symbol(struct drawing *drawing, const struct line *line,
 				 struct unknown_bands unknown, size_t cell)
 {
+	const struct bins *bins = &line->band->bins;
 	int64_t start_ns = drawing->time.start_ns;
 	__int128 length_ns = span_ns(drawing->time);
 	struct span time = { start_ns + (int64_t)(length_ns * cell / drawing->cells),
@@ -75,6 +77,8 @@ static struct symbol cell_symbol(struct drawing *drawing, const struct bins *bin
 	double untraced_ns =
 		unknown.untraced ? bins_covered_ns(&unknown.untraced->bins, CATEGORY_UNTRACED, time)
 				 : 0;
+	if (span_ns(line->covered) > 0)
+		untraced_ns += (double)(span_ns(time) - span_overlap_ns(time, line->covered));
 	if (busy_ns == 0 && untraced_ns > 0) {
 		drawing->drawn |= 1U << CATEGORY_UNTRACED;
 		return symbols[CATEGORY_UNTRACED];
@@ -133,7 +137,7 @@ static void draw_line(struct drawing *drawing, const struct line *line)
 	fprintf(file, "  %s%*s", label, (int)(drawing->margin - 2 - printed_width(label)), "");
 	const char *colour = NULL;
 	for (size_t cell = 0; cell < drawing->cells; cell++) {
-		struct symbol symbol = cell_symbol(drawing, &line->band->bins, unknown, cell);
+		struct symbol symbol = cell_symbol(drawing, line, unknown, cell);
 		if (symbol.colour != colour)
 			set_colour(drawing->options, colour = symbol.colour, file);
 		fputs(symbol.text, file);
@@ -339,6 +343,39 @@ static void write_device(const struct report *report, uint32_t index, struct dra
 	write_left_out(&drawing, left_out, "less busy stream", "less busy streams");
 }
 
+/*
+ * By device, the part of `all` that its traces cover. PyTorch's profiler starts and stops on each
+ * rank by itself, and shows nothing of the time outside. The caller owns the result.
+ */
+static struct span *covered_spans(const struct catalog *catalog, struct span all)
+{
+	struct span *covered = g_new0(struct span, catalog->devices->len);
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		struct span own = all;
+		if (process_is_from_pytorch_profiler(process))
+			own = (struct span){ MAX(all.start_ns, process->life.start_ns),
+					     MIN(all.end_ns, process->life.end_ns) };
+		for (guint n = 0; span_ns(own) > 0 && n < process->devices->len; n++) {
+			const struct device *device = process->devices->pdata[n];
+			struct span *both = &covered[device->index];
+			*both = span_ns(*both) > 0
+					? (struct span){ MIN(both->start_ns, own.start_ns),
+							 MAX(both->end_ns, own.end_ns) }
+					: own;
+		}
+	}
+	return covered;
+}
+
+static void append_shares(GString *text, double least, double most)
+{
+	struct quantity low = percent_text(least), high = percent_text(most);
+	g_string_append(text, low.text);
+	if (!g_str_equal(low.text, high.text))
+		g_string_append_printf(text, " to %s", high.text);
+}
+
 static void write_devices(const struct report *report, struct drawing drawing)
 {
 	drawing.time = report->sketch->gpu;
@@ -348,29 +385,36 @@ static void write_devices(const struct report *report, struct drawing drawing)
 	int64_t length_ns = span_ns(drawing.time);
 	double least = 100, most = 0, least_exposed = 100, most_exposed = 0;
 	bool paused = false;
+	g_autofree struct span *covered = covered_spans(report->catalog, drawing.time);
 	for (guint i = 0; i < report->sketch->bands->len; i++) {
 		const struct band *band = report->sketch->bands->pdata[i];
 		if (band->kind != BAND_DEVICE)
 			continue;
 		const struct overlap_row *row = report_row(report, &overlap_table, band->owner);
-		struct line line = { catalog_device(report->catalog, band->owner)->label, band,
-				     row->busy_ns, i, length_ns - row->untraced_ns };
+		int64_t traced_ns = (span_ns(covered[band->owner]) ?: length_ns) - row->untraced_ns;
+		struct line line = { catalog_device(report->catalog, band->owner)->label,
+				     band,
+				     row->busy_ns,
+				     i,
+				     traced_ns,
+				     covered[band->owner] };
 		g_array_append_val(lines, line);
 		least = fmin(least, percent(line.busy_ns, line.traced_ns));
 		most = fmax(most, percent(line.busy_ns, line.traced_ns));
 		double exposed = percent(row->comm_ns - row->comm_hidden_ns, line.traced_ns);
 		least_exposed = fmin(least_exposed, exposed);
 		most_exposed = fmax(most_exposed, exposed);
-		paused |= row->untraced_ns > 0;
+		paused |= row->untraced_ns > 0 || percent(traced_ns, length_ns) < 99;
 	}
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_string_printf(text, "%s from first to last work; each was busy for %s to %s of %s",
-			duration_text(length_ns).text, percent_text(least).text,
-			percent_text(most).text, paused ? "what was traced of that" : "that");
-	if (most_exposed > 0)
-		g_string_append_printf(text, ", and communicated with no compute for %s to %s",
-				       percent_text(least_exposed).text,
-				       percent_text(most_exposed).text);
+	g_string_printf(text, "%s from first to last work; each was busy for ",
+			duration_text(length_ns).text);
+	append_shares(text, least, most);
+	g_string_append(text, paused ? " of what was traced of that" : " of that");
+	if (most_exposed > 0) {
+		g_string_append(text, ", and communicated with no compute for ");
+		append_shares(text, least_exposed, most_exposed);
+	}
 	write_heading(&drawing, "GPUs", text->str);
 	guint left_out =
 		drawing.options->top ? keep_extremes(lines, MAX_LINES / 2, MAX_LINES / 2) : 0;

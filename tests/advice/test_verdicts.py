@@ -1,5 +1,7 @@
 """Verdicts and remedies are given only where the trace has evidence for them."""
 
+import re
+
 from support import ctf, harness
 from support.programs import MB, US, AdviceCase, Program, at
 
@@ -68,6 +70,60 @@ class Evidence(AdviceCase):
             program.launch((start, start + 5), (start + 10, start + 20), name="second")
         option = self.report(program)["replay"]["text"].split("`")[1]
         self.assertEqual(self.report(program, option)["devices"][0]["kernels"], 4)
+
+
+class FirstScreen(AdviceCase):
+    def screen(self, *programs):
+        return " ".join(harness.cutide("report", self.trace(*programs)).stdout.split())
+
+    def working(self, process, start, end, **options):
+        program = Program(process, uuid=f"gpu{process}", **options)
+        program.launch((start, start + 5), (start + 5, end))
+        return program
+
+    def test_a_launcher_is_not_the_longest_process(self):
+        launcher = Program(9)
+        launcher.range("supervise", (0, 90000))
+        workers = [self.working(number, 0, 1000 * number) for number in (1, 2, 3)]
+        self.assertRegex(self.screen(launcher, *workers),
+                         r"Wall 3.00 ms in [^:]*pid 3\), the longest of 3 that use a GPU:")
+        self.assertEqual(re.findall(r"Wall (\S+ ms)", self.screen(launcher, *workers[:2])),
+                         ["1.00 ms", "2.00 ms"])
+        self.assertIn("Wall 90.0 ms", self.screen(launcher))
+
+    def test_a_gpu_is_not_idle_before_its_trace_begins(self):
+        for source, said in (("kineto", ">99% to 100% of what was traced"),
+                             ("nsys", "50% to 100% of that")):
+            programs = [self.working(number, start, 10000, source=source)
+                        for number, start in ((1, 0), (2, 0), (3, 5000))]
+            del programs[2].events[1]  # its end, which Program puts at time 0
+            screen = self.screen(*programs)
+            self.assertIn(f"busy for {said}", screen)
+            self.assertEqual("/////" in screen, source == "kineto")
+
+    def test_memsets_are_not_called_copies(self):
+        program = Program()
+        program.events.append(ctf.memset(*at((0, 500))))
+        self.assertIn("Wall 500 µs: memsets 500 µs", self.screen(program))
+
+    def test_evidence_from_several_processes_says_so(self):
+        programs = [Program(number, uuid=f"gpu{number}") for number in (1, 2)]
+        for program in programs:
+            program.copy((0, 10000), (0, 10000), 40 * MB, host="pageable", wait=True)
+        self.assertIn("in 20.0 ms, in 2 processes together.", self.screen(*programs))
+        self.assertIn("in 10.0 ms.", self.screen(programs[0]))
+
+    def test_no_overlap_hides_a_first_launch(self):
+        program = Program()
+        program.launch((0, 6000), (6000, 56000))
+        program.launch((6000, 6005), (56000, 106000))
+        self.assertHas(self.report(program)["replay"], first_launch_ns=6000 * US,
+                       latency_ns=6000 * US, best_case_ns=106000 * US)
+        screen = self.screen(program)
+        self.assertIn("compute 94%, first launches 6%.", screen)
+        self.assertNotIn("Perfect overlap", screen)
+        program.copy((6005, 6010), (106000, 156000), 2000 * MB, "d2h")
+        self.assertIn("would take at least 106 ms of 156 ms", self.screen(program))
 
 
 class Replay(AdviceCase):
@@ -144,8 +200,10 @@ class Remedies(AdviceCase):
     def change(self, program, rule):
         return {row["rule"]: row["change"] for row in self.report(program)["advice"]}[rule]
 
-    def starved(self, kernel="k", gap=None, around=None, upload=True, **options):
+    def starved(self, kernel="k", gap=None, around=None, upload=True, thread=None, **options):
         program = Program(**options)
+        if thread:
+            program.add("cutide_app:thread", thread=2, name=thread)
         program.launch((0, 5), (5, 10), name=kernel)
         for start in range(20, 30000, 10000):
             if around:
@@ -157,10 +215,13 @@ class Remedies(AdviceCase):
             program.launch((start + 9200, start + 9205), (start + 9205, start + 9900), name=kernel)
         return self.change(program, "feed-the-gpu")
 
-    def test_a_data_loader_is_named_only_where_one_may_be_at_work(self):
+    def test_a_data_loader_is_named_only_where_the_trace_shows_one(self):
         self.assertEqual(self.starved(),
                          "Prepare the next input ahead, in other threads or processes.")
-        self.assertIn("DataLoader", self.starved(TORCH_KERNEL))
+        self.assertEqual(self.starved(TORCH_KERNEL, gap="load"), self.starved())
+        self.assertEqual(self.starved(TORCH_KERNEL, thread="pt_autograd_0"), self.starved())
+        self.assertIn("DataLoader", self.starved(TORCH_KERNEL, thread="pt_data_pin"))
+        self.assertIn("DataLoader", self.starved(TORCH_KERNEL, gap="next(data_loader)"))
         self.assertIn("DataLoader",
                       self.starved(gap="enumerate(DataLoader)#_Iter", source="kineto"))
         self.assertNotIn("DataLoader", self.starved(source="kineto"))
@@ -168,7 +229,8 @@ class Remedies(AdviceCase):
                         {"gap": "checkpoint"},
                         {"around": "Optimizer.step#Adam.step", "gap": "aten::mul"}):
             with self.subTest(options):
-                self.assertNotRegex(self.starved(TORCH_KERNEL, **options), "DataLoader|input")
+                self.assertNotRegex(self.starved(TORCH_KERNEL, thread="pt_data_pin", **options),
+                                    "DataLoader|input")
 
     def waits(self, kernel, direction=None):
         program = Program()
@@ -191,7 +253,7 @@ class Links(AdviceCase):
         for device, gb_per_s in (
                 ({"name": "Tesla T4"}, 15.75), ({"name": "Tesla V100-SXM2-16GB"}, 15.75),
                 ({"name": "NVIDIA GeForce RTX 2080 Ti"}, 15.75),
-                ({"name": "NVIDIA A100-PCIE-40GB"}, 31.5),
+                ({"name": "NVIDIA T400 4GB"}, 15.75), ({"name": "NVIDIA A100-PCIE-40GB"}, 31.5),
                 ({"name": "NVIDIA L4"}, 31.5), ({"name": "NVIDIA RTX A4000"}, 31.5),
                 ({"name": "NVIDIA GeForce RTX 4060 Ti"}, 15.75), ({"name": "NVIDIA H100 PCIe"}, 63),
                 ({"name": "NVIDIA GH200 480GB"}, 450), ({"name": "Some GPU"}, 63),

@@ -63,6 +63,36 @@ class Dropped(Case):
         events = loop(range(10), "cudaMemcpy").events
         self.assertHas(self.report(events)["processes"][0]["wall"], copy_ns=0, waiting_ns=9880 * US)
 
+    def test_a_read_back_that_is_missing_too_shows_that_they_ran(self):
+        for read_us, missing in (9900, 6), (3900, 0):
+            program = Program(source="kineto")
+            for number in range(10):
+                call = (10 * number, 10 * number + 5)
+                if number < 4:
+                    program.launch(call, (10 + 1000 * number, 1000 + 1000 * number))
+                else:
+                    program.call("cudaLaunchKernel", call)
+            program.call("cudaMemcpyAsync", (200, 200 + read_us))
+            self.assertEqual(self.missing(program), missing)
+
+    def test_a_copy_is_missing_if_its_stream_stood_still(self):
+        for copy_us, missing in (5000, 3), (0, 0):
+            program = loop([], steps=1, source="kineto")
+            for start in range(1000, 19000, 6000):
+                program.call("cudaMemcpyAsync", (start, start + 5))
+                begin = start + 15 + copy_us
+                program.launch((start + 6, start + 10), (begin, begin + 900))
+                program.wait((start + 11, begin + 905))
+            self.assertEqual(self.missing(program), missing)
+            self.assertEqual([row["cause"] for row in self.gpu(program.events)["standstills"]],
+                             ["missing work"] if missing else [])
+
+    def test_a_copy_with_the_id_of_a_call_inside_is_not(self):
+        program = loop([], steps=1, source="nsys")
+        program.call("cudaMemcpyAsync", (1000, 1020))
+        program.copy((1005, 1015), (9000, 9100), 1000)
+        self.assertEqual(self.missing(program), 0)
+
     def test_nothing_is_predicted_from_the_rest(self):
         text = self.text(loop(range(2, 8)).events)
         self.assertIn("There is no advice", text)

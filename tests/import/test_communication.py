@@ -82,7 +82,7 @@ class Ranks(TestCase):
                           ("2", "node2", 1200 * US, False)])
         self.assertHas(found["ranks"][0], compute_ns=2000 * US, exposed_ns=2000 * US,
                        step_ns=1000 * US)
-        self.assertRegex(findings(found)["straggler"], r"rank 1.* 1\.40 ms longer")
+        self.assertRegex(findings(found)["straggler"], r"rank 1.* sums to 1\.40 ms")
         self.assertIn("straggler", cutide("report", self.folder).stdout)
 
     def test_nobody_is_blamed_without_grounds(self):

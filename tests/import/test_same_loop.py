@@ -32,6 +32,13 @@ class SameLoop(TestCase):
                          [("d2h", 10 * 4), ("h2d", 10 * 256 * (3 * 64 * 64 * 4 + 8))])
         self.assertEqual(10 * steps[len(steps)]["kernels"], theirs["kernels"])
 
+    def test_backward_owns_the_work_of_the_autograd_thread(self):
+        """Thread 2546 issued 372 kernels, and 113.33 ms of work. The main one adds 1 a step."""
+        [backward] = (row for row in report(OURS)["processes"][0]["ranges"]
+                      if row["name"] == "backward")
+        self.assertEqual(backward["kernels"], 372 + 12)
+        self.assertAlmostEqual(backward["gpu_ns"], 113_330_000, delta=30_000)
+
 
 if __name__ == "__main__":
     main()

@@ -38,6 +38,13 @@ class Verdicts(JobCase):
         self.judge(Job(3).steps(range(10), lambda _: [300, 800, 300], named=False))
         self.assertIn("kept the others waiting for 5.00 ms in all", self.said["straggler"])
 
+    def test_a_sum_is_told_from_the_lead_of_a_step(self):
+        found = self.judge(Job(3).steps(range(10), lambda n: [300, 800 if n else 1300, 300]))
+        self.assertIn("by 500 µs a step in all 10 steps, which sums to 5.50 ms.",
+                      self.said["straggler"])
+        self.assertIn("2% on every rank. Waits for the straggler keep their length",
+                      found["replay"]["text"])
+
     def test_the_rank_that_all_wait_for_may_be_absent(self):
         job = Job(3).steps(range(6), lambda _: [300, 900, 400])
         self.judge(job)

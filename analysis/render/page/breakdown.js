@@ -3,13 +3,14 @@
 
 const MAX_BREAKDOWN_BARS = 16;
 // These are left out of a legend unless they took time.
-const RARE_PARTS = ["comm_only_ns", "unaccounted_ns", "waiting_ns", "host_function_ns"];
+const RARE_PARTS = ["comm_only_ns", "unaccounted_ns", "waiting_ns", "host_function_ns",
+	"first_launch_ns"];
 // Each of these is inside another column of its table, and is drawn apart from the rest of that.
-/** @type {Record<string, Record<string, string>>} */
+/** @type {Record<string, Record<string, string[]>>} */
 const INNER_PARTS = {
-	overlap: {idle_ns: "unaccounted_ns"},
-	wall: {other_ns: "waiting_ns"},
-	replay: {latency_ns: "unaccounted_ns", host_ns: "host_function_ns"},
+	overlap: {idle_ns: ["unaccounted_ns"]},
+	wall: {other_ns: ["waiting_ns"]},
+	replay: {latency_ns: ["unaccounted_ns", "first_launch_ns"], host_ns: ["host_function_ns"]},
 };
 
 /** @type {{table: string, whole: string, title: string, parts: [string, string, string][]}[]} */
@@ -27,7 +28,8 @@ const BREAKDOWNS = [{
 }, {
 	table: "replay", whole: "replayed_ns", title: "Critical path, as modelled",
 	parts: [["compute_ns", "kernels", "kernel"], ["copy_ns", "copies", "h2d"],
-		["comm_ns", "communication", "comm"], ["latency_ns", "latency", "call"],
+		["comm_ns", "communication", "comm"], ["first_launch_ns", "first launches", "startup"],
+		["latency_ns", "latency", "call"],
 		["unaccounted_ns", "unaccounted for", "unaccounted"], ["host_function_ns", "host functions", "wait"],
 		["host_ns", "host", "idle"]],
 }];
@@ -42,8 +44,9 @@ function partText(row, key, whole) {
 function breakdownFigure(data, {table, whole, title, parts: all}) {
 	const rows = rowsOf(data, table).filter(row => row[whole] > 0).map(row => {
 		const apart = {...row};
-		for (const [outer, inner] of Object.entries(INNER_PARTS[table]))
-			apart[outer] -= row[inner] > 0 ? row[inner] : 0;
+		for (const [outer, inners] of Object.entries(INNER_PARTS[table]))
+			for (const inner of inners)
+				apart[outer] -= row[inner] > 0 ? row[inner] : 0;
 		return apart;
 	});
 	if (rows.length === 0)
