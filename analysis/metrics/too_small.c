@@ -9,6 +9,9 @@
 #include "analysis/metrics/wall.h"
 #include "analysis/order/call_role.h"
 
+/* Start-up is the same for any amount of work, and a CPU is often over ten times slower at it. */
+#define SETUP_FACTOR 30
+
 /* What a process's records say of the part of its run that they cover. */
 struct extent_row {
 	struct row row;
@@ -116,7 +119,8 @@ static bool weigh_process(const struct report *report, const struct process *pro
 		most_ns += (double)MAX(overlap->unaccounted_ns, 0);
 	}
 	double cost_ns = weight->setup_ns + weight->copy_ns;
-	return cost_ns > TOO_SMALL_FACTOR * most_ns && cost_ns < 1e18;
+	return (weight->copy_ns > TOO_SMALL_FACTOR * most_ns || cost_ns > SETUP_FACTOR * most_ns) &&
+	       cost_ns < 1e18;
 }
 
 void weigh_work(struct report *report)

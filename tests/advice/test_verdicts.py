@@ -170,6 +170,14 @@ class TooSmall(AdviceCase):
             program.call("cudaFree", (100200, 100300))
             self.assertEqual(bool(self.finding(program)), found)
 
+    def test_not_for_a_short_run_of_real_work(self):
+        for kernel_us, found in (66000, False), (20000, True):
+            program = Program()
+            program.add("cutide:process_start", time_ns=at([0])[0])
+            program.call("cudaMalloc", (0, 800000))
+            program.launch((800000, 800005), (800005, 800005 + kernel_us))
+            self.assertEqual(bool(self.finding(program)), found)
+
     def test_not_if_something_is_lost(self):
         program = self.program()
         program.add("cutide:process_start", time_ns=at([0])[0])
