@@ -37,7 +37,7 @@ static struct figure scaled(const struct diff *diff, const struct matched_figure
 	struct figure figure = *matched->in[run];
 	double steps = ((const struct run *)diff->runs->pdata[run])->steps;
 	bool varies = false;
-	for (guint i = 0; diff->scaled_to_steps && i < diff->runs->len; i++)
+	for (guint i = 0; diff->scaled_to_steps > 0 && i < diff->runs->len; i++)
 		varies |= !matched->in[i] || matched->in[i]->count != figure.count;
 	/* The first or the last step may lack some of its work. */
 	if (!varies || figure.section == SECTION_STEPS || !(figure.count >= MAX(steps - 1, 1)))
@@ -72,7 +72,7 @@ static void measure_side(const struct diff *diff, const struct matched_subject *
 		if (!figure)
 			continue;
 		change->present[side] = true;
-		change->comparable &= !diff->scaled_to_steps || !isnan(figure->count);
+		change->comparable &= diff->scaled_to_steps == 0 || !isnan(figure->count);
 		change->operations[side] += figure->operations / runs;
 		change->count[side] += figure->count / runs;
 		change->bytes[side] += figure->bytes / runs;
@@ -154,7 +154,7 @@ static void add_changes(struct diff *diff, const struct matched_subject *subject
 			continue;
 		change.gated = eligible && change.comparable && role != ROLE_NONE &&
 			       role != ROLE_SPAN &&
-			       (role != ROLE_STEP_GPU || diff->scaled_to_steps);
+			       (role != ROLE_STEP_GPU || diff->scaled_to_steps > 0);
 		change.gated_if_gross = eligible && change.comparable && role == ROLE_SPAN;
 		steps_suffice |= role == ROLE_STEP && change.gated && change.repeated &&
 				 change.in[BEFORE]->steps_cover_run &&

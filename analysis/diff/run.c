@@ -78,7 +78,7 @@ static const char *required_text(struct reading *reading, struct cells cells, co
 
 static bool flag(struct cells cells, const char *key)
 {
-	return CELL(bool, cells.row, table_column(cells.def, key));
+	return cells.row && CELL(bool, cells.row, table_column(cells.def, key));
 }
 
 /* Keeps a text in the run, and frees it. */

@@ -146,7 +146,7 @@ static void note_unlike(struct report *report, const struct diff *diff)
 					     change->figure->name, change->count[BEFORE],
 					     change->count[AFTER]);
 	}
-	if (diff->scaled_to_steps)
+	if (diff->scaled_to_steps > 0)
 		report_note(report, report_text(report,
 						"The runs have different numbers of steps. What "
 						"happens in each step is scaled to the first run's "

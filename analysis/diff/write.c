@@ -184,7 +184,7 @@ void diff_write_json(const struct diff *diff, const struct render_options *optio
 		.from_ns = report->options.selection.from_ns,
 		.to_ns = report->options.selection.to_ns,
 		.scaled_to_steps =
-			diff->scaled_to_steps ? rounded(diff->scaled_to_steps) : NO_VALUE,
+			diff->scaled_to_steps > 0 ? rounded(diff->scaled_to_steps) : NO_VALUE,
 		.before = before,
 		.after = after,
 		.notes = report->notes,
