@@ -9,8 +9,9 @@
 #include "analysis/metrics/wall.h"
 #include "analysis/order/call_role.h"
 
-/* Start-up is the same for any amount of work, and a CPU is often over ten times slower at it. */
-#define SETUP_FACTOR 30
+/* So many kernels are a loop, which repays its start-up by running longer. It needs this factor. */
+#define LOOP_KERNELS 100
+#define LOOP_FACTOR 30
 
 /* What a process's records say of the part of its run that they cover. */
 struct extent_row {
@@ -109,6 +110,7 @@ static bool weigh_process(const struct report *report, const struct process *pro
 	};
 	/* Kernels may have run in all the time that is unaccounted for. */
 	double most_ns = weight->kernel_ns + (double)extent->local_ns;
+	bool loops = false;
 	for (guint i = 0; i < process->devices->len; i++) {
 		const struct device *device = process->devices->pdata[i];
 		const struct overlap_row *overlap =
@@ -117,10 +119,12 @@ static bool weigh_process(const struct report *report, const struct process *pro
 		if (overlap->comm_ns > 0 || (double)overlap->unaccounted_ns > weight->kernel_ns)
 			return false;
 		most_ns += (double)MAX(overlap->unaccounted_ns, 0);
+		loops |= overlap->kernels >= LOOP_KERNELS;
 	}
 	double cost_ns = weight->setup_ns + weight->copy_ns;
-	return (weight->copy_ns > TOO_SMALL_FACTOR * most_ns || cost_ns > SETUP_FACTOR * most_ns) &&
-	       cost_ns < 1e18;
+	double factor = loops && weight->copy_ns <= TOO_SMALL_FACTOR * most_ns ? LOOP_FACTOR
+									       : TOO_SMALL_FACTOR;
+	return cost_ns > factor * most_ns && cost_ns < 1e18;
 }
 
 void weigh_work(struct report *report)

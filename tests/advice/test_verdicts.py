@@ -171,11 +171,12 @@ class TooSmall(AdviceCase):
             self.assertEqual(bool(self.finding(program)), found)
 
     def test_not_for_a_short_run_of_real_work(self):
-        for kernel_us, found in (66000, False), (20000, True):
+        for count, kernel_us, found in (110, 600, False), (100, 200, True), (1, 66000, True):
             program = Program()
             program.add("cutide:process_start", time_ns=at([0])[0])
             program.call("cudaMalloc", (0, 800000))
-            program.launch((800000, 800005), (800005, 800005 + kernel_us))
+            for start in range(800000, 800000 + count * kernel_us, kernel_us):
+                program.launch((start, start + 5), (start + 5, start + 5 + kernel_us))
             self.assertEqual(bool(self.finding(program)), found)
 
     def test_not_if_something_is_lost(self):
