@@ -16,6 +16,17 @@ if(TARGET cutide-cupti AND TARGET cutide-workloads)
 	add_custom_target(gpu-programs ALL DEPENDS ${programs})
 endif()
 
+# The bridge, but that it detaches CUPTI however soon it is needed again.
+if(TARGET cutide-cupti)
+	add_library(hasty-bridge MODULE ${PROJECT_SOURCE_DIR}/tracepoints/cupti/attachment.c
+		"$<FILTER:$<TARGET_OBJECTS:cutide-cupti>,EXCLUDE,/attachment\\.c\\.o$>")
+	add_dependencies(hasty-bridge cutide-cupti)
+	target_compile_definitions(hasty-bridge PRIVATE
+		MIN_LEAD_NS=1 MAX_LEAD_NS=1 MIN_ABSENCE_NS=1)
+	target_link_libraries(hasty-bridge PRIVATE cutide-process cutide-cupti-headers cutide-preload)
+	cutide_traced_library(hasty-bridge ../../tracepoints/cupti/exports.map)
+endif()
+
 # The workloads with another main(), and a few more.
 if(TARGET cutide-workloads)
 	enable_language(CUDA)

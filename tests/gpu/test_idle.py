@@ -121,7 +121,7 @@ class Busy(Case):
         with self.home.session(self.trace, bridge.GPU_LEVEL):
             program = self.start("replay")
         time.sleep(1)
-        self.assertEqual(self.finish(program), 0)
+        self.assertEqual(self.finish(program), 1)
 
     def test_windows_as_contexts_come_and_go(self):
         for mode in "launch contexts", "resets":

@@ -77,25 +77,6 @@ class Detaching(Case):
         self.assertEqual([program.listen(), program.listen()], ["0", "1"])
         self.assertEqual(program.end(), (0, ""))
 
-    def test_it_waits_for_the_end_of_a_graph_that_cupti_has_touched(self):
-        for touch in "instantiate 2", "update 2":
-            program = self.start(f"instantiate 1 say ready until-on {touch} {touch} say touched "
-                                 "until-off sleep 600 finalizations destroy 2 until-detached "
-                                 "finalizations")
-            program.listen()
-            with self.daemon.session(self.folder / touch, bridge.GPU_LEVEL):
-                program.listen()
-            self.assertEqual([program.listen(), program.listen()], ["0", "1"])
-            self.assertEqual(program.end(), (0, ""))
-
-    def test_a_duty_cycle_says_that_such_graphs_keep_cupti(self):
-        many = " ".join(f"instantiate {number}" for number in range(1, 71))
-        most = " ".join(f"destroy {number}" for number in range(1, 70))
-        self.record(f"until-on {many} {most} steady 1200 finalizations",
-                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
-        self.assertEqual(self.done.stdout, "0\n")
-        self.assertIn("CUPTI stayed attached between windows", self.notes())
-
     def test_no_launch_slips_in_between_handshakes(self):
         for way in WAYS:
             with self.subTest(way):

@@ -7,10 +7,13 @@
 #include "tracepoints/cupti/progress.h"
 #include "tracepoints/process/clock.h"
 
+/* The soak test has a bridge with these at 1, which detaches between any two windows. */
+#ifndef MIN_LEAD_NS
 #define MIN_LEAD_NS (60 * NS_PER_MS)
 #define MAX_LEAD_NS (60 * NS_PER_S)
 /* Over a shorter time, being detached saves less than detaching and attaching cost. */
 #define MIN_ABSENCE_NS (150 * NS_PER_MS)
+#endif
 /* Stopping unified memory's counters leaves the bridge deaf for 2 s, so it first waits this long.
  */
 #define LINGER_NS (3 * NS_PER_S)
@@ -22,7 +25,6 @@ static uint64_t lead_ns = MIN_LEAD_NS;
 static uint64_t attaching_ns; /* how long it last took to attach, from the first try */
 static uint64_t needed_ns;    /* when CUPTI was last needed */
 static size_t leaked_bytes, largest_leak_bytes;
-static bool kept_for_graphs; /* at the last try to detach */
 static uint64_t seeking_since_ns;
 static enum seeking {
 	SEEKING_NOTHING,
@@ -107,25 +109,11 @@ void attachment_prepare(uint64_t opens_in_ns)
 			    "the GPU is idle, and %s. A program that is recorded from its start "
 			    "needs no such moment.",
 			    idle_obstacle());
-	bool window_opens = !opens_in_ns && opened_in_ns && opened_in_ns != UINT64_MAX;
-	if (window_opens)
+	if (!opens_in_ns && opened_in_ns && opened_in_ns != UINT64_MAX)
 		adapt_lead(late);
-	if (window_opens && kept_for_graphs)
-		notices_add(
-			NOTICE_REMARK,
-			"CUPTI stayed attached between windows, which slows launches: a CUDA "
-			"graph that was instantiated or changed under it would fail without it.");
 	if (near)
 		needed_ns = clock_now_ns();
 	opened_in_ns = opens_in_ns;
-}
-
-static void detach(void)
-{
-	size_t leak_bytes = collection_detach() + LEAK_BYTES * (progress_context_count() ?: 1);
-	leaked_bytes += leak_bytes;
-	if (leak_bytes > largest_leak_bytes)
-		largest_leak_bytes = leak_bytes;
 }
 
 void attachment_release(uint64_t opens_in_ns)
@@ -138,13 +126,13 @@ void attachment_release(uint64_t opens_in_ns)
 			collection_stop_unified();
 		return;
 	}
-	kept_for_graphs = idle_has_noted_graphs();
-	if (kept_for_graphs ||
-	    !begin_idle(SEEKING_TO_DETACH, opens_in_ns - lead_ns - MIN_ABSENCE_NS))
+	if (!begin_idle(SEEKING_TO_DETACH, opens_in_ns - lead_ns - MIN_ABSENCE_NS))
 		return;
-	if (!idle_has_noted_graphs())
-		detach();
+	size_t leak_bytes = collection_detach() + LEAK_BYTES * (progress_context_count() ?: 1);
 	idle_end();
+	leaked_bytes += leak_bytes;
+	if (leak_bytes > largest_leak_bytes)
+		largest_leak_bytes = leak_bytes;
 }
 
 uint64_t attachment_lead_ns(void)

@@ -7,7 +7,6 @@
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/host_functions.h"
-#include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/kinds.h"
 #include "tracepoints/cupti/layouts.h"
@@ -231,7 +230,6 @@ void collection_attach(bool quietly)
 		state = quietly ? DETACHED : FAILED;
 		return;
 	}
-	idle_note_graphs(true);
 	/* CUPTI starts in the first call that needs it to. */
 	is_subscribed();
 	state = OFF;
@@ -270,7 +268,6 @@ size_t collection_detach(void)
 		state = DRAINING;
 		flush(true);
 		cupti.Finalize();
-		idle_note_graphs(false);
 		buffers_lock();
 		correlations_restart();
 		buffers_unlock();

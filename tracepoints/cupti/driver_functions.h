@@ -24,7 +24,6 @@
 	X(cuEventQuery)                 \
 	X(cuEventDestroy_v2)            \
 	X(cuStreamGetCtx)               \
-	X(cuStreamGetId)                \
 	X(cuStreamIsCapturing)
 
 /* Written once, by driver_bind(). */

@@ -7,6 +7,7 @@
 
 #include "tracepoints/cupti/definitions.h"
 #include "tracepoints/cupti/driver_functions.h"
+#include "tracepoints/cupti/library.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
@@ -56,19 +57,19 @@ static void CUDA_CB run_callback(CUstream stream, CUresult status, void *data)
 static bool describe_stream(CUstream stream, struct cutide_host_function *event)
 {
 	CUstreamCaptureStatus status;
-	unsigned long long id;
+	uint32_t id;
 	CUcontext context;
 	CUdevice device = 0;
 	if (driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
 	    status != CU_STREAM_CAPTURE_STATUS_NONE ||
-	    driver.cuStreamGetId(stream, &id) != CUDA_SUCCESS ||
 	    driver.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS ||
+	    /* The driver's own cuStreamGetId() numbers streams differently. */
+	    cupti.GetStreamIdEx(context, stream, false, &id) != CUPTI_SUCCESS ||
 	    driver.cuCtxPushCurrent_v2(context) != CUDA_SUCCESS)
 		return false;
 	driver.cuCtxGetDevice(&device);
 	driver.cuCtxPopCurrent_v2(&context);
-	*event =
-		(struct cutide_host_function){ .device = (uint16_t)device, .stream = (uint32_t)id };
+	*event = (struct cutide_host_function){ .device = (uint16_t)device, .stream = id };
 	return true;
 }
 

@@ -45,21 +45,7 @@ void idle_claim_thread(void)
 
 bool idle_is_possible(void)
 {
-	return gate && !gate->overrun && !gate->contexts.overrun && progress_is_available();
-}
-
-void idle_note_graphs(bool attached)
-{
-	if (gate)
-		gate->notes_graphs = attached;
-}
-
-bool idle_has_noted_graphs(void)
-{
-	for (int i = 0; i < GATE_MAX_HANDLES; i++)
-		if (gate->graphs.slots[i])
-			return true;
-	return gate->graphs.overrun;
+	return gate && !gate->overrun && progress_is_available();
 }
 
 static uint64_t calls_of(enum gate_group group)

@@ -21,14 +21,6 @@ void idle_claim_thread(void);
 bool idle_is_possible(void);
 
 /*
- * CUPTI builds its probes into a graph that is instantiated or changed while it is attached, and
- * that graph faults on the GPU once CUPTI is finalized. So the gate notes such graphs while they
- * live.
- */
-void idle_note_graphs(bool attached);
-bool idle_has_noted_graphs(void);
-
-/*
  * Tries to begin an idle moment, for at most that long. It may slow the program's launches, but
  * only once all the work that it saw earlier has ended, and ever more rarely if that does not help.
  * So after a failure, try again at each poll.

@@ -22,6 +22,7 @@ enum {
 	X(GetVersion)                            \
 	X(GetResultString)                       \
 	X(GetCallbackName)                       \
+	X(GetStreamIdEx)                         \
 	X(GetTimestamp)                          \
 	X(SetThreadIdType)                       \
 	X(Subscribe)                             \

@@ -2,7 +2,7 @@
 
 #include "tracepoints/cupti/driver_functions.h"
 
-#define MAX_MARKS (2 * GATE_MAX_HANDLES)
+#define MAX_MARKS (2 * GATE_MAX_CONTEXTS)
 
 static CUevent marks[MAX_MARKS];
 static unsigned mark_count, context_count;
@@ -50,8 +50,8 @@ bool progress_mark(const struct gate *gate)
 	bool marked = driver.cuDeviceGetCount(&devices) == CUDA_SUCCESS;
 	for (int ordinal = 0; marked && ordinal < devices; ordinal++)
 		marked = mark_primary_context(ordinal);
-	for (int i = 0; marked && i < GATE_MAX_HANDLES; i++)
-		marked = !gate->contexts.slots[i] || mark_context(gate->contexts.slots[i]);
+	for (int i = 0; marked && i < GATE_MAX_CONTEXTS; i++)
+		marked = !gate->contexts[i] || mark_context(gate->contexts[i]);
 	context_count = mark_count;
 	return marked;
 }

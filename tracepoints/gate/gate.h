@@ -26,17 +26,11 @@ enum gate_state {
 
 #define GATE_SLOW_NS UINT64_C(25000000)
 #define GATE_CLOSED_NS UINT64_C(2000000000)
-#define GATE_MAX_HANDLES 64
+#define GATE_MAX_CONTEXTS 64
 
 /* `calls` counts those that have returned in its upper half, and those under way in its lower. */
 #define GATE_RETURNED (UINT64_C(1) << 32)
 #define GATE_UNDER_WAY(calls) ((calls) % GATE_RETURNED)
-
-/* A set of the driver's handles. */
-struct gate_handles {
-	void *_Atomic slots[GATE_MAX_HANDLES]; /* NULL where free */
-	atomic_bool overrun;		       /* one did not fit */
-};
 
 /* A host function that a call is about to put into a stream. */
 struct gate_host_function {
@@ -56,13 +50,10 @@ struct gate {
 		_Alignas(64) _Atomic uint64_t calls;
 		atomic_uint state;
 	} groups[GATE_GROUPS];
-	atomic_int captures;	      /* of streams, under way */
-	atomic_uint destructions;     /* rises whenever a context may have gone */
-	struct gate_handles contexts; /* those that are not primary */
-	/* The executable graphs that were made or changed while `notes_graphs` was set. */
-	struct gate_handles graphs;
-	atomic_bool notes_graphs;
-	atomic_bool overrun;	  /* a function did not fit its table */
+	atomic_int captures;			   /* of streams, under way */
+	atomic_uint destructions;		   /* rises whenever a context may have gone */
+	void *_Atomic contexts[GATE_MAX_CONTEXTS]; /* those that are not primary, or NULL */
+	atomic_bool overrun;	  /* a function or a context did not fit its table */
 	atomic_bool uses_unified; /* the program has asked for unified memory */
 	const struct gate_observer *_Atomic observer;
 

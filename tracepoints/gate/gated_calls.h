@@ -51,19 +51,11 @@
 	X(cuStreamCreate, OTHER) X(cuStreamCreateWithPriority, OTHER) X(cuStreamDestroy_v2, OTHER) \
 	X(cuMemAlloc_v2, OTHER) X(cuMemFree_v2, OTHER) \
 	X(cuMemHostAlloc, OTHER) X(cuMemFreeHost, OTHER) \
+	X(cuGraphInstantiateWithFlags, OTHER) PTSZ(X, cuGraphInstantiateWithParams, OTHER) \
+	PTSZ(X, cuGraphUpload, OTHER) X(cuGraphExecUpdate_v2, OTHER) X(cuGraphExecDestroy, OTHER) \
 	X(cuModuleLoad, OTHER) X(cuModuleLoadData, OTHER) X(cuModuleLoadDataEx, OTHER) \
 	X(cuModuleLoadFatBinary, OTHER) X(cuModuleUnload, OTHER) \
 	X(cuLibraryLoadData, OTHER) X(cuLibraryLoadFromFile, OTHER) X(cuLibraryUnload, OTHER) \
-	\
-	X(cuGraphInstantiate, MAKE_GRAPH) X(cuGraphInstantiate_v2, MAKE_GRAPH) \
-	X(cuGraphInstantiateWithFlags, MAKE_GRAPH) PTSZ(X, cuGraphInstantiateWithParams, MAKE_GRAPH) \
-	X(cuGraphExecUpdate, CHANGE_GRAPH) X(cuGraphExecUpdate_v2, CHANGE_GRAPH) \
-	PTSZ(X, cuGraphUpload, CHANGE_GRAPH) X(cuGraphNodeSetEnabled, CHANGE_GRAPH) \
-	X(cuGraphExecNodeSetParams, CHANGE_GRAPH) X(cuGraphExecChildGraphNodeSetParams, CHANGE_GRAPH) \
-	X(cuGraphExecKernelNodeSetParams, CHANGE_GRAPH) \
-	X(cuGraphExecKernelNodeSetParams_v2, CHANGE_GRAPH) \
-	X(cuGraphExecMemcpyNodeSetParams, CHANGE_GRAPH) X(cuGraphExecMemsetNodeSetParams, CHANGE_GRAPH) \
-	X(cuGraphExecDestroy, DESTROY_GRAPH) \
 	\
 	X(cuMemAllocManaged, UNIFIED) X(cuLibraryGetManaged, UNIFIED) \
 	X(cuMemAdvise, UNIFIED) X(cuMemAdvise_v2, UNIFIED) PTSZ(X, cuMemPrefetchAsync, UNIFIED) \

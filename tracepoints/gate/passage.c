@@ -64,29 +64,22 @@ static __attribute__((noinline)) void wait_to_enter(enum gate_group group)
 	errno = saved_errno;
 }
 
-static bool replace_handle(struct gate_handles *handles, void *old, void *new)
+static bool replace_context(void *old, void *new)
 {
-	for (int i = 0; i < GATE_MAX_HANDLES; i++)
-		if (handles->slots[i] == old &&
-		    atomic_compare_exchange_strong(&handles->slots[i], &(void *){ old }, new))
+	for (int i = 0; i < GATE_MAX_CONTEXTS; i++)
+		if (atomic_compare_exchange_strong(&gate->contexts[i], &(void *){ old }, new))
 			return true;
 	return false;
-}
-
-static void add_handle(struct gate_handles *handles, void *handle)
-{
-	if (!replace_handle(handles, handle, handle) && !replace_handle(handles, NULL, handle))
-		handles->overrun = true;
 }
 
 static int call_for_contexts(const struct target *target, void *words[CALL_WORDS])
 {
 	int result = target_call(target, words);
 	enum role role = target->role;
-	if (role == ROLE_CREATE && !result)
-		add_handle(&gate->contexts, *(void **)words[0]);
+	if (role == ROLE_CREATE && !result && !replace_context(NULL, *(void **)words[0]))
+		gate->overrun = true;
 	if (role == ROLE_DESTROY && !result)
-		replace_handle(&gate->contexts, words[0], NULL);
+		replace_context(words[0], NULL);
 	if (role == ROLE_DESTROY || role == ROLE_RELEASE)
 		gate->destructions++;
 	if (role == ROLE_BEGIN_CAPTURE && !result)
@@ -115,19 +108,6 @@ static int call_with_host_function(const struct target *target, void *words[CALL
 	return result;
 }
 
-/* A graph is forgotten first, since another thread may get its handle as soon as it has gone. */
-static int call_for_graph(const struct target *target, void *words[CALL_WORDS])
-{
-	if (target->role == ROLE_DESTROY_GRAPH && words[0])
-		replace_handle(&gate->graphs, words[0], NULL);
-	int result = target_call(target, words);
-	if (gate->notes_graphs && target->role == ROLE_MAKE_GRAPH && !result)
-		add_handle(&gate->graphs, *(void **)words[0]);
-	if (gate->notes_graphs && target->role == ROLE_CHANGE_GRAPH)
-		add_handle(&gate->graphs, words[0]);
-	return result;
-}
-
 static __attribute__((noinline)) int call_by_role(const struct target *target,
 						  void *words[CALL_WORDS])
 {
@@ -135,10 +115,6 @@ static __attribute__((noinline)) int call_by_role(const struct target *target,
 	case ROLE_HOST_FUNCTION:
 	case ROLE_CALLBACK:
 		return call_with_host_function(target, words);
-	case ROLE_MAKE_GRAPH:
-	case ROLE_CHANGE_GRAPH:
-	case ROLE_DESTROY_GRAPH:
-		return call_for_graph(target, words);
 	case ROLE_UNIFIED:
 		gate->uses_unified = true;
 		return target_call(target, words);

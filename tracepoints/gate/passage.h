@@ -26,9 +26,6 @@ enum role {
 	ROLE_HOST_FUNCTION,
 	ROLE_CALLBACK,
 	ROLE_OTHER,
-	ROLE_MAKE_GRAPH, /* stores an executable graph through its first argument */
-	ROLE_CHANGE_GRAPH,
-	ROLE_DESTROY_GRAPH,
 	ROLE_UNIFIED /* it shows that the program uses unified memory */
 };
 

@@ -245,6 +245,12 @@ CUptiResult cuptiFinalize(void)
 	return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread, uint32_t *id)
+{
+	*id = (uint32_t)(uintptr_t)stream;
+	return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
 	attach();

@@ -107,31 +107,9 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 	return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *runnable, CUgraph graph, unsigned long long flags)
-{
-	*runnable = (CUgraphExec)graph;
-	return CUDA_SUCCESS;
-}
-
-CUresult cuGraphExecUpdate(CUgraphExec runnable, CUgraph graph, CUgraphExecUpdateResultInfo *info)
-{
-	return CUDA_SUCCESS;
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec runnable)
-{
-	return CUDA_SUCCESS;
-}
-
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 {
 	*status = capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-	return CUDA_SUCCESS;
-}
-
-CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
-{
-	*id = (uintptr_t)stream;
 	return CUDA_SUCCESS;
 }
 

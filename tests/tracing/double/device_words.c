@@ -80,12 +80,6 @@ bool do_device_word(void)
 		cuStreamBeginCapture(STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
 	} else if (take("end-capture")) {
 		cuStreamEndCapture(STREAM, NULL);
-	} else if (take("instantiate")) {
-		cuGraphInstantiateWithFlags(&(CUgraphExec){ 0 }, (CUgraph)number(), 0);
-	} else if (take("update")) {
-		cuGraphExecUpdate((CUgraphExec)number(), NULL, NULL);
-	} else if (take("destroy")) {
-		cuGraphExecDestroy((CUgraphExec)number());
 	} else if (take("context")) {
 		cuCtxCreate_v2(&(CUcontext){ 0 }, (unsigned)number(), 0);
 	} else if (take("managed")) {

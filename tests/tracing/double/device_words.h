@@ -6,7 +6,6 @@
  *   handshakes MS        such kernels, one right after the other; prints the longest launch in ms
  *   queue MS             launches for that long, far ahead of the GPU
  *   capture | end-capture | context MS          making that context takes so long
- *   instantiate|update|destroy N        the executable graph with that number
  *   managed              allocates unified memory
  *   host-function MS     queues one that takes that long, and has it run
  *   poll COUNT PAUSE_US  that many queries of a stream; the last one succeeds
