@@ -77,8 +77,8 @@ if(CUTIDE_CUDA AND CUTIDE_CUPTI_INCLUDE_DIR)
 		cupti/collection.c cupti/correlations.c cupti/definitions.c cupti/driver.c
 		cupti/duty_cycle.c cupti/enabled.c cupti/ending.c cupti/host_functions.c
 		cupti/idle.c cupti/in_flight.c cupti/kinds.c cupti/library.c cupti/notices.c
-		cupti/pcie_link.c cupti/polls.c cupti/progress.c cupti/records.c cupti/search.c
-		cupti/startup.c cupti/threads.c cupti/timestamps.c cupti/unfinished.c
+		cupti/pcie_link.c cupti/polls.c cupti/progress.c cupti/records.c cupti/retention.c
+		cupti/search.c cupti/startup.c cupti/threads.c cupti/timestamps.c cupti/unfinished.c
 		cupti/watermark.c process/announce.c providers/gpu_provider.c)
 	target_link_libraries(cutide-cupti PRIVATE cutide-process cutide-cupti-headers)
 	target_compile_definitions(cutide-cupti PRIVATE CUTIDE_BUILD_TOOLKIT="${toolkit}")

@@ -1,6 +1,6 @@
 """CUPTI comes and goes in a running program, on a real GPU, and harms nothing.
 
-CUTIDE_TEST_SOAK sets the soak's seconds. CUTIDE_TEST_CUPTI lists further libcupti files for it,
+CUTIDE_TEST_SOAK sets the soak's cycles. CUTIDE_TEST_CUPTI lists further libcupti files for it,
 with colons between them.
 """
 
@@ -15,7 +15,10 @@ from support.recorder import RecordCase
 STAYER = bridge.PROGRAMS / "stayer"
 CYCLE = {"CUTIDE_DUTY_CYCLE": "20ms/350ms"}
 LONGEST_MS = 100
-SOAK_PROCESSES = 12
+# It detaches CUPTI between any two windows.
+HASTY_BRIDGE = bridge.PROGRAMS / "libhasty-bridge.so"
+# After some hundreds of cycles a process reaches the limit of CUPTI's leak.
+LIFE_S = 20
 MIX = "launch copy replay recapture"
 
 
@@ -36,6 +39,7 @@ class Case(RecordCase):
         self.assertEqual(result["wrong"], 0)
         self.assertGreater(result["rounds"], 0)
         self.assertLess(result["longest_ms"], longest_ms)
+        self.assertLess(result["grown_kib"] * 1024, 128e6)
         return result["finalizations"]
 
     def attach(self, program, duration="500ms"):
@@ -131,22 +135,22 @@ class Busy(Case):
 
 class Soak(Case):
     def test_many_cycles(self):
-        duration_s = float(os.environ.get("CUTIDE_TEST_SOAK", 20))
+        wanted = int(os.environ.get("CUTIDE_TEST_SOAK", 100))
         libraries = ["", *filter(None, os.environ.get("CUTIDE_TEST_CUPTI", "").split(":"))]
-        chosen = [libraries[number % len(libraries)] for number in range(SOAK_PROCESSES)]
-        programs = self.start_many(f"{MIX} 1000", [
-            {"LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}",
-             "CUTIDE_DUTY_CYCLE": f"20ms/{350 + 3 * number}ms"}
-            for number, library in enumerate(chosen)])
-        with self.home.session(self.trace, create=["--snapshot"]):
-            time.sleep(duration_s)
         counts = dict.fromkeys(libraries, 0)
-        for program, library in zip(programs, chosen):
-            # The processes take turns on the GPU, so a call may wait for the others.
-            with self.subTest(library):
-                counts[library] += self.finish(program, longest_ms=2000)
-        print("cycles:", counts, file=sys.stderr)
-        self.assertGreater(min(counts.values()), duration_s)
+        with self.home.session(self.trace, create=["--snapshot"]):
+            while sum(counts.values()) < wanted:
+                programs = self.start_many(f"{MIX} 1000", [
+                    {"CUDA_INJECTION64_PATH": HASTY_BRIDGE, "CUTIDE_DUTY_CYCLE": cycle,
+                     "LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}"}
+                    for library in libraries for cycle in ("30ms/60ms", "30ms/67ms")])
+                time.sleep(LIFE_S)
+                for number, program in enumerate(programs):
+                    # The processes take turns on the GPU, so a call may wait for the others.
+                    cycles = self.finish(program, longest_ms=2000)
+                    self.assertGreater(cycles, LIFE_S)
+                    counts[libraries[number // 2]] += cycles
+                print("cycles:", counts, file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -77,6 +77,23 @@ class Detaching(Case):
         self.assertEqual([program.listen(), program.listen()], ["0", "1"])
         self.assertEqual(program.end(), (0, ""))
 
+    def test_a_graph_runs_on_and_only_its_windows_are_recorded(self):
+        # At first the resident kernel keeps CUPTI attached between the windows.
+        self.record("until-on resident replays 900 release replays 1500 finalizations",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
+        self.assertGreaterEqual(int(self.done.stdout), 2)
+        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+        launches = len(self.find("cutide:call", name="cudaGraphLaunch"))
+        self.assertAlmostEqual(len(self.find("cutide:kernel")), 2 * launches, delta=launches / 2)
+
+    def test_a_graph_keeps_work_traced_only_while_a_detach_may_come(self):
+        for version, kinds in (130000, "kernels"), (26, "off"):
+            with self.daemon.session(self.folder / kinds, bridge.GPU_LEVEL):
+                program = self.start("resident replays 10 say ready read sleep 600 kinds release",
+                                     env={"DOUBLE_CUPTI_VERSION": version})
+                program.listen()
+            self.assertIn(kinds, program.ask().split())
+
     def test_no_launch_slips_in_between_handshakes(self):
         for way in WAYS:
             with self.subTest(way):
@@ -104,10 +121,10 @@ class Detaching(Case):
         self.assertEqual([program.listen(), program.listen()], ["1", "0"])
 
     def test_only_until_cupti_has_leaked_128_mb(self):
-        # Buffers double from 4 KiB to 512 KiB, so these come to about 49 MB.
+        # Of 4 KiB each, these come to 33 MB.
         self.record("steady 4000 finalizations",
-                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_KEPT_BUFFERS": 100})
-        self.assertEqual(self.done.stdout, "2\n")
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_KEPT_BUFFERS": 8000})
+        self.assertEqual(self.done.stdout, "3\n")
         self.assertIn("CUPTI now stays attached", self.notes())
         last = max(kernel["start_ns"] for kernel in self.find("cutide:kernel"))
         self.assertLess(lttng.events(self.trace, "cutide:process_end")[0]["time_ns"] - last, 10**9)

@@ -5,6 +5,7 @@
 #include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/progress.h"
+#include "tracepoints/cupti/retention.h"
 #include "tracepoints/process/clock.h"
 
 /* The soak test has a bridge with these at 1, which detaches between any two windows. */
@@ -17,8 +18,10 @@
 /* Stopping unified memory's counters leaves the bridge deaf for 2 s, so it first waits this long.
  */
 #define LINGER_NS (3 * NS_PER_S)
+/* Retained kinds cost nearly as much as tracing, so a detach is awaited only for this long. */
+#define MAX_RETENTION_NS (30 * NS_PER_S)
 /* What CUPTI never frees when it is finalized, for each context, besides the buffers it keeps. */
-#define LEAK_BYTES ((size_t)96 << 10)
+#define LEAK_BYTES ((size_t)112 << 10)
 #define MAX_LEAKED_MB 128
 
 static uint64_t lead_ns = MIN_LEAD_NS;
@@ -100,6 +103,12 @@ void attachment_prepare(uint64_t opens_in_ns)
 			    "ends: it leaks memory each time that it detaches, and has reached the "
 			    "limit of %d MB.",
 			    MAX_LEAKED_MB);
+	if (in_session && retention_has_lapsed())
+		notices_add(
+			NOTICE_REMARK,
+			"CUPTI stays attached, which slows launches until the program ends: it "
+			"could not detach soon after tracing, and doing so later can make a CUDA "
+			"graph fail.");
 	if (near && collection_is_detached())
 		try_to_attach();
 	bool late = !opens_in_ns && collection_is_detached();
@@ -118,8 +127,10 @@ void attachment_prepare(uint64_t opens_in_ns)
 
 void attachment_release(uint64_t opens_in_ns)
 {
-	if (opens_in_ns < lead_ns + MIN_ABSENCE_NS || !collection_can_detach() ||
-	    !idle_is_possible() || has_leaked_enough())
+	bool possible = collection_can_detach() && idle_is_possible() && !has_leaked_enough();
+	if (collection_retains() && (!possible || retention_spent_ns() > MAX_RETENTION_NS))
+		collection_stay();
+	if (opens_in_ns < lead_ns + MIN_ABSENCE_NS || !possible || !collection_can_detach())
 		return;
 	if (collection_counts_unified()) {
 		if (clock_now_ns() - needed_ns >= LINGER_NS)

@@ -23,6 +23,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint64_t callback_count;
 static _Atomic uint32_t own_thread;
 static _Atomic size_t latest_bytes = MIN_BUFFER_BYTES;
+static atomic_bool smallest;
 
 /*
  * One unfinished record holds back its whole buffer, and on a busy GPU the newest buffer always has
@@ -37,7 +38,7 @@ static size_t next_size(void)
 		bytes *= 2;
 	for (; life_ns > BUFFER_LIFE_NS; life_ns /= 2)
 		bytes /= 2;
-	bytes = bytes < MIN_BUFFER_BYTES ? MIN_BUFFER_BYTES : bytes;
+	bytes = smallest || bytes < MIN_BUFFER_BYTES ? MIN_BUFFER_BYTES : bytes;
 	bytes = bytes > MAX_BUFFER_BYTES ? MAX_BUFFER_BYTES : bytes;
 	latest_bytes = bytes;
 	return bytes;
@@ -87,6 +88,11 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 CUptiResult buffers_register(void)
 {
 	return cupti.ActivityRegisterCallbacks(on_request, on_complete);
+}
+
+void buffers_keep_smallest(bool on)
+{
+	smallest = on;
 }
 
 void buffers_claim_thread(void)

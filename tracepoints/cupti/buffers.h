@@ -9,6 +9,9 @@
 /* Makes CUPTI use our buffers, in place of those of any other tool. */
 CUptiResult buffers_register(void);
 
+/* For a detach, since CUPTI never gives back the last buffer that it gets. */
+void buffers_keep_smallest(bool on);
+
 /* Marks the calling thread as the bridge's. */
 void buffers_claim_thread(void);
 

@@ -11,6 +11,7 @@
 #include "tracepoints/cupti/kinds.h"
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/notices.h"
+#include "tracepoints/cupti/retention.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/unfinished.h"
@@ -21,7 +22,7 @@ static enum {
 	DETACHED, /* CUPTI may not have started, so no function of it may be called */
 	OFF,
 	ON,
-	DRAINING, /* off, but a running kernel still holds a buffer back */
+	DRAINING, /* off, but a running kernel holds a buffer back, or kinds are retained */
 	YIELDED,  /* to another tool, until tracing is off and asked for again */
 	FAILED
 } state;
@@ -45,6 +46,7 @@ static void yield(void)
 {
 	state = YIELDED;
 	kinds_reset();
+	retention_note_selection(0);
 	host_functions_select(false);
 	buffers_lock();
 	watermark_close(0);
@@ -115,7 +117,9 @@ static void select_kinds(unsigned enabled, bool injecting)
 	enum phase phase = injecting	    ? PHASE_INJECTION
 			   : before_context ? PHASE_BEFORE_CONTEXT
 					    : PHASE_RUNNING;
-	const char *refused = kinds_select(enabled, phase, &result);
+	unsigned selected = enabled | retention_kinds(enabled);
+	const char *refused = kinds_select(selected, phase, &result);
+	retention_note_selection(selected);
 	host_functions_select(!refused && enabled & ENABLED_HOST_FUNCTIONS);
 	if (!refused)
 		return;
@@ -130,7 +134,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		yield();
 		return;
 	}
-	CUptiResult result = take_cupti();
+	CUptiResult result = retention_kinds(0) ? CUPTI_SUCCESS : take_cupti();
 	if (result != CUPTI_SUCCESS) {
 		give_up("to start", result);
 		return;
@@ -140,6 +144,9 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		cupti.ActivityFlushAll(0);
 		in_flight_abandon();
 	}
+	buffers_lock();
+	retention_end(clock_now_ns());
+	buffers_unlock();
 	state = ON;
 	select_kinds(enabled, process_start_ns != 0);
 	if (state != ON)
@@ -172,6 +179,7 @@ static void leave_to_other_tool(void)
 {
 	in_flight_abandon();
 	kinds_reset();
+	retention_note_selection(0);
 	state = DETACHED;
 }
 
@@ -193,7 +201,7 @@ static void flush(bool forced)
 	cupti.ActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 	buffers_report_drops();
 	buffers_lock();
-	bool drained = state == DRAINING && !buffers_are_held();
+	bool drained = state == DRAINING && !buffers_are_held() && !retention_kinds(0);
 	definitions_repeat_if_cheap(true);
 	uint64_t complete_ns = forced || drained ? began_ns : buffers_complete_until_ns(began_ns);
 	host_functions_emit(complete_ns);
@@ -208,10 +216,16 @@ static void stop(void)
 	check_for_other_tool();
 	if (state != ON)
 		return;
+	uint64_t closed_ns = clock_now_ns();
 	buffers_lock();
-	watermark_close(clock_now_ns());
+	watermark_close(closed_ns);
 	buffers_unlock();
 	select_kinds(0, false);
+	buffers_lock();
+	retention_begin(closed_ns, calls_include_probe());
+	buffers_unlock();
+	/* The probe call. */
+	driver_major();
 	state = DRAINING;
 	flush(false);
 }
@@ -244,7 +258,22 @@ bool collection_is_detached(void)
 /* Earlier releases are reported to crash programs that use graphs, when they start again. */
 bool collection_can_detach(void)
 {
-	return (state == OFF || state == DRAINING) && used && cupti.version >= CUPTI_12_9;
+	return (state == OFF || state == DRAINING) && used && cupti.version >= CUPTI_12_9 &&
+	       !retention_has_lapsed();
+}
+
+bool collection_retains(void)
+{
+	return state == DRAINING && retention_kinds(0);
+}
+
+void collection_stay(void)
+{
+	check_for_other_tool();
+	if (state != DRAINING)
+		return;
+	retention_give_up();
+	select_kinds(0, false);
 }
 
 bool collection_counts_unified(void)
@@ -266,12 +295,16 @@ size_t collection_detach(void)
 	CUpti_SubscriberHandle subscriber;
 	if (cupti.Subscribe(&subscriber, ignore_callback, NULL) == CUPTI_SUCCESS) {
 		state = DRAINING;
+		buffers_keep_smallest(true);
 		flush(true);
 		cupti.Finalize();
+		buffers_keep_smallest(false);
 		buffers_lock();
 		correlations_restart();
+		retention_reset();
 		buffers_unlock();
 	}
+	retention_note_selection(0);
 	state = DETACHED;
 	shared = false;
 	kinds_reset();

@@ -20,6 +20,12 @@ bool collection_is_detached(void);
 /* Whether CUPTI has traced, is off now, and is of a release that may be finalized. */
 bool collection_can_detach(void);
 
+/* Whether tracing is off, and kinds are still on for the sake of a detach (retention.h). */
+bool collection_retains(void);
+
+/* Turns those kinds off, after which CUPTI stays attached for good. */
+void collection_stay(void);
+
 /* The counters of unified memory stay on after a session. They take too long to stop in an idle
  * moment. */
 bool collection_counts_unified(void);

@@ -48,6 +48,11 @@ bool idle_is_possible(void)
 	return gate && !gate->overrun && progress_is_available();
 }
 
+bool idle_has_seen_graphs(void)
+{
+	return gate && gate->uses_graphs;
+}
+
 static uint64_t calls_of(enum gate_group group)
 {
 	return gate->groups[group].calls;

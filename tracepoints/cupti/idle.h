@@ -20,6 +20,9 @@ void idle_claim_thread(void);
 /* Whether an idle moment can be had in this process at all. */
 bool idle_is_possible(void);
 
+/* Whether the launch of a graph has come through the gate. */
+bool idle_has_seen_graphs(void);
+
 /*
  * Tries to begin an idle moment, for at most that long. It may slow the program's launches, but
  * only once all the work that it saw earlier has ended, and ever more rarely if that does not help.

@@ -7,6 +7,7 @@
 #include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/polls.h"
+#include "tracepoints/cupti/retention.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/threads.h"
 #include "tracepoints/cupti/timestamps.h"
@@ -159,8 +160,11 @@ static void emit_call(const CUpti_ActivityAPI *record)
 {
 	startup_note_call(record);
 	const struct traced_call *call = calls_find(record);
-	if (!call)
+	if (!call) {
+		retention_note_probe(record->correlationId,
+				     timestamps_convert(record->start, record->end).start_ns);
 		return;
+	}
 	uint64_t start = call->polls ? polls_note_query(record) : record->start;
 	if (call->polls && !start)
 		return;
@@ -325,21 +329,31 @@ static void note_stream(const CUpti_ActivityStream *record)
 			       (int32_t)record->priority);
 }
 
+#define DISCARDS(type, any)                                                                  \
+	retention_discards(                                                                  \
+		((const type *)(any))->correlationId,                                        \
+		timestamps_convert(((const type *)(any))->start, ((const type *)(any))->end) \
+			.start_ns)
+
 void records_emit(const CUpti_Activity *record, uint32_t own_thread)
 {
 	const void *any = record;
 	switch (record->kind) {
 	case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-		emit_kernel(any);
+		if (!DISCARDS(KernelRecord, any))
+			emit_kernel(any);
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMCPY:
-		emit_copy(any);
+		if (!DISCARDS(CopyRecord, any))
+			emit_copy(any);
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMCPY2:
-		emit_peer_copy(any);
+		if (!DISCARDS(PeerCopyRecord, any))
+			emit_peer_copy(any);
 		break;
 	case CUPTI_ACTIVITY_KIND_MEMSET:
-		emit_memset(any);
+		if (!DISCARDS(MemsetRecord, any))
+			emit_memset(any);
 		break;
 	case CUPTI_ACTIVITY_KIND_RUNTIME:
 	case CUPTI_ACTIVITY_KIND_DRIVER:

@@ -55,6 +55,7 @@ struct gate {
 	void *_Atomic contexts[GATE_MAX_CONTEXTS]; /* those that are not primary, or NULL */
 	atomic_bool overrun;	  /* a function or a context did not fit its table */
 	atomic_bool uses_unified; /* the program has asked for unified memory */
+	atomic_bool uses_graphs;  /* it has launched a graph */
 	const struct gate_observer *_Atomic observer;
 
 	/* Whether this thread is inside a call that came through the gate. */

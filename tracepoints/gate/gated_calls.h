@@ -28,7 +28,7 @@
 	PTSZ(X, cuLaunchKernel, LAUNCH) PTSZ(X, cuLaunchKernelEx, LAUNCH) \
 	PTSZ(X, cuLaunchCooperativeKernel, LAUNCH) X(cuLaunchCooperativeKernelMultiDevice, LAUNCH) \
 	X(cuLaunch, LAUNCH) X(cuLaunchGrid, LAUNCH) X(cuLaunchGridAsync, LAUNCH) \
-	PTSZ(X, cuGraphLaunch, LAUNCH) \
+	PTSZ(X, cuGraphLaunch, GRAPH_LAUNCH) \
 	PTSZ(X, cuLaunchHostFunc, HOST_FUNCTION) PTSZ(X, cuStreamAddCallback, CALLBACK) \
 	PTSZ(X, cuStreamWaitEvent, LAUNCH) X(cuCtxWaitEvent, LAUNCH) X(cuGreenCtxWaitEvent, LAUNCH) \
 	PTSZ(X, cuStreamWaitValue32_v2, LAUNCH) PTSZ(X, cuStreamWaitValue64_v2, LAUNCH) \

@@ -115,6 +115,9 @@ static __attribute__((noinline)) int call_by_role(const struct target *target,
 	case ROLE_HOST_FUNCTION:
 	case ROLE_CALLBACK:
 		return call_with_host_function(target, words);
+	case ROLE_GRAPH_LAUNCH:
+		gate->uses_graphs = true;
+		return target_call(target, words);
 	case ROLE_UNIFIED:
 		gate->uses_unified = true;
 		return target_call(target, words);

@@ -230,7 +230,7 @@ CUptiResult cuptiFinalize(void)
 	double_freeze();
 	pthread_mutex_lock(&lock);
 	const char *kept = getenv("DOUBLE_KEPT_BUFFERS");
-	static void *volatile leaked[4096];
+	static void *volatile leaked[32768];
 	static size_t leaked_count;
 	for (long left = kept ? strtol(kept, NULL, 10) : 0; left > 0; left--)
 		request((uint8_t **)&leaked[leaked_count++], &(size_t){ 0 }, &(size_t){ 0 });

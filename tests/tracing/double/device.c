@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tests/tracing/double/double.h"
+#include "tests/tracing/double/activity.h"
 #include "tracepoints/process/clock.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -76,6 +76,27 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
 	uint64_t now_ns = clock_now_ns();
 	if (duration_ns)
 		busy_until_ns = (busy_until_ns > now_ns ? busy_until_ns : now_ns) + duration_ns;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream)
+{
+	const struct cupti_double *tracer = double_tracer;
+	bool attached = tracer && tracer->is_attached();
+	/* As under CUPTI 13.0. */
+	static enum {
+		UNTOUCHED,
+		TRACED,
+		STALE
+	} state;
+	static unsigned finalizations;
+	if (tracer && finalizations != tracer->finalizations()) {
+		check(state == STALE, "a graph faulted after CUPTI was finalized");
+		finalizations = tracer->finalizations();
+		state = UNTOUCHED;
+	}
+	if (attached)
+		state = tracer->is_tracing() ? TRACED : state == UNTOUCHED ? UNTOUCHED : STALE;
 	return CUDA_SUCCESS;
 }
 

@@ -76,6 +76,12 @@ bool do_device_word(void)
 			launch(NS_PER_MS);
 			activity_kernel("queued", 1000);
 		}
+	} else if (take("replays")) {
+		for (uint64_t end_ns = clock_now_ns() + number() * NS_PER_MS;
+		     clock_now_ns() < end_ns; usleep(200)) {
+			cuGraphLaunch(NULL, STREAM);
+			activity_graph(2);
+		}
 	} else if (take("capture")) {
 		cuStreamBeginCapture(STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
 	} else if (take("end-capture")) {

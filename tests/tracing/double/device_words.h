@@ -5,6 +5,7 @@
  *   resident | release   a kernel that waits for the host, from the one to the other
  *   handshakes MS        such kernels, one right after the other; prints the longest launch in ms
  *   queue MS             launches for that long, far ahead of the GPU
+ *   replays MS           launches one graph for that long
  *   capture | end-capture | context MS          making that context takes so long
  *   managed              allocates unified memory
  *   host-function MS     queues one that takes that long, and has it run

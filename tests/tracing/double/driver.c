@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "tests/tracing/double/double.h"
+#include "tracepoints/process/clock.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -40,6 +41,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
 CUresult cuDriverGetVersion(int *version)
 {
 	CUpti_ActivityAPI call = { CUPTI_ACTIVITY_KIND_DRIVER, DOUBLE_VERSION };
+	call.start = call.end = clock_read_ns(CLOCK_REALTIME);
 	const struct cupti_double *tracer = double_tracer;
 	if (tracer)
 		tracer->submit(&call, sizeof call, false);
