@@ -80,7 +80,7 @@ class TestCase(unittest.TestCase):
 
     def assertHas(self, row, **expected):
         """Checks the named fields of a row, and no others."""
-        self.assertEqual({key: row[key] for key in expected}, expected)
+        self.assertEqual({key: row[key] for key in expected}, expected, row)
 
 
 main = unittest.main
