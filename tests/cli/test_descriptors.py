@@ -131,6 +131,20 @@ class Limits(FilesCase):
         self.check_files(int(done.stdout))
 
 
+class Lifetime(RecordCase):
+    def test_each_session_gives_its_descriptors_back(self):
+        service = self.spawn(*UNDER_ENV, CLOSER, "pause")
+        read_until(service.stdout, "ready")
+
+        def count():
+            return len(os.listdir(f"/proc/{service.pid}/fd"))
+        before = count()
+        for number in range(3):
+            with self.home.session(self.folder / str(number)):
+                lttng.wait_until(lambda: count() > before, "the session's descriptors")
+            lttng.wait_until(lambda: count() == before, "them to be closed")
+
+
 class Preloading(RecordCase):
     def test_the_users_own_library_stays_first(self):
         show = ["sh", "-c", 'echo "$LD_PRELOAD"']
@@ -142,9 +156,11 @@ class Preloading(RecordCase):
     def test_beside_lttngs_own_libraries(self):
         libraries = f"{harness.SANITIZER_RUNTIME or ''} liblttng-ust-fd.so.1 liblttng-ust-fork.so.1"
         for order in f"{libraries} $LD_PRELOAD", f"$LD_PRELOAD {libraries}":
-            shutil.rmtree(self.trace, ignore_errors=True)
-            self.record("sh", "-c", f'LD_PRELOAD="{order}" "$0" fork closefrom kernels=3', CLOSER)
-            self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+            for words in "loop", "closefrom", "close_range", "fork loop", "fork closefrom":
+                with self.subTest(order=order, words=words):
+                    shutil.rmtree(self.trace, ignore_errors=True)
+                    self.record("sh", "-c", f'LD_PRELOAD="{order}" "$0" {words} kernels=3', CLOSER)
+                    self.assertTrue(harness.report(self.trace)["quality"]["complete"])
 
     def test_a_program_with_address_sanitizer(self):
         own_options = 'const char *__asan_default_options(void) { return "verbosity=0"; }'

@@ -45,10 +45,7 @@ EXPORT int close(int descriptor)
 {
 	/* It reports success, since a program may close all that /proc/self/fd lists. */
 	if (descriptors_has(descriptor)) {
-		if (descriptors_caller_is_tracer()) {
-			really_close(descriptor);
-			descriptors_remove(descriptor);
-		}
+		descriptors_note_close(descriptor);
 		return 0;
 	}
 	descriptors_await_openers();

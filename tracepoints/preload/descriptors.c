@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracepoints/preload/libc.h"
@@ -41,6 +42,7 @@ static atomic_int replacing; /* the program's threads that are in dup2() or dup3
 
 static void (*_Atomic real_lock)(void), (*_Atomic real_unlock)(void);
 static unsigned depth;
+static int closing = -1; /* what the holder of the lock has asked to close */
 
 unsigned descriptors_next(unsigned first)
 {
@@ -54,17 +56,10 @@ bool descriptors_has(int descriptor)
 	return (unsigned)descriptor < DESCRIPTORS_LIMIT && kept[descriptor];
 }
 
-void descriptors_remove(int descriptor)
+void descriptors_note_close(int descriptor)
 {
-	if (descriptors_has(descriptor)) {
-		kept[descriptor] = false;
-		count--;
-	}
-}
-
-bool descriptors_caller_is_tracer(void)
-{
-	return tracer.thread && tracer.thread == pthread_self();
+	if (tracer.thread && tracer.thread == pthread_self())
+		closing = descriptor;
 }
 
 static void pause_briefly(void)
@@ -213,8 +208,10 @@ void lttng_ust_lock_fd_tracker(void)
 
 void lttng_ust_unlock_fd_tracker(void)
 {
-	if (depth && --depth == 0)
+	if (depth && --depth == 0) {
+		closing = -1;
 		end_opening(&tracer);
+	}
 	if (real_unlock)
 		real_unlock();
 }
@@ -262,5 +259,12 @@ int lttng_ust_add_fd_to_tracker(int descriptor)
 
 void lttng_ust_delete_fd_from_tracker(int descriptor)
 {
-	descriptors_remove(descriptor);
+	if (!descriptors_has(descriptor))
+		return;
+	/* Else its close() did not come here, as when this library is not preloaded. */
+	if (closing == descriptor)
+		syscall(SYS_close, descriptor);
+	closing = -1;
+	kept[descriptor] = false;
+	count--;
 }

@@ -16,10 +16,12 @@
 unsigned descriptors_next(unsigned first);
 
 bool descriptors_has(int descriptor);
-void descriptors_remove(int descriptor);
 
-/* Whether the calling thread is in LTTng-UST, opening or closing a descriptor. */
-bool descriptors_caller_is_tracer(void);
+/*
+ * In the place of closing one of them. It is closed once LTTng-UST gives it up, which tells its own
+ * calls from the program's that liblttng-ust-fd passes on under the same lock.
+ */
+void descriptors_note_close(int descriptor);
 
 /*
  * Waits while LTTng-UST or the bridge opens a descriptor on another thread, since that has a low
