@@ -1,9 +1,10 @@
 """CUPTI comes and goes in a running program, on a real GPU, and harms nothing.
 
-CUTIDE_TEST_SOAK sets the soak's cycles. CUTIDE_TEST_CUPTI lists further libcupti files for it,
-with colons between them.
+CUTIDE_TEST_SOAK sets the soak's cycles. CUTIDE_TEST_OTHER_CUDA adds another release to it, as
+PROGRAM:LIBRARY: stayer.cu built with that toolkit, and its libcupti.
 """
 
+import collections
 import json
 import os
 import sys
@@ -23,14 +24,10 @@ MIX = "launch copy replay recapture"
 
 
 class Case(RecordCase):
-    def start_many(self, mode, settings):
-        programs = [bridge.Program(self, self.home, STAYER, *mode.split(), env=env)
-                    for env in settings]
-        self.assertEqual({program.listen() for program in programs}, {"ready"})
-        return programs
-
     def start(self, mode, env=None):
-        return self.start_many(mode, [env])[0]
+        program = bridge.Program(self, self.home, STAYER, *mode.split(), env=env)
+        self.assertEqual(program.listen(), "ready")
+        return program
 
     def finish(self, program, longest_ms=LONGEST_MS):
         result = json.loads(program.ask())
@@ -134,23 +131,26 @@ class Busy(Case):
 
 
 class Soak(Case):
+    def start_hasty(self, stayer, library, period_ms):
+        return bridge.Program(self, self.home, stayer, *MIX.split(), 1000, env={
+            "CUDA_INJECTION64_PATH": HASTY_BRIDGE, "CUTIDE_DUTY_CYCLE": f"30ms/{period_ms}ms",
+            "LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}"})
+
     def test_many_cycles(self):
-        wanted = int(os.environ.get("CUTIDE_TEST_SOAK", 100))
-        libraries = ["", *filter(None, os.environ.get("CUTIDE_TEST_CUPTI", "").split(":"))]
-        counts = dict.fromkeys(libraries, 0)
+        other = os.environ.get("CUTIDE_TEST_OTHER_CUDA")
+        releases = [(STAYER, ""), *([other.split(":")] if other else [])]
+        counts = collections.Counter()
         with self.home.session(self.trace, create=["--snapshot"]):
-            while sum(counts.values()) < wanted:
-                programs = self.start_many(f"{MIX} 1000", [
-                    {"CUDA_INJECTION64_PATH": HASTY_BRIDGE, "CUTIDE_DUTY_CYCLE": cycle,
-                     "LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}"}
-                    for library in libraries for cycle in ("30ms/60ms", "30ms/67ms")])
+            while counts.total() < int(os.environ.get("CUTIDE_TEST_SOAK", 100)):
+                programs = [(library, self.start_hasty(stayer, library, period_ms))
+                            for stayer, library in releases for period_ms in (71, 79, 89)]
+                self.assertEqual({program.listen() for _, program in programs}, {"ready"})
                 time.sleep(LIFE_S)
-                for number, program in enumerate(programs):
+                for library, program in programs:
                     # The processes take turns on the GPU, so a call may wait for the others.
-                    cycles = self.finish(program, longest_ms=2000)
-                    self.assertGreater(cycles, LIFE_S)
-                    counts[libraries[number // 2]] += cycles
-                print("cycles:", counts, file=sys.stderr)
+                    counts[library] += self.finish(program, longest_ms=2000)
+                print("cycles:", dict(counts), file=sys.stderr)
+                self.assertGreater(min(counts.values()), LIFE_S)
 
 
 if __name__ == "__main__":

@@ -108,6 +108,11 @@ class Detaching(Case):
         self.record("steady 800 finalizations", env={"CUTIDE_DUTY_CYCLE": "50ms/150ms"})
         self.assertEqual(self.done.stdout, "0\n")
 
+    def test_no_window_closes_while_a_context_is_made(self):
+        self.record("until-on context 500 until-detached kinds",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
+        self.assertEqual(self.done.stdout, "detached\n")
+
     def test_not_with_an_early_release(self):
         self.record("steady 1200 finalizations",
                     env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 26})

@@ -153,11 +153,11 @@ enum call_selection calls_selected(void)
 	return selected;
 }
 
-static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set)
+static void unhook(const struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set, bool all)
 {
 	for (CUpti_CallbackId id = 1; id < api->end; id++)
-		if (api->queries[id] && !is_selected(api, id, selected))
-			for (int i = 0; i < HOOK_REFERENCES; i++)
+		if (all || (api->queries[id] && !is_selected(api, id, selected)))
+			for (int i = 0; i < (api->pinned[id] ? 2 : 1) * HOOK_REFERENCES; i++)
 				set(id, false);
 }
 
@@ -165,8 +165,17 @@ void calls_unhook_queries(void)
 {
 	if (!can_choose())
 		return;
-	unhook(&runtime, cupti.ActivityEnableRuntimeApi);
-	unhook(&driver, cupti.ActivityEnableDriverApi);
+	unhook(&runtime, cupti.ActivityEnableRuntimeApi, false);
+	unhook(&driver, cupti.ActivityEnableDriverApi, false);
+}
+
+void calls_unhook_all(void)
+{
+	calls_select(CALLS_NONE, false);
+	if (!can_choose())
+		return;
+	unhook(&runtime, cupti.ActivityEnableRuntimeApi, true);
+	unhook(&driver, cupti.ActivityEnableDriverApi, true);
 }
 
 static void pin(struct api *api, __typeof__(cupti.ActivityEnableDriverApi) set, bool queries_too)

@@ -32,6 +32,9 @@ enum call_selection calls_selected(void);
  */
 void calls_unhook_queries(void);
 
+/* Takes CUPTI out of every call. It must be finalized before it traces again. */
+void calls_unhook_all(void);
+
 /* Where CUPTI may have hooks. Each includes the one before. */
 enum call_hooks {
 	HOOKS_NONE,

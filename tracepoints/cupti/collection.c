@@ -7,6 +7,7 @@
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/host_functions.h"
+#include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/kinds.h"
 #include "tracepoints/cupti/layouts.h"
@@ -18,6 +19,9 @@
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/clock.h"
 
+/* How long a thread gets to leave a hook of CUPTI, which takes it under a microsecond. */
+#define LEAVING_HOOKS_NS (10 * NS_PER_MS)
+
 static enum {
 	DETACHED, /* CUPTI may not have started, so no function of it may be called */
 	OFF,
@@ -27,8 +31,9 @@ static enum {
 	FAILED
 } state;
 static bool ever_on, before_context;
-static bool used;   /* CUPTI has traced since it was attached */
-static bool shared; /* it has accepted that all threads share a buffer */
+static bool used;	/* CUPTI has traced since it was attached */
+static bool shared;	/* it has accepted that all threads share a buffer */
+static unsigned traced; /* the enabled kinds, while ON */
 static uint64_t callbacks_at_flush;
 
 static void give_up(const char *what, CUptiResult result)
@@ -117,6 +122,7 @@ static void select_kinds(unsigned enabled, bool injecting)
 	enum phase phase = injecting	    ? PHASE_INJECTION
 			   : before_context ? PHASE_BEFORE_CONTEXT
 					    : PHASE_RUNNING;
+	traced = enabled;
 	unsigned selected = enabled | retention_kinds(enabled);
 	const char *refused = kinds_select(selected, phase, &result);
 	retention_note_selection(selected);
@@ -270,10 +276,11 @@ bool collection_retains(void)
 void collection_stay(void)
 {
 	check_for_other_tool();
-	if (state != DRAINING)
+	if (state != DRAINING || !idle_hold_contexts())
 		return;
 	retention_give_up();
 	select_kinds(0, false);
+	idle_release_contexts();
 }
 
 bool collection_counts_unified(void)
@@ -295,6 +302,9 @@ size_t collection_detach(void)
 	CUpti_SubscriberHandle subscriber;
 	if (cupti.Subscribe(&subscriber, ignore_callback, NULL) == CUPTI_SUCCESS) {
 		state = DRAINING;
+		/* Finalizing frees what a hook works on, and most calls pass no gate. */
+		calls_unhook_all();
+		nanosleep(&(struct timespec){ .tv_nsec = LEAVING_HOOKS_NS }, NULL);
 		buffers_keep_smallest(true);
 		flush(true);
 		cupti.Finalize();
@@ -313,12 +323,18 @@ size_t collection_detach(void)
 
 void collection_select(unsigned enabled, uint64_t process_start_ns)
 {
-	if (state == ON && enabled) {
-		select_kinds(enabled, false);
+	bool switches =
+		state == ON ? enabled != traced : (state == OFF || state == DRAINING) && enabled;
+	if (switches && idle_hold_contexts()) {
+		if (state != ON)
+			start(enabled, process_start_ns);
+		else if (enabled)
+			select_kinds(enabled, false);
+		else
+			stop();
+		idle_release_contexts();
 	} else if (state == ON) {
-		stop();
-	} else if ((state == OFF || state == DRAINING) && enabled) {
-		start(enabled, process_start_ns);
+		select_kinds(traced, false);
 	}
 	/* The other tool may finalize CUPTI at any time. */
 	if (state == YIELDED && !enabled)

@@ -36,7 +36,8 @@ size_t collection_detach(void);
 
 /*
  * Traces the `enabled` kinds (see enabled.h), which may be none, if CUPTI is attached. Warns if it
- * cannot be used. `process_start_ns` is 0 unless CUDA has done nothing yet, so that tracing covers
+ * cannot be used. A change waits for a later call while a context is being made or destroyed.
+ * `process_start_ns` is 0 unless CUDA has done nothing yet, so that tracing covers
  * the process from its start.
  */
 void collection_select(unsigned enabled, uint64_t process_start_ns);

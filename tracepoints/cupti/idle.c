@@ -24,6 +24,7 @@ static const char *const CHANGING = "the program was capturing a graph or settin
 static const char *const FAILING = "the driver could not tell whether the GPU was idle";
 
 static struct gate *gate;
+static bool injected;
 static const char *obstacle;
 static uint64_t marked_ns; /* when the work that is being watched was marked; 0 if none is */
 static uint64_t rest_until_ns, rest_factor = 1;
@@ -39,6 +40,7 @@ struct gate *idle_init(void)
 
 void idle_claim_thread(void)
 {
+	injected = true;
 	if (gate)
 		gate->exempt_thread();
 }
@@ -177,6 +179,28 @@ bool idle_begin(uint64_t limit_ns)
 void idle_end(void)
 {
 	set_gates(GATE_OPEN);
+}
+
+bool idle_hold_contexts(void)
+{
+	if (!gate || !injected)
+		return true;
+	uint64_t deadline_ns = clock_now_ns() + CLOSING_NS;
+	gate->set(GATE_CONTEXTS, GATE_CLOSED);
+	while (GATE_UNDER_WAY(calls_of(GATE_CONTEXTS))) {
+		if (clock_now_ns() > deadline_ns) {
+			idle_release_contexts();
+			return false;
+		}
+		nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+	}
+	return true;
+}
+
+void idle_release_contexts(void)
+{
+	if (gate)
+		gate->set(GATE_CONTEXTS, GATE_OPEN);
 }
 
 void idle_forget_work(void)

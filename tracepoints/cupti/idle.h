@@ -31,6 +31,13 @@ bool idle_has_seen_graphs(void);
 bool idle_begin(uint64_t limit_ns);
 void idle_end(void);
 
+/*
+ * Keeps contexts from being made or destroyed, outside an idle moment: CUPTI 12.9 crashes if a kind
+ * is switched meanwhile. False if one is, just now. The injection may call these too.
+ */
+bool idle_hold_contexts(void);
+void idle_release_contexts(void);
+
 /* These forget the work that earlier tries saw, and that they failed. */
 void idle_forget_work(void);
 void idle_forget_failures(void);

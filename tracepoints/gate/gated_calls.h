@@ -49,6 +49,13 @@
 	PTSZ(X, cuStreamSynchronize, OTHER) X(cuEventSynchronize, OTHER) \
 	PTSZ(X, cuEventRecord, OTHER) PTSZ(X, cuEventRecordWithFlags, OTHER) \
 	X(cuStreamCreate, OTHER) X(cuStreamCreateWithPriority, OTHER) X(cuStreamDestroy_v2, OTHER) \
+	PTSZ(X, cuStreamQuery, OTHER) X(cuEventQuery, OTHER) \
+	X(cuEventCreate, OTHER) X(cuEventDestroy_v2, OTHER) \
+	PTSZ(X, cuMemAllocAsync, OTHER) PTSZ(X, cuMemAllocFromPoolAsync, OTHER) \
+	PTSZ(X, cuMemFreeAsync, OTHER) X(cuMemCreate, OTHER) X(cuMemRelease, OTHER) \
+	X(cuMemMap, OTHER) X(cuMemUnmap, OTHER) X(cuMemAllocPitch_v2, OTHER) \
+	X(cuMemHostRegister_v2, OTHER) X(cuMemHostUnregister, OTHER) X(cuMemAllocHost_v2, OTHER) \
+	X(cuGraphDestroy, OTHER) X(cuGraphClone, OTHER) \
 	X(cuMemAlloc_v2, OTHER) X(cuMemFree_v2, OTHER) \
 	X(cuMemHostAlloc, OTHER) X(cuMemFreeHost, OTHER) \
 	X(cuGraphInstantiateWithFlags, OTHER) PTSZ(X, cuGraphInstantiateWithParams, OTHER) \

@@ -175,12 +175,13 @@ static void describe(void)
 	puts(any ? "on" : attached ? "off" : touched ? "detached" : "untouched");
 }
 
+/* The bridge holds the subscription only to finalize, which mends a torn hook. */
 static void refer_to_hook(atomic_int *hook, int change)
 {
 	if (change < 0 && !*hook)
 		return;
 	*hook += change;
-	if (!*hook && last_stream.kind)
+	if (!*hook && last_stream.kind && !subscribed)
 		torn = true;
 }
 
@@ -227,6 +228,10 @@ CUptiResult cuptiFinalize(void)
 	/* The real one would hold all calls up for the 2 s that these take to stop. */
 	if (kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER])
 		abort();
+	/* A thread that is inside a hook of the real one may crash. */
+	for (int call = 1; call < DOUBLE_CALL_END; call++)
+		if (hooks[call] && call != DOUBLE_REMOVED)
+			abort();
 	double_freeze();
 	pthread_mutex_lock(&lock);
 	const char *kept = getenv("DOUBLE_KEPT_BUFFERS");
@@ -335,6 +340,8 @@ EXPORT CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t ena
 static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
 	attach();
+	if (double_switch)
+		double_switch();
 	bool work = kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMCPY2 ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMSET;

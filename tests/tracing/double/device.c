@@ -54,6 +54,11 @@ void double_freeze(void)
 	frozen = false;
 }
 
+void double_switch(void)
+{
+	check(creating, "a kind was switched as a context was made");
+}
+
 void double_release(void)
 {
 	released = waiters;
