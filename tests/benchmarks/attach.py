@@ -24,9 +24,9 @@ from support import bridge, harness, lttng
 
 UNTRACED, STOPPED, CYCLED, UNGATED = "Untraced", "After a session", "Between windows", "Not gated"
 LEVELS = {"full": "cutide*", "gpu": f"{bridge.GPU_LEVEL},cutide:name,cutide:device"}
-WINDOW_MS, PERIOD_MS, USUAL_PERIOD_MS = 100, 1000, 10000
+WINDOW_MS, PERIOD_MS, USUAL_PERIOD_MS = 100, 2000, 10000
 # The part of each period in which CUPTI is detached.
-CALM_MS = range(250, 880)
+CALM_MS = range(300, 1500)
 ATTACH_S, DETACH_S = 1.0, 3.0
 RESAMPLES = 2000
 
@@ -37,7 +37,7 @@ def parse_options():
     parser.add_argument("--level", choices=LEVELS, default="full")
     parser.add_argument("--processes", type=int, default=4, help="for each contender (default: 4)")
     parser.add_argument("--rounds", type=int, default=100, help="turns of a process (default: 100)")
-    parser.add_argument("--periods", type=int, default=10, help="of the duty cycle (default: 10)")
+    parser.add_argument("--periods", type=int, default=6, help="of the duty cycle (default: 6)")
     return parser.parse_args()
 
 
