@@ -30,7 +30,8 @@ struct json_stream {
 	int64_t token_bytes;		    /* `bytes` when a token last ended */
 	bool in_object[JSON_MAX_DEPTH + 1]; /* by depth */
 	bool at_key;			    /* the handler is at a key, and not at a value */
-	bool replaying;			    /* the parser is given text that is not from the file */
+	bool gzip_cut;	/* newer releases of zlib forget that at the next read */
+	bool replaying; /* the parser is given text that is not from the file */
 
 	/* The value that may be repaired: where it starts in the buffer, and at what depth. */
 	json_repairer *repair; /* NULL for none */
@@ -238,7 +239,7 @@ static enum json_status finish(struct json_stream *stream, GError **error)
 		     advance(stream->position, stream->buffer, stream->length).line + 1);
 		return JSON_FAILED;
 	}
-	if (code == Z_BUF_ERROR || stream->depth)
+	if (stream->gzip_cut || stream->depth)
 		return JSON_CUT_OFF;
 	if (stream->token_bytes)
 		return JSON_WHOLE;
@@ -264,6 +265,9 @@ static bool fill(struct json_stream *stream, size_t bytes)
 	shift(stream);
 	bytes = MIN(bytes, sizeof(stream->buffer) - stream->length);
 	int length = gzread(stream->file, stream->buffer + stream->length, (unsigned)bytes);
+	int code;
+	gzerror(stream->file, &code);
+	stream->gzip_cut |= code == Z_BUF_ERROR;
 	stream->length += MAX(length, 0);
 	stream->bytes += MAX(length, 0);
 	return length > 0;

@@ -35,7 +35,8 @@ const struct table_def ending_table = {
 		       "The time from its first event to its last that is in no such stretch"),
 		ENDING(lost_work, UNIT_COUNT, NULL,
 		       "Kernels, copies and memsets that it wrote by its own count, and that the "
-		       "trace lacks. Known only if the trace has its start and its exit")),
+		       "trace lacks. Known only if `cutide record` traced it from its start to its "
+		       "exit")),
 };
 
 struct unfinished_row {

@@ -1,21 +1,14 @@
 """Traces in CTF 2, which LTTng writes from 2.15 on and Babeltrace reads from 2.1 on."""
 
 import json
-import re
 import struct
 import unittest
 
 from support import bridge, harness, lttng
 from support.recorder import RecordCase, kernels, notes
 
-
-def release(program):
-    found = re.search(r"(\d+)\.(\d+)\.\d+", harness.run(program, "--version").stdout)
-    return int(found[1]), int(found[2])
-
-
-READS_CTF_2 = release("babeltrace2") >= (2, 1)
-WRITES_CTF_2 = release("lttng") >= (2, 15)
+READS_CTF_2 = lttng.release("babeltrace2") >= (2, 1)
+WRITES_CTF_2 = lttng.release("lttng") >= (2, 15)
 
 
 def integer(*roles):
@@ -48,6 +41,8 @@ def write_trace(folder, host="one", process=1, packets=False):
              blob={"type": "dynamic-length-blob", "length-field-location": size},
              items={"type": "dynamic-length-array", "length-field-location": size,
                     "element-field-class": integer()},
+             maybe={"type": "optional", "selector-field-location": size,
+                    "selector-field-ranges": [[2, 2]], "field-class": integer()},
              choice={"type": "variant", "selector-field-location": size, "options": [
                  {"selector-field-ranges": [[0, 1]], "field-class": integer()},
                  {"selector-field-ranges": [[2, 9]],
@@ -59,7 +54,7 @@ def write_trace(folder, host="one", process=1, packets=False):
     (folder / "metadata").write_bytes(text)
     (folder / "stream").write_bytes(
         struct.pack("<7Q", 0, 9000, 0, 4000, process, 1000, 3000)
-        + struct.pack("<3Q2B2Q", 1, 5000, 2, 7, 8, 11, 12) + b"text\0")
+        + struct.pack("<3Q2B3Q", 1, 5000, 2, 7, 8, 11, 12, 13) + b"text\0")
     return folder
 
 
@@ -85,7 +80,7 @@ class MadeUp(harness.TestCase):
         (metadata,) = drawn.rglob("metadata")
         self.assertTrue(metadata.read_text().startswith("/* CTF 1.8 */"))
         self.assertRegex(harness.run("babeltrace2", drawn).stdout,
-                         r'other:odd.*\[0\] = 7, \[1\] = 8.*\[0\] = 11, \[1\] = 12.*"text"')
+                         r'other:odd.*\[0\] = 7, \[1\] = 8.*\[0\] = 11, \[1\] = 12.*13.*"text"')
         harness.cutide("timeline", trace, "-f", "perfetto", "-o", self.folder / "perfetto")
         self.assertIn(b"compute_only", (self.folder / "perfetto").read_bytes())
 
@@ -98,7 +93,7 @@ class MadeUp(harness.TestCase):
 
     def test_hosts_in_several_jobs_and_beside_an_import(self):
         for number, host in enumerate(("one", "two"), 1):
-            write_trace(self.folder / host, host, number, packets=True)
+            write_trace(self.folder / host, host, number)
         split = harness.report("--jobs=2", self.folder)
         self.assertEqual(len(split["processes"]), 2)
         self.assertEqual(split, harness.report("--jobs=1", self.folder))

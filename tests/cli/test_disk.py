@@ -1,10 +1,12 @@
 """Recording on a disk that is full for a moment, for good, or nearly."""
 
+import os
 import shutil
 
 from support import bridge, harness, lttng
 from support.recorder import MARKER, OwnHomeCase, kernels, marks, notes, shortfall, unshared
 
+CPUS = sorted(os.sched_getaffinity(0))
 # The daemon starts in the disk's namespace. `fill KIB` leaves that much free.
 PRELUDE = """
 cd disk; export CUTIDE="$0" MARKER="$1" HOST="$2"
@@ -64,6 +66,19 @@ class SmallDisk(OwnHomeCase):
     def test_full_for_a_moment_under_a_rank(self):
         self.check_full_for_a_moment("PMI_RANK=0 PMI_SIZE=2")
 
+    def test_full_for_a_moment_in_the_users_own_session(self):
+        if os.cpu_count() < 2:
+            self.skipTest("it takes a second stream to tell")
+        self.on_small_disk("8M", """
+            lttng create own --output=trace; lttng enable-channel -u --switch-timer=100000 gpu
+            lttng enable-event -u -c gpu 'cutide*'; lttng start
+            first() { taskset -c $FIRST "$MARKER" "$@"; }
+            first early; lttng stop; lttng start
+            cat /dev/zero >filler; first lost; sleep 1; rm filler; sleep 2
+            lttng destroy; cp -R trace ..""".replace("$FIRST", str(CPUS[0])))
+        self.assertEqual(marks(self.trace), ["early"])
+        self.assertIn("end before the others", shortfall(self.trace))
+
     def test_however_little_is_free_the_program_is_refused_or_the_trace_is_readable(self):
         self.on_small_disk("4M", """
             for kib in $(seq 500 30 950); do for kind in --level=full --snapshot --event=other:*; do
@@ -79,8 +94,9 @@ class SmallDisk(OwnHomeCase):
                     continue
                 recorded += 1
                 trace = case / "trace"
-                if "snapshot" in case.name and not (trace / "report.txt").exists():
-                    self.assertIn("is full", (case / "said").read_text())
+                if not (trace / "report.txt").exists():
+                    self.assertRegex((case / "said").read_text(),
+                                     "(?s)is full.*nothing was traced: see the warning above")
                     continue
                 self.assertIn("INCOMPLETE", self.saved_report(trace))
                 self.assertIn("disk", shortfall(trace))

@@ -1,5 +1,7 @@
 """`cutide enable` on sessions that plain lttng commands made."""
 
+import socket
+
 from support import harness, lttng
 from support.recorder import MARKER, RecordCase, marks
 
@@ -61,6 +63,18 @@ class Enable(RecordCase):
             self.assertIn("each twice", self.enable(name, status=1).stderr)
         with self.home.session(self.folder / "ring", THEIRS, create=["--snapshot"]) as name:
             self.assertIn("before `lttng start`", self.enable(name, status=1).stderr)
+
+    def test_a_relay_that_is_down_is_no_reason_to_restart_the_daemon(self):
+        with socket.socket() as control, socket.socket() as data:
+            for closed in control, data:
+                closed.bind(("127.0.0.1", 0))
+            url = f"net://127.0.0.1:{control.getsockname()[1]}:{data.getsockname()[1]}"
+            self.home.lttng("create", "remote", f"--set-url={url}")
+            said = self.enable("remote", status=1).stderr
+            self.home.lttng("destroy", "remote", status=None)
+            for text in said, self.record("true", options=["--url", url], status=1).stderr:
+                self.assertIn("relay", text)
+                self.assertNotIn("kill", text)
 
     def test_a_session_that_takes_all_but_ours(self):
         with self.home.session(self.trace, THEIRS, start=False) as name:

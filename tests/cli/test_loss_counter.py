@@ -1,32 +1,42 @@
 """LTTng's counter of discarded events, which can step back for a packet."""
 
+import os
+import shutil
 import subprocess
 
-from support import harness
-from support.ctf import discarded, kernel, write_trace
+from support import bridge, harness, lttng
 
-MS = 1_000_000
+PACKET_BYTES = 16384
+COUNTER_AT = 72
 
 
 class StepsBack(harness.TestCase):
-    def write(self, *changes):
-        events = [kernel(0, MS)]
-        for number, change in enumerate(changes, 1):
-            events += [discarded(change), kernel(2 * number * MS, (2 * number + 1) * MS)]
-        return write_trace(self.folder / "_".join(map(str, changes)), events)
+    def record(self, name, *counters):
+        """A real trace, whose busy stream has those values from its second packet on."""
+        trace, daemon = self.folder / name, lttng.shared_daemon()
+        with daemon.session(trace, channel=[f"--subbuf-size={PACKET_BYTES}", "--num-subbuf=64"]):
+            daemon.run("taskset", "-c", min(os.sched_getaffinity(0)), bridge.DOUBLE_HOST, "graph",
+                       1000, 1, env=bridge.ENVIRONMENT)
+        stream = max(trace.rglob("gpu_*[0-9]"), key=lambda path: path.stat().st_size)
+        data = bytearray(stream.read_bytes())
+        starts = range(PACKET_BYTES + COUNTER_AT, len(data), PACKET_BYTES)
+        self.assertGreater(len(starts), len(counters))
+        for number, start in enumerate(starts):
+            data[start:start + 8] = counters[min(number, len(counters) - 1)].to_bytes(8, "little")
+        stream.write_bytes(data)
+        shutil.rmtree(stream.parent / "index")
+        return trace
 
     def lost(self, trace):
         return harness.report(trace)["quality"]["lost_events"]
 
     def test_the_highest_value_counts_in_every_view(self):
-        for changes, lost in ((100, -100, 100, 23), 123), ((50, -30, 10, 40), 70), ((9, -9), 9):
-            with self.subTest(changes):
-                trace = self.write(*changes)
+        for counters, lost in ((100, 0, 100, 123), 123), ((50, 20, 30, 70), 70), ((9, 0), 9):
+            with self.subTest(counters):
+                trace = self.record(str(lost), *counters)
                 self.assertEqual(self.lost(trace), lost)
-                for options in "interval=1000000000", "interval=1000000000,replay=true":
-                    lines = harness.babeltrace2(trace, "-c", "sink.cutide.report", "-p",
-                                                f"format=json,{options}").stdout.splitlines()
-                    self.assertEqual(harness.parse_json(lines[-1])["lost_events"], lost)
+                lines = harness.cutide("top", "--format=json", trace).stdout.splitlines()
+                self.assertEqual(harness.parse_json(lines[-1])["lost_events"], lost)
 
                 drawn, perfetto = trace.with_suffix(".ctf"), trace.with_suffix(".pftrace")
                 harness.cutide("timeline", trace, "-o", drawn)
@@ -37,11 +47,21 @@ class StepsBack(harness.TestCase):
                 self.assertIn(f'"events lost: {lost}"', stock)
                 self.assertNotRegex(stock, r"discarded \d{4}")
 
+    def test_in_stock_babeltrace(self):
+        if lttng.release("babeltrace2") >= (2, 1):
+            self.skipTest("it does not tell a component of a step back")
+        trace = self.record("trace", 100, 0, 100, 123)
+        for options in "interval=1000000000", "interval=1000000000,replay=true":
+            lines = harness.babeltrace2(trace, "-c", "sink.cutide.report", "-p",
+                                        f"format=json,{options}").stdout.splitlines()
+            self.assertEqual(harness.parse_json(lines[-1])["lost_events"], 123)
+
     def test_each_stream_has_its_own(self):
-        self.write(9, -9)
-        self.write(5, 1)
+        self.record("a", 9, 0)
+        self.record("b", 5, 6)
         self.assertEqual(self.lost(self.folder), 15)
 
 
 if __name__ == "__main__":
+    bridge.require_bridge()
     harness.main()

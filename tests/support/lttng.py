@@ -41,6 +41,11 @@ def _prefers_system_daemon():
     return member and os.geteuid() != 0 and os.path.exists("/var/run/lttng/client-lttng-sessiond")
 
 
+def release(program):
+    found = re.search(r"(\d+)\.(\d+)\.\d+", harness.run(program, "--version").stdout)
+    return int(found[1]), int(found[2])
+
+
 def wait_until(condition, what, timeout=60):
     deadline = time.monotonic() + timeout
     while not condition():

@@ -47,13 +47,17 @@ def lines(trace, *options):
 
 
 def foreign_lines(trace):
-    return [line for line in lines(trace, "--fields=loglevel,trace:domain,trace:hostname")
+    # In the timeline of a CTF 2 trace, an array has a field of its own for its length.
+    return [re.sub(r"__\w+_len = \d+, ", "", line)
+            for line in lines(trace, "--fields=loglevel,trace:domain,trace:hostname")
             if " cutide" not in line]
 
 
 def details(trace, start, end):
     """A part of what stock babeltrace2 says of the trace's first stream."""
     text = harness.run("babeltrace2", trace, "-c", "sink.text.details").stdout
+    # CTF 2 and 1.8 differ in these.
+    text = re.sub(r"(?m)^ *(UID|Precision .cycles.): .*\n", "", text)
     return text.split(start, 1)[1].split(end, 1)[0]
 
 
@@ -207,8 +211,8 @@ class ForeignEvents(harness.TestCase):
         self.assertRegex("\n".join(foreign_lines(raw)), "cpu_id.*vtid.*procname.*build_id = ")
         self.assertEqual(foreign_lines(output), foreign_lines(raw))
         for part in (("Environment (", "Stream (ID"), ("Default clock class:", "Packet context")):
-            self.assertEqual(details(output, *part).splitlines()[:7],
-                             details(raw, *part).splitlines()[:7])
+            self.assertEqual(details(output, *part).splitlines()[:6],
+                             details(raw, *part).splitlines()[:6])
         self.assertIn("tracer_name: lttng-ust", details(output, "Environment (", "Stream (ID"))
         times = {e["event"]: e["timestamp"] for e in lttng.events(raw)}
         self.assertEqual([(box.name, box.start, box.end)

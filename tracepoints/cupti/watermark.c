@@ -37,8 +37,8 @@ bool watermark_covers(uint64_t time_ns)
 uint32_t watermark_count_work(void)
 {
 	work++;
-	/* A user may stop a session and start it again, but `cutide record` wants all work. */
-	if (identity_run() || lttng_ust_tracepoint_enabled(cutide, watermark))
+	/* A user's own session may be stopped unseen, beside another. A recording wants all. */
+	if (identity_run())
 		total_work++;
 	return batch;
 }

@@ -139,7 +139,7 @@
 /* How far to trust the trace. */
 
 #define PROCESS_END_FIELDS(X) X(code, NUMBER, uint8_t, "the exit status, or the signal's number") \
-	X(work, NUMBER, uint64_t, "the kernels, copies and memsets that it wrote; 0 if unknown")
+	X(work, NUMBER, uint64_t, "the GPU operations that it wrote under `cutide record`; else 0")
 #define PROCESS_END_EVENT(X) F_TIME(X) F_KIND(X, ending) PROCESS_END_FIELDS(X)
 
 #define LOST_EVENT(X) X(count, NUMBER, uint64_t, "0 if unknown") X(reason, TEXT, , "")

@@ -11,8 +11,7 @@ static bool has_type(const bt_field_class *class, bt_field_class_type type)
 
 /*
  * Version 1 of the message protocol, in which CTF 2 is read, links a field to its length or
- * selector in another way. Such links are dropped, and sink.ctf.fs writes fields of its own for
- * them.
+ * selector in another way. Such links are dropped, and sink.ctf.fs writes lengths of its own.
  */
 #if BUILD_MIP_VERSION > 0
 #define HAS_PATHS(class) (bt_field_class_get_graph_mip_version(class) == 0)
@@ -163,15 +162,22 @@ static bt_field_class *copy_array(const struct copy_context *context, const bt_f
 	return new_dynamic_array(context, element, length);
 }
 
-/* The selector is dropped: CTF 1.8 has no option type, so sink.ctf.fs writes one of its own. */
-static bt_field_class *copy_option(const struct copy_context *context, const bt_field_class *class)
+/*
+ * Babeltrace 2.1 writes an option without a selector wrongly, and crashes on such a variant.
+ * So an option becomes an array of at most one element, and the variant a structure of those.
+ */
+static bool needs_selectors(void)
 {
-	g_autoptr(bt_field_class) content =
-		field_class_copy(context, bt_field_class_option_borrow_field_class_const(class));
-	return CREATE(context,
-		      bt_field_class_option_without_selector_create(context->target, content),
-		      bt_field_class_option_without_selector_field_location_create(context->target,
-										   content));
+	return bt_get_maximal_mip_version() > 0;
+}
+
+/* The selector is dropped: CTF 1.8 has no option type, so sink.ctf.fs writes one of its own. */
+static bt_field_class *new_option(const struct copy_context *context, const bt_field_class *of)
+{
+	g_autoptr(bt_field_class) content = field_class_copy(context, of);
+	if (needs_selectors())
+		return new_dynamic_array(context, content, NULL);
+	return bt_field_class_option_without_selector_create(context->target, content);
 }
 
 static void add_choice(const struct copy_context *context, bt_field_class *target,
@@ -181,9 +187,14 @@ static void add_choice(const struct copy_context *context, bt_field_class *targe
 		bt_field_class_variant_borrow_option_by_index_const(class, index);
 	g_autofree char *number = g_strdup_printf("option_%" G_GUINT64_FORMAT, index);
 	const char *name = bt_field_class_variant_option_get_name(option) ?: number;
-	g_autoptr(bt_field_class) content = field_class_copy(
-		context, bt_field_class_variant_option_borrow_field_class_const(option));
-	if (has_type(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
+	const bt_field_class *original =
+		bt_field_class_variant_option_borrow_field_class_const(option);
+	bool is_structure = has_type(target, BT_FIELD_CLASS_TYPE_STRUCTURE);
+	g_autoptr(bt_field_class) content =
+		is_structure ? new_option(context, original) : field_class_copy(context, original);
+	if (is_structure)
+		require(!bt_field_class_structure_append_member(target, name, content));
+	else if (has_type(target, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
 		require(!bt_field_class_variant_with_selector_field_integer_signed_append_option(
 			target, name, content,
 			bt_field_class_variant_with_selector_field_integer_signed_option_borrow_ranges_const(
@@ -208,9 +219,10 @@ static bt_field_class *copy_variant(const struct copy_context *context, const bt
 			context,
 			bt_field_class_variant_with_selector_field_borrow_selector_field_path_const(
 				class));
-	bt_field_class *target = allocated(CREATE(
-		context, bt_field_class_variant_create(context->target, selector),
-		bt_field_class_variant_without_selector_field_location_create(context->target)));
+	bool as_structure = !selector && needs_selectors();
+	bt_field_class *target =
+		allocated(as_structure ? bt_field_class_structure_create(context->target)
+				       : bt_field_class_variant_create(context->target, selector));
 	for (uint64_t i = 0; i < bt_field_class_variant_get_option_count(class); i++)
 		add_choice(context, target, class, i);
 	return target;
@@ -227,7 +239,7 @@ static bt_field_class *copy_class(const struct copy_context *context, const bt_f
 	if (IS_BLOB(class))
 		return copy_blob(context);
 	if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION))
-		return copy_option(context, class);
+		return new_option(context, bt_field_class_option_borrow_field_class_const(class));
 	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT))
 		return copy_variant(context, class);
 	if (has_type(class, BT_FIELD_CLASS_TYPE_BOOL))
@@ -248,6 +260,35 @@ bt_field_class *field_class_copy(const struct copy_context *context, const bt_fi
 	if (has_type(class, BT_FIELD_CLASS_TYPE_INTEGER))
 		g_hash_table_insert(context->copies, (void *)class, target);
 	return target;
+}
+
+/* `content` may be NULL. */
+static void set_option(bt_field *target, const bt_field *content)
+{
+	bool is_array = has_type(bt_field_borrow_class_const(target), BT_FIELD_CLASS_TYPE_ARRAY);
+	if (is_array)
+		require(!bt_field_array_dynamic_set_length(target, content != NULL));
+	else
+		bt_field_option_set_has_field(target, content != NULL);
+	if (content)
+		field_copy(is_array ? bt_field_array_borrow_element_field_by_index(target, 0)
+				    : bt_field_option_borrow_field(target),
+			   content);
+}
+
+static void copy_choice(bt_field *target, const bt_field *source)
+{
+	uint64_t chosen = bt_field_variant_get_selected_option_index(source);
+	const bt_field *content = bt_field_variant_borrow_selected_option_field_const(source);
+	const bt_field_class *class = bt_field_borrow_class_const(target);
+	if (has_type(class, BT_FIELD_CLASS_TYPE_VARIANT)) {
+		require(!bt_field_variant_select_option_by_index(target, chosen));
+		field_copy(bt_field_variant_borrow_selected_option_field(target), content);
+		return;
+	}
+	for (uint64_t i = 0; i < bt_field_class_structure_get_member_count(class); i++)
+		set_option(bt_field_structure_borrow_member_field_by_index(target, i),
+			   i == chosen ? content : NULL);
 }
 
 static void copy_container(bt_field *target, const bt_field *source, const bt_field_class *class)
@@ -274,14 +315,9 @@ static void copy_container(bt_field *target, const bt_field *source, const bt_fi
 				bt_field_blob_get_data_const(source)[i]);
 #endif
 	} else if (has_type(class, BT_FIELD_CLASS_TYPE_OPTION)) {
-		const bt_field *content = bt_field_option_borrow_field_const(source);
-		bt_field_option_set_has_field(target, content != NULL);
-		field_copy(bt_field_option_borrow_field(target), content);
+		set_option(target, bt_field_option_borrow_field_const(source));
 	} else {
-		require(!bt_field_variant_select_option_by_index(
-			target, bt_field_variant_get_selected_option_index(source)));
-		field_copy(bt_field_variant_borrow_selected_option_field(target),
-			   bt_field_variant_borrow_selected_option_field_const(source));
+		copy_choice(target, source);
 	}
 }
 

@@ -164,6 +164,7 @@ static bool enable(const char *session, struct channel_options channel, GError *
 			"would record each twice. Use it as it is, or enable its providers by name",
 			survey.holder, session);
 	channel.ring = state.kind == SESSION_SNAPSHOT;
+	channel.remote = *state.output && !g_path_is_absolute(state.output);
 	channel.per_process = survey.per_process;
 	if (!channel_plan(&channel, 1, error))
 		return false;

@@ -15,8 +15,8 @@
 
 /* Each header starts with the magic, a UUID, and the ids of the stream class and the stream. */
 static const struct packet_layout layouts[] = {
-	{ 84, .content_size_at = 48, .packet_size_at = 56, .sequence_at = 64,
-	  .end_time_at = 40 },				     /* LTTng */
+	{ 84, .content_size_at = 48, .packet_size_at = 56, .sequence_at = 64, .end_time_at = 40,
+	  .discards_at = 72 },				     /* LTTng */
 	{ 52, .content_size_at = 44, .packet_size_at = 36 }, /* sink.ctf.fs */
 };
 
@@ -135,6 +135,9 @@ static void walk(int file, uint64_t expected_bytes, struct stream_extent *extent
 		extent->whole_bytes += packet_bytes;
 		if (layout->end_time_at)
 			extent->end_cycles = field(&header, layout->end_time_at);
+		extent->steps_back |=
+			layout->discards_at && fits(&next, layout) &&
+			field(&next, layout->discards_at) < field(&header, layout->discards_at);
 	}
 	extent->cut = expected_bytes > extent->file_bytes;
 }
@@ -164,12 +167,29 @@ struct stream_extent packets_measure(const char *folder, const char *name)
 		bool late = extent.layout && extent.layout->sequence_at &&
 			    field(&first, extent.layout->sequence_at) > 0;
 		/* Only a snapshot has no index. */
-		extent.from_ring = late && !expected_bytes;
-		extent.starts_late = late && expected_bytes;
+		extent.indexed = expected_bytes > 0;
+		extent.from_ring = late && !extent.indexed;
+		extent.starts_late = late && extent.indexed;
 		walk(file, expected_bytes, &extent);
 	}
 	close(file);
 	return extent;
+}
+
+bool packets_level_discards(int file, const struct packet_layout *layout)
+{
+	uint64_t highest = 0;
+	for (uint64_t offset = 0;;) {
+		struct header header = read_header(file, offset);
+		if (!fits(&header, layout))
+			return true;
+		uint64_t count = field(&header, layout->discards_at);
+		if (count < highest && pwrite(file, &highest, sizeof(highest),
+					      (off_t)(offset + layout->discards_at)) < 0)
+			return false;
+		highest = MAX(highest, count);
+		offset += field(&header, layout->packet_size_at) / 8;
+	}
 }
 
 bool packets_end_at(int file, const struct packet_layout *layout, uint64_t offset, uint64_t bytes)

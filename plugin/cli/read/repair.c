@@ -19,12 +19,14 @@
 
 /* Most events are shorter, so the search for the last one's end starts this close to the cut. */
 #define USUAL_EVENT_BYTES 128
+/* When a session stops, LTTng ends each stream with a packet, all well within this time. */
+#define STOP_CYCLES UINT64_C(1000000000)
 
 static bool cannot_copy(const char *path, GError **error)
 {
 	return FAIL(error,
-		    "%s is cut off, and no copy of the rest could be made in %s: %s. Set TMPDIR to "
-		    "a folder with room for it",
+		    "%s needs repair, and no copy of it could be made in %s: %s. Set TMPDIR to a "
+		    "folder with room for it",
 		    path, g_get_tmp_dir(), g_strerror(errno));
 }
 
@@ -127,7 +129,8 @@ static bool repair_stream(struct repaired *repaired, const struct source *source
 			  const char *replacement, GError **error)
 {
 	g_autofree char *original = g_build_filename(folder, name, NULL);
-	g_ptr_array_add(repaired->cut, g_strdup(original));
+	if (extent->cut)
+		g_ptr_array_add(repaired->cut, g_strdup(original));
 	uint64_t tail_bytes = 0;
 	if (extent->tail_bytes) {
 		g_autofree char *trial_folder = new_folder(repaired, error);
@@ -146,13 +149,15 @@ static bool repair_stream(struct repaired *repaired, const struct source *source
 	int file = new_file(repaired, replacement, name);
 	return (file >= 0 && copy_start(file, original, 0, extent->whole_bytes + tail_bytes) &&
 		(!tail_bytes ||
-		 packets_end_at(file, extent->layout, extent->whole_bytes, tail_bytes))) ||
+		 packets_end_at(file, extent->layout, extent->whole_bytes, tail_bytes)) &&
+		(!extent->steps_back || packets_level_discards(file, extent->layout))) ||
 	       cannot_copy(original, error);
 }
 
 struct damage {
 	GArray *notes;
 	bool from_ring;
+	bool ends_unevenly;
 	bool explained; /* some folder has the trace's start, or is known not to need it */
 };
 
@@ -186,7 +191,13 @@ static void note_missing_streams(const char *folder, GArray *notes)
 	}
 }
 
-/* If one of its streams is cut, makes a replacement folder and sets `*folder` to that. */
+/* Babeltrace 2.1 passes over a step back, and then counts the same events again. */
+static bool needs_repair(const struct stream_extent *extent)
+{
+	return extent->cut || (extent->steps_back && bt_get_maximal_mip_version() > 0);
+}
+
+/* If one of its streams needs repair, makes a replacement folder and sets `*folder` to that. */
 static bool repair_folder(struct repaired *repaired, const struct source *source, char **folder,
 			  struct damage *damage, GError **error)
 {
@@ -195,14 +206,20 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 	g_ptr_array_add(intact, g_strdup("metadata"));
 	g_autofree char *replacement = NULL;
 	note_missing_streams(*folder, damage->notes);
-	bool starts_late = false;
+	bool starts_late = false, cut = false;
+	uint64_t first_end = UINT64_MAX, last_end = 0;
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		if (!packets_is_stream(*folder, name))
 			continue;
 		struct stream_extent extent = packets_measure(*folder, name);
 		damage->from_ring |= extent.from_ring;
 		starts_late |= extent.starts_late && !is_numbered(name);
-		if (!extent.cut) {
+		cut |= extent.cut;
+		if (extent.indexed && extent.end_cycles && !is_numbered(name)) {
+			first_end = MIN(first_end, extent.end_cycles);
+			last_end = MAX(last_end, extent.end_cycles);
+		}
+		if (!needs_repair(&extent)) {
 			g_ptr_array_add(intact, g_strdup(name));
 			continue;
 		}
@@ -210,6 +227,8 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 		if (!replacement ||
 		    !repair_stream(repaired, source, *folder, name, &extent, replacement, error))
 			return false;
+		if (!extent.cut)
+			continue;
 		notes_add(
 			damage->notes, NOTICE_INCOMPLETE, 0,
 			"The trace's file %s is cut off after %s, as by a full disk, a crash or an "
@@ -217,6 +236,8 @@ static bool repair_folder(struct repaired *repaired, const struct source *source
 			name, bytes_text((int64_t)(extent.whole_bytes + extent.tail_bytes)).text);
 	}
 	damage->explained |= !starts_late || is_in_chunk(*folder);
+	damage->ends_unevenly |= !cut && last_end > first_end &&
+				 last_end - first_end > STOP_CYCLES && !is_in_chunk(*folder);
 	for (guint i = 0; replacement && i < intact->len; i++) {
 		if (!link_original(replacement, *folder, intact->pdata[i]))
 			return cannot_copy(*folder, error);
@@ -266,6 +287,10 @@ static bool repair_source(struct repaired *repaired, struct source *source,
 		notes_add(notes, NOTICE_INCOMPLETE, 0,
 			  "The start of the trace is missing: `lttng clear` removed it, or this is "
 			  "a renamed chunk of a rotated session.");
+	if (damage.ends_unevenly && scan_first_of_ours(source).process)
+		notes_add(notes, NOTICE_INCOMPLETE, 0,
+			  "Some of the trace's files end before the others: the disk was full, the "
+			  "daemon died, or the session still runs.");
 	if (original->notes)
 		g_array_append_vals(notes, original->notes->data, original->notes->len);
 	for (guint i = 0; original->unread && i < original->unread->len; i++) {

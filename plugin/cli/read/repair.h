@@ -3,7 +3,8 @@
  *
  * - src.ctf.fs refuses a trace with a cut-off packet. It gets a replacement folder in which that
  *   stream ends with its last whole event, and a note that marks the report incomplete.
- * - A missing stream, start or rank, or a file that could not be imported, gets such a note too.
+ * - A missing stream, start, end or rank, or a file that could not be imported, gets such a note.
+ * - Under Babeltrace 2.1, a stream whose counter of losses steps back is replaced by a level copy.
  * - In a snapshot, each CPU's ring buffer reaches back to a different time, and what one lacks
  *   would read as idle time. The source's `begins` get the time from which all are complete.
  */

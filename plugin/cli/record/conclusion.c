@@ -132,7 +132,7 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 		return g_strdup("unless a warning above says otherwise, the process gave the GPU "
 				"nothing to do meanwhile, or was between two windows of its duty "
 				"cycle");
-	if (census_has_untraced(end->census))
+	if (end->unwritten || census_has_untraced(end->census))
 		return g_strdup("see the warning above");
 	if (changes_identity(end->program))
 		return g_strdup_printf(

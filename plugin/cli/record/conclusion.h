@@ -12,7 +12,8 @@
 struct run_end {
 	const char *program;
 	pid_t pid;
-	bool ended; /* we started it, and saw it end while recording */
+	bool ended;	/* we started it, and saw it end while recording */
+	bool unwritten; /* a warning has said that events may not have reached the trace */
 	int wait_status;
 	GHashTable *survivors;	     /* processes_with_bridge() at the recording's end, or NULL */
 	const struct census *census; /* NULL unless we started it */

@@ -96,7 +96,7 @@ bool launch_and_record(const struct recording_options *options, char *const *arg
 	conclusion_add_note(options, &end, recording->notes);
 	if (options->rank && options->folder)
 		job_registry_set_outcome(options->folder, options->rank, outcome_of_rank(&end));
-	recording_end(recording, unsaved);
+	end.unwritten = !recording_end(recording, unsaved);
 
 	pid_t concluder = -1;
 	if (!end.ended) {

@@ -117,7 +117,8 @@ static bool end_session(struct recording *recording, enum finish how)
 			 check_streams(recording, stop_us));
 }
 
-static void finish(struct recording *recording, enum finish how)
+/* False if events may be unwritten. */
+static bool finish(struct recording *recording, enum finish how)
 {
 	/*
 	 * A rank with a note has failed or run out of time. It takes a snapshot at once, before the
@@ -130,16 +131,17 @@ static void finish(struct recording *recording, enum finish how)
 	if (recording->options->kind == SESSION_SNAPSHOT && how != FINISH_UNSTARTED &&
 	    (last || failed) && !session_snapshot(recording->name, &trouble) && how == FINISH_USUAL)
 		note_trouble(recording, trouble, "The snapshot lacks events.");
-	bool written = !last || end_session(recording, how);
+	bool written = (!last || end_session(recording, how)) && !trouble;
 	if (recording->reserve >= 0)
 		close(recording->reserve);
 	if (last && recording->folder) {
 		g_autofree char *folder = session_folder(recording);
-		disk_restore_metadata(folder, !written || trouble);
+		disk_restore_metadata(folder, !written);
 		store_notes(recording);
 	}
 	if (is_shared)
 		shared_session_leave(&recording->shared, last);
+	return written;
 }
 
 static void finish_as_watchdog(void *data)
@@ -188,6 +190,7 @@ static bool open_session(struct recording *recording, struct channel_options cha
 	if (options->rank && recording->folder &&
 	    !(own = trace_folder_add(recording->folder, SESSION_STEM, error)))
 		return false;
+	channel.remote = options->url != NULL;
 	const struct session_options session = {
 		.kind = options->kind,
 		.url = recording->relay.pid ? recording->relay.url : options->url,
@@ -310,9 +313,10 @@ bool recording_is_excerpt(const struct recording_options *options)
 	return options->kind == SESSION_SNAPSHOT || (duty_cycle && *duty_cycle);
 }
 
-void recording_end(struct recording *recording, GArray *unsaved)
+bool recording_end(struct recording *recording, GArray *unsaved)
 {
-	finish(recording, FINISH_USUAL);
+	bool written = finish(recording, FINISH_USUAL);
 	g_array_append_vals(unsaved, recording->notes->data, recording->notes->len);
 	release(recording);
+	return written;
 }

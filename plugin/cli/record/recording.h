@@ -55,6 +55,6 @@ void recording_check_disk(struct recording *recording);
 
 /*
  * Writes everything out and frees it. What went wrong is printed, and stored as a note. Notes that
- * cannot be stored are added to `unsaved`.
+ * cannot be stored are added to `unsaved`. False if events may be unwritten.
  */
-void recording_end(struct recording *recording, GArray *unsaved);
+bool recording_end(struct recording *recording, GArray *unsaved);

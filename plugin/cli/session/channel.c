@@ -58,6 +58,11 @@ static bool add(Handle *handle, const char *name, const struct channel_options *
 	}
 	lttng_channel_set_blocking_timeout(channel, options->choice.blocking ? -1 : 0);
 	int result = lttng_enable_channel(handle, channel);
+	if (result == -LTTNG_ERR_FATAL && options->remote)
+		return FAIL(error,
+			    "LTTng could not make the channel (%s). Either the session's relay "
+			    "daemon cannot be reached, or `cutide doctor` names the fault",
+			    lttng_strerror(result));
 	/* The session daemon never starts another. 2.13 notices only when it cannot write to it. */
 	if (result == -LTTNG_ERR_NO_USTCONSUMERD || result == -LTTNG_ERR_FATAL) {
 		g_autofree char *restart = daemon_restart_command(false);

@@ -24,6 +24,7 @@ struct channel_options {
 	bool ring;	    /* new events overwrite the oldest */
 	bool flushed_often; /* events and metadata reach the trace within a second */
 	bool view_only; /* only the events that a live view needs, and old files are overwritten */
+	bool remote;	/* the session streams to a relay daemon that is not ours */
 	bool per_process; /* the session's buffers are not per user */
 };
 
