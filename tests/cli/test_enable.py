@@ -72,7 +72,8 @@ class Enable(RecordCase):
             self.home.lttng("create", "remote", f"--set-url={url}")
             said = self.enable("remote", status=1).stderr
             self.home.lttng("destroy", "remote", status=None)
-            for text in said, self.record("true", options=["--url", url], status=1).stderr:
+            done = self.home.run(harness.CUTIDE, "record", "--url", url, "true", status=1)
+            for text in said, done.stderr:
                 self.assertIn("relay", text)
                 self.assertNotIn("kill", text)
 
