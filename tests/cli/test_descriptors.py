@@ -75,6 +75,16 @@ class Closing(FilesCase):
                 self.check_files(int(done.stdout))
                 self.assertEqual(kernels(self.trace), {"k": KERNELS})
 
+    def test_under_env(self):
+        for way in "loop", "closefrom":
+            with self.subTest(way):
+                self.afresh()
+                with self.home.session(self.trace):
+                    self.home.run(*UNDER_ENV, CLOSER, "kernels=1", way, "open=100",
+                                  f"kernels={KERNELS}", cwd=self.files)
+                self.check_files(100)
+                self.assertEqual(kernels(self.trace), {"k": KERNELS + 1})
+
     def test_under_env_with_a_session_that_comes_later(self):
         self.afresh()
         service = self.spawn(*UNDER_ENV, CLOSER, "closefrom", "open=100", "pause",
@@ -118,6 +128,15 @@ class Limits(FilesCase):
                                    timeout=25)
                 self.assertEqual(done.stdout, "1\n")
                 self.check_files(1)
+        self.assertEqual(kernels(self.trace), {"k": 5})
+
+    def test_cutide_under_the_same_limit(self):
+        for limit in 8, 12, 20, 2 * LTTNG_NEEDS, f"12:{HARD}":
+            with self.subTest(limit):
+                self.afresh()
+                done = self.home.run(*limited(limit), *self.words(CLOSER, "kernels=5", "open=1"),
+                                     cwd=self.files, timeout=25)
+                self.assertEqual(done.stdout, "1\n")
         self.assertEqual(kernels(self.trace), {"k": 5})
 
     def test_sessions_never_take_over_half_of_a_hard_limit(self):

@@ -26,6 +26,10 @@ class SmallDisk(OwnHomeCase):
                                                       MARKER, bridge.DOUBLE_HOST),
                            cwd=self.folder, timeout=300)
 
+    def require_bridge(self):
+        if not bridge.BRIDGE.exists():
+            self.skipTest("the bridge was not built, for lack of CUPTI's headers")
+
     def saved_report(self, trace=None):
         return ((trace or self.trace) / "report.txt").read_text(encoding="utf-8")
 
@@ -40,6 +44,16 @@ class SmallDisk(OwnHomeCase):
         (process,) = harness.report(self.trace)["processes"]
         self.assertIn(process["marks"][0]["count"], range(10000, 300000))
 
+    def test_a_full_disk_does_not_hang_a_program_that_blocks(self):
+        done = self.on_small_disk("4M", """
+            timeout -s KILL 100 "$0" record --blocking --buffer-size=1M -o trace -- sh -c '
+                "$MARKER" first; sleep 1; cat /dev/zero >filler
+                for n in 1 2 3 4 5 6 7 8 9 10; do "$MARKER" more; sleep .2; done; rm filler
+                timeout -s KILL 60 "$MARKER" flood=300000 && echo ran'
+            cp -R trace ..""")
+        self.assertEqual(done.stdout, "ran\n")
+        self.assertIn("The disk filled up", shortfall(self.trace))
+
     def test_one_that_is_full_from_the_start(self):
         done = self.on_small_disk("64K", '"$0" record -o trace -- echo ran; echo $?; ls')
         self.assertEqual(done.stdout, "1\n")
@@ -47,8 +61,7 @@ class SmallDisk(OwnHomeCase):
 
     def check_full_for_a_moment(self, env=""):
         """cutide is stopped meanwhile, so no look at the disk can tell it."""
-        if not bridge.BRIDGE.exists():
-            self.skipTest("the bridge was not built, for lack of CUPTI's headers")
+        self.require_bridge()
         self.on_small_disk("8M", env + """ "$0" record -o trace -- sh -c '
             "$HOST" kernel first 1000; sleep 1
             kill -STOP $PPID; cat /dev/zero >filler 2>/dev/null
@@ -103,14 +116,15 @@ class SmallDisk(OwnHomeCase):
         self.assertGreater(recorded, 9)
 
     def test_the_metadata_is_there_when_the_program_fills_the_disk_at_once(self):
+        self.require_bridge()
         self.on_small_disk("4M", """
-            "$0" record -o trace -- sh -c 'cat /dev/zero >filler; exec "$MARKER" flood=20000'
+            "$0" record -o trace -- sh -c 'cat /dev/zero >filler; exec "$HOST" graph 1000 1'
             cp -R trace ..""")
         (metadata,) = self.trace.glob("ust/**/metadata")
         alone = self.folder / "alone"
         alone.mkdir()
         shutil.copy(metadata, alone)
-        self.assertIn("cutide_app:mark",
+        self.assertIn("cutide:kernel",
                       harness.run("babeltrace2", "-o", "ctf-metadata", alone).stdout)
         self.assertEqual(lttng.events(alone), [])
 

@@ -56,7 +56,7 @@ class WhatIsRecorded(RecordCase):
         self.assertEqual(len(marks(self.trace)), 50000)
 
     def test_the_channel_is_as_asked(self):
-        for options, timeout in ([], 0), (["--blocking"], -1):
+        for options, timeout in ([], 0), (["--blocking"], 30_000_000):
             process = self.start(MARKER, "pause", options=["--buffer-size=3M", *options],
                                  trace=self.folder / str(timeout))
             listing = self.home.lttng("--mi=xml", "list", self.session_name()).stdout

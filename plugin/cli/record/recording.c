@@ -36,14 +36,25 @@ static bool reserve_room(struct recording *recording, GError **error)
 		    recording->options->folder, g_strerror(errno));
 }
 
-void recording_check_disk(struct recording *recording)
+/* True the first time that it is full. */
+static bool notice_full_disk(struct recording *recording)
 {
 	if (recording->disk_was_full || !recording->folder || !disk_is_full(recording->folder))
-		return;
+		return false;
 	recording->disk_was_full = true;
 	say("the disk that holds %s is full, so events may be lost; next time give -o a path with "
 	    "more room",
 	    recording->options->folder);
+	return true;
+}
+
+void recording_check_disk(struct recording *recording)
+{
+	/* LTTng never empties a buffer again that it once could not write. */
+	if (notice_full_disk(recording) && recording->options->channel.blocking) {
+		say("the recording stops here, since with --blocking the program would hang");
+		session_stop(recording->name);
+	}
 }
 
 /* The folder that the session writes below. The caller owns it. */
@@ -109,7 +120,7 @@ static bool end_session(struct recording *recording, enum finish how)
 	relay_stop(&recording->relay);
 	if (how == FINISH_UNSTARTED)
 		return ended;
-	recording_check_disk(recording);
+	notice_full_disk(recording);
 	if (ended && how == FINISH_ORPHANED)
 		notes_add(recording->notes, NOTICE_REMARK, 0,
 			  "`cutide record` was killed, which ended the recording.");

@@ -50,7 +50,7 @@ void recording_announce(const struct recording *recording);
 /* Whether the trace of a program that we start may lack the starts of its processes. */
 bool recording_is_excerpt(const struct recording_options *options);
 
-/* Call this every second or so, so that the user hears of a full disk at once. */
+/* Call this often: it tells the user of a full disk, and then stops a session that blocks. */
 void recording_check_disk(struct recording *recording);
 
 /*

@@ -9,6 +9,8 @@
 #include "plugin/cli/session/daemon.h"
 
 #define OTHERS_NAME "others"
+/* A writer that waits without limit does so even after the session has gone. */
+#define LONGEST_BLOCK_US 30000000
 #define SWITCH_PERIOD_US 500000
 /* A relay daemon passes on only what it has written to disk, so a view gets a ring of files. */
 #define VIEW_FILES_PER_CPU 8
@@ -56,7 +58,8 @@ static bool add(Handle *handle, const char *name, const struct channel_options *
 		channel->attr.tracefile_size =
 			MAX(VIEW_FILE_BYTES, options->buffers.subbuffer_bytes);
 	}
-	lttng_channel_set_blocking_timeout(channel, options->choice.blocking ? -1 : 0);
+	lttng_channel_set_blocking_timeout(channel,
+					   options->choice.blocking ? LONGEST_BLOCK_US : 0);
 	int result = lttng_enable_channel(handle, channel);
 	if (result == -LTTNG_ERR_FATAL && options->remote)
 		return FAIL(error,

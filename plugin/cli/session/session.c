@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "plugin/cli/base/child.h"
@@ -15,6 +16,7 @@
 #define DRAIN_POLL_US 5000
 #define LIVE_PERIOD_US 200000
 #define VIEW_PERIOD_US 100000
+#define WARM_UP_DESCRIPTORS 20
 #define TRACE_FORMAT_CTF_1_8 1
 
 typedef struct lttng_session_descriptor Descriptor;
@@ -156,11 +158,17 @@ bool session_create(const char *name, const struct session_options *options, GEr
  */
 static void warm_up(const struct target *target)
 {
+	/* LTTng-UST waits out its whole timeout if it runs out of descriptors this early. */
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_max < WARM_UP_DESCRIPTORS)
+		return;
 	pid_t child = child_fork(CHILD_DIES_WITH_PARENT, NULL);
 	if (child < 0)
 		return;
 	g_autoptr(Tracker) tracker = target->options->tracks_pids ? tracker_of(target->name) : NULL;
 	if (child == 0) {
+		limit.rlim_cur = MAX(limit.rlim_cur, WARM_UP_DESCRIPTORS);
+		setrlimit(RLIMIT_NOFILE, &limit);
 		if (tracker)
 			lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker,
 										     getpid());
@@ -245,6 +253,16 @@ static int stop(const char *name)
 	while ((pending = lttng_data_pending(name)) == 1)
 		g_usleep(DRAIN_POLL_US);
 	return pending;
+}
+
+static bool stop_at_once(const void *name, G_GNUC_UNUSED void *answer, GError **error)
+{
+	return control_check(lttng_stop_tracing_no_wait(name), "stop the session", error);
+}
+
+void session_stop(const char *name)
+{
+	request_make((struct request){ stop_at_once, name }, NULL);
 }
 
 static bool flush(const void *name, G_GNUC_UNUSED void *answer, GError **error)

@@ -29,6 +29,9 @@ bool session_create(const char *name, const struct session_options *options, GEr
 
 bool session_start(const char *name, const struct session_options *options, GError **error);
 
+/* Stops it if it runs, and does not wait for its buffers. */
+void session_stop(const char *name);
+
 /* Writes out all that a running session has, with its metadata. It pauses meanwhile. */
 bool session_flush(const char *name, GError **error);
 
