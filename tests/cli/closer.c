@@ -26,6 +26,14 @@
 
 #define FIRST 3
 
+/* The check for leaks needs free descriptors, and can hang in the forked child of threads. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
+
+int __lsan_is_turned_off(void)
+{
+	return 1;
+}
+
 static void do_nothing(void)
 {
 }
