@@ -78,7 +78,7 @@ static double others_wait_ns(const struct group *group, guint collective, guint 
 static guint round_of(const struct judge *judge, const struct group *group, guint collective)
 {
 	if (!judge->result.by_steps)
-		return (guint)((uint64_t)collective * judge->round_count / group->count);
+		return (guint)((uint64_t)collective * judge->round_count / MAX(group->count, 1));
 	int64_t step = group_logged(group, 0, collective)->step;
 	return step == NO_STEP ? NO_ROUND
 			       : GPOINTER_TO_UINT(g_hash_table_lookup(judge->steps, (void *)step));
@@ -360,9 +360,8 @@ struct lateness lateness_judge(const struct rank *ranks, guint count, const GArr
 		.skipped = NO_ROUND,
 	};
 	choose_rounds(&judge, steps_listed);
-	g_autofree struct cell *cells = judge.cells =
-		g_new0(struct cell, (size_t)judge.round_count * count);
-	g_autofree guint *sizes = judge.sizes = g_new0(guint, judge.round_count);
+	judge.cells = g_new0(struct cell, (size_t)judge.round_count * count);
+	judge.sizes = g_new0(guint, judge.round_count);
 
 	double stall_ns = weigh_waits(&judge);
 	for (guint n = 0; n < judge.group_count; n++)
@@ -383,5 +382,7 @@ struct lateness lateness_judge(const struct rank *ranks, guint count, const GArr
 	}
 	for (enum pastime pastime = 0; group && pastime < PASTIME_COUNT; pastime++)
 		judge.result.excess_ns[pastime] = measure_excess(&judge, group, own, pastime);
+	g_free(judge.cells);
+	g_free(judge.sizes);
 	return judge.result;
 }

@@ -338,7 +338,7 @@ static void finish(void *state, struct report *report)
 
 const struct metric rank_logs_metric = {
 	.tables = TABLES(NULL),
-	.types = RECORD_WORK | RECORD_COMMUNICATION,
+	.types = RECORD_WORK | RECORD_BIT(RECORD_COLLECTIVE),
 	.create = create,
 	.add = add,
 	.finish = finish,

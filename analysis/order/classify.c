@@ -35,7 +35,8 @@ static const struct {
 
 static const char *after(const char *text, const char *prefix)
 {
-	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+	size_t length = strlen(prefix);
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 static enum call_kind kind_of_call(const char *rest)

@@ -20,7 +20,7 @@ struct repair {
 static char peek(struct repair *repair, const char *at)
 {
 	repair->ran_out |= at >= repair->end;
-	return at < repair->end ? *at : '\0';
+	return (char)(at < repair->end ? *at : '\0');
 }
 
 static const char *skip_blanks(struct repair *repair, const char *at)

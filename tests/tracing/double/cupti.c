@@ -241,8 +241,10 @@ CUptiResult cuptiFinalize(void)
 		request((uint8_t **)&leaked[leaked_count++], &(size_t){ 0 }, &(size_t){ 0 });
 	for (int kind = 0; kind < MAX_KINDS; kind++)
 		kinds[kind] = false;
-	for (int call = 0; call < DOUBLE_CALL_END; call++)
-		hooks[call] = runtime_calls[call] = driver_calls[call] = false;
+	for (int call = 0; call < DOUBLE_CALL_END; call++) {
+		hooks[call] = 0;
+		runtime_calls[call] = driver_calls[call] = false;
+	}
 	launch_hook = 0;
 	finalizations++;
 	subscribed = shared_buffer = attached = false;
