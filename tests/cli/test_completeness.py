@@ -39,11 +39,11 @@ class Work(Case):
             self.home.run("taskset", "-c", CPUS[0], HOST, "graph", 2000, 1,
                           env={**bridge.ENVIRONMENT, "CUTIDE_RUN": 1})
         stream = max(self.trace.rglob("gpu_*[0-9]"), key=lambda path: path.stat().st_size)
-        whole, size = bytearray(stream.read_bytes()), 16384
-        del whole[size:2 * size]
-        for number, start in enumerate(range(0, len(whole), size)):
-            whole[start + 64:start + 72] = number.to_bytes(8, "little")
-        stream.write_bytes(whole)
+        packets = lttng.packets(stream)
+        del packets[len(packets) // 2]
+        for number, packet in enumerate(packets):
+            packet[64:72] = number.to_bytes(8, "little")
+        stream.write_bytes(b"".join(packets))
         shutil.rmtree(stream.parent / "index")
         lost = 2000 - len(lttng.events(self.trace, "cutide:kernel"))
         self.assertGreater(lost, 0)

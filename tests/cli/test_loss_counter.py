@@ -6,24 +6,22 @@ import subprocess
 
 from support import bridge, harness, lttng
 
-PACKET_BYTES = 16384
-COUNTER_AT = 72
+COUNTER = slice(72, 80)
 
 
 class StepsBack(harness.TestCase):
     def record(self, name, *counters):
         """A real trace, whose busy stream has those values from its second packet on."""
         trace, daemon = self.folder / name, lttng.shared_daemon()
-        with daemon.session(trace, channel=[f"--subbuf-size={PACKET_BYTES}", "--num-subbuf=64"]):
+        with daemon.session(trace, channel=["--subbuf-size=16K", "--num-subbuf=64"]):
             daemon.run("taskset", "-c", min(os.sched_getaffinity(0)), bridge.DOUBLE_HOST, "graph",
                        1000, 1, env=bridge.ENVIRONMENT)
         stream = max(trace.rglob("gpu_*[0-9]"), key=lambda path: path.stat().st_size)
-        data = bytearray(stream.read_bytes())
-        starts = range(PACKET_BYTES + COUNTER_AT, len(data), PACKET_BYTES)
-        self.assertGreater(len(starts), len(counters))
-        for number, start in enumerate(starts):
-            data[start:start + 8] = counters[min(number, len(counters) - 1)].to_bytes(8, "little")
-        stream.write_bytes(data)
+        packets = lttng.packets(stream)
+        self.assertGreater(len(packets), len(counters) + 1)
+        for number, packet in enumerate(packets[1:]):
+            packet[COUNTER] = counters[min(number, len(counters) - 1)].to_bytes(8, "little")
+        stream.write_bytes(b"".join(packets))
         shutil.rmtree(stream.parent / "index")
         return trace
 

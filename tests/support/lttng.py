@@ -181,6 +181,16 @@ class Relay:
         self.process.wait()
 
 
+def packets(stream):
+    """The packets of one of LTTng's stream files, each a bytearray."""
+    data, found = bytearray(stream.read_bytes()), []
+    while data:
+        size = int.from_bytes(data[56:64], "little") // 8
+        found.append(data[:size])
+        del data[:size]
+    return found
+
+
 @functools.cache
 def shared_daemon():
     daemon = Daemon()
