@@ -148,7 +148,8 @@ class Soak(Case):
                 time.sleep(LIFE_S)
                 for library, program in programs:
                     # The processes take turns on the GPU, so a call may wait for the others.
-                    counts[library] += self.finish(program, longest_ms=2000)
+                    with self.subTest(library):
+                        counts[library] += self.finish(program, longest_ms=2000)
                 print("cycles:", dict(counts), file=sys.stderr)
                 self.assertGreater(min(counts.values()), LIFE_S)
 

@@ -48,6 +48,11 @@ class Services(RecordCase):
             print(f"{name}: ticks {first} to {last} in {report['devices'][0]['span_ns']} ns")
         self.assertEqual((service.communicate(), service.returncode), (("", ""), 0))
 
+    def test_a_child_without_the_environment_makes_the_report_incomplete(self):
+        holds = bridge.PROGRAMS / "holds"
+        self.record("sh", "-c", '"$0"; env -i LD_LIBRARY_PATH="$LD_LIBRARY_PATH" "$0"', holds)
+        self.assertFalse(harness.report(self.trace)["quality"]["complete"])
+
     def test_a_snapshot_after_sigkill(self):
         recorder, pid = self.begin(*self.words(TICKER, options=["--snapshot", "--buffer-size=1M"]))
         time.sleep(3)
