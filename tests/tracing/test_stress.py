@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from unittest import mock
 
 from support import bridge, harness, lttng
 
@@ -46,7 +47,9 @@ class Stress(bridge.DoubleCase):
         (device,) = harness.report(self.trace)["devices"]
         self.assertEqual([row["name"] for row in device["kernel_names"]], ["later"])
 
+    @mock.patch.dict(os.environ)
     def test_a_full_disk(self):
+        harness.take_whole_stacks()
         private = ["unshare", "--user", "--map-current-user", "--keep-caps", "--mount"]
         small = 'mount -t tmpfs -o size=2m small "$0"'
         with lttng.Home() as home:

@@ -3,6 +3,7 @@
 #include "tracepoints/cupti/collection.h"
 #include "tracepoints/cupti/ending.h"
 #include "tracepoints/cupti/idle.h"
+#include "tracepoints/cupti/library.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/progress.h"
 #include "tracepoints/cupti/retention.h"
@@ -20,14 +21,18 @@
 #define LINGER_NS (3 * NS_PER_S)
 /* Retained kinds cost nearly as much as tracing, so a detach is awaited only for this long. */
 #define MAX_RETENTION_NS (30 * NS_PER_S)
-/* What CUPTI never frees when it is finalized, for each context, besides the buffers it keeps. */
-#define LEAK_BYTES ((size_t)112 << 10)
+/*
+ * What a process grows by when CUPTI is finalized, for each context, besides the buffers that CUPTI
+ * keeps; and what it grows by once. docs/benchmarks.md has the measurements.
+ */
+#define LEAK_BYTES ((size_t)(cupti.version >= CUPTI_13_0 ? 112 : 208) << 10)
+#define FIRST_LEAK_BYTES ((size_t)20 << 20)
 #define MAX_LEAKED_MB 128
 
 static uint64_t lead_ns = MIN_LEAD_NS;
 static uint64_t attaching_ns; /* how long it last took to attach, from the first try */
 static uint64_t needed_ns;    /* when CUPTI was last needed */
-static size_t leaked_bytes, largest_leak_bytes;
+static size_t leaked_bytes = FIRST_LEAK_BYTES, largest_leak_bytes;
 static uint64_t seeking_since_ns;
 static enum seeking {
 	SEEKING_NOTHING,
