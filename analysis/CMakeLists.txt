@@ -1,3 +1,4 @@
+find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
@@ -8,4 +9,4 @@ add_custom_command(OUTPUT page.c DEPENDS ${page_files} VERBATIM
 add_library(cutide-analysis STATIC ${sources} page.c)
 cutide_optimize(cutide-analysis)
 target_link_libraries(cutide-analysis PUBLIC PkgConfig::GLIB PkgConfig::YAJL m
-	PRIVATE ${IBERTY_LIBRARY} ZLIB::ZLIB)
+	PRIVATE ${IBERTY_LIBRARY} ZLIB::ZLIB SQLite::SQLite3)

@@ -34,6 +34,14 @@ bool output_check(const char *path, GError **error)
 	return written_through(path) || access(folder, W_OK) == 0 || fail(path, errno, error);
 }
 
+bool output_check_new(const char *path, GError **error)
+{
+	struct stat status;
+	if (lstat(path, &status) == 0)
+		return FAIL(error, "%s exists already; remove it, or choose another path", path);
+	return output_check(path, error);
+}
+
 bool output_write_stream(FILE *file, const char *name, output_writer *write, void *data,
 			 GError **error)
 {

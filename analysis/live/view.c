@@ -1,6 +1,15 @@
 #include "analysis/live/view.h"
 
+#include "analysis/live/exposition.h"
+
 #define MOST_EMPTY_ROWS 10
+
+const char *const row_state_labels[] = {
+	[ROW_MEASURED] = "measured",
+	[ROW_INCOMPLETE] = "incomplete",
+	[ROW_PENDING] = "pending",
+	[ROW_NOT_TRACED] = "not_traced",
+};
 
 enum row_state row_state(const struct view_row *row)
 {
@@ -15,6 +24,8 @@ enum row_state row_state(const struct view_row *row)
 void view_row(struct view *view, const struct view_row *row)
 {
 	view->unflushed = true;
+	if (view->exposition)
+		exposition_add(view->exposition, row);
 	if (view->json)
 		view_json_row(view, row);
 	else

@@ -22,6 +22,8 @@ enum row_state {
 	ROW_NOT_TRACED,
 };
 
+extern const char *const row_state_labels[];
+
 struct view_row {
 	const struct view_device *device; /* NULL while there is none */
 	struct span time;
@@ -43,6 +45,7 @@ struct view {
 	bool terminal; /* the heading is repeated, and the width follows the window */
 	struct render_options options;
 	int64_t interval_ns;
+	struct exposition *exposition; /* weak: it gets each row too; may be NULL */
 	/* Set by the source of the rows. */
 	int64_t origin_ns; /* the start of the first interval */
 	bool time_of_day;  /* text shows that, and not the time since the origin */

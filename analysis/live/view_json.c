@@ -9,13 +9,6 @@
 #define SCHEMA 1
 #define NS_PER_S INT64_C(1000000000)
 
-static const char *const state_labels[] = {
-	[ROW_MEASURED] = "measured",
-	[ROW_INCOMPLETE] = "incomplete",
-	[ROW_PENDING] = "pending",
-	[ROW_NOT_TRACED] = "not_traced",
-};
-
 #define FIGURE(member, unit) COLUMN(figures, member, unit, NULL, NULL)
 static const struct column *const figure_columns = (const struct column[]){
 	FIGURE(traced_ns, UNIT_NS),
@@ -103,7 +96,7 @@ void view_json_row(const struct view *view, const struct view_row *row)
 	json_integer(json, "start_ns", row->time.start_ns - view->origin_ns);
 	json_integer(json, "end_ns", row->time.end_ns - view->origin_ns);
 	put_device(json, row->device);
-	json_text(json, "state", state_labels[state]);
+	json_text(json, "state", row_state_labels[state]);
 	json_row_fields(json, figures, figure_columns);
 	put_directions(json, figures);
 	json_integer(json, "late", row->figures.late);

@@ -31,6 +31,8 @@ struct step_finder {
 	GPtrArray *families; /* names, owned */
 	GPtrArray *loops;    /* by process: GPtrArray of struct step_loop *, owned */
 	int64_t *kept;	     /* by process */
+	step_listener *listener;
+	void *listener_data;
 };
 
 static void loop_free(void *data)
@@ -130,6 +132,12 @@ void step_finder_free(struct step_finder *finder)
 	g_free(finder);
 }
 
+void step_finder_listen(struct step_finder *finder, step_listener *listener, void *data)
+{
+	finder->listener = listener;
+	finder->listener_data = data;
+}
+
 static struct step *step_at(const struct step_loop *loop, guint index)
 {
 	return &g_array_index(loop->steps, struct step, index);
@@ -221,6 +229,8 @@ static void add_range(struct step_finder *finder, const struct record *range)
 	loop->until_ns = MAX(loop->until_ns, range->time.end_ns);
 	distribution_add(&loop->durations, span_ns(range->time));
 	struct step step = { range->time, loop->durations.count, range->name, range->thread };
+	if (finder->listener)
+		finder->listener(finder->listener_data, loop, &step);
 	if (make_room(&finder->kept[range->process], loop, span_ns(range->time)))
 		g_array_append_val(loop->steps, step);
 }
@@ -245,7 +255,8 @@ void step_finder_add(struct step_finder *finder, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	if (record->type == RECORD_RANGE) {
-		if (sample->counted && !record->untimed)
+		/* A paused step would seem to have less GPU work than it had. */
+		if (sample->counted && !record->untimed && !record->paused)
 			add_range(finder, record);
 		return;
 	}

@@ -42,7 +42,13 @@ struct step_finder;
 struct step_finder *step_finder_new(const struct catalog *catalog);
 void step_finder_free(struct step_finder *finder);
 
-/* Takes a range, a kernel, a copy or a memset. */
+/* Tells of each step of each loop as it is found, before its work, whether it is kept or not. */
+typedef void step_listener(void *data, const struct step_loop *loop, const struct step *step);
+void step_finder_listen(struct step_finder *finder, step_listener *listener, void *data);
+
+#define STEP_FINDER_TYPES (RECORD_WORK | RECORD_BIT(RECORD_RANGE))
+
+/* Takes a record of those types. */
 void step_finder_add(struct step_finder *finder, const struct sample *sample);
 
 /*

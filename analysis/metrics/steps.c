@@ -221,9 +221,7 @@ static void *create(const struct report *report)
 
 static void add(void *state, const struct sample *sample)
 {
-	/* Such a step would seem to have less GPU work than it had. */
-	if (!sample->record->paused)
-		step_finder_add(state, sample);
+	step_finder_add(state, sample);
 }
 
 static void finish(void *state, struct report *report)
@@ -244,7 +242,7 @@ static void destroy(void *state)
 
 const struct metric steps_metric = {
 	.tables = TABLES(&step_summary_table, &step_table),
-	.types = RECORD_WORK | RECORD_BIT(RECORD_RANGE),
+	.types = STEP_FINDER_TYPES,
 	.create = create,
 	.add = add,
 	.finish = finish,

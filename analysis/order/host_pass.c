@@ -157,6 +157,7 @@ static void add_prefetch(struct host_pass *pass, struct record *copy)
 	const struct record *call = &pass->last_prefetches[copy->process];
 	copy->has_call = call->type == RECORD_CALL;
 	copy->call = call->time;
+	copy->call_id = call->call_id;
 	copy->thread = call->thread;
 	copy->scope = call->scope;
 	copy->beside = call->beside;

@@ -91,6 +91,7 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 	struct record *call = &slot->call;
 	record->has_call = true;
 	record->call = call->time;
+	record->call_id = call->call_id;
 	record->thread = call->thread;
 	record->scope = call->scope;
 	record->beside = call->beside;

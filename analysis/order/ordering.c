@@ -241,7 +241,10 @@ static bool run_host_pass(struct ordering *ordering)
 {
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
 	struct record *record;
+	uint64_t calls = 0;
 	while ((record = sorter_next(ordering->host)) && progress_advance(&ordering->progress)) {
+		if (record->type == RECORD_CALL)
+			record->call_id = ++calls;
 		resolve_and_classify(ordering, record);
 		if (!record->untimed)
 			host_pass_add(pass, record);

@@ -133,6 +133,7 @@ struct record {
 	bool described : 1; /* a kernel that has a RECORD_COLLECTIVE */
 	uint32_t graph;	    /* 0 outside a graph */
 	uint64_t graph_node;
+	uint64_t call_id; /* of a call, or of its call: unique in the trace, from 1; 0 for none */
 
 	/* By type: the fields of its event that have no member above. */
 	union {

@@ -5,11 +5,17 @@
 #define ANY (~0U)
 #define OF(type) RECORD_BIT(RECORD_##type)
 #define SYNCS (OF(SYNC) | OF(EVENT_RECORD))
-#define SIZED (OF(COPY) | OF(MEMSET) | OF(MIGRATION) | OF(ALLOCATION) | OF(TRAFFIC))
+#define SIZED (OF(COPY) | OF(PULL) | OF(MEMSET) | OF(MIGRATION) | OF(ALLOCATION) | OF(TRAFFIC))
+#define ISSUED                                                                                     \
+	(RECORD_BUSY | SYNCS | OF(HOST_FUNCTION) | OF(ALLOCATION) | OF(COLLECTIVE) | OF(TRAFFIC) | \
+	 OF(SPIN))
+#define ON_HOST (OF(RANGE) | OF(CALL) | OF(OVERHEAD) | OF(MARK))
+#define NAMED \
+	(OF(RANGE) | OF(CALL) | OF(KERNEL) | OF(MARK) | OF(COLLECTIVE) | OF(TRAFFIC) | OF(SPIN))
 
 /* clang-format off */
-#define COLUMN(key, types, member, labels) \
-	{ key, types, offsetof(struct record, member), sizeof(((struct record *)NULL)->member), labels },
+#define COLUMN(key, types, member, ...) \
+	{ key, types, offsetof(struct record, member), sizeof(((struct record *)NULL)->member), __VA_ARGS__ },
 #define FIELD(types, part, name, form, type, meaning) \
 	COLUMN(#name, types, part.name, LABELS_##form(type))
 #define LABELS_NUMBER(type) NULL
@@ -26,14 +32,20 @@
 #define SPIN(...) FIELD(OF(SPIN), spin, __VA_ARGS__)
 
 const struct record_column record_columns[] = {
-	COLUMN("start_ns", ANY, time.start_ns, NULL)
-	COLUMN("end_ns", ANY, time.end_ns, NULL)
+	COLUMN("id", OF(CALL), call_id, NULL)
+	COLUMN("name", NAMED, name, NULL, FORM_NAME)
+	COLUMN("start_ns", ANY, time.start_ns, NULL, FORM_TIME)
+	COLUMN("end_ns", ANY, time.end_ns, NULL, FORM_TIME)
 	COLUMN("process", ANY, process, NULL)
-	COLUMN("thread", ANY, thread, NULL)
+	COLUMN("thread", ISSUED | ON_HOST | OF(MISSING), thread, NULL, FORM_OPTIONAL)
+	COLUMN("scope", ISSUED | ON_HOST | OF(MISSING), scope, NULL, FORM_OPTIONAL)
+	COLUMN("call_id", ISSUED, call_id, NULL, FORM_OPTIONAL)
+	COLUMN("call_start_ns", RECORD_WORK, call.start_ns, NULL, FORM_CALL_TIME)
+	COLUMN("buffer", RECORD_WORK, buffer, NULL, FORM_NAME)
 	COLUMN("correlation", RECORD_WORK | SYNCS | OF(HOST_FUNCTION) | OF(CALL) | OF(ALLOCATION),
 	       correlation, NULL)
 	COLUMN("device", RECORD_ON_DEVICE, device, NULL)
-	COLUMN("stream", RECORD_WORK | SYNCS | OF(HOST_FUNCTION) | OF(MIGRATION), stream, NULL)
+	COLUMN("stream", RECORD_BUSY | SYNCS | OF(HOST_FUNCTION) | OF(MIGRATION), stream, NULL)
 	COLUMN("graph", RECORD_WORK, graph, NULL)
 	COLUMN("graph_node", RECORD_WORK, graph_node, NULL)
 	COLUMN("kind", OF(RANGE), kind, range_kind_labels)
@@ -45,8 +57,8 @@ const struct record_column record_columns[] = {
 	COLUMN("cause", OF(MIGRATION), kind, migration_cause_labels)
 	COLUMN("side", OF(FAULT), kind, fault_side_labels)
 	COLUMN("memory", OF(TRAFFIC), kind, memory_labels)
-	COLUMN("bytes", SIZED, data.bytes, NULL)
-	COLUMN("bytes", OF(COLLECTIVE), collective.bytes, NULL)
+	COLUMN("bytes", SIZED, data.bytes, NULL, FORM_OPTIONAL)
+	COLUMN("bytes", OF(COLLECTIVE), collective.bytes, NULL, FORM_OPTIONAL)
 	COLUMN("count", OF(COPY) | OF(FAULT), data.count, NULL)
 	KERNEL_FIELDS(KERNEL)
 	COPY_FIELDS(COPY)

@@ -26,6 +26,7 @@ struct accumulator {
 struct sweeper {
 	struct accumulator all[MAX_ACCUMULATORS], by_type[RECORD_RANGE_BEGIN][MAX_ACCUMULATORS];
 	struct pair_cache cache;
+	struct tap tap;
 };
 
 struct report *sweep_report_new(const struct catalog *catalog, struct analysis_options options)
@@ -76,11 +77,19 @@ static void feed_records(struct sweeper *sweeper, struct ordering *ordering,
 		sample.cache = &sweeper->cache;
 		for (const struct accumulator *to = sweeper->by_type[record->type]; to->add; to++)
 			to->add(to->state, &sample);
+		if (sweeper->tap.add && !sweeper->tap.add(sweeper->tap.data, &sample))
+			return;
 	}
 }
 
 struct report *sweep(struct ordering *ordering, struct analysis_options options,
 		     enum drawings drawings, GError **error)
+{
+	return sweep_tapped(ordering, options, drawings, (struct tap){ 0 }, error);
+}
+
+struct report *sweep_tapped(struct ordering *ordering, struct analysis_options options,
+			    enum drawings drawings, struct tap tap, GError **error)
 {
 	struct catalog *catalog = ordering_catalog(ordering);
 	if (options.selection.origin_ns)
@@ -88,7 +97,7 @@ struct report *sweep(struct ordering *ordering, struct analysis_options options,
 	g_autoptr(Report) report = sweep_report_new(catalog, options);
 	struct selector *selector = selector_new(catalog, options.selection);
 
-	struct sweeper sweeper = { 0 };
+	struct sweeper sweeper = { .tap = tap };
 	for (const struct metric *const *metric = all_metrics; *metric; metric++)
 		start_metric(&sweeper, *metric, report);
 	if (drawings & DRAW_SKETCH)

@@ -23,6 +23,15 @@ enum drawings {
 struct report *sweep(struct ordering *ordering, struct analysis_options options,
 		     enum drawings drawings, GError **error);
 
+/* One more reader of the selected records. By returning false it ends the sweep, with no error. */
+struct tap {
+	bool (*add)(void *data, const struct sample *sample);
+	void *data;
+};
+
+struct report *sweep_tapped(struct ordering *ordering, struct analysis_options options,
+			    enum drawings drawings, struct tap tap, GError **error);
+
 /* A report with every table of every metric, empty. */
 struct report *sweep_report_new(const struct catalog *catalog, struct analysis_options options);
 

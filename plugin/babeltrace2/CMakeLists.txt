@@ -12,7 +12,7 @@ target_link_libraries(cutide-components PUBLIC cutide-analysis PkgConfig::BABELT
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} import/*.c retime/*.c)
 list(REMOVE_ITEM sources ${copying})
-add_library(cutide-plugin MODULE module/plugin.c ${sources})
+add_library(cutide-plugin MODULE module/plugin.c module/sqlite_sink.c ${sources})
 cutide_optimize(cutide-plugin)
 target_link_libraries(cutide-plugin PRIVATE cutide-components SQLite::SQLite3)
 target_link_options(cutide-plugin PRIVATE LINKER:--exclude-libs,ALL)

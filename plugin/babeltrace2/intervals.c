@@ -6,6 +6,7 @@
 #include "analysis/base/capped.h"
 #include "analysis/base/error.h"
 #include "analysis/base/output.h"
+#include "analysis/live/exposition.h"
 #include "analysis/live/live.h"
 #include "analysis/live/stored.h"
 
@@ -41,6 +42,8 @@ bool port_is_live(const bt_port_input *port)
 
 struct intervals *intervals_new(const struct report_settings *settings, GError **error)
 {
+	if (settings->prometheus && !output_check(settings->prometheus, error))
+		return NULL;
 	FILE *file = settings->output ? fopen(settings->output, "we") : settings->stream;
 	if (!file) {
 		FAIL(error, "cannot write to %s: %s", settings->output, g_strerror(errno));
@@ -50,7 +53,8 @@ struct intervals *intervals_new(const struct report_settings *settings, GError *
 	*intervals = (struct intervals){
 		settings,
 		{ file, settings->format->write == write_json, isatty(fileno(file)),
-		  settings->render, settings->interval_ns },
+		  settings->render, settings->interval_ns,
+		  settings->prometheus ? exposition_new() : NULL },
 		event_reader_new(),
 		.opened_us = g_get_monotonic_time(),
 	};
@@ -63,6 +67,7 @@ struct intervals *intervals_new(const struct report_settings *settings, GError *
 void intervals_free(struct intervals *intervals)
 {
 	g_clear_pointer(&intervals->live, live_free);
+	g_clear_pointer(&intervals->view.exposition, exposition_free);
 	event_reader_free(intervals->reader);
 	discards_clear(&intervals->discards);
 	if (intervals->settings->output)
@@ -80,8 +85,11 @@ static void write_nothing(void *data, FILE *file)
 	(void)data, (void)file;
 }
 
-static bool flush(const struct intervals *intervals, GError **error)
+static bool flush(struct intervals *intervals, GError **error)
 {
+	const char *metrics = intervals->settings->prometheus;
+	if (metrics && !output_write(metrics, exposition_write, &intervals->view, error))
+		return false;
 	const char *name = intervals->view.file == stdout ? "standard output" : "standard error";
 	return output_write_stream(intervals->view.file,
 				   intervals->settings->output ? intervals->settings->output : name,

@@ -88,6 +88,8 @@ bool report_settings_complete(struct report_settings *settings, bool live, GErro
 	settings->live = live;
 	if (settings->interval_ns == NO_VALUE)
 		settings->interval_ns = live && suits_intervals(settings) ? DEFAULT_INTERVAL_NS : 0;
+	if (settings->prometheus && settings->interval_ns == 0)
+		return FAIL_USAGE(error, "`prometheus` needs an `interval`");
 	return check_interval(settings, error);
 }
 
@@ -115,6 +117,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
 		{ "interval", PARAMETER_DURATION, &settings->interval_ns },
 		{ "replay", PARAMETER_FLAG, &settings->replay },
+		{ "prometheus", PARAMETER_TEXT, &settings->prometheus },
 		{ NULL },
 	};
 	if (!parameters_read(parameters, table, error))

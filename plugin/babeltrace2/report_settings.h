@@ -24,6 +24,7 @@
 	"  interval  text, JSON: a line for each such time and device, as \"1s\". That is\n" \
 	"          the default on a live source, where 0 asks for the whole report\n"        \
 	"  replay  true: show a stored trace's intervals as they would have come live\n"     \
+	"  prometheus  with intervals: a file to keep their sums in, for Prometheus\n"       \
 	"  memory  bytes to sort in before using TMPDIR (default 48 MiB)"
 
 struct format {
@@ -32,6 +33,9 @@ struct format {
 		      FILE *file);
 	enum drawings drawings;
 	bool partial; /* it holds the rows without the conclusions, to be merged with others */
+	/* In place of `write`, for a format that takes the records themselves. */
+	bool (*store)(struct ordering *ordering, struct analysis_options options, const char *path,
+		      GError **error);
 };
 
 /* Its texts are borrowed from the parameters. */
@@ -39,6 +43,7 @@ struct report_settings {
 	const struct format *format;
 	const char *output; /* NULL to write to the stream */
 	FILE *stream;
+	const char *prometheus; /* a file to keep the sums of the intervals in; may be NULL */
 	struct analysis_options options;
 	struct render_options render;
 	int64_t memory_bytes;

@@ -41,15 +41,15 @@ static void sink_free(struct report_sink *sink)
 	g_free(sink);
 }
 
-bt_component_class_initialize_method_status
-report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
-		  const bt_value *parameters, void *data)
+bt_component_class_initialize_method_status report_sink_open(bt_self_component_sink *self,
+							     const bt_value *parameters,
+							     settings_reader *read_settings,
+							     void *feed)
 {
-	(void)configuration;
 	bt_self_component *component = bt_self_component_sink_as_self_component(self);
 	struct report_settings settings;
 	g_autoptr(GError) error = NULL;
-	if (!report_settings_read(&settings, parameters, &error)) {
+	if (!read_settings(&settings, parameters, &error)) {
 		component_fail(component, error);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
@@ -59,13 +59,21 @@ report_initialize(bt_self_component_sink *self, bt_self_component_sink_configura
 	struct report_sink *sink = g_new(struct report_sink, 1);
 	*sink = (struct report_sink){ parameters, settings };
 	bt_value_get_ref(parameters);
-	sink->feed = data ?: &sink->own_feed;
-	if (!data)
+	sink->feed = feed ?: &sink->own_feed;
+	if (!feed)
 		feed_open(sink->feed, settings.memory_bytes);
 	feed_keep_range(sink->feed, settings.options.selection.range);
 	ordering_set_communication(sink->feed->ordering, &settings.options.communication);
 	bt_self_component_set_data(component, sink);
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+bt_component_class_initialize_method_status
+report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
+		  const bt_value *parameters, void *data)
+{
+	(void)configuration;
+	return report_sink_open(self, parameters, report_settings_read, data);
 }
 
 static uint64_t port_count(bt_self_component_sink *self)
@@ -140,6 +148,9 @@ static bool write_report(struct report_sink *sink, GError **error)
 	sink->feed->may_be_empty = format->partial;
 	if (!feed_finish(sink->feed, error))
 		return false;
+	if (format->store)
+		return format->store(sink->feed->ordering, settings->options, settings->output,
+				     error);
 	sink->report = sweep(sink->feed->ordering, settings->options, format->drawings, error);
 	return sink->report && (format->partial || sweep_conclude(sink->report, error)) &&
 	       report_settings_write(settings, sink->report, error);

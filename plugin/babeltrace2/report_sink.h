@@ -3,6 +3,17 @@
 
 #include <babeltrace2/babeltrace.h>
 
+#include "plugin/babeltrace2/report_settings.h"
+
+typedef bool settings_reader(struct report_settings *settings, const bt_value *parameters,
+			     GError **error);
+
+/* Initializes a sink of any class that has the other methods here. `feed` may be NULL. */
+bt_component_class_initialize_method_status report_sink_open(bt_self_component_sink *self,
+							     const bt_value *parameters,
+							     settings_reader *read_settings,
+							     void *feed);
+
 bt_component_class_initialize_method_status
 report_initialize(bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,
 		  const bt_value *parameters, void *data);

@@ -10,8 +10,9 @@
 #include "plugin/cli/commands/commands.h"
 
 static const struct command *const commands[] = {
-	&command_record, &command_report,    &command_merge, &command_timeline, &command_diff,
-	&command_doctor, &command_calibrate, &command_env,   &command_enable,	&command_top,
+	&command_record, &command_report, &command_merge,  &command_timeline,
+	&command_export, &command_diff,	  &command_doctor, &command_calibrate,
+	&command_env,	 &command_enable, &command_top,
 };
 
 static void print_help(FILE *out)

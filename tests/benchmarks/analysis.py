@@ -85,6 +85,16 @@ def timeline(bench):
         **bench.outputs(trace, "timeline", "ctf", "perfetto")}).values())
 
 
+def export(bench):
+    """the SQLite export, beside a report"""
+    trace = bench.trace(bench.events)
+    standings = bench.compare(f"Export of {described(bench.events, trace)}", {
+        "report, text": bench.cutide("report", trace, "text"),
+        "export": (CUTIDE, "export", trace, "-o", bench.output)})
+    yield target("export, against a report", standings["export"].ratio, 3)
+    yield fits(standings.values())
+
+
 def scale(bench):
     """every output, for a tenth of the events and for ten times as many"""
     needed = bench.events * 10 * DISK_BYTES_PER_EVENT
@@ -153,7 +163,7 @@ def kineto(bench):
 
 
 BENCHMARKS = {each.__name__: each
-              for each in (report, stages, hosts, timeline, scale, names, page, kineto)}
+              for each in (report, stages, hosts, timeline, export, scale, names, page, kineto)}
 
 
 def main():

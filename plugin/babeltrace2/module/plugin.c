@@ -3,6 +3,7 @@
 
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/import/source.h"
+#include "plugin/babeltrace2/module/sqlite_sink.h"
 #include "plugin/babeltrace2/report_settings.h"
 #include "plugin/babeltrace2/report_sink.h"
 #include "plugin/babeltrace2/retime/components.h"
@@ -41,6 +42,16 @@ BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(report, report_initialize);
 BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(report, report_port_connected);
 BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(report, report_graph_is_configured);
 BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(report, report_finalize);
+
+BT_PLUGIN_SINK_COMPONENT_CLASS(sqlite, report_consume);
+BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(sqlite, "Write every record to an SQLite file");
+BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(
+	sqlite, "Parameters: output=\"FILE\", memory=BYTES, communication=[\"GLOB\"]");
+BT_PLUGIN_SINK_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(sqlite, sink_mip_versions);
+BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(sqlite, sqlite_initialize);
+BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(sqlite, report_port_connected);
+BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(sqlite, report_graph_is_configured);
+BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(sqlite, report_finalize);
 
 BT_PLUGIN_FILTER_COMPONENT_CLASS(retime, retime_iterator_next);
 BT_PLUGIN_FILTER_COMPONENT_CLASS_DESCRIPTION(retime, "Put cutide's events at their true times");

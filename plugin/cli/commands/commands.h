@@ -14,6 +14,7 @@ extern const struct command command_enable;
 extern const struct command command_report;
 extern const struct command command_merge;
 extern const struct command command_timeline;
+extern const struct command command_export;
 extern const struct command command_diff;
 extern const struct command command_calibrate;
 extern const struct command command_top;

@@ -14,14 +14,16 @@
 
 /* The command line as it was typed. All is owned. */
 typedef struct arguments {
-	char *interval, *format, *output, *pid, *duration, *duty_cycle, *buffer_size;
+	char *interval, *format, *output, *pid, *duration, *duty_cycle, *buffer_size, *prometheus;
 	GStrv communication, operands;
 } Arguments;
 
 static void arguments_clear(struct arguments *given)
 {
-	char *texts[] = { given->interval, given->format,     given->output,	 given->pid,
-			  given->duration, given->duty_cycle, given->buffer_size };
+	char *texts[] = {
+		given->interval, given->format,	    given->output,	given->pid,
+		given->duration, given->duty_cycle, given->buffer_size, given->prometheus
+	};
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
 	g_strfreev(given->communication);
@@ -46,6 +48,8 @@ static bool parse(struct arguments *given, enum options_order order, int argc, c
 		  "text (the default), or json: one object a line", "FORMAT" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output,
 		  "Write the lines to a file; - is standard output", "FILE" },
+		{ "prometheus", 0, 0, G_OPTION_ARG_FILENAME, &given->prometheus,
+		  "Also keep the sums so far in a file, in Prometheus's text format", "FILE" },
 		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &given->pid,
 		  "Watch only this process and those below it", "PID" },
 		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &given->duration,
@@ -95,6 +99,8 @@ static const char *misuse(const struct arguments *given, enum subject subject)
 	if (given->format && !g_str_equal(given->format, "text") &&
 	    !g_str_equal(given->format, "json"))
 		return "--format is text or json";
+	if (given->prometheus && g_strcmp0(given->prometheus, given->output) == 0)
+		return "--prometheus and --output need a file each";
 	if (given->pid && subject != SUBJECT_RUNNING)
 		return "--pid goes with no program, URL or trace";
 	if (given->duty_cycle && subject != SUBJECT_PROGRAM)
@@ -143,6 +149,7 @@ static bt_value *sink_params(const struct arguments *given, const char *stream, 
 	bt_value_map_insert_signed_integer_entry(params, "interval", interval_ns);
 	params_set_text(params, "format", given->format);
 	params_set_text(params, "output", given->output);
+	params_set_text(params, "prometheus", given->prometheus);
 	params_set_texts(params, "communication", (const char *const *)given->communication);
 	bt_value_map_insert_string_entry(params, "stream", stream);
 	return params;
@@ -152,6 +159,7 @@ static bool show_trace(const struct arguments *given, const bt_value *params, GE
 {
 	g_autoptr(Inputs) inputs = inputs_find((const char *const *)given->operands, error);
 	return inputs && (!given->output || inputs_check_output(inputs, given->output, error)) &&
+	       (!given->prometheus || inputs_check_output(inputs, given->prometheus, error)) &&
 	       graph_run(inputs, &(struct stage){ "cutide", "report", params }, 1, error);
 }
 
@@ -169,7 +177,8 @@ static int execute(int argc, char **argv, GError **error)
 	const char *stream = subject == SUBJECT_PROGRAM && !given.output ? "stderr" : "stdout";
 	if (g_strcmp0(given.output, "-") == 0)
 		g_clear_pointer(&given.output, g_free);
-	if (given.output && !output_check(given.output, error))
+	if ((given.output && !output_check(given.output, error)) ||
+	    (given.prometheus && !output_check(given.prometheus, error)))
 		return EXIT_FAILURE;
 	g_autoptr(bt_value) params = sink_params(&given, stream, interval_ns);
 	if (subject == SUBJECT_TRACE)
