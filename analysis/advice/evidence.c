@@ -2,7 +2,7 @@
 
 #include "analysis/base/capped.h"
 
-const char *const name_kinds[] = { "range", "buffer", "kernel" };
+const char *const name_kinds[] = { "range", "buffer", "kernel", "site" };
 
 /* The first slot with the least weight. The loops have no branch to mispredict. */
 static int lightest_slot(const struct top_names *top)
@@ -40,6 +40,21 @@ uint32_t majority_name(const struct top_names *top)
 	return 0;
 }
 
+uint32_t heaviest_name(const struct top_names *top, double *least_percent)
+{
+	double whole = 0, inherited = top->weights[lightest_slot(top)], most = inherited;
+	uint32_t name = 0;
+	for (int i = 0; i < TOP_NAMES; i++) {
+		whole += top->weights[i];
+		if (top->names[i] && top->weights[i] > most) {
+			most = top->weights[i];
+			name = top->names[i];
+		}
+	}
+	*least_percent = name ? 100 * ((most - inherited) / whole) : 0;
+	return name;
+}
+
 uint32_t range_name(const struct segment *segment, uint32_t scope)
 {
 	uint32_t name = 0;
@@ -57,6 +72,14 @@ void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t 
 	add_weight(&evidence->top[kind], name, (double)weight + 1);
 }
 
+void evidence_add_site(struct evidence *evidence, const struct segment *segment, uint32_t stack,
+		       int64_t weight)
+{
+	if (segment->process->has_stacks)
+		evidence_add_name(evidence, NAME_SITE,
+				  stacks_site_name(segment->catalog->stacks, stack), weight);
+}
+
 void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns)
 {
 	evidence->count++;
@@ -69,6 +92,7 @@ void evidence_add_op(struct evidence *evidence, const struct segment *segment,
 		     const struct gpu_op *op)
 {
 	evidence_add(evidence, range_name(segment, op->scope), op->bytes, span_ns(op->time));
+	evidence_add_site(evidence, segment, op->stack, span_ns(op->time));
 	if (op->kind == GPU_OP_KERNEL)
 		evidence_add_name(evidence, NAME_KERNEL, op->name, span_ns(op->time));
 	else

@@ -15,6 +15,7 @@ enum name_kind {
 	NAME_RANGE,
 	NAME_BUFFER,
 	NAME_KERNEL,
+	NAME_SITE, /* as stacks_site_name() gives it */
 	NAME_KIND_COUNT
 };
 
@@ -55,8 +56,13 @@ void evidence_add_op(struct evidence *evidence, const struct segment *segment,
 /* Adds `weight` + 1 to a name, so that a weight of 0 ranks names by their count. */
 void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t name,
 		       int64_t weight);
+void evidence_add_site(struct evidence *evidence, const struct segment *segment, uint32_t stack,
+		       int64_t weight);
 void evidence_add_source(struct evidence *evidence, enum rate_source source);
 void evidence_merge(struct evidence *evidence, const struct evidence *other);
+
+/* The heaviest name but 0, and the share of the weight that it is sure to have; else 0. */
+uint32_t heaviest_name(const struct top_names *top, double *least_percent);
 
 /* The name that is sure to have over half of the weight; else 0. */
 uint32_t majority_name(const struct top_names *top);

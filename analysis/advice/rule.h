@@ -38,6 +38,7 @@ struct rule {
 	void (*apply)(const struct rule_context *context, struct evidence *evidence);
 	/* Appends a sentence, with no full stop, on what it found. */
 	void (*describe)(const struct evidence *evidence, GString *text);
+	const char *site_verb; /* how its evidence relates to a site, if not "comes from" */
 	bool reads_gaps; /* its symptom is a gap between calls, which lost calls would imitate */
 };
 

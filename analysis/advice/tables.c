@@ -21,6 +21,9 @@ static const struct column advice_columns[] = {
 	ADVICE(range, UNIT_TEXT, "The range that holds over half of the evidence, if one does"),
 	ADVICE(buffer, UNIT_TEXT, "Likewise, the labelled buffer"),
 	ADVICE(kernel, UNIT_TEXT, "Likewise, the kernel"),
+	ADVICE(site, UNIT_TEXT,
+	       "The [call site](sites.md#advice) with most of the evidence, if the trace has "
+	       "stacks"),
 	ADVICE(count, UNIT_COUNT, "Copies, calls, kernels or gaps that the fix changes"),
 	ADVICE(bytes, UNIT_BYTES, "Their bytes"),
 	ADVICE(streams, UNIT_COUNT, "Streams to use, for `pipeline-copies`"),

@@ -10,7 +10,7 @@ struct advice_row {
 	double saving_percent;
 	bool at_most;
 	const char *title, *text, *evidence, *change, *assumes, *rates;
-	const char *range, *buffer, *kernel;
+	const char *range, *buffer, *kernel, *site;
 	int64_t count, bytes, streams;
 };
 

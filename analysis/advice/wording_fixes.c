@@ -1,4 +1,6 @@
 /* Words each fix: its evidence, its change, what it assumes, and what its saving rests on. */
+#include <string.h>
+
 #include "analysis/advice/wording.h"
 #include "analysis/base/compare.h"
 #include "analysis/base/short_name.h"
@@ -35,13 +37,31 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 	bool selected = g_strcmp0(row->range, report->options.selection.range) == 0;
 	const char *const names[] = { selected ? NULL : row->range, row->buffer, kernel };
 	const char *lead = " (chiefly ";
-	for (int i = 0; i < NAME_KIND_COUNT; i++) {
+	for (int i = 0; i < NAME_SITE; i++) {
 		if (names[i]) {
 			g_string_append_printf(text, "%s%s \"%s\"", lead, name_kinds[i], names[i]);
 			lead = ", ";
 		}
 	}
 	return report_text(report, "%s%s.", text->str, *lead == ',' ? ")" : "");
+}
+
+/* Sets the row's site, and ends its evidence with a sentence on that. */
+static void add_site(struct report *report, const struct rule *rule,
+		     const struct evidence *evidence, struct advice_row *row)
+{
+	double least_percent;
+	const char *name = names_text(report->catalog->names,
+				      heaviest_name(&evidence->top[NAME_SITE], &least_percent));
+	const char *tab = name ? strchr(name, '\t') : NULL;
+	if (!tab || !(least_percent >= 1))
+		return;
+	row->site = report_text(report, "%.*s", (int)(tab - name), name);
+	const char *share = least_percent >= 100
+				    ? "All"
+				    : report_text(report, "At least %d%%", (int)least_percent);
+	row->evidence = report_text(report, "%s %s of that %s %s.", row->evidence, share,
+				    rule->site_verb ?: "comes from", tab + 1);
 }
 
 static const char *describe_fix(struct report *report, const struct rule *rule,
@@ -98,6 +118,7 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 		row.title = report_text(report, "%s in %s streams", rule->title,
 					count_text(evidence->streams).text);
 	row.evidence = describe_evidence(report, rule, evidence, &row);
+	add_site(report, rule, evidence, &row);
 	row.text = describe_fix(report, rule, evidence, &row);
 	report_add_row(report, &advice_table, &row);
 }

@@ -134,6 +134,15 @@ static bool same_times(const struct change *a, const struct change *b)
 	return a->time_ns[BEFORE] == b->time_ns[BEFORE] && a->time_ns[AFTER] == b->time_ns[AFTER];
 }
 
+/* A run that was traced without stacks does not show that a site is new or gone. */
+static bool all_have_sites(const struct diff *diff, const struct matched_subject *subject_match)
+{
+	for (guint run = 0; run < diff->runs->len; run++)
+		if (subject_match->in[run] && !subject_match->in[run]->has_sites)
+			return false;
+	return true;
+}
+
 static void add_changes(struct diff *diff, const struct matched_subject *subject_match)
 {
 	guint main_range = G_MAXUINT;
@@ -145,6 +154,8 @@ static void add_changes(struct diff *diff, const struct matched_subject *subject
 			measure(diff, subject_match, subject_match->figures->pdata[i]);
 		if (!(change.time_ns[BEFORE] > 0 || change.time_ns[AFTER] > 0 ||
 		      change.count[BEFORE] > 0 || change.count[AFTER] > 0))
+			continue;
+		if (change.figure->section == SECTION_SITES && !all_have_sites(diff, subject_match))
 			continue;
 		bool eligible = may_be_gated(diff, subject_match, &change);
 		enum role role = change.figure->role;

@@ -12,10 +12,11 @@
 #define MIN_STEADY_COUNT 10
 
 /* The tables that a comparison reads. */
-static const char *const table_keys[] = { "quality",   "selection",    "devices",      "overlap",
-					  "transfers", "kernel_names", "processes",    "wall",
-					  "ranges",    "operators",    "step_summary", "steps",
-					  NULL };
+static const char *const table_keys[] = {
+	"quality",	"selection", "devices", "overlap", "transfers",
+	"kernel_names", "processes", "wall",	"ranges",  "operators",
+	"step_summary", "steps",     "sites",	NULL
+};
 
 struct reading {
 	const struct report *report;
@@ -230,6 +231,37 @@ static void read_operators(struct reading *reading, uint32_t owner, struct subje
 	}
 }
 
+/* An edit moves lines, so a site goes by its line only where a file has several of one function. */
+static void read_sites(struct reading *reading, uint32_t owner, struct subject *subject)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
+	struct cells row;
+	for (size_t i = 0; (row = row_at(reading, "sites", owner, i)).row; i++) {
+		void *name = (void *)keep(
+			reading, g_strdup_printf("%s (%s)", required_text(reading, row, "function"),
+						 short_path(required_text(reading, row, "file"))));
+		g_ptr_array_add(names, name);
+		if (!g_hash_table_add(seen, name))
+			g_hash_table_add(repeated, name);
+	}
+	subject->has_sites = names->len > 0;
+	for (guint i = 0; i < names->len; i++) {
+		row = row_at(reading, "sites", owner, i);
+		const char *name = names->pdata[i];
+		if (g_hash_table_contains(repeated, name))
+			name = keep(reading,
+				    g_strdup_printf("%s (%s)",
+						    required_text(reading, row, "function"),
+						    required_text(reading, row, "site")));
+		struct figure *figure =
+			add_figure(subject, SECTION_SITES, name, number(reading, row, "gpu_ns"));
+		figure->count = number(reading, row, "calls");
+		figure->detail = number(reading, row, "blocked_ns");
+	}
+}
+
 static void add_estimate(struct subject *subject, const char *name, enum role role,
 			 struct estimate estimate)
 {
@@ -305,6 +337,7 @@ static void read_process(struct reading *reading, uint32_t owner, struct subject
 	read_steps(reading, owner, subject);
 	read_ranges(reading, owner, subject);
 	read_operators(reading, owner, subject);
+	read_sites(reading, owner, subject);
 }
 
 static void subject_clear(void *subject)

@@ -17,6 +17,7 @@ enum section {
 	SECTION_KERNELS,
 	SECTION_RANGES,
 	SECTION_OPERATORS,
+	SECTION_SITES,
 	SECTION_COUNT
 };
 
@@ -39,7 +40,7 @@ struct figure {
 	const char *brief; /* for text */
 	double time_ns, count, bytes;
 	double detail;	   /* overlap: percent hidden; transfers: GB/s; ranges: GPU time; operators:
-			      host's */
+			      host's; sites: time blocked */
 	double operations; /* the kernels or copies whose time it is; else 0 */
 
 	bool repeated; /* so `spread` is that of `time_ns` */
@@ -54,7 +55,8 @@ struct subject {
 	const char *model;    /* a device's; may be NULL */
 	double gpu_ns;	      /* a process's kernels and copies took this long */
 	bool steps_cover_run; /* a process has steps, and its report lists them all */
-	GArray *figures;      /* owned; struct figure */
+	bool has_sites;
+	GArray *figures; /* owned; struct figure */
 };
 
 enum subject_kind {

@@ -78,6 +78,8 @@ static const struct table_def section_tables[SECTION_COUNT] = {
 				   COUNT_COLUMNS, DETAIL_COLUMNS("gpu_ns")),
 	[SECTION_OPERATORS] = SECTION("operators", "Operators, by their self GPU time",
 				      JSON_COLUMNS, COUNT_COLUMNS, DETAIL_COLUMNS("host_ns")),
+	[SECTION_SITES] = SECTION("sites", "Call sites, by their GPU time", JSON_COLUMNS,
+				  COUNT_COLUMNS, DETAIL_COLUMNS("blocked_ns")),
 };
 
 static struct quantity detail_text(enum section section, double value)
@@ -246,10 +248,9 @@ static void write_gated(const struct writer *writer)
 static void write_section(const struct writer *writer, enum section section)
 {
 	static const char *const detail_headings[SECTION_COUNT] = {
-		[SECTION_OVERLAP] = "share",
-		[SECTION_TRANSFERS] = "GB/s",
-		[SECTION_RANGES] = "GPU time",
-		[SECTION_OPERATORS] = "self host time",
+		[SECTION_OVERLAP] = "share",   [SECTION_TRANSFERS] = "GB/s",
+		[SECTION_RANGES] = "GPU time", [SECTION_OPERATORS] = "self host time",
+		[SECTION_SITES] = "blocked",
 	};
 	const struct column columns[] = {
 		CHANGE(brief, UNIT_TEXT, "name"),

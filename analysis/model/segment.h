@@ -28,7 +28,7 @@ struct host_op {
 	int64_t trace_start_ns; /* the start in the trace, by which records find their call */
 	int64_t bytes;		/* allocated or freed */
 	uint32_t thread;	/* an index below thread_count */
-	uint32_t scope, name;
+	uint32_t scope, stack, name;
 	uint32_t gap_range; /* the name of the range that fills most of the gap before it */
 	uint32_t stream;    /* that it waits for, or makes wait */
 	struct stream_position event; /* where the event that it names was recorded */
@@ -57,7 +57,7 @@ struct gpu_op {
 	uint32_t correlation;
 	uint32_t call_thread; /* the system's id */
 	uint32_t host_op;     /* its call; NONE if the trace lacks it, or EARLIER */
-	uint32_t stream, name, scope, buffer;
+	uint32_t stream, name, scope, stack, buffer;
 	uint8_t kind;
 	bool pageable : 1, pinned : 1, async : 1, in_graph : 1;
 	bool first_use : 1; /* a kernel that the process has not run before */

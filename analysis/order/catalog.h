@@ -1,6 +1,6 @@
 /*
  * The catalog: all that a trace defines and says about itself. That is its processes, threads,
- * devices, streams and names, and what was lost. It is complete once ordering_finish() has
+ * devices, streams, names and stacks, and what was lost. It is complete once ordering_finish() has
  * returned. Texts are NULL, and numbers 0, where the trace does not say.
  */
 #pragma once
@@ -13,6 +13,7 @@
 #include "analysis/order/event.h"
 #include "analysis/order/names.h"
 #include "analysis/order/scopes.h"
+#include "analysis/order/stacks.h"
 #include "tracepoints/events/names.h"
 
 /* A physical device, by host and UUID. Without a UUID it belongs to one process. */
@@ -60,7 +61,7 @@ struct process {
 	int64_t base_ns;
 	struct span life; /* all of its timed records, its start and its end; start > end if none */
 	bool started, ended; /* the trace has those events */
-	bool has_calls, has_work, has_steps;
+	bool has_calls, has_work, has_steps, has_stacks;
 	bool watched;	 /* the trace says when tracing was on, so `pauses` is known */
 	unsigned starts; /* more than one if it called exec() */
 	enum ending_kind ending;
@@ -102,6 +103,7 @@ struct losses {
 struct catalog {
 	struct names *names;
 	struct scopes *scopes;
+	struct stacks *stacks;
 	GPtrArray *processes; /* struct process *, by index; sorted by rank, host and pid */
 	GPtrArray *arrivals;  /* struct process *, owned, in the order met; later cycles too */
 	GPtrArray *devices;   /* struct device *, by index; sorted by first process and ordinal */

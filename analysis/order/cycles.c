@@ -54,6 +54,7 @@ static void absorb(struct process *whole, struct process *part)
 	whole->has_calls |= part->has_calls;
 	whole->has_work |= part->has_work;
 	whole->has_steps |= part->has_steps;
+	whole->has_stacks |= part->has_stacks;
 	whole->program = whole->program ?: part->program;
 	move_definitions(whole->threads, part->threads, 0);
 	move_definitions(whole->streams, part->streams, sizeof(struct stream));

@@ -30,7 +30,7 @@ struct event {
 	int64_t clock_offset_ns; /* turns the trace's raw times into times since the epoch */
 
 	uint64_t process, thread, correlation, device, stream, graph, graph_node, batch;
-	uint64_t name_id, bytes, count;
+	uint64_t name_id, stack_id, bytes, count;
 
 	/* Fields that mean the same for the analysis share a member. */
 	union { uint64_t start_ns, time_ns; };
@@ -48,6 +48,7 @@ struct event {
 		WIDE_MEMBERS(DEVICE_FIELDS);
 		WIDE_MEMBERS(CALIBRATION_FIELDS);
 		WIDE_MEMBERS(STREAM_FIELDS);
+		WIDE_MEMBERS(STACK_FIELDS);
 		WIDE_MEMBERS(TIME_BASE_FIELDS);
 		WIDE_MEMBERS(CYCLE_FIELDS);
 		WIDE_MEMBERS(PROCESS_END_FIELDS);

@@ -3,6 +3,7 @@
 #include "analysis/base/capped.h"
 #include "analysis/base/pair_cache.h"
 #include "analysis/order/communication.h"
+#include "analysis/order/thread_frames.h"
 #include "analysis/order/thread_ranges.h"
 #include "analysis/order/time_key.h"
 
@@ -25,6 +26,7 @@ struct host_pass {
 	record_consumer *emit;
 	void *data;
 	struct thread_ranges *ranges;
+	struct thread_frames *frames;
 	struct record *last_prefetches; /* by process */
 	GHashTable *threads;		/* process, thread -> struct thread *, owned */
 	struct pair_cache cache;
@@ -33,7 +35,10 @@ struct host_pass {
 struct host_pass *host_pass_new(struct catalog *catalog, record_consumer *emit, void *data)
 {
 	struct host_pass *pass = g_new(struct host_pass, 1);
-	*pass = (struct host_pass){ emit, data, thread_ranges_new(catalog),
+	*pass = (struct host_pass){ emit,
+				    data,
+				    thread_ranges_new(catalog),
+				    thread_frames_new(catalog),
 				    g_new0(struct record, catalog->arrivals->len),
 				    pair_table_new(g_free) };
 	return pass;
@@ -42,6 +47,7 @@ struct host_pass *host_pass_new(struct catalog *catalog, record_consumer *emit, 
 void host_pass_finish(struct host_pass *pass)
 {
 	thread_ranges_finish(pass->ranges);
+	thread_frames_free(pass->frames);
 	g_free(pass->last_prefetches);
 	g_hash_table_unref(pass->threads);
 	g_free(pass);
@@ -60,6 +66,7 @@ struct sort_key host_pass_key(const struct record *record, uint64_t tie)
 		return time_key(record->time, 1, ~record->range.id);
 	case RECORD_RANGE:
 		return time_key(record->time, record->kind == RANGE_STEP ? 2 : 3, tie);
+	case RECORD_FRAME:
 	case RECORD_LABEL:
 	case RECORD_TRAFFIC:
 	case RECORD_COLLECTIVE:
@@ -124,12 +131,13 @@ static void emit_collective(struct host_pass *pass, struct thread *thread,
 static void add_call(struct host_pass *pass, struct thread *thread, struct record *call)
 {
 	const struct record *outer = &thread->outer_call;
-	thread_ranges_place(pass->ranges, call);
+	thread_frames_place(pass->frames, call, thread_ranges_place(pass->ranges, call));
 	call->nested = outer->type == RECORD_CALL && call->time.start_ns < outer->time.end_ns &&
 		       call->time.end_ns <= outer->time.end_ns;
 	if (call->nested) {
 		call->buffer = outer->buffer;
 		call->buffer_memory = outer->buffer_memory;
+		call->stack = call->stack ?: outer->stack;
 		call->echo = call->correlation == outer->correlation;
 		pass->emit(pass->data, call);
 		return;
@@ -160,6 +168,7 @@ static void add_prefetch(struct host_pass *pass, struct record *copy)
 	copy->call_id = call->call_id;
 	copy->thread = call->thread;
 	copy->scope = call->scope;
+	copy->stack = call->stack;
 	copy->beside = call->beside;
 	pass->emit(pass->data, copy);
 }
@@ -189,6 +198,9 @@ void host_pass_add(struct host_pass *pass, struct record *record)
 		record->correlation = thread->last_launch;
 		record->time = (struct span){ thread->last_launch_ns, thread->last_launch_ns };
 		pass->emit(pass->data, record);
+		break;
+	case RECORD_FRAME:
+		thread_frames_add(pass->frames, record);
 		break;
 	case RECORD_CALL:
 		add_call(pass, thread, record);

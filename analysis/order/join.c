@@ -94,6 +94,7 @@ static void tie(struct join *join, struct slot *slot, struct record *record)
 	record->call_id = call->call_id;
 	record->thread = call->thread;
 	record->scope = call->scope;
+	record->stack = call->stack;
 	record->beside = call->beside;
 	record->buffer = call->buffer;
 	record->buffer_memory = call->buffer_memory;

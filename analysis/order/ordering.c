@@ -27,7 +27,7 @@
 #define ANNOTATIONS                                                                        \
 	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
 	 RECORD_BIT(RECORD_COLLECTIVE) | RECORD_BIT(RECORD_RANGE_BEGIN) |                  \
-	 RECORD_BIT(RECORD_RANGE_END))
+	 RECORD_BIT(RECORD_RANGE_END) | RECORD_BIT(RECORD_FRAME))
 
 struct known_class {
 	struct name_class class;
@@ -103,6 +103,13 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	intake(event, catalog->names, &record);
 	record.process = process->index;
 	catalog->record_types |= RECORD_BIT(record.type);
+	if (event->stack_id) {
+		record.stack = stacks_refer(catalog->stacks, event->stack_id);
+		catalog->record_types |= RECORD_BIT(RECORD_FRAME);
+		process->has_stacks = true;
+		if (record.type == RECORD_FRAME && stacks_is_hidden(catalog->stacks, record.stack))
+			return true;
+	}
 	process->started |= event->type == EVENT_PROCESS_START;
 	process->ended |= event->type == EVENT_PROCESS_END;
 	process->has_calls |= record.type == RECORD_CALL;
@@ -246,10 +253,12 @@ static bool run_host_pass(struct ordering *ordering)
 		if (record->type == RECORD_CALL)
 			record->call_id = ++calls;
 		resolve_and_classify(ordering, record);
-		if (!record->untimed)
+		if (!record->untimed) {
 			host_pass_add(pass, record);
-		else if (!record_is(record, ANNOTATIONS))
+		} else if (!record_is(record, ANNOTATIONS)) {
+			record->stack = 0;
 			finalize(ordering, record);
+		}
 	}
 	host_pass_finish(pass);
 	return record == NULL;

@@ -26,6 +26,7 @@ static struct record loop_call(const struct record *call, struct span time, uint
 				.process = call->process,
 				.thread = call->thread,
 				.scope = call->scope,
+				.stack = call->stack,
 				.name = name };
 }
 
@@ -73,6 +74,7 @@ bool poller_add(struct poller *poller, struct names *names, const struct record 
 		*loop = loop_call(call,
 				  (struct span){ poller->last_call.end_ns, call->time.start_ns },
 				  names_add(names, INFERRED_LOOP));
+		loop->stack = 0; /* the call after a loop need not be from the same place */
 		found = true;
 	}
 	if (query) {

@@ -36,6 +36,7 @@ enum record_type {
 	RECORD_RANGE_BEGIN,
 	RECORD_RANGE_END,
 	RECORD_LABEL,
+	RECORD_FRAME,
 };
 
 #define RECORD_BIT(type) (1U << (type))
@@ -132,6 +133,7 @@ struct record {
 	bool paused : 1;    /* a range during some of which GPU work was not traced */
 	bool described : 1; /* a kernel that has a RECORD_COLLECTIVE */
 	uint32_t graph;	    /* 0 outside a graph */
+	uint32_t stack; /* of its call; 0 for none. Before the host pass, a definition of one. */
 	uint64_t graph_node;
 	uint64_t call_id; /* of a call, or of its call: unique in the trace, from 1; 0 for none */
 

@@ -204,14 +204,14 @@ static void note_launch(struct thread_ranges *ranges, struct process_state *proc
 		process->served = thread;
 }
 
-void thread_ranges_place(struct thread_ranges *ranges, struct record *record)
+bool thread_ranges_place(struct thread_ranges *ranges, struct record *record)
 {
 	struct thread *thread = thread_of(ranges, record);
 	struct process_state *process = &ranges->processes[record->process];
 	int64_t now_ns = record->time.start_ns;
 	record->scope = scope_at(ranges, thread, record);
 	if (!record_issues_work(record) || is_helping(ranges, thread, process->served, now_ns))
-		return;
+		return thread->sign == THREAD_HELPER;
 	if (thread->sign == THREAD_UNNAMED)
 		thread->sign = THREAD_OTHER;
 	if (record->kind == CALL_LAUNCH)
@@ -219,6 +219,7 @@ void thread_ranges_place(struct thread_ranges *ranges, struct record *record)
 	/* The main thread works for no other, and nor does one inside a range of the program's. */
 	if (thread->sign != THREAD_MAIN && !has_own_range(open_signs(ranges, thread, now_ns)))
 		record->beside = scope_beside(ranges, process, thread, now_ns);
+	return thread->sign == THREAD_HELPER;
 }
 
 static struct range_stack *stack_for(struct thread_ranges *ranges, const struct record *range)

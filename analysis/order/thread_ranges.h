@@ -18,5 +18,6 @@ void thread_ranges_finish(struct thread_ranges *ranges);
 /* Takes a range or an edge of one. True if the record now is a whole range, with its scope. */
 bool thread_ranges_add(struct thread_ranges *ranges, struct record *record);
 
-/* Sets the scope of any other record. Of a call that issues GPU work, it also sets `beside`. */
-void thread_ranges_place(struct thread_ranges *ranges, struct record *record);
+/* Sets the scope of any other record. Of a call that issues GPU work, it also sets `beside`.
+ * Returns whether its thread is known to be a framework's helper. */
+bool thread_ranges_place(struct thread_ranges *ranges, struct record *record);

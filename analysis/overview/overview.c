@@ -208,6 +208,7 @@ static void add_bar(struct builder *builder, struct band *band, const struct rec
 		.name = record_name(record, builder->catalog->names, overview->names),
 		.buffer = record->buffer,
 		.category = category,
+		.stack = record->stack,
 	};
 	keep_bar(overview, band, bar);
 }

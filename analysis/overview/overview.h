@@ -65,6 +65,7 @@ struct bar {
 	const char *name;
 	uint32_t buffer; /* the name that the program gave it; 0 for none */
 	enum category category;
+	uint32_t stack;
 };
 
 struct band {

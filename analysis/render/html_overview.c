@@ -7,6 +7,10 @@
 /* The most that each takes of the page. */
 #define BINS_BYTES 1500000
 #define NAMES_BYTES 1200000
+#define FRAMES_BYTES 400000
+
+/* Bars whose stacks come after so many frames show none. */
+#define MAX_FRAMES 9999
 
 #define MAX_NAME_WIDTH 1000
 #define MAX_LABEL_WIDTH 100
@@ -23,9 +27,11 @@ static const char *const kind_words[] = {
 struct writer {
 	struct json_writer *json;
 	const struct catalog *catalog;
-	size_t joined;	     /* neighbouring bins that the page has as one */
-	GHashTable *indexes; /* first bar with a name, a buffer and a category -> its index */
-	GPtrArray *styles;   /* those bars, by index; weak */
+	size_t joined;		 /* neighbouring bins that the page has as one */
+	GHashTable *indexes;	 /* first bar with a name, a buffer and a category -> its index */
+	GPtrArray *styles;	 /* those bars, by index; weak */
+	GArray *frames;		 /* uint32_t: the stacks that bars have, and their callers */
+	uint32_t *frame_numbers; /* by stack: its place among those, from 1; else 0 */
 };
 
 static guint hash_style(const void *key)
@@ -63,6 +69,48 @@ static void put_bars(struct writer *writer, const GArray *bars)
 		json_integer(writer->json, NULL, bar->bytes);
 		json_integer(writer->json, NULL, bar->delay_ns < 0 ? -1 : bar->delay_ns);
 		last_ns = bar->time.start_ns;
+	}
+	json_close(writer->json);
+}
+
+static uint32_t frame_number(struct writer *writer, uint32_t stack)
+{
+	const struct stacks *stacks = writer->catalog->stacks;
+	if (writer->frames->len + stacks_get(stacks, stack).depth > MAX_FRAMES)
+		return writer->frame_numbers[stack];
+	for (uint32_t at = stack; at && !writer->frame_numbers[at];
+	     at = stacks_get(stacks, at).parent) {
+		g_array_append_val(writer->frames, at);
+		writer->frame_numbers[at] = writer->frames->len;
+	}
+	return writer->frame_numbers[stack];
+}
+
+/* For each bar, the number of its innermost frame in "frames", from 1; 0 for none. */
+static void put_stacks(struct writer *writer, const GArray *bars)
+{
+	json_array(writer->json, "stacks");
+	for (guint i = 0; i < bars->len; i++)
+		json_integer(writer->json, NULL,
+			     frame_number(writer, g_array_index(bars, struct bar, i).stack));
+	json_close(writer->json);
+}
+
+/* Each is the number of its caller, 1 if it can be a site or else 0, and its label. */
+static void put_frames(struct writer *writer)
+{
+	const struct stacks *stacks = writer->catalog->stacks;
+	size_t end_bytes = writer->json->bytes + FRAMES_BYTES;
+	json_array(writer->json, "frames");
+	for (guint i = 0; i < writer->frames->len; i++) {
+		struct stack stack = stacks_get(stacks, g_array_index(writer->frames, uint32_t, i));
+		g_autofree char *label = frame_label(stacks_frame(stacks, stack.frame));
+		size_t share = page_share(writer->json, end_bytes, writer->frames->len - i);
+		json_array(writer->json, NULL);
+		json_integer(writer->json, NULL, writer->frame_numbers[stack.parent]);
+		json_integer(writer->json, NULL, stack.site == stack.frame);
+		page_text(writer->json, NULL, label, CLAMP(share, 1, MAX_LABEL_WIDTH));
+		json_close(writer->json);
 	}
 	json_close(writer->json);
 }
@@ -147,7 +195,11 @@ void put_overview(struct json_writer *json, const struct report *report)
 	const struct overview *overview = report->overview ?: report->sketch;
 	g_autoptr(GHashTable) indexes = g_hash_table_new(hash_style, same_style);
 	g_autoptr(GPtrArray) styles = g_ptr_array_new();
-	struct writer writer = { json, report->catalog, bins_to_join(overview), indexes, styles };
+	uint32_t stack_count = stacks_count(report->catalog->stacks);
+	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+	g_autofree uint32_t *numbers = g_new0(uint32_t, stack_count);
+	struct writer writer = { json,	 report->catalog, bins_to_join(overview), indexes, styles,
+				 frames, numbers };
 	json_object(json, "timeline");
 	put_span(&writer, "all", overview->all);
 	put_span(&writer, "gpu", overview->gpu);
@@ -171,12 +223,16 @@ void put_overview(struct json_writer *json, const struct report *report)
 		json_integer(json, "owner", band->owner);
 		page_text(json, "label", band->label, MAX_LABEL_WIDTH);
 		put_bars(&writer, band->bars);
+		if (stack_count > 1)
+			put_stacks(&writer, band->bars);
 		if (overview->least_ns > 0)
 			put_bins(&writer, &band->bins);
 		json_close(json);
 	}
 	json_close(json);
 	put_styles(&writer);
+	if (stack_count > 1)
+		put_frames(&writer);
 	json_close(json);
 }
 

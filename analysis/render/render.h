@@ -1,6 +1,6 @@
 /*
- * The renderers, which write a report as text, JSON, CSV or HTML. The caller checks the file for
- * errors.
+ * The renderers, which write a report as text, JSON, CSV, HTML or folded stacks. The caller checks
+ * the file for errors.
  */
 #pragma once
 
@@ -23,4 +23,5 @@ size_t text_width(FILE *stream);
 void write_text(const struct report *report, const struct render_options *options, FILE *file);
 void write_json(const struct report *report, const struct render_options *options, FILE *file);
 void write_csv(const struct report *report, const struct render_options *options, FILE *file);
+void write_folded(const struct report *report, const struct render_options *options, FILE *file);
 void write_html(const struct report *report, const struct render_options *options, FILE *file);

@@ -7,7 +7,9 @@
 #include "analysis/metrics/host.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
+#include "analysis/metrics/sites.h"
 #include "analysis/metrics/wall.h"
+#include "analysis/render/call_tree.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
 #include "analysis/render/subject.h"
@@ -169,6 +171,20 @@ static void write_notes(const struct report *report, size_t width, FILE *file)
 		write_paragraph(file, width, "Note", TEXT_INDENT, report->notes->pdata[i]);
 }
 
+static void explain_lines(const struct table *sites, size_t width, FILE *file)
+{
+	for (guint i = 0; i < sites->rows->len; i++) {
+		const struct site_row *row = table_row(sites, i);
+		if (row->line > 0 && !row->exact_line) {
+			write_paragraph(
+				file, width, "", 2,
+				"These lines identify functions: PyTorch does not record the "
+				"line of a call.");
+			return;
+		}
+	}
+}
+
 void write_text(const struct report *report, const struct render_options *options, FILE *file)
 {
 	write_headline(report, options, file);
@@ -179,7 +195,11 @@ void write_text(const struct report *report, const struct render_options *option
 	write_notes(report, options->width, file);
 	for (guint i = 0; i < report->tables->len; i++) {
 		const struct table *table = report->tables->pdata[i];
-		if (table->def->title && !table->quiet)
+		if (table->def == &call_tree_table)
+			write_text_tree(report, options, file);
+		else if (table->def->title && !table->quiet)
 			write_text_table(report, table, options, file);
+		if (table->def == &site_table)
+			explain_lines(table, options->width, file);
 	}
 }

@@ -43,9 +43,9 @@ static void column_clear(void *column)
 }
 
 /* Takes the cells. A column with no value at all is left out. */
-static void add_column(GArray *columns, GPtrArray *cells, bool is_text)
+static void add_column(GArray *columns, GPtrArray *cells, bool is_text, bool uncut)
 {
-	struct text_column column = { cells, 0, is_text };
+	struct text_column column = { cells, 0, is_text, uncut };
 	bool has_value = false;
 	for (guint i = 0; i < cells->len; i++) {
 		g_autofree char *raw = cells->pdata[i];
@@ -70,7 +70,7 @@ static GArray *build_columns(const struct report *report, const struct table_def
 		for (guint i = 0; i < rows->len; i++)
 			g_ptr_array_add(cells,
 					g_strdup(report_owner_label(report, def, rows->pdata[i])));
-		add_column(columns, cells, true);
+		add_column(columns, cells, true, false);
 	}
 	for (const struct column *column = def->columns; column->key; column++) {
 		if (!column->heading)
@@ -79,7 +79,7 @@ static GArray *build_columns(const struct report *report, const struct table_def
 		g_ptr_array_add(cells, g_strdup(column->heading));
 		for (guint i = 0; i < rows->len; i++)
 			g_ptr_array_add(cells, cell_text(rows->pdata[i], column));
-		add_column(columns, cells, column->unit == UNIT_TEXT);
+		add_column(columns, cells, column->unit == UNIT_TEXT, column->uncut);
 	}
 	return columns;
 }
@@ -96,11 +96,12 @@ static void narrow_names(GArray *built, size_t width)
 {
 	struct text_column *columns = &g_array_index(built, struct text_column, 0);
 	for (size_t total = total_width(built); total > width; total--) {
-		struct text_column *widest = columns;
-		for (guint i = 1; i < built->len; i++)
-			if (columns[i].width > widest->width)
+		struct text_column *widest = NULL;
+		for (guint i = 0; i < built->len; i++)
+			if ((!columns[i].uncut || columns[i].width > width / 2) &&
+			    (!widest || columns[i].width > widest->width))
 				widest = &columns[i];
-		if (widest->width <= MIN(MIN_NAME_WIDTH, width / 2) || !widest->is_text)
+		if (!widest || widest->width <= MIN(MIN_NAME_WIDTH, width / 2) || !widest->is_text)
 			return;
 		widest->width--;
 	}

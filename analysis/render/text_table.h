@@ -10,7 +10,7 @@ void write_text_table(const struct report *report, const struct table *table,
 struct text_column {
 	GPtrArray *cells; /* printable texts: the heading, then a cell for each row shown */
 	size_t width;
-	bool is_text;
+	bool is_text, uncut;
 };
 
 /*

@@ -22,6 +22,7 @@ METRIC(rank_logs) /* after the steps, which it numbers collectives by */
 METRIC(ranks)
 METRIC(streams)
 METRIC(ranges)
+METRIC(sites)
 METRIC(marks)
 METRIC(host)
 METRIC(threads)

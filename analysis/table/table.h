@@ -44,6 +44,7 @@ struct column {
 	const char *heading; /* in the text report, which leaves out a column that has none */
 	const char *meaning; /* for the manual */
 	enum column_role role;
+	bool uncut; /* its end matters, so text cuts it only if it takes over half of the width */
 };
 
 /* The column for a member of a row struct; the member's name is its key. A role may follow the

@@ -37,6 +37,7 @@ enum {
 	ANNOTATION_NAME_ID = 1,
 	ANNOTATION_UINT = 3,
 	ANNOTATION_DOUBLE = 5,
+	ANNOTATION_TEXT_ID = 17,
 
 	INTERNED_ID = 1,
 	INTERNED_TEXT = 2,
@@ -47,6 +48,7 @@ enum dictionary {
 	DICTIONARY_CATEGORIES = 1,
 	DICTIONARY_NAMES = 2,
 	DICTIONARY_ANNOTATIONS = 3,
+	DICTIONARY_ANNOTATION_TEXTS = 29,
 	DICTIONARY_END,
 };
 
@@ -157,6 +159,16 @@ static void annotate(struct writer *writer, const char *name, uint64_t value)
 	protobuf_close(writer->item, start);
 }
 
+static void annotate_text(struct writer *writer, const char *name, const char *text)
+{
+	if (!text)
+		return;
+	size_t start = open_annotation(writer, name);
+	protobuf_number(writer->item, ANNOTATION_TEXT_ID,
+			intern(writer, DICTIONARY_ANNOTATION_TEXTS, text));
+	protobuf_close(writer->item, start);
+}
+
 static uint64_t thread_of(const struct track_event *event)
 {
 	return (uint64_t)event->process << 32 | event->slice.thread;
@@ -199,6 +211,8 @@ static void write_slice(struct writer *writer, const struct track_event *event)
 	protobuf_number(item, ITEM_CATEGORY_IDS, intern(writer, DICTIONARY_CATEGORIES, category));
 	annotate(writer, "correlation", event->slice.correlation);
 	annotate(writer, "bytes", event->slice.bytes);
+	annotate_text(writer, "site", event->slice.site);
+	annotate_text(writer, "stack", event->slice.stack);
 	if (mark)
 		annotate(writer, "duration_ns", event->slice.duration_ns);
 	if (event->slice.bytes && event->slice.duration_ns) {

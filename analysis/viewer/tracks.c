@@ -275,6 +275,9 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	event->slice.row = lane->name;
 	event->slice.name =
 		record_name(record, ordering_catalog(tracks->ordering)->names, tracks->texts);
+	struct stacks *stacks = ordering_catalog(tracks->ordering)->stacks;
+	event->slice.site = stacks_site_text(stacks, record->stack);
+	event->slice.stack = stacks_text(stacks, record->stack);
 	event->slice.id = ++tracks->serial;
 	event->slice.kind = slice_kinds_by_class[record->class];
 	event->slice.duration_ns = span_ns(record->time);

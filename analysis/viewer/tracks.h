@@ -72,7 +72,8 @@ struct track_event {
 	union {
 		struct {
 			const char *row, *name;
-			uint64_t id; /* shared by a begin and its end; never 0 */
+			const char *site, *stack; /* of its call; NULL for none */
+			uint64_t id;		  /* shared by a begin and its end; never 0 */
 			uint64_t kind;
 			uint64_t resumes; /* of an end: the kind of the slice that it lay in */
 			uint64_t cause;	  /* of a mark */

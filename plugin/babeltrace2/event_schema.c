@@ -1,3 +1,4 @@
+#define EVENTS_WITH_IMPORTED_FIELDS
 #include "plugin/babeltrace2/event_schema.h"
 
 #include "analysis/base/labels.h"

@@ -6,6 +6,7 @@
 #include "analysis/base/output.h"
 #include "analysis/base/printable.h"
 #include "analysis/live/view.h"
+#include "analysis/metrics/sites.h"
 #include "analysis/order/ordering.h"
 #include "analysis/summary/file.h"
 #include "plugin/babeltrace2/component.h"
@@ -15,6 +16,7 @@ static const struct format formats[] = {
 	{ "json", write_json },
 	{ "csv", write_csv },
 	{ "html", write_html, DRAW_OVERVIEW },
+	{ "folded", write_folded },
 	{ "summary", write_summary, DRAW_SKETCH, true },
 };
 
@@ -153,6 +155,11 @@ static void render(void *data, FILE *file)
 bool report_settings_write(const struct report_settings *settings, const struct report *report,
 			   GError **error)
 {
+	if (settings->format->write == write_folded &&
+	    report_table(report, call_tree_table.key)->rows->len == 0)
+		return FAIL(error,
+			    "there are no call stacks to fold. They come from PyTorch's profiler "
+			    "with with_stack=True, and from nsys with --cudabacktrace");
 	struct rendering rendering = { settings, report };
 	if (settings->output)
 		return output_write(settings->output, render, &rendering, error);

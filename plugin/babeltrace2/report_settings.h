@@ -11,7 +11,8 @@
 
 #define REPORT_HELP                                                                          \
 	"Parameters:\n"                                                                      \
-	"  format  \"text\" (default), \"json\", \"csv\", \"html\" or \"summary\"\n"         \
+	"  format  \"text\" (default), \"json\", \"csv\", \"html\", \"folded\" or\n"         \
+	"          \"summary\"\n"                                                            \
 	"  output  a file to write, instead of a standard stream\n"                          \
 	"  stream  \"stdout\" (default) or \"stderr\"\n"                                     \
 	"  range   only the work launched inside ranges of this name\n"                      \

@@ -78,7 +78,8 @@ class Tables(DiffCase):
 
     def test_manual_names_every_field(self):
         work = [kernel(1, 9), copy(1, 9), whole_range("r", 1, 9, kind="step"),
-                whole_range("o", 1, 9, kind="operator")]
+                whole_range("o", 1, 9, kind="operator"), call("cudaFree", 1, 9, stack_id=1),
+                event("cutide:stack", stack_id=1, name="main", file="app")]
         manual = (harness.SOURCE / "docs" / "diff.md").read_text(encoding="utf-8")
         for key, value in self.compare(work, work).items():
             for name in [key, *(value[0] if isinstance(value, list) else

@@ -99,6 +99,16 @@ class Rank(Program):
                 self.compute(name, 2000)
             self.range(f"step {step}", (begun + 0.01, self.now), kind)
 
+    def add_stacks(self):
+        """A function, and three lines of a package that it calls. Some calls get none."""
+        for name, fields in self.events:
+            if name == "cutide:call":
+                fields["stack_id"] = fields["correlation"] % 5
+        self.add("cutide:stack", stack_id=1, kind=2, name="main", file="train.py", line=3)
+        for line in (2, 3, 4):
+            self.add("cutide:stack", stack_id=line, caller_id=1, kind=1, name="forward",
+                     file="package/net.py", line=line)
+
     def end(self, unlucky):
         mishaps = [ctf.discarded(3), ctf.lost_packets(1), ctf.kernel(0, 0, process=self.process),
                    ctf.event("cutide:lost", process=self.process, count=2),
@@ -135,6 +145,8 @@ def write_cluster(folder, seed, hosts=None):
             rank = Rank(rng, rng.getrandbits(64), f"node{host}",
                         numbers.pop() if ranked else None, gpus)
             rank.loop(steps * (rng.random() > 0.1), communicates)
+            if rank.process % 3:
+                rank.add_stacks()
             rank.end(unlucky=rng.random() < 0.12)
             events += rank.events
         offset_ns = 10**18 + rng.choice((0, rng.randrange(10**7), rng.randrange(10**11)))

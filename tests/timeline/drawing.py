@@ -128,7 +128,8 @@ def read_perfetto(path):
                 begun = SimpleNamespace(
                     group=track[0], row=track[1], name=words[2, item[10][0]], start=time,
                     kind=words[1, item[3][0]] if item[3] else None,
-                    arguments={words[3, note[1][0]]: (note[3] or struct.unpack("<d", *note[5]))[0]
+                    arguments={words[3, note[1][0]]: words[29, note[17][0]] if note[17] else
+                               (note[3] or struct.unpack("<d", *note[5]))[0]
                                for note in map(_message, item[4])})
                 (trace.slices if kind == 1 else trace.instants).append(begun)
                 stacks[track] += [begun] * (kind == 1)

@@ -56,6 +56,14 @@ class Perfetto(harness.TestCase):
         self.assertEqual([(source.name, target.name) for source, target in trace.arrows],
                          [("cudaMemPrefetchAsync", "prefetch h2d")])
 
+    def test_a_call_and_its_work_have_their_stack(self):
+        trace = self.draw([
+            event("cutide:stack", stack_id=1, kind=1, name="main", file="a.py", line=9),
+            event("cutide:stack", stack_id=2, caller_id=1, kind=1, name="f", file="b.py", line=4),
+            call("cudaLaunchKernel", 100, 150, 1, stack_id=2), kernel(200, 300, correlation=1)])
+        for box in trace.arrows[0]:
+            self.assertHas(box.arguments, site="b.py:4", stack="f (b.py:4) < main (a.py:9)")
+
     def test_no_arrow_points_back_in_time(self):
         trace = self.draw([call("cudaLaunchKernel", 100, 150, 1), kernel(90, 300, correlation=1)])
         self.assertEqual(trace.arrows, [])

@@ -40,8 +40,8 @@ static void test_every_field(void)
 		EVENT_EVENT_RECORD, EVENT_MIGRATION, EVENT_FAULT,  EVENT_ALLOCATION, EVENT_OVERHEAD,
 	};
 	/* The ordering stage turns these into indexes of its catalog, or uses them up. */
-	static const char *const resolved[] = { "process", "device",  "name_id",
-						"batch",   "time_ns", NULL };
+	static const char *const resolved[] = { "process", "device",   "name_id", "batch",
+						"time_ns", "stack_id", NULL };
 	struct names *names = names_new();
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
 		for (const struct field_schema *field = event_schemas[types[i]].fields; field->name;

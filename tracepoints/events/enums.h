@@ -141,6 +141,13 @@
 	X(CALIBRATION_EMPTY_KERNEL, 12, "empty_kernel_ns")            \
 	X(CALIBRATION_EMPTY_COPY, 13, "empty_copy_ns")
 
+/* The line of a "python_function" says which function it is, and not where that made the call. */
+#define FRAME_KINDS(X)                                 \
+	X(FRAME_NATIVE, 0, "native")                   \
+	X(FRAME_PYTHON, 1, "python")                   \
+	X(FRAME_PYTHON_FUNCTION, 2, "python_function") \
+	X(FRAME_MODULE, 3, "module")
+
 /* Each as X(name in a trace's metadata, list, number of values). */
 #define ENUMERATIONS(X)                                             \
 	X(direction, DIRECTIONS, DIRECTION_COUNT)                   \
@@ -156,7 +163,8 @@
 	X(collective_kind, COLLECTIVE_KINDS, COLLECTIVE_KIND_COUNT) \
 	X(ending, ENDINGS, ENDING_COUNT)                            \
 	X(notice_kind, NOTICE_KINDS, NOTICE_KIND_COUNT)             \
-	X(calibration, CALIBRATIONS, CALIBRATION_COUNT)
+	X(calibration, CALIBRATIONS, CALIBRATION_COUNT)             \
+	X(frame_kind, FRAME_KINDS, FRAME_KIND_COUNT)
 
 #define ENUM_CONSTANT(constant, value, label) constant = (value),
 
@@ -198,6 +206,9 @@ enum ending_kind {
 };
 enum notice_kind {
 	NOTICE_KINDS(ENUM_CONSTANT) NOTICE_KIND_COUNT
+};
+enum frame_kind {
+	FRAME_KINDS(ENUM_CONSTANT) FRAME_KIND_COUNT
 };
 enum calibration {
 	CALIBRATIONS(ENUM_CONSTANT) CALIBRATION_COUNT

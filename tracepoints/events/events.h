@@ -71,9 +71,17 @@
 
 /* The host. */
 
+/* The bridge records no stacks, so its provider is generated without this field. */
+#ifdef EVENTS_WITH_IMPORTED_FIELDS
+#define F_CALL_STACK(X) X(stack_id, HEX, uint64_t, "from an importer; if 0, see `frame`")
+#else
+#define F_CALL_STACK(X)
+#endif
+
 #define CALL_FIELDS(X) \
 	X(result, NUMBER, uint32_t, "the error code that it returned")
-#define CALL_EVENT(X) F_THREAD(X) F_CORRELATION(X) F_TIMES(X) F_NAME_ID(X) CALL_FIELDS(X)
+#define CALL_EVENT(X) F_THREAD(X) F_CORRELATION(X) F_TIMES(X) F_NAME_ID(X) CALL_FIELDS(X) \
+	F_CALL_STACK(X)
 
 #define SYNC_FIELDS(X) \
 	X(cuda_event, NUMBER, uint32_t, "") \
@@ -92,6 +100,8 @@
 #define OVERHEAD_EVENT(X) F_THREAD(X) F_TIMES(X) F_KIND(X, overhead_kind)
 
 #define RANGE_EVENT(X) F_THREAD(X) F_TIMES(X) F_NAME_ID(X) F_KIND(X, range_kind)
+
+#define FRAME_EVENT(X) F_THREAD(X) F_TIMES(X) X(stack_id, HEX, uint64_t, "")
 
 /* Definitions. */
 
@@ -127,6 +137,13 @@
 
 #define NAME_EVENT(X) X(name_id, HEX, uint64_t, "the name's 64-bit FNV-1a hash") \
 	F_NAME(X, "mangled, and cut at 8,192 bytes")
+
+#define STACK_FIELDS(X) \
+	X(caller_id, HEX, uint64_t, "the stack of its caller; 0 for none") \
+	X(file, TEXT, , "its source; without a line, its binary") \
+	X(line, NUMBER, uint32_t, "0 if unknown")
+#define STACK_EVENT(X) X(stack_id, HEX, uint64_t, "a hash of the fields that follow; never 0") \
+	F_KIND(X, frame_kind) F_NAME(X, "the function, demangled, or the module's class") STACK_FIELDS(X)
 
 #define TIME_BASE_FIELDS(X) X(base_ns, SIGNED, int64_t, "to add to every time of the process")
 
@@ -195,6 +212,8 @@
 	  "A result of [`cutide calibrate`](advice.md#where-rates-come-from)") \
 	X(STREAM, BRIDGE, stream, STREAM_EVENT, "Defines a stream") \
 	X(NAME, BRIDGE, name, NAME_EVENT, "Defines the name of a kernel, a call or a range") \
+	X(STACK, IMPORTER, stack, STACK_EVENT, \
+	  "From an importer: defines a [call stack](sites.md) by its innermost frame") \
 	X(TIME_BASE, IMPORTER, time_base, TIME_BASE_FIELDS, "From an importer") \
 	X(CYCLE, IMPORTER, cycle, CYCLE_EVENT, \
 	  "From an importer: other files may hold other times of the process with this host, " \
@@ -225,6 +244,9 @@
 	X(ALLOCATION, BRIDGE, allocation, ALLOCATION_EVENT, "Memory was allocated or freed") \
 	X(OVERHEAD, BRIDGE, overhead, OVERHEAD_EVENT, "Start-up, loading or tracing") \
 	X(RANGE, IMPORTER, range, RANGE_EVENT, "A whole range, from an importer") \
+	X(FRAME, IMPORTER, frame, FRAME_EVENT, \
+	  "From an importer: for this time the thread had that stack, inside those of the " \
+	  "`frame` events around it") \
 	X(IMPORTED_COLLECTIVE, IMPORTER, collective, IMPORTED_COLLECTIVE_EVENT, \
 	  "The collective that a kernel performs, from an importer. With no `correlation`, that " \
 	  "of the thread's next launch") \

@@ -27,6 +27,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		    gap_is_paging(segment, gap))
 			continue;
 		evidence_add(evidence, gap.range ?: range_name(segment, ops[i].scope), 0, idle_ns);
+		evidence_add_site(evidence, segment, ops[i].stack, idle_ns);
 		evidence->at_most = true;
 		enum gap_purpose purpose = purpose_of_gap(model, gap);
 		add_capped(&evidence->input_ns, purpose != PURPOSE_OTHER ? idle_ns : 0);
@@ -67,5 +68,6 @@ const struct rule feed_the_gpu_rule = {
 	.assumes = "That host time can be done ahead, and is not waiting for outside requests.",
 	.apply = apply,
 	.describe = describe,
+	.site_verb = "comes before a call from",
 	.reads_gaps = true,
 };

@@ -34,9 +34,12 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			continue;
 		struct stall stall = stall_in(segment, op->time, false, &next);
 		uint32_t range = range_name(segment, op->scope);
-		if (replace_stall(&cost_ns[model->gpu[i].node], stall, rate, range, evidence))
+		if (replace_stall(&cost_ns[model->gpu[i].node], stall, rate, range, evidence)) {
 			evidence_add_name(evidence, NAME_KERNEL, op->name, stall.time_ns);
+			evidence_add_site(evidence, segment, op->stack, stall.time_ns);
+		}
 	}
+	int64_t in_kernels_ns = evidence->time_ns;
 	for (uint32_t i = 0, next = 0; i < segment->host_op_count; i++) {
 		const struct host_op *op = &segment->host_ops[i];
 		struct span gap = { op->time.start_ns - gap_before_ns(model, i),
@@ -49,6 +52,9 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 				      stall_in(segment, op->time, true, &next), rate, range,
 				      evidence);
 	}
+	/* No call shows where the host touched the pages. */
+	if (evidence->time_ns > in_kernels_ns)
+		evidence_add_site(evidence, segment, 0, evidence->time_ns - in_kernels_ns);
 }
 
 static void describe(const struct evidence *evidence, GString *text)

@@ -98,6 +98,9 @@ static void make_graph(struct scenario *scenario, struct sequence sequence,
 	const struct segment *segment = model->segment;
 	uint32_t first = sequence.first, end = model->host[sequence.last].next;
 	struct graph_costs costs = costs_on(model, device_of(segment, sole_gpu_op(segment, first)));
+	/* What to capture is the innermost function that holds all launches with a stack. */
+	uint32_t around = 0;
+	int64_t placed = 0;
 	for (uint32_t host = first; host != end; host = model->host[host].next) {
 		scenario_unblock(scenario, host, 0);
 		if (host != first)
@@ -109,12 +112,20 @@ static void make_graph(struct scenario *scenario, struct sequence sequence,
 			if (model->edges.at[edge].kind != EDGE_ISSUE && host != first &&
 			    scenario->lag_ns[edge] >= 0)
 				scenario->lag_ns[edge] = costs.gap_ns;
+		if (op->stack)
+			around = placed++ ? stacks_common(segment->catalog->stacks, around,
+							  op->stack)
+					  : op->stack;
 		/* Names are ranked by count, since a launch costs the same however long it runs. */
 		evidence_add(evidence, range_name(segment, op->scope), op->bytes, 0);
 		add_capped(&evidence->time_ns, span_ns(op->time));
 		if (op->kind == GPU_OP_KERNEL)
 			evidence_add_name(evidence, NAME_KERNEL, op->name, 0);
 	}
+	if (placed > 0)
+		evidence_add_site(evidence, segment, around, placed - 1);
+	if (placed < sequence.nodes)
+		evidence_add_site(evidence, segment, 0, sequence.nodes - placed - 1);
 	scenario->cost_ns[model->host[first].call] =
 		costs.launch_ns + sequence.nodes * costs.issue_node_ns;
 	evidence->setup_ns = MAX(evidence->setup_ns, sequence.nodes * costs.build_node_ns);
@@ -157,6 +168,7 @@ const struct rule use_graphs_rule = {
 		    "torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"." },
 	.assumes = "The sequence repeats with the same shapes and addresses.",
 	.caveat = "Tracing slows each launch, so an untraced run has less to save.",
+	.site_verb = "is launched within",
 	.apply = apply,
 	.describe = describe,
 };

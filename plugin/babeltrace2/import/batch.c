@@ -83,6 +83,21 @@ uint64_t batch_call_name(struct batch *batch, uint64_t process, const char *text
 	return batch_name(batch, process, text, length);
 }
 
+static uint64_t text_hash(const char *text)
+{
+	return text ? name_hash(text, strlen(text)) : 0;
+}
+
+uint64_t batch_stack(struct batch *batch, struct event *stack)
+{
+	const uint64_t parts[] = { stack->caller_id, stack->kind, stack->line,
+				   text_hash(stack->name), text_hash(stack->file) };
+	stack->stack_id = name_hash((const char *)parts, sizeof(parts));
+	if (g_hash_table_add(batch->name_ids, (void *)stack->stack_id))
+		batch_add(batch, stack);
+	return stack->stack_id;
+}
+
 void batch_notice(struct batch *batch, uint64_t process, enum notice_kind kind, const char *format,
 		  ...)
 {

@@ -13,7 +13,8 @@ struct batch {
 	GArray *events; /* struct event */
 	/* Private. */
 	GStringChunk *texts;
-	GHashTable *name_ids; /* of every name defined so far, even before a batch_clear() */
+	GHashTable
+		*name_ids; /* of every name and stack defined so far, even before a batch_clear() */
 };
 
 struct batch *batch_new(void);
@@ -36,6 +37,9 @@ uint64_t batch_name(struct batch *batch, uint64_t process, const char *text, siz
 
 /* batch_name() for an API function, without a version suffix as in "cudaMemcpy_v3020". */
 uint64_t batch_call_name(struct batch *batch, uint64_t process, const char *text, size_t length);
+
+/* Gives an EVENT_STACK its id, and returns that. It adds the event if the stack is new. */
+uint64_t batch_stack(struct batch *batch, struct event *stack);
 
 G_GNUC_PRINTF(4, 5)
 void batch_notice(struct batch *batch, uint64_t process, enum notice_kind kind, const char *format,

@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "plugin/babeltrace2/import/kineto_collective.h"
+#include "plugin/babeltrace2/import/kineto_frame.h"
 #include "plugin/babeltrace2/import/reader.h"
 #include "tracepoints/events/names.h"
-
-#define IGNORED EVENT_TYPE_COUNT
 
 struct prefix {
 	const char *text;
@@ -49,7 +48,7 @@ static const struct category {
 	enum range_kind range;
 } categories[] = {
 	{ "cpu_op", EVENT_RANGE, RANGE_OPERATOR },
-	{ "python_function", IGNORED },
+	{ "python_function", EVENT_FRAME },
 	{ "cuda_runtime", EVENT_CALL },
 	{ "kernel", EVENT_KERNEL },
 	{ "cuda_driver", EVENT_CALL },
@@ -243,7 +242,7 @@ bool kineto_reads_args(const struct fields *fields)
 	const struct category *category = find_category(name->text->str);
 	if (category && category->type == EVENT_RANGE)
 		return kineto_may_be_collective(fields);
-	return !category || category->type != IGNORED;
+	return !category || category->type != EVENT_FRAME;
 }
 
 static void note_unread(struct kineto_process *process, const char *category)
@@ -284,16 +283,23 @@ void kineto_convert(struct kineto_process *process, struct fields *fields, struc
 		return;
 	const struct category *category = find_category(fields_text(fields, ENTRY_CATEGORY)->str);
 	process->has_known_category |= category != NULL;
-	if (!category)
+	if (!category) {
 		note_unread(process, fields_text(fields, ENTRY_CATEGORY)->str);
-	if (!category || category->type == IGNORED)
 		return;
+	}
 
 	struct event event = { .type = category->type };
 	const GString *name = fields_text(fields, ENTRY_NAME);
 	fields_check(fields, ENTRY_ARGS, JSON_OBJECT);
 	read_times(fields, &event);
 	switch (event.type) {
+	case EVENT_FRAME:
+		/* Frames outlast the profiled time, and some have no pid, so they shape no process.
+		 */
+		event.thread = read_id(fields, ENTRY_TID);
+		if (!fields->error)
+			kineto_add_frame(name, &event, batch);
+		return;
 	case EVENT_RANGE:
 		read_thread(process, fields, &event);
 		event.kind =

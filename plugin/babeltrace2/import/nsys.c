@@ -100,6 +100,7 @@ static void *nsys_open(const char *path, struct batch *batch, GError **error)
 	nsys->table = nsys_activities;
 	nsys_export_init(&nsys->export, batch);
 	nsys->export.epoch_ns = epoch_ns;
+	nsys_open_chains(&nsys->export, nsys->database);
 	return nsys;
 }
 
@@ -107,6 +108,7 @@ static void nsys_close(void *reader)
 {
 	struct nsys *nsys = reader;
 	sql_rows_close(&nsys->rows);
+	sqlite3_finalize(nsys->export.chains);
 	sqlite3_close(nsys->database);
 	nsys_export_release(&nsys->export);
 	g_free(nsys);

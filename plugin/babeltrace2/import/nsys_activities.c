@@ -101,11 +101,16 @@ static bool convert_whole_graph(struct nsys_export *export, struct nsys_row *row
 	return convert_kernel(export, row);
 }
 
-/* If backtraces were collected, each call has a second row, which is dropped. */
+/* If backtraces were collected, a call has a second row around it, with its chain. */
 static bool convert_call(struct nsys_export *export, struct nsys_row *row)
 {
-	if (row->code == CALL_BACKTRACE)
+	row->event.stack_id = nsys_stack(export, row);
+	if (row->code == CALL_BACKTRACE) {
+		row->event.type = EVENT_FRAME;
+		if (row->event.stack_id)
+			batch_add(export->batch, &row->event);
 		return false;
+	}
 	const char *name = name_of(row);
 	row->event.name_id = batch_call_name(export->batch, row->event.process, name, strlen(name));
 	return true;
@@ -236,6 +241,7 @@ const struct nsys_table nsys_activities[] = {
 	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
 		TIMES, THREAD, CORRELATION, CODE("eventClass"),
 		NSYS_COLUMN("nameId", STRING_ID, text),
+		NSYS_COLUMN("callchainId", SIGNED, chain),
 		NUMBER("returnValue", result)), convert_call },
 	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
 		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), convert_sync },

@@ -14,7 +14,7 @@ struct nsys_row {
 	int64_t start_ns, end_ns; /* from the start of the session */
 	uint64_t global_id;	  /* packs a machine, a pid and a thread */
 	const char *text, *other_text;
-	int64_t code, src_kind, dst_kind, src_device, dst_device;
+	int64_t code, chain, src_kind, dst_kind, src_device, dst_device;
 	uint64_t dynamic_shared_bytes;
 	uint64_t hardware, machine, pid, domain;
 	struct sql_blob payload;
@@ -38,6 +38,8 @@ struct nsys_export {
 	GHashTable *schemas;	 /* NVTX domain, schema -> struct schema *, owned */
 	GHashTable *group_sizes; /* NCCL communicator -> its ranks */
 	GArray *warnings;	 /* struct nsys_warning; NULL for none */
+	sqlite3_stmt *chains;	 /* owned; NULL if there are no call chains */
+	bool chains_from_zero;	 /* calls number them so, and their table does not */
 	int64_t whole_graphs, open_ranges;
 };
 
@@ -70,6 +72,11 @@ bool nsys_convert_diagnostic(struct nsys_export *export, struct nsys_row *row);
 
 /* Adds a collective if the NVTX range of that name and row is an NCCL call with a payload. */
 void nsys_add_collective(struct nsys_export *export, const struct nsys_row *row, const char *name);
+
+void nsys_open_chains(struct nsys_export *export, sqlite3 *database);
+
+/* Defines the stack of a call's chain, and returns its id; 0 if it has none, or another call's. */
+uint64_t nsys_stack(struct nsys_export *export, const struct nsys_row *call);
 
 /* Adds the notices for the noted warnings. */
 void nsys_add_warnings(const struct nsys_export *export, uint64_t first_process);

@@ -17,12 +17,14 @@
 const struct event_schema timeline_schemas[TRACK_EVENT_TYPE_COUNT] = {
 	[TRACK_BEGIN] = { TIMELINE_PROVIDER "begin", IN_GROUP(
 		WORDS(row), COUNT(slice, id), KIND, WORDS(name), COUNT(slice, duration_ns),
-		COUNT(slice, bytes), COUNT(slice, correlation), COUNT(slice, issued_ns)) },
+		COUNT(slice, bytes), COUNT(slice, correlation), COUNT(slice, issued_ns),
+		WORDS(site), WORDS(stack)) },
 	[TRACK_END] = { TIMELINE_PROVIDER "end", IN_GROUP(
 		WORDS(row), COUNT(slice, id), KIND, CHOICE(slice, resumes, slice_kind_labels)) },
 	[TRACK_MARK] = { TIMELINE_PROVIDER "mark", IN_GROUP(
 		WORDS(row), CHOICE(slice, cause, mark_cause_labels), KIND, WORDS(name),
-		COUNT(slice, duration_ns), COUNT(slice, bytes), COUNT(slice, correlation)) },
+		COUNT(slice, duration_ns), COUNT(slice, bytes), COUNT(slice, correlation),
+		WORDS(site), WORDS(stack)) },
 	[TRACK_ACTIVITY] = { TIMELINE_PROVIDER "activity", IN_GROUP(
 		FIELD("state", FIELD_ENUM, activity, activity_labels)) },
 	[TRACK_TRANSFER] = { TIMELINE_PROVIDER "transfer", IN_GROUP(
@@ -64,6 +66,8 @@ void timeline_escape(struct track_event *event, GHashTable *escaped)
 		if (field->type != FIELD_TEXT)
 			continue;
 		const char **text = G_STRUCT_MEMBER_P(event, field->offset);
+		if (!*text)
+			continue;
 		char *plain = g_hash_table_lookup(escaped, *text);
 		if (!plain) {
 			plain = escape(*text, text == &event->slice.name);

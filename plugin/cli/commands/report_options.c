@@ -14,7 +14,8 @@ void report_options_clear(struct report_options *options)
 
 static void warn_of_suffix(const char *output)
 {
-	static const char *const suffixes[] = { ".json", ".csv", ".html", ".summary", NULL };
+	static const char *const suffixes[] = { ".json",   ".csv",     ".html",
+						".folded", ".summary", NULL };
 	const char *suffix = strrchr(output, '.');
 	if (suffix && g_strv_contains(suffixes, suffix))
 		say("%s gets text, whatever its name; you may want --format %s", output,

@@ -15,7 +15,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportOptions, report_options_clear)
 /* clang-format off */
 #define REPORT_OPTION_ENTRIES(options)                                            \
 	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &(options).format,             \
-	  "text (the default), json, csv, html or summary (for `cutide merge`)",   \
+	  "text (the default), json, csv, html, folded (stacks) or summary "      \
+	  "(for `cutide merge`)",                                                 \
 	  "FORMAT" },                                                             \
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &(options).output,             \
 	  "Write to FILE instead of standard output", "FILE" },                   \
