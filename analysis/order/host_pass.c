@@ -202,6 +202,11 @@ void host_pass_add(struct host_pass *pass, struct record *record)
 	case RECORD_FRAME:
 		thread_frames_add(pass->frames, record);
 		break;
+	case RECORD_GRAPH_NODE:
+		if (record->time.start_ns <= thread->outer_call.time.end_ns)
+			record->stack = thread->outer_call.stack;
+		pass->emit(pass->data, record);
+		break;
 	case RECORD_CALL:
 		add_call(pass, thread, record);
 		break;

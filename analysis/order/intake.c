@@ -94,6 +94,9 @@ static void take_details(const struct event *event, struct record *record)
 		record->collective.bytes = capped(event->bytes);
 		TAKE(collective, COLLECTIVE_FIELDS);
 		break;
+	case EVENT_GRAPH_NODE:
+		TAKE(node, GRAPH_NODE_FIELDS);
+		break;
 	case EVENT_SPIN:
 		TAKE(spin, SPIN_FIELDS);
 		break;
@@ -129,6 +132,7 @@ static const struct {
 	[EVENT_OVERHEAD] = { RECORD_OVERHEAD, OVERHEAD_KIND_COUNT },
 	[EVENT_RANGE] = { RECORD_RANGE, RANGE_KIND_COUNT, NAMED_BY_ID },
 	[EVENT_FRAME] = { RECORD_FRAME },
+	[EVENT_GRAPH_NODE] = { RECORD_GRAPH_NODE, .instant = true },
 	[EVENT_RANGE_BEGIN] = { RECORD_RANGE_BEGIN, RANGE_KIND_COUNT, NAMED_BY_TEXT, true },
 	[EVENT_RANGE_END] = { RECORD_RANGE_END, .instant = true },
 	[EVENT_RANGE_LOST] = { RECORD_RANGE_END, .instant = true },

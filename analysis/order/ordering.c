@@ -11,6 +11,7 @@
 #include "analysis/order/ordering.h"
 
 #include "analysis/base/error.h"
+#include "analysis/order/captures.h"
 #include "analysis/order/classify.h"
 #include "analysis/order/gap_pass.h"
 #include "analysis/order/intake.h"
@@ -27,7 +28,7 @@
 #define ANNOTATIONS                                                                        \
 	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
 	 RECORD_BIT(RECORD_COLLECTIVE) | RECORD_BIT(RECORD_RANGE_BEGIN) |                  \
-	 RECORD_BIT(RECORD_RANGE_END) | RECORD_BIT(RECORD_FRAME))
+	 RECORD_BIT(RECORD_RANGE_END) | RECORD_BIT(RECORD_FRAME) | RECORD_BIT(RECORD_GRAPH_NODE))
 
 struct known_class {
 	struct name_class class;
@@ -43,6 +44,7 @@ struct ordering {
 	struct communication_globs communication;
 	struct stream_homes homes;
 	struct issue_pass *issues; /* only while the passes run */
+	struct captures *captures; /* likewise */
 	int64_t first_work_ns;
 	struct progress progress;
 };
@@ -199,6 +201,8 @@ static void finalize(void *data, struct record *record)
 	struct process *process = catalog_arrival(ordering->catalog, arrival);
 	int64_t base_ns = process->base_ns;
 	process = process->whole ?: process;
+	if (record->graph_node)
+		record->stack = captures_stack(ordering->captures, record) ?: record->stack;
 	record->process = process->index;
 	if (record->type != RECORD_CALL)
 		resolve_and_classify(ordering, record);
@@ -237,6 +241,8 @@ static void after_host_pass(void *data, struct record *record)
 	struct ordering *ordering = data;
 	if (record->type == RECORD_CALL && !record->echo)
 		sorter_add(ordering->calls, join_key(record), record);
+	else if (record->type == RECORD_GRAPH_NODE)
+		captures_add(ordering->captures, record);
 	else if (record_is(record, ANNOTATIONS))
 		sorter_add(ordering->dependents, join_key(record), record);
 	else
@@ -334,7 +340,9 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 	catalog_complete(ordering->catalog);
 	g_autoptr(Sorter) clues = sorter_new_beside(ordering->host, sizeof(struct clue));
 	ordering->issues = issue_pass_new(ordering->catalog, clues, emit_sorted, ordering);
+	ordering->captures = captures_new(ordering->catalog->arrivals->len);
 	bool passed = run_passes(ordering, clues, error);
+	g_clear_pointer(&ordering->captures, captures_free);
 	g_clear_pointer(&ordering->issues, issue_pass_free);
 	if (!passed)
 		return false;

@@ -37,6 +37,7 @@ enum record_type {
 	RECORD_RANGE_END,
 	RECORD_LABEL,
 	RECORD_FRAME,
+	RECORD_GRAPH_NODE,
 };
 
 #define RECORD_BIT(type) (1U << (type))
@@ -173,6 +174,9 @@ struct record {
 		struct {
 			SPIN_FIELDS(FIELD_MEMBER)
 		} spin;
+		struct {
+			GRAPH_NODE_FIELDS(FIELD_MEMBER)
+		} node;
 		struct {
 			int64_t bytes; /* 0 when unknown */
 			COLLECTIVE_FIELDS(FIELD_MEMBER)

@@ -82,6 +82,16 @@ class PyTorch(TestCase):
         self.assertRegex(text, r"\n  step \(train.py:10\) +6 +175 µs")
         self.assertIn("PyTorch does not record the line of a call", text)
 
+    def test_idle_time_goes_to_the_wait_that_emptied_the_gpu(self):
+        def wait(line, ts, dur):
+            return [frame(f"a.py({line}): f", ts - 1, dur + 2),
+                    call(ts, dur, 100 + line, "cudaStreamSynchronize")]
+        path = self.trace([
+            *launch(10, 1, 15, 20), *launch(13, 2, 35, 65), *wait(1, 20, 16), *wait(2, 50, 52),
+            *wait(3, 120, 2), *launch(195, 3, 200, 10), *wait(4, 300, 2)])
+        self.assertEqual({key: row["idle_ns"] for key, row in sites(report(path)).items()},
+                         {"a.py:1": 0, "a.py:2": 98 * US, "a.py:3": 0, "a.py:4": 0})
+
     def test_text_keeps_the_line_of_a_long_name(self):
         path = self.trace([frame(f"{'long_' * 6}.py(243): {'f' * 60}", 0, 9), *launch(1, 1, 5, 5)])
         self.assertIn(f"\n  {'long_' * 6}.py:243  fff",
@@ -178,6 +188,16 @@ class PyTorch(TestCase):
                           "log (train.py:30)", "step (train.py:10)", 0])
 
 
+def add_chains(path, texts, chains):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE CUDA_CALLCHAINS (id, symbol, module, unresolved, "
+                         "stackDepth, PRIMARY KEY (id, stackDepth))")
+        database.executemany("INSERT INTO CUDA_CALLCHAINS VALUES (?, ?, ?, ?, ?)", [
+            (key, texts.index(symbol), texts.index(module), symbol.startswith("0x"), depth)
+            for key, chain in chains.items() for depth, (symbol, module) in enumerate(chain)])
+    return path
+
+
 class Nsight(TestCase):
     def export(self, first):
         """Its calls count the chains from `first`, and its table from 1."""
@@ -195,13 +215,22 @@ class Nsight(TestCase):
             host(120, 210, eventClass=0, correlationId=2, nameId=1, callchainId=first + 1),
             host(220, 230, eventClass=0, correlationId=3, nameId=1, callchainId=first)],
             KERNEL=[work(115, 200, correlationId=1)])
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute("CREATE TABLE CUDA_CALLCHAINS (id, symbol, module, unresolved, "
-                             "stackDepth, PRIMARY KEY (id, stackDepth))")
-            database.executemany("INSERT INTO CUDA_CALLCHAINS VALUES (?, ?, ?, ?, ?)", [
-                (key, texts.index(symbol), texts.index(module), symbol.startswith("0x"), depth)
-                for key, chain in chains.items() for depth, (symbol, module) in enumerate(chain)])
-        return path
+        return add_chains(path, texts, chains)
+
+    def test_a_graphs_kernel_goes_to_the_function_that_captured_it(self):
+        texts = ["cudaLaunchKernel", "cudaGraphInstantiate", "cudaGraphLaunch", "app",
+                 "capture", "prepare", "replay"]
+        path = nsys(self.folder / "graph.sqlite", dict(enumerate(texts)), RUNTIME=[
+            host(100 * i, 100 * i + 10, correlationId=i, nameId=i - 1, callchainId=i)
+            for i in (1, 2, 3)], CUDA_GRAPH_NODE_EVENTS=[
+                host(105, 105, graphNodeId=7), host(150, 150, graphNodeId=8),
+                host(205, 205, graphNodeId=17, originalGraphNodeId=7),
+                host(206, 206, graphNodeId=18, originalGraphNodeId=8)],
+            KERNEL=[work(320, 350, correlationId=3, graphNodeId=17),
+                    work(350, 354, correlationId=3, graphNodeId=18)])
+        add_chains(path, texts, {i: [(texts[3 + i], "app")] for i in (1, 2, 3)})
+        self.assertEqual({key: row["gpu_ns"] for key, row in sites(report(path)).items()},
+                         {"capture": 30, "prepare": 0, "replay": 4})
 
     def test_call_chains_however_numbered_and_never_that_of_another_call(self):
         for first in (0, 1):

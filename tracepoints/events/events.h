@@ -103,6 +103,10 @@
 
 #define FRAME_EVENT(X) F_THREAD(X) F_TIMES(X) X(stack_id, HEX, uint64_t, "")
 
+#define GRAPH_NODE_FIELDS(X) X(original_node, NUMBER, uint64_t, "that it is a copy of; else 0")
+#define GRAPH_NODE_EVENT(X) F_THREAD(X) F_TIME(X) X(graph_node, NUMBER, uint64_t, "") \
+	GRAPH_NODE_FIELDS(X)
+
 /* Definitions. */
 
 #define F_PROGRAM(X) X(pid, NUMBER, uint32_t, "") X(program, TEXT, , "")
@@ -247,6 +251,8 @@
 	X(FRAME, IMPORTER, frame, FRAME_EVENT, \
 	  "From an importer: for this time the thread had that stack, inside those of the " \
 	  "`frame` events around it") \
+	X(GRAPH_NODE, IMPORTER, graph_node, GRAPH_NODE_EVENT, \
+	  "From an importer: the thread's call made a node of a graph, whose work gets its stack") \
 	X(IMPORTED_COLLECTIVE, IMPORTER, collective, IMPORTED_COLLECTIVE_EVENT, \
 	  "The collective that a kernel performs, from an importer. With no `correlation`, that " \
 	  "of the thread's next launch") \

@@ -118,7 +118,7 @@ static void nsys_close(void *reader)
 static bool set_times(struct nsys *nsys, struct nsys_row *row, GError **error)
 {
 	int64_t start_ns, end_ns;
-	bool instant = row->event.type == EVENT_ALLOCATION;
+	bool instant = row->event.type == EVENT_ALLOCATION || row->event.type == EVENT_GRAPH_NODE;
 	if (__builtin_add_overflow(row->start_ns, nsys->export.epoch_ns, &start_ns))
 		return sql_rows_fail(&nsys->rows, "start", "overflows 64-bit nanoseconds", error);
 	if (__builtin_add_overflow(instant ? row->start_ns : row->end_ns, nsys->export.epoch_ns,

@@ -116,6 +116,12 @@ static bool convert_call(struct nsys_export *export, struct nsys_row *row)
 	return true;
 }
 
+/* A node matters only for the stack of its call. */
+static bool convert_graph_node(struct nsys_export *export, struct nsys_row *row)
+{
+	return export->chains && row->event.graph_node;
+}
+
 static bool convert_sync(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
 {
 	row->event.kind = DECODE(syncs, row->code);
@@ -215,6 +221,8 @@ static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 #define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
 #define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
 #define CUDA_EVENT NUMBER("eventId", cuda_event), NUMBER("eventSyncId", recording)
+#define GRAPH_NODE NSYS_COLUMN("start", SIGNED, start_ns), THREAD, NUMBER("graphNodeId", graph_node), \
+	NUMBER("originalGraphNodeId", original_node)
 #define NVTX_DOMAIN_ID NSYS_COLUMN("domainId", UNSIGNED, domain)
 #define NVTX_NAME NSYS_COLUMN("text", TEXT, text), NSYS_COLUMN("textId", STRING_ID, other_text)
 
@@ -243,6 +251,9 @@ const struct nsys_table nsys_activities[] = {
 		NSYS_COLUMN("nameId", STRING_ID, text),
 		NSYS_COLUMN("callchainId", SIGNED, chain),
 		NUMBER("returnValue", result)), convert_call },
+	{ "CUDA_GRAPH_NODE_EVENTS", EVENT_GRAPH_NODE, NSYS_COLUMNS(GRAPH_NODE), convert_graph_node },
+	/* Its name in 2022.2. */
+	{ "CUDA_GRAPH_EVENTS", EVENT_GRAPH_NODE, NSYS_COLUMNS(GRAPH_NODE), convert_graph_node },
 	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
 		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), convert_sync },
 	{ "CUPTI_ACTIVITY_KIND_CUDA_EVENT", EVENT_EVENT_RECORD, NSYS_COLUMNS(STREAM, CUDA_EVENT) },
