@@ -253,7 +253,8 @@ static void write_section(const struct writer *writer, enum section section)
 		[SECTION_SITES] = "blocked",
 	};
 	const struct column columns[] = {
-		CHANGE(brief, UNIT_TEXT, "name"),
+		COLUMN(change_row, brief, UNIT_TEXT, "name", NULL,
+		       .uncut = section == SECTION_SITES),
 		CHANGE(subject, UNIT_TEXT, "of"),
 		CHANGE(before_ns, UNIT_NS, "before"),
 		CHANGE(after_ns, UNIT_NS, "after"),

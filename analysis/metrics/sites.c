@@ -32,6 +32,7 @@ const struct table_def site_table = {
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct site_row),
 	.ranked = true,
+	.optional = true,
 	.columns = COLUMNS(
 		SITE(site, UNIT_TEXT, "site", "The file's name and the line; without a line, the function",
 		     .uncut = true),
@@ -48,6 +49,7 @@ const struct table_def call_tree_table = {
 		   "follow it, the greatest first. Calls and work with no stack are in `" NO_SITE "`.",
 	.owner = OWNER_PROCESS,
 	.row_bytes = sizeof(struct site_row),
+	.optional = true,
 	.columns = COLUMNS(
 		SITE(depth, UNIT_ID, "depth", "How many callers it has"),
 		SITE(name, UNIT_TEXT, "name", "The function and its place, or the module's class"),

@@ -202,7 +202,8 @@ static enum json_action begin_owner(struct reader *reader, enum json_token token
 		struct table *table = reader->tables->pdata[i];
 		if (table->def->owner == reader->owner_kind && table->def->shape == SHAPE_INLINE)
 			add_row(table, reader->owners);
-		else if (table->def->owner == reader->owner_kind && table->def->shape == SHAPE_LIST)
+		else if (table->def->owner == reader->owner_kind &&
+			 table->def->shape == SHAPE_LIST && !table->def->optional)
 			g_ptr_array_add(reader->lists_due, table);
 	}
 	reader->owners++;

@@ -80,7 +80,8 @@ struct table_def {
 	enum shape shape;
 	size_t row_bytes;
 	const struct column *columns; /* ended by one with no key */
-	bool ranked; /* most important first, so that the text report may stop after a few rows */
+	bool ranked;   /* most important first, so that the text report may stop after a few rows */
+	bool optional; /* a stored report of an earlier release may lack it */
 	const struct column *private_columns; /* more, for conclusions only; may be NULL */
 };
 

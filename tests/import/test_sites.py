@@ -1,5 +1,6 @@
 """Call sites, from PyTorch's frames, from Nsight Systems' call chains and from stack events."""
 
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -172,6 +173,14 @@ class PyTorch(TestCase):
                          {"forward (net.py)": 15 * US, "step (train.py)": 0, "log (train.py)": 0})
         bare = self.trace([item for item in training() if item["cat"] != "python_function"])
         self.assertEqual(parse_json(cutide("diff", bare, after, "-f", "json").stdout)["sites"], [])
+
+    def test_diff_reads_a_report_from_before_there_were_sites(self):
+        path, saved = self.trace(training()), self.folder / "saved.json"
+        old = report(path)
+        del old["processes"][0]["sites"], old["processes"][0]["call_tree"]
+        saved.write_text(json.dumps(old))
+        found = parse_json(cutide("diff", saved, path, "-f", "json").stdout)
+        self.assertEqual((found["sites"], len(found["kernels"])), ([], 1))
 
     def test_timelines_and_the_page_have_the_stack(self):
         path, output = self.trace(training()), self.folder / "timeline"
