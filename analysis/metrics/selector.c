@@ -172,6 +172,16 @@ void selector_finish(struct selector *selector, struct report *report)
 		report, &left_out_table,
 		&(struct left_out_row){
 			{ 0 }, selector->foreign_launches, selector->foreign_copies, missing });
+	selector_free(selector);
+}
+
+const char *selector_missing(const struct selector *selector)
+{
+	return selector->missing;
+}
+
+void selector_free(struct selector *selector)
+{
 	g_free(selector->missing);
 	g_free(selector->selected);
 	g_free(selector->processes);

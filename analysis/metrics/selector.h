@@ -9,6 +9,10 @@
 struct selector;
 
 struct selector *selector_new(const struct catalog *catalog, struct selection selection);
+void selector_free(struct selector *selector);
+
+/* NULL, or a sentence that says that the trace has no range of the selected name. */
+const char *selector_missing(const struct selector *selector);
 
 /* Takes every record, in order. True if it is selected, and then fills the sample. */
 bool selector_take(struct selector *selector, const struct record *record, struct sample *sample);

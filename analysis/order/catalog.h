@@ -112,6 +112,7 @@ struct catalog {
 	unsigned record_types;	   /* a RECORD_BIT() for each that its events have */
 	int64_t first_activity_ns; /* the first timed kernel, copy or memset; else any record */
 	bool has_timed_work;
+	uint32_t highest_stream; /* the highest id of a stream with work */
 	/* Private. */
 	GHashTable *process_by_id;
 	struct process *last_process;

@@ -123,8 +123,10 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 		if (record_is_pulled(&record) && record.data.direction == DIRECTION_P2P)
 			catalog_get_or_add_device(catalog, process, record.data.peer_device)->used =
 				true;
-		if (record_is(&record, RECORD_WORK))
+		if (record_is(&record, RECORD_WORK)) {
 			stream_homes_add(&ordering->homes, process, &record);
+			catalog->highest_stream = MAX(catalog->highest_stream, record.stream);
+		}
 		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS)
 			return FAIL(error,
 				    "a process in the trace has more than %d devices, so the trace "
@@ -367,4 +369,29 @@ const struct record *ordering_next(struct ordering *ordering, GError **error)
 		check_out(ordering, error);
 	}
 	return record;
+}
+
+bool ordering_preview(struct ordering *ordering,
+		      void (*look)(void *data, const struct record *record), void *data,
+		      GError **error)
+{
+	struct sorter *calls = sorter_new_beside(ordering->out, sizeof(struct record));
+	struct sorter *others = sorter_new_beside(ordering->out, sizeof(struct record));
+	GError *failure = NULL;
+	uint64_t place = 0;
+	for (const struct record *record; (record = ordering_next(ordering, &failure));) {
+		look(data, record);
+		sorter_add(record->type == RECORD_CALL ? calls : others,
+			   (struct sort_key){ place++ }, record);
+	}
+	sorter_free(ordering->calls_out);
+	sorter_free(ordering->out);
+	ordering->calls_out = calls;
+	ordering->out = others;
+	if (failure) {
+		g_propagate_error(error, failure);
+		return false;
+	}
+	progress_begin(&ordering->progress, "drawing", (int64_t)place, NULL);
+	return check_out(ordering, error);
 }

@@ -34,6 +34,11 @@ bool ordering_finish(struct ordering *ordering, GError **error);
  */
 const struct record *ordering_next(struct ordering *ordering, GError **error);
 
+/* Shows every record to `look`, and leaves them all for ordering_next(), which must come later. */
+bool ordering_preview(struct ordering *ordering,
+		      void (*look)(void *data, const struct record *record), void *data,
+		      GError **error);
+
 /* Owned by the ordering. Its progress is hidden until someone shows it. */
 struct progress *ordering_progress(struct ordering *ordering);
 struct catalog *ordering_catalog(struct ordering *ordering);

@@ -15,6 +15,7 @@ struct render_options {
 	int64_t top;	   /* text: rows of a ranked table for each owner; 0 for all */
 	size_t width;	   /* text: columns to fit */
 	bool colour;	   /* text: with a terminal's colour codes */
+	bool true_colour;  /* text: that terminal takes 24 bits of colour */
 };
 
 /* From $COLUMNS or the terminal. A default if neither tells, or if the stream is NULL. */

@@ -15,18 +15,38 @@
 
 struct symbol {
 	const char *text, *colour;
+	const char
+		*exact; /* the colour of the page and of Trace Compass, where a terminal has it */
 };
+
+#define RGB(red, green, blue) "38;2;" #red ";" #green ";" #blue
+#define KERNEL_COLOURS BLUE, RGB(0, 114, 178)
+#define H2D_COLOURS YELLOW, RGB(230, 159, 0)
+#define COMM_COLOURS CYAN, RGB(86, 180, 233)
+#define MEMSET_COLOURS PLAIN, RGB(140, 120, 83)
 
 static const struct symbol idle = { "·", FAINT };
 static const struct symbol symbols[CATEGORY_COUNT] = {
-	[CATEGORY_KERNEL] = { "█", BLUE },	 [CATEGORY_H2D] = { ">", YELLOW },
-	[CATEGORY_D2H] = { "<", MAGENTA },	 [CATEGORY_COPY] = { "=", YELLOW },
-	[CATEGORY_COMM] = { "~", CYAN },	 [CATEGORY_MEMSET] = { "+", CYAN },
-	[CATEGORY_COMPUTE_ONLY] = { "█", BLUE }, [CATEGORY_BOTH] = { "▓", GREEN },
-	[CATEGORY_UNTRACED] = { "/", FAINT },	 [CATEGORY_COPY_ONLY] = { "▒", YELLOW },
-	[CATEGORY_COMM_ONLY] = { "~", CYAN },	 [CATEGORY_OTHER] = { "░", CYAN },
-	[CATEGORY_UNACCOUNTED] = { "?", RED },
+	[CATEGORY_KERNEL] = { "█", KERNEL_COLOURS },
+	[CATEGORY_H2D] = { ">", H2D_COLOURS },
+	[CATEGORY_D2H] = { "<", MAGENTA, RGB(204, 121, 167) },
+	[CATEGORY_COPY] = { "=", YELLOW, RGB(214, 198, 47) },
+	[CATEGORY_COMM] = { "~", COMM_COLOURS },
+	[CATEGORY_MEMSET] = { "+", MEMSET_COLOURS },
+	[CATEGORY_COMPUTE_ONLY] = { "█", KERNEL_COLOURS },
+	[CATEGORY_BOTH] = { "▓", GREEN, RGB(0, 158, 115) },
+	[CATEGORY_UNTRACED] = { "/", FAINT },
+	[CATEGORY_COPY_ONLY] = { "▒", H2D_COLOURS },
+	[CATEGORY_COMM_ONLY] = { "~", COMM_COLOURS },
+	[CATEGORY_OTHER] = { "░", MEMSET_COLOURS },
+	[CATEGORY_UNACCOUNTED] = { "?", MAGENTA, RGB(194, 165, 207) },
 };
+
+static const char *colour_of(struct symbol symbol, const struct render_options *options)
+{
+	return options->true_colour && symbol.exact ? symbol.exact : symbol.colour;
+}
+
 static const char *const eighths[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 
 struct line {
@@ -138,8 +158,9 @@ static void draw_line(struct drawing *drawing, const struct line *line)
 	const char *colour = NULL;
 	for (size_t cell = 0; cell < drawing->cells; cell++) {
 		struct symbol symbol = cell_symbol(drawing, line, unknown, cell);
-		if (symbol.colour != colour)
-			set_colour(drawing->options, colour = symbol.colour, file);
+		if (colour_of(symbol, drawing->options) != colour)
+			set_colour(drawing->options, colour = colour_of(symbol, drawing->options),
+				   file);
 		fputs(symbol.text, file);
 	}
 	set_colour(drawing->options, PLAIN, file);
@@ -222,7 +243,7 @@ static void add_to_legend(struct drawing *drawing, struct symbol symbol, const c
 		end_legend(drawing);
 	drawing->used += needed;
 	fputs("  ", drawing->file);
-	set_colour(drawing->options, symbol.colour, drawing->file);
+	set_colour(drawing->options, colour_of(symbol, drawing->options), drawing->file);
 	fputs(symbol.text, drawing->file);
 	set_colour(drawing->options, PLAIN, drawing->file);
 	fprintf(drawing->file, " %s", text);

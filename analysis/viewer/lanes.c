@@ -1,5 +1,6 @@
 #include "analysis/viewer/lanes.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "tracepoints/events/names.h"
@@ -92,6 +93,11 @@ const char *lanes_device_group(struct lanes *lanes, uint32_t device)
 	return lanes->device_groups[device];
 }
 
+const char *lanes_process_group(struct lanes *lanes, uint32_t process)
+{
+	return keep_label(lanes, catalog_process(lanes->catalog, process)->label);
+}
+
 static struct track_key key_of(const struct record *record)
 {
 	if (record_is(record, RECORD_BUSY))
@@ -109,8 +115,12 @@ static struct lane *add_lane(struct lanes *lanes, struct track *track)
 	static const char *const words[] = { "thread", "stream", "migrations", "page faults" };
 	const struct process *process = catalog_process(lanes->catalog, track->key.process);
 	GString *name = g_string_assign(lanes->scratch, words[track->key.type]);
+	/* Trace Compass sorts rows as text, so the ids of streams are made equally wide. */
+	int width = track->key.type == TRACK_OF_STREAM
+			    ? snprintf(NULL, 0, "%u", lanes->catalog->highest_stream)
+			    : 0;
 	if (track->key.type == TRACK_OF_THREAD || track->key.type == TRACK_OF_STREAM)
-		g_string_append_printf(name, " %u", track->key.number);
+		g_string_append_printf(name, " %*u", width, track->key.number);
 
 	struct lane *lane = g_new(struct lane, 1);
 	if (track->key.type == TRACK_OF_THREAD) {
@@ -118,7 +128,7 @@ static struct lane *add_lane(struct lanes *lanes, struct track *track)
 			g_hash_table_lookup(process->threads, GUINT_TO_POINTER(track->key.number));
 		if (thread)
 			g_string_append_printf(name, " (%s)", thread);
-		lane->group = keep_label(lanes, process->label);
+		lane->group = lanes_process_group(lanes, process->index);
 	} else {
 		if (catalog_device(lanes->catalog, track->key.device)->users > 1)
 			g_string_append_printf(name, " of %s", process->label);

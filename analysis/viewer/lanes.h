@@ -34,3 +34,4 @@ struct lane *lanes_first(struct lanes *lanes, const struct record *record);
 struct lane *lanes_with_room(struct lanes *lanes, const struct record *record, int64_t end_ns);
 
 const char *lanes_device_group(struct lanes *lanes, uint32_t device);
+const char *lanes_process_group(struct lanes *lanes, uint32_t process);

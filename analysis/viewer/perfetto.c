@@ -264,6 +264,8 @@ static void write_event(struct writer *writer, const struct track_event *event)
 	case TRACK_TRANSFER:
 		write_bandwidth(writer, event);
 		break;
+	case TRACK_STEP: /* Perfetto shows its range, with all that lies in it. */
+		break;
 	default:
 		write_slice(writer, event);
 	}

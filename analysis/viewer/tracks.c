@@ -2,7 +2,9 @@
 
 #include "analysis/base/heap.h"
 #include "analysis/base/labels.h"
+#include "analysis/base/short_name.h"
 #include "analysis/base/units.h"
+#include "analysis/metrics/step_finder.h"
 #include "analysis/order/record_name.h"
 #include "analysis/viewer/lanes.h"
 
@@ -12,6 +14,9 @@ const char *const activity_labels[] = { ACTIVITY_STATES(ENUM_LABEL) NULL };
 
 /* Far above any real rate, and low enough for thousands to be added. */
 #define MAX_BYTES_PER_S 1e15
+
+/* With more, a table of statistics has no room for its numbers. */
+#define SHORT_NAME_CHARACTERS 60
 
 static const enum slice_kind slice_kinds_by_class[CLASS_COUNT] = {
 	[CLASS_COMPUTE] = SLICE_KERNEL,
@@ -58,12 +63,21 @@ struct pending_end {
 
 	struct copy_rate *rate; /* weak; NULL if it is no copy */
 	uint64_t bytes_per_s, bytes;
+
+	uint32_t process;
+	int64_t step; /* of that process; not 0 if this is only the end of that step */
 };
 
 struct tracks {
-	struct ordering *ordering; /* weak */
+	struct ordering *ordering;   /* weak */
+	const struct survey *survey; /* weak */
 	struct lanes *lanes;
 	GStringChunk *texts;
+	GHashTable *short_names;     /* a kernel's name -> its short name; both weak */
+	GHashTable *short_name_uses; /* a short name, weak -> how many kernels would have it */
+	struct step_finder *steps;
+	const struct record *range; /* the one that the step finder is looking at */
+	int64_t *open_steps;	    /* by process: the number of the latest to begin */
 	struct span span;
 	const struct record *ahead; /* read, but not yet drawn */
 	bool exhausted;
@@ -124,20 +138,53 @@ static void await_pause(struct tracks *tracks, struct device_state *device)
 	if (!device->pauses || device->pauses_begun == device->pauses->len)
 		return;
 	struct span pause = g_array_index(device->pauses, struct span, device->pauses_begun);
+	if (pause.start_ns >= tracks->survey->window.end_ns)
+		return;
 	struct pending_end start = { .pausing = device };
 	heap_push(&tracks->ends, (struct heap_entry){ { pause.start_ns, device - tracks->devices },
 						      (size_t)g_memdup2(&start, sizeof(start)) });
 }
 
-struct tracks *tracks_new(struct ordering *ordering)
+static void emit_step(struct tracks *tracks, uint32_t process, int64_t number, const char *name)
+{
+	struct track_event *event =
+		emit(tracks, TRACK_STEP, lanes_process_group(tracks->lanes, process));
+	event->slice.id = tracks->open_steps[process] = number;
+	event->slice.name = name;
+}
+
+static void begin_step(void *data, const struct step_loop *loop, const struct step *step)
+{
+	struct tracks *tracks = data;
+	uint32_t process = tracks->range->process;
+	if (g_strcmp0(loop->name, tracks->survey->loops->pdata[process]) != 0 ||
+	    span_overlap_ns(step->time, tracks->survey->window) == 0)
+		return;
+	emit_step(tracks, process, step->number,
+		  record_name(tracks->range, ordering_catalog(tracks->ordering)->names,
+			      tracks->texts));
+	struct pending_end end = { .process = process, .step = step->number };
+	heap_push(&tracks->ends,
+		  (struct heap_entry){ { MIN(step->time.end_ns, tracks->survey->window.end_ns),
+					 UINT64_MAX - process },
+				       (size_t)g_memdup2(&end, sizeof(end)) });
+}
+
+struct tracks *tracks_new(struct ordering *ordering, const struct survey *survey)
 {
 	const struct catalog *catalog = ordering_catalog(ordering);
 	struct tracks *tracks = g_new0(struct tracks, 1);
 	tracks->ordering = ordering;
+	tracks->survey = survey;
+	tracks->short_names = g_hash_table_new(NULL, NULL);
+	tracks->short_name_uses = g_hash_table_new(NULL, NULL);
+	tracks->steps = step_finder_new(catalog);
+	step_finder_listen(tracks->steps, begin_step, tracks);
+	tracks->open_steps = g_new0(int64_t, catalog->processes->len);
 	tracks->texts = g_string_chunk_new(4096);
 	tracks->lanes = lanes_new(catalog, tracks->texts);
 	tracks->span = span_of(catalog);
-	tracks->now_ns = tracks->span.start_ns;
+	tracks->now_ns = MAX(tracks->span.start_ns, survey->window.start_ns);
 	tracks->devices = g_new0(struct device_state, catalog->devices->len);
 	tracks->changed = g_ptr_array_new();
 	tracks->ready = g_array_new(false, true, sizeof(struct track_event));
@@ -160,6 +207,10 @@ void tracks_free(struct tracks *tracks)
 		g_free((void *)tracks->ends.entries[i].index);
 	g_free(tracks->ends.entries);
 	lanes_free(tracks->lanes);
+	g_hash_table_unref(tracks->short_names);
+	g_hash_table_unref(tracks->short_name_uses);
+	step_finder_free(tracks->steps);
+	g_free(tracks->open_steps);
 	g_string_chunk_free(tracks->texts);
 	g_free(tracks->devices);
 	g_ptr_array_unref(tracks->changed);
@@ -244,7 +295,9 @@ static void start_work(struct tracks *tracks, const struct record *record, struc
 {
 	int64_t duration_ns = span_ns(record->time);
 	work->device = &tracks->devices[record->device];
-	activity_add(&work->device->activity, activity_of(record), record->time);
+	activity_add(&work->device->activity, activity_of(record),
+		     (struct span){ record->time.start_ns,
+				    MIN(record->time.end_ns, tracks->survey->window.end_ns) });
 	if (record->type == RECORD_COPY) {
 
 		work->rate = &work->device->rates[record->data.direction];
@@ -252,6 +305,8 @@ static void start_work(struct tracks *tracks, const struct record *record, struc
 		if (duration_ns > 0)
 			work->bytes_per_s = (uint64_t)MIN(
 				(double)work->bytes * 1e9 / (double)duration_ns, MAX_BYTES_PER_S);
+		if (record->time.end_ns > tracks->survey->window.end_ns)
+			work->bytes = 0;
 	}
 	count_work(tracks, work, true);
 	if (duration_ns == 0) {
@@ -267,6 +322,30 @@ static struct open_slice innermost(const struct lane *lane)
 	return g_array_index(lane->stack, struct open_slice, lane->stack->len - 1);
 }
 
+/* Statistics go by this name, so two kernels never get the same. */
+static const char *shorten(struct tracks *tracks, const char *name)
+{
+	char *kept = g_hash_table_lookup(tracks->short_names, name);
+	if (kept)
+		return kept;
+	g_autofree char *brief = short_name(name);
+	g_autoptr(GString) text = g_string_new(*brief ? brief : name);
+	if (g_utf8_strlen(text->str, -1) > SHORT_NAME_CHARACTERS) {
+		g_string_truncate(text, g_utf8_offset_to_pointer(text->str, SHORT_NAME_CHARACTERS) -
+						text->str);
+		g_string_append(text, "...");
+	}
+	kept = g_string_chunk_insert_const(tracks->texts, text->str);
+	guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(tracks->short_name_uses, kept)) + 1;
+	g_hash_table_insert(tracks->short_name_uses, kept, GUINT_TO_POINTER(uses));
+	if (uses > 1) {
+		g_string_append_printf(text, " (%u)", uses);
+		kept = g_string_chunk_insert_const(tracks->texts, text->str);
+	}
+	g_hash_table_insert(tracks->short_names, (void *)name, kept);
+	return kept;
+}
+
 static struct track_event *describe(struct tracks *tracks, enum track_event_type type,
 				    const struct lane *lane, const struct record *record)
 {
@@ -278,6 +357,8 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	struct stacks *stacks = ordering_catalog(tracks->ordering)->stacks;
 	event->slice.site = stacks_site_text(stacks, record->stack);
 	event->slice.stack = stacks_text(stacks, record->stack);
+	event->slice.short_name = record->type == RECORD_KERNEL ? shorten(tracks, event->slice.name)
+								: event->slice.name;
 	event->slice.id = ++tracks->serial;
 	event->slice.kind = slice_kinds_by_class[record->class];
 	event->slice.duration_ns = span_ns(record->time);
@@ -286,7 +367,8 @@ static struct track_event *describe(struct tracks *tracks, enum track_event_type
 	if (record_has_device(record) && record->type != RECORD_KERNEL)
 		event->slice.bytes = record->data.bytes;
 	if (record_is(record, RECORD_BUSY) && record->has_call &&
-	    record->call.start_ns <= record->time.start_ns)
+	    record->call.start_ns <= record->time.start_ns &&
+	    record->call.start_ns >= tracks->survey->window.start_ns)
 		event->slice.issued_ns = record->call.start_ns;
 	return event;
 }
@@ -300,7 +382,8 @@ static void mark(struct tracks *tracks, const struct record *record, enum mark_c
 static void begin(struct tracks *tracks, const struct record *record)
 {
 	/* Viewers drop a slice of no length. */
-	int64_t end_ns = MAX(record->time.end_ns, tracks->now_ns + 1);
+	int64_t end_ns =
+		MAX(MIN(record->time.end_ns, tracks->survey->window.end_ns), tracks->now_ns + 1);
 	/* A gap shows only in its device's activity, and a pulled copy's slice is its peer's. */
 	bool has_slice = record->type != RECORD_GAP && !record_is_pulled(record);
 	struct pending_end pending = { has_slice ? lanes_with_room(tracks->lanes, record, end_ns)
@@ -337,6 +420,8 @@ static void end(struct tracks *tracks)
 		note_change(tracks, pending->pausing);
 		await_pause(tracks, pending->pausing);
 	}
+	if (pending->step && pending->step == tracks->open_steps[pending->process])
+		emit_step(tracks, pending->process, 0, NAME_UNNAMED);
 	if (!pending->lane)
 		return;
 	struct open_slice slice = innermost(pending->lane);
@@ -354,7 +439,17 @@ static void draw(struct tracks *tracks, const struct record *record)
 	    (record->type != RECORD_MARK && record->class == CLASS_NONE &&
 	     !record_is_unaccounted(record)))
 		return;
+	struct span window = tracks->survey->window;
+	if (record->time.start_ns >= window.end_ns)
+		return;
 	advance(tracks, record->time.start_ns);
+	/* Steps before the window are counted too, so that the numbers are the report's. */
+	if (record->type == RECORD_RANGE && tracks->survey->loops->pdata[record->process]) {
+		tracks->range = record;
+		step_finder_add(tracks->steps, &(struct sample){ record, record->time, true });
+	}
+	if (record->time.start_ns < window.start_ns && record->time.end_ns <= window.start_ns)
+		return;
 	if (record->untimed && record_is_pulled(record))
 		return;
 	if (record->untimed)

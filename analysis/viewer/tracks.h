@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analysis/metrics/activity.h"
-#include "analysis/order/ordering.h"
+#include "analysis/viewer/survey.h"
 
 /* A slice that finds no room in any lane becomes a mark. */
 #define TRACKS_MAX_LANES 64
@@ -57,6 +57,7 @@ enum track_event_type {
 	TRACK_MARK,
 	TRACK_ACTIVITY,
 	TRACK_TRANSFER,
+	TRACK_STEP, /* a slice whose id is the number of the step that begins; 0 as one ends */
 	TRACK_EVENT_TYPE_COUNT
 };
 
@@ -71,7 +72,7 @@ struct track_event {
 	const char *group; /* a device or a process. Equal texts have equal addresses. */
 	union {
 		struct {
-			const char *row, *name;
+			const char *row, *name, *short_name;
 			const char *site, *stack; /* of its call; NULL for none */
 			uint64_t id;		  /* shared by a begin and its end; never 0 */
 			uint64_t kind;
@@ -96,8 +97,11 @@ struct track_event {
 
 typedef struct tracks Tracks;
 
-/* Takes all the records of a finished ordering, which must outlive it. */
-struct tracks *tracks_new(struct ordering *ordering);
+/*
+ * Takes all the records of a finished ordering, and draws the part of each that lies in the
+ * survey's window. Both must outlive it.
+ */
+struct tracks *tracks_new(struct ordering *ordering, const struct survey *survey);
 void tracks_free(struct tracks *tracks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracks, tracks_free)
 

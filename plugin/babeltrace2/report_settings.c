@@ -95,6 +95,12 @@ bool report_settings_complete(struct report_settings *settings, bool live, GErro
 	return check_interval(settings, error);
 }
 
+bool selection_check(struct selection selection, GError **error)
+{
+	return selection.to_ns == NO_VALUE || selection.to_ns > MAX(selection.from_ns, 0) ||
+	       FAIL_USAGE(error, "the window is empty: `to` must be later than `from`");
+}
+
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
 			  GError **error)
 {
@@ -109,9 +115,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "format", PARAMETER_TEXT, &format },
 		{ "output", PARAMETER_TEXT, &settings->output },
 		{ "stream", PARAMETER_TEXT, &stream },
-		{ "range", PARAMETER_TEXT, &settings->options.selection.range },
-		{ "from", PARAMETER_DURATION, &settings->options.selection.from_ns },
-		{ "to", PARAMETER_DURATION, &settings->options.selection.to_ns },
+		SELECTION_PARAMETERS(settings->options.selection),
 		{ "origin", PARAMETER_COUNT, &settings->options.selection.origin_ns },
 		{ "communication", PARAMETER_GLOBS, &settings->options.communication },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
@@ -130,14 +134,16 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		return false;
 	if (settings->render.table && settings->format->write != write_csv)
 		return FAIL_USAGE(error, "`table` goes with the format csv");
-	if (settings->options.selection.to_ns != NO_VALUE &&
-	    settings->options.selection.to_ns <= MAX(settings->options.selection.from_ns, 0))
-		return FAIL_USAGE(error, "the window is empty: `to` must be later than `from`");
+	if (!selection_check(settings->options.selection, error))
+		return false;
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
 		return FAIL_USAGE(error, "`stream` must be stdout or stderr");
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
 	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);
+	const char *depth = g_getenv("COLORTERM") ?: "";
+	settings->render.true_colour =
+		g_str_equal(depth, "truecolor") || g_str_equal(depth, "24bit");
 	return check_interval(settings, error);
 }
 

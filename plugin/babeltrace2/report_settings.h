@@ -52,6 +52,15 @@ struct report_settings {
 	bool replay, live;
 };
 
+/* Rows for a table of parameters, and the check that must follow reading them. */
+/* clang-format off */
+#define SELECTION_PARAMETERS(selection)                       \
+	{ "range", PARAMETER_TEXT, &(selection).range },      \
+	{ "from", PARAMETER_DURATION, &(selection).from_ns }, \
+	{ "to", PARAMETER_DURATION, &(selection).to_ns }
+/* clang-format on */
+bool selection_check(struct selection selection, GError **error);
+
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
 			  GError **error);
 

@@ -4,18 +4,17 @@ cutide's analyses for Trace Compass 10 or later. They read the events of a trace
 `cutide timeline` wrote.
 
 Trace Compass keeps what an analysis built for as long as its `version` stays the same, so raise
-that with every change.
+that with every change. It colours only integer states. The colours are those of the HTML report.
 -->
 <tmfxml xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
 	xsi:noNamespaceSchemaLocation="xmlDefinition.xsd">
 
 	<!--
 	Rows/GROUP/ROW/State       the kind of the innermost slice on the row
-	Rows/GROUP/ROW/CallStack   the names of all that are open on it
 	Activity/DEVICE            the part of the breakdown that the device is in
 	Transfers/ROW/...          the copies of one device in one direction
 	-->
-	<stateProvider id="cutide.timeline" version="2">
+	<stateProvider id="cutide.timeline" version="3">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: timeline"/>
@@ -25,40 +24,94 @@ that with every change.
 			<stateAttribute type="eventField" value="group"/>
 			<stateAttribute type="eventField" value="row"/>
 		</location>
+		<location id="marks">
+			<stateAttribute type="constant" value="Rows"/>
+			<stateAttribute type="eventField" value="group"/>
+			<stateAttribute type="constant" value="marks"/>
+		</location>
+		<location id="steps">
+			<stateAttribute type="constant" value="Rows"/>
+			<stateAttribute type="eventField" value="group"/>
+			<stateAttribute type="constant" value="steps"/>
+		</location>
 
 		<eventHandler eventName="cutide_timeline:begin">
 			<stateChange>
 				<stateAttribute type="location" value="row"/>
 				<stateAttribute type="constant" value="State"/>
-				<stateValue type="eventField" value="kind" forcedType="string"/>
-			</stateChange>
-			<stateChange>
-				<stateAttribute type="location" value="row"/>
-				<stateAttribute type="constant" value="CallStack"/>
-				<stateValue type="eventField" value="name" stack="push"/>
+				<stateValue type="eventField" value="kind_number" forcedType="int"/>
 			</stateChange>
 		</eventHandler>
 
 		<eventHandler eventName="cutide_timeline:end">
 			<stateChange>
-				<if>
-					<condition><field name="resumes"/><stateValue type="string" value="none"/></condition>
-				</if>
+				<stateAttribute type="location" value="row"/>
+				<stateAttribute type="constant" value="State"/>
+				<stateValue type="null"/>
+			</stateChange>
+			<stateChange>
+				<if><condition operator="ne"><field name="resumes"/><stateValue type="string" value="none"/></condition></if>
 				<then>
 					<stateAttribute type="location" value="row"/>
 					<stateAttribute type="constant" value="State"/>
-					<stateValue type="null"/>
+					<stateValue type="eventField" value="resumes_number" forcedType="int"/>
 				</then>
-				<else>
-					<stateAttribute type="location" value="row"/>
-					<stateAttribute type="constant" value="State"/>
-					<stateValue type="eventField" value="resumes" forcedType="string"/>
-				</else>
+			</stateChange>
+		</eventHandler>
+
+		<!-- Setting null first parts a box from an equal one before it. -->
+		<eventHandler eventName="cutide_timeline:step">
+			<stateChange>
+				<stateAttribute type="location" value="steps"/>
+				<stateAttribute type="constant" value="State"/>
+				<stateValue type="null"/>
 			</stateChange>
 			<stateChange>
-				<stateAttribute type="location" value="row"/>
-				<stateAttribute type="constant" value="CallStack"/>
-				<stateValue type="null" stack="pop"/>
+				<if><condition operator="ne"><field name="number"/><stateValue type="long" value="0"/></condition></if>
+				<then>
+					<stateAttribute type="location" value="steps"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="int" value="100"/>
+				</then>
+			</stateChange>
+		</eventHandler>
+
+		<eventHandler eventName="cutide_timeline:mark">
+			<stateChange>
+				<if><condition><field name="cause"/><stateValue type="string" value="instant"/></condition></if>
+				<then>
+					<stateAttribute type="location" value="marks"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="null"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><condition><field name="cause"/><stateValue type="string" value="instant"/></condition></if>
+				<then>
+					<stateAttribute type="location" value="marks"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="int" value="101"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><condition><field name="cause"/><stateValue type="string" value="loss"/></condition></if>
+				<then>
+					<stateAttribute type="constant" value="Rows"/>
+					<stateAttribute type="eventField" value="group"/>
+					<stateAttribute type="eventField" value="name"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="int" value="102"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><or><condition><field name="cause"/><stateValue type="string" value="untimed"/></condition><condition><field name="cause"/><stateValue type="string" value="crowded"/></condition></or></if>
+				<then>
+					<stateAttribute type="constant" value="Rows"/>
+					<stateAttribute type="eventField" value="group"/>
+					<stateAttribute type="constant" value="records with no box"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="int" value="102"/>
+				</then>
 			</stateChange>
 		</eventHandler>
 
@@ -66,7 +119,7 @@ that with every change.
 			<stateChange>
 				<stateAttribute type="constant" value="Activity"/>
 				<stateAttribute type="eventField" value="group"/>
-				<stateValue type="eventField" value="state" forcedType="string"/>
+				<stateValue type="eventField" value="state_number" forcedType="int"/>
 			</stateChange>
 		</eventHandler>
 
@@ -84,6 +137,46 @@ that with every change.
 				<stateValue type="eventField" value="total_bytes"/>
 			</stateChange>
 		</eventHandler>
+
+		<!-- Only the events of a raw recording have a CPU. -->
+		<eventHandler eventName="cutide:process">
+			<stateChange>
+				<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+				<then>
+					<stateAttribute type="constant" value="Rows"/>
+					<stateAttribute type="constant" value="cutide"/>
+					<stateAttribute type="constant" value="Raw recording: run cutide timeline on it, and open the result"/>
+					<stateAttribute type="constant" value="State"/>
+					<stateValue type="int" value="103"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+				<then>
+					<stateAttribute type="constant" value="Activity"/>
+					<stateAttribute type="constant" value="Raw recording: run cutide timeline on it, and open the result"/>
+					<stateValue type="int" value="103"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+				<then>
+					<stateAttribute type="constant" value="Transfers"/>
+					<stateAttribute type="constant" value="Raw recording: run cutide timeline on it, and open the result"/>
+					<stateAttribute type="constant" value="bytes_per_s"/>
+					<stateValue type="long" value="0"/>
+				</then>
+			</stateChange>
+			<stateChange>
+				<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+				<then>
+					<stateAttribute type="constant" value="Transfers"/>
+					<stateAttribute type="constant" value="Raw recording: run cutide timeline on it, and open the result"/>
+					<stateAttribute type="constant" value="total_bytes"/>
+					<stateValue type="long" value="0"/>
+				</then>
+			</stateChange>
+		</eventHandler>
 	</stateProvider>
 
 	<timeGraphView id="cutide.rows">
@@ -91,25 +184,29 @@ that with every change.
 			<analysis id="cutide.timeline"/>
 			<label value="Streams and threads"/>
 		</head>
-		<definedValue name="kernel" value="kernel" color="#009E73"/>
-		<definedValue name="communication" value="communication" color="#CC79A7"/>
-		<definedValue name="h2d" value="h2d" color="#0072B2"/>
-		<definedValue name="d2h" value="d2h" color="#E69F00"/>
-		<definedValue name="d2d" value="d2d" color="#56B4E9"/>
-		<definedValue name="h2h" value="h2h" color="#44AA99"/>
-		<definedValue name="p2p" value="p2p" color="#332288"/>
-		<definedValue name="copy" value="copy" color="#88CCEE"/>
-		<definedValue name="memset" value="memset" color="#999933"/>
-		<definedValue name="migration" value="migration" color="#AA4499"/>
-		<definedValue name="fault" value="fault" color="#882255"/>
-		<definedValue name="call" value="call" color="#777777"/>
-		<definedValue name="blocking_call" value="blocking_call" color="#D55E00"/>
-		<definedValue name="range" value="range" color="#CCCCCC"/>
-		<definedValue name="cpu_work" value="cpu_work" color="#117733"/>
-		<definedValue name="wait" value="wait" color="#F4A582"/>
-		<definedValue name="overhead" value="overhead" color="#000000"/>
+		<definedValue name="kernel" value="1" color="#0072B2"/>
+		<definedValue name="communication" value="2" color="#56B4E9"/>
+		<definedValue name="h2d" value="3" color="#E69F00"/>
+		<definedValue name="d2h" value="4" color="#CC79A7"/>
+		<definedValue name="d2d" value="5" color="#D6C62F"/>
+		<definedValue name="h2h" value="6" color="#D6C62F"/>
+		<definedValue name="p2p" value="7" color="#D6C62F"/>
+		<definedValue name="copy" value="8" color="#D6C62F"/>
+		<definedValue name="memset" value="9" color="#8C7853"/>
+		<definedValue name="migration" value="10" color="#882255"/>
+		<definedValue name="fault" value="11" color="#882255"/>
+		<definedValue name="call" value="12" color="#7C8694"/>
+		<definedValue name="blocking_call" value="13" color="#D55E00"/>
+		<definedValue name="range" value="14" color="#BCC6D4"/>
+		<definedValue name="cpu_work" value="15" color="#BCC6D4"/>
+		<definedValue name="wait" value="16" color="#D55E00"/>
+		<definedValue name="overhead" value="17" color="#454D5B"/>
+		<definedValue name="step" value="100" color="#BCC6D4"/>
+		<definedValue name="since a mark" value="101" color="#BCC6D4"/>
+		<definedValue name="incomplete" value="102" color="#D55E00"/>
+		<definedValue name="Raw recording: run cutide timeline on it, and open the result" value="103" color="#D55E00"/>
 		<entry path="Rows/*">
-			<entry path="*">
+			<entry path="*" displayText="true">
 				<display type="constant" value="State"/>
 			</entry>
 		</entry>
@@ -120,15 +217,16 @@ that with every change.
 			<analysis id="cutide.timeline"/>
 			<label value="Device activity"/>
 		</head>
-		<definedValue name="compute_only" value="compute_only" color="#009E73"/>
-		<definedValue name="copy_only" value="copy_only" color="#0072B2"/>
-		<definedValue name="both" value="both" color="#F0E442"/>
-		<definedValue name="comm_only" value="comm_only" color="#CC79A7"/>
-		<definedValue name="other" value="other" color="#999933"/>
-		<definedValue name="not_traced" value="not_traced" color="#D9D2C5"/>
-		<definedValue name="unaccounted" value="unaccounted" color="#C2A5CF"/>
-		<definedValue name="idle" value="idle" color="#EEEEEE"/>
-		<entry path="Activity/*">
+		<definedValue name="idle" value="0" color="#DFE3E9"/>
+		<definedValue name="compute_only" value="1" color="#0072B2"/>
+		<definedValue name="copy_only" value="2" color="#E69F00"/>
+		<definedValue name="both" value="3" color="#009E73"/>
+		<definedValue name="other" value="4" color="#8C7853"/>
+		<definedValue name="not_traced" value="5" color="#D9D2C5"/>
+		<definedValue name="comm_only" value="6" color="#56B4E9"/>
+		<definedValue name="unaccounted" value="7" color="#C2A5CF"/>
+		<definedValue name="Raw recording: run cutide timeline on it, and open the result" value="103" color="#D55E00"/>
+		<entry path="Activity/*" displayText="true">
 			<display type="self"/>
 		</entry>
 	</timeGraphView>
@@ -154,16 +252,119 @@ that with every change.
 		</entry>
 	</xyView>
 
+	<!-- A flame chart is listed beside its state provider, by the same name. So it has its own. -->
 	<callstack id="cutide.names">
 		<callstackGroup name="Rows">
 			<level path="Rows/*"/>
 			<level path="*"/>
 		</callstackGroup>
-		<analysis id="cutide.timeline"/>
+		<stateProvider id="cutide.stacks" version="1">
+			<head>
+				<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
+				<label value="cutide: names"/>
+			</head>
+			<location id="row">
+				<stateAttribute type="constant" value="Rows"/>
+				<stateAttribute type="eventField" value="group"/>
+				<stateAttribute type="eventField" value="row"/>
+			</location>
+			<location id="marks">
+				<stateAttribute type="constant" value="Rows"/>
+				<stateAttribute type="eventField" value="group"/>
+				<stateAttribute type="constant" value="marks"/>
+			</location>
+			<location id="steps">
+				<stateAttribute type="constant" value="Rows"/>
+				<stateAttribute type="eventField" value="group"/>
+				<stateAttribute type="constant" value="steps"/>
+			</location>
+
+			<eventHandler eventName="cutide_timeline:begin">
+				<stateChange>
+					<stateAttribute type="location" value="row"/>
+					<stateAttribute type="constant" value="CallStack"/>
+					<stateValue type="eventField" value="short_name" stack="push"/>
+				</stateChange>
+			</eventHandler>
+
+			<eventHandler eventName="cutide_timeline:end">
+				<stateChange>
+					<stateAttribute type="location" value="row"/>
+					<stateAttribute type="constant" value="CallStack"/>
+					<stateValue type="null" stack="pop"/>
+				</stateChange>
+			</eventHandler>
+
+			<eventHandler eventName="cutide_timeline:step">
+				<stateChange>
+					<stateAttribute type="location" value="steps"/>
+					<stateAttribute type="constant" value="CallStack"/>
+					<stateValue type="null" stack="pop"/>
+				</stateChange>
+				<stateChange>
+					<if><condition operator="ne"><field name="number"/><stateValue type="long" value="0"/></condition></if>
+					<then>
+						<stateAttribute type="location" value="steps"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="eventField" value="name" stack="push"/>
+					</then>
+				</stateChange>
+			</eventHandler>
+
+			<eventHandler eventName="cutide_timeline:mark">
+				<stateChange>
+					<if><condition><field name="cause"/><stateValue type="string" value="instant"/></condition></if>
+					<then>
+						<stateAttribute type="location" value="marks"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="null" stack="pop"/>
+					</then>
+				</stateChange>
+				<stateChange>
+					<if><condition><field name="cause"/><stateValue type="string" value="instant"/></condition></if>
+					<then>
+						<stateAttribute type="location" value="marks"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="eventField" value="name" stack="push"/>
+					</then>
+				</stateChange>
+				<stateChange>
+					<if><condition><field name="cause"/><stateValue type="string" value="loss"/></condition></if>
+					<then>
+						<stateAttribute type="location" value="row"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="eventField" value="name" stack="push"/>
+					</then>
+				</stateChange>
+			</eventHandler>
+
+			<eventHandler eventName="cutide:process">
+				<stateChange>
+					<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+					<then>
+						<stateAttribute type="constant" value="Rows"/>
+						<stateAttribute type="constant" value="cutide"/>
+						<stateAttribute type="constant" value="cutide"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="null" stack="pop"/>
+					</then>
+				</stateChange>
+				<stateChange>
+					<if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if>
+					<then>
+						<stateAttribute type="constant" value="Rows"/>
+						<stateAttribute type="constant" value="cutide"/>
+						<stateAttribute type="constant" value="cutide"/>
+						<stateAttribute type="constant" value="CallStack"/>
+						<stateValue type="string" value="Raw recording: run cutide timeline on it, and open the result" stack="push"/>
+					</then>
+				</stateChange>
+			</eventHandler>
+		</stateProvider>
 	</callstack>
 
 	<!-- Each pattern gives a table, statistics by name, a scatter chart and a density chart. -->
-	<pattern id="cutide.kernels" version="1">
+	<pattern id="cutide.kernels" version="2">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: kernels"/>
@@ -178,9 +379,16 @@ that with every change.
 					</or>
 				</if>
 			</test>
+			<test id="raw"><if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if></test>
+			<action id="explain">
+				<segment>
+					<segType segName="Raw recording: run cutide timeline on it, and open the result"/>
+					<segTime><begin type="eventField" value="timestamp"/><end type="eventField" value="timestamp"/></segTime>
+				</segment>
+			</action>
 			<action id="measure">
 				<segment>
-					<segType><segName><stateValue type="eventField" value="name"/></segName></segType>
+					<segType><segName><stateValue type="eventField" value="short_name"/></segName></segType>
 					<segTime>
 						<begin type="eventField" value="timestamp"/>
 						<duration type="eventField" value="duration_ns"/>
@@ -194,12 +402,13 @@ that with every change.
 			<fsm id="each" multiple="false">
 				<state id="ready">
 					<transition event="cutide_timeline:begin" cond="wanted" target="ready" action="measure"/>
+					<transition event="cutide:process" cond="raw" target="ready" action="explain"/>
 				</state>
 			</fsm>
 		</patternHandler>
 	</pattern>
 
-	<pattern id="cutide.copies" version="1">
+	<pattern id="cutide.copies" version="2">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: copies"/>
@@ -218,9 +427,16 @@ that with every change.
 					</or>
 				</if>
 			</test>
+			<test id="raw"><if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if></test>
+			<action id="explain">
+				<segment>
+					<segType segName="Raw recording: run cutide timeline on it, and open the result"/>
+					<segTime><begin type="eventField" value="timestamp"/><end type="eventField" value="timestamp"/></segTime>
+				</segment>
+			</action>
 			<action id="measure">
 				<segment>
-					<segType><segName><stateValue type="eventField" value="name"/></segName></segType>
+					<segType><segName><stateValue type="eventField" value="short_name"/></segName></segType>
 					<segTime>
 						<begin type="eventField" value="timestamp"/>
 						<duration type="eventField" value="duration_ns"/>
@@ -235,12 +451,13 @@ that with every change.
 			<fsm id="each" multiple="false">
 				<state id="ready">
 					<transition event="cutide_timeline:begin" cond="wanted" target="ready" action="measure"/>
+					<transition event="cutide:process" cond="raw" target="ready" action="explain"/>
 				</state>
 			</fsm>
 		</patternHandler>
 	</pattern>
 
-	<pattern id="cutide.calls" version="1">
+	<pattern id="cutide.calls" version="2">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: CUDA calls"/>
@@ -255,9 +472,16 @@ that with every change.
 					</or>
 				</if>
 			</test>
+			<test id="raw"><if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if></test>
+			<action id="explain">
+				<segment>
+					<segType segName="Raw recording: run cutide timeline on it, and open the result"/>
+					<segTime><begin type="eventField" value="timestamp"/><end type="eventField" value="timestamp"/></segTime>
+				</segment>
+			</action>
 			<action id="measure">
 				<segment>
-					<segType><segName><stateValue type="eventField" value="name"/></segName></segType>
+					<segType><segName><stateValue type="eventField" value="short_name"/></segName></segType>
 					<segTime>
 						<begin type="eventField" value="timestamp"/>
 						<duration type="eventField" value="duration_ns"/>
@@ -271,12 +495,13 @@ that with every change.
 			<fsm id="each" multiple="false">
 				<state id="ready">
 					<transition event="cutide_timeline:begin" cond="wanted" target="ready" action="measure"/>
+					<transition event="cutide:process" cond="raw" target="ready" action="explain"/>
 				</state>
 			</fsm>
 		</patternHandler>
 	</pattern>
 
-	<pattern id="cutide.queue" version="1">
+	<pattern id="cutide.queue" version="2">
 		<head>
 			<traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
 			<label value="cutide: from call to GPU start"/>
@@ -288,9 +513,16 @@ that with every change.
 					<condition operator="ne"><field name="issued_ns"/><stateValue type="long" value="0"/></condition>
 				</if>
 			</test>
+			<test id="raw"><if><condition operator="ne"><field name="cpu"/><stateValue type="null"/></condition></if></test>
+			<action id="explain">
+				<segment>
+					<segType segName="Raw recording: run cutide timeline on it, and open the result"/>
+					<segTime><begin type="eventField" value="timestamp"/><end type="eventField" value="timestamp"/></segTime>
+				</segment>
+			</action>
 			<action id="measure">
 				<segment>
-					<segType><segName><stateValue type="eventField" value="name"/></segName></segType>
+					<segType><segName><stateValue type="eventField" value="short_name"/></segName></segType>
 					<segTime>
 						<begin type="eventField" value="issued_ns"/>
 						<end type="eventField" value="timestamp"/>
@@ -304,6 +536,7 @@ that with every change.
 			<fsm id="each" multiple="false">
 				<state id="ready">
 					<transition event="cutide_timeline:begin" cond="wanted" target="ready" action="measure"/>
+					<transition event="cutide:process" cond="raw" target="ready" action="explain"/>
 				</state>
 			</fsm>
 		</patternHandler>

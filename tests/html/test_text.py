@@ -126,10 +126,17 @@ class Terminal(ReportCase):
 
     def test_colour_adds_nothing_to_the_words(self):
         trace = self.trace(small())
-        coloured = on_terminal(trace, 72)
+        coloured = on_terminal(trace, 72, COLORTERM="")
         self.assertIn("\x1b[0;32m▓", coloured)
         self.assertEqual(COLOUR.findall(coloured)[-1], "\x1b[0;0m")
         self.assertEqual(COLOUR.sub("", coloured), in_pipe(trace, 72))
+
+    def test_a_terminal_that_can_has_the_colours_of_the_page(self):
+        coloured = on_terminal(self.trace(small()), 72, COLORTERM="truecolor")
+        style = (harness.SOURCE / "analysis" / "render" / "page" / "style.css").read_text()
+        for key, symbol in dict(kernel="█", h2d=">", d2h="<", both="▓").items():
+            channels = bytes.fromhex(re.search(rf"--{key}: #(\w+)", style)[1])
+            self.assertIn("\x1b[0;38;2;{};{};{}m".format(*channels) + symbol, coloured)
 
     def test_no_colour_when_refused_or_in_a_file(self):
         trace = self.trace(small())

@@ -20,7 +20,7 @@ def drawn(events, name):
     return [event for event in events if event["event"] == PROVIDER + name]
 
 
-def slices(events):
+def slices(events, cut=False):
     """Pairs begins and ends as a viewer does, with a stack for each row, and checks each pair."""
     stacks, found = defaultdict(list), []
     for event in events:
@@ -32,7 +32,7 @@ def slices(events):
             begin = stack.pop()
             begin.end = event["timestamp"]
             assert begin.id == event["id"], f"{event} closes {begin}"
-            assert begin.end - begin.start == max(1, begin.duration_ns), begin
+            assert cut or begin.end - begin.start == max(1, begin.duration_ns), begin
             assert event["resumes"] == (stack[-1].kind if stack else "none"), event
     assert not any(stacks.values()), "a slice never ends"
     return found

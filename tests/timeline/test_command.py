@@ -28,7 +28,7 @@ class Command(harness.TestCase):
 
     def test_it_ends_by_naming_the_files_to_import_and_open(self):
         done = harness.cutide("timeline", self.raw, "-o", f"{self.output}/")
-        xml, metadata = map(Path, re.findall("choose (.*)", done.stderr))
+        metadata, xml = map(Path, re.findall("choose (.*)", done.stderr))
         self.assertTrue(xml.samefile(harness.BUILD / "share" / "cutide" / "cutide.xml"))
         self.assertTrue(metadata.samefile(self.output / "metadata"))
         self.assertEqual(done.stdout, "")

@@ -55,7 +55,10 @@ BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(sqlite, report_finalize);
 
 BT_PLUGIN_FILTER_COMPONENT_CLASS(retime, retime_iterator_next);
 BT_PLUGIN_FILTER_COMPONENT_CLASS_DESCRIPTION(retime, "Put cutide's events at their true times");
-BT_PLUGIN_FILTER_COMPONENT_CLASS_HELP(retime, "Parameters: memory=BYTES, communication=[\"GLOB\"]");
+BT_PLUGIN_FILTER_COMPONENT_CLASS_HELP(
+	retime,
+	"Parameters: memory=BYTES, communication=[\"GLOB\"], range=\"NAME\", from=\"TIME\", "
+	"to=\"TIME\", verbose=yes");
 #if BUILD_MIP_VERSION > 0
 BT_PLUGIN_FILTER_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(retime, filter_mip_versions);
 #endif
@@ -69,7 +72,8 @@ BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(retime,
 BT_PLUGIN_SINK_COMPONENT_CLASS(perfetto, perfetto_consume);
 BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(perfetto, "Write a trace for Perfetto");
 BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(
-	perfetto, "Parameters: output=\"FILE\", memory=BYTES, communication=[\"GLOB\"]");
+	perfetto, "Parameters: output=\"FILE\", memory=BYTES, communication=[\"GLOB\"], "
+		  "range=\"NAME\", from=\"TIME\", to=\"TIME\"");
 BT_PLUGIN_SINK_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(perfetto, sink_mip_versions);
 BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(perfetto, perfetto_initialize);
 BT_PLUGIN_SINK_COMPONENT_CLASS_GRAPH_IS_CONFIGURED_METHOD(perfetto, perfetto_configured);

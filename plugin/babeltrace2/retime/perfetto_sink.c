@@ -6,6 +6,7 @@
 #include "analysis/viewer/perfetto.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
+#include "plugin/babeltrace2/report_settings.h"
 #include "plugin/babeltrace2/retime/components.h"
 
 struct sink {
@@ -13,6 +14,7 @@ struct sink {
 	char *path;
 	FILE *file; /* open while incomplete; if so at the end, it is removed */
 	size_t memory_bytes;
+	struct selection selection;
 	struct feed feed;
 	bt_message_iterator *upstream;
 };
@@ -31,14 +33,17 @@ perfetto_initialize(bt_self_component_sink *self,
 	const char *path = NULL;
 	int64_t memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES;
 	struct communication_globs communication = { 0 };
+	struct selection selection = { NULL, NO_VALUE, NO_VALUE };
 	const struct parameter table[] = {
 		{ "output", PARAMETER_TEXT, &path },
 		{ "memory", PARAMETER_COUNT, &memory_bytes },
 		{ "communication", PARAMETER_GLOBS, &communication },
+		SELECTION_PARAMETERS(selection),
 		{ NULL },
 	};
 	g_autoptr(GError) error = NULL;
-	if (parameters_read(parameters, table, &error) && !path)
+	if (parameters_read(parameters, table, &error) && selection_check(selection, &error) &&
+	    !path)
 		FAIL_USAGE(&error, "`output` must name the file to write");
 	if (error) {
 		component_fail(component, error);
@@ -48,9 +53,10 @@ perfetto_initialize(bt_self_component_sink *self,
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 
 	struct sink *sink = g_new(struct sink, 1);
-	*sink = (struct sink){ parameters, g_strdup(path), NULL, memory_bytes / 2 };
+	*sink = (struct sink){ parameters, g_strdup(path), NULL, memory_bytes / 2, selection };
 	bt_value_get_ref(parameters);
 	feed_open(&sink->feed, memory_bytes / 2);
+	feed_keep_range(&sink->feed, selection.range);
 	ordering_set_communication(sink->feed.ordering, &communication);
 	names_set_limit(ordering_catalog(sink->feed.ordering)->names, NAMES_IN_TIMELINE);
 	bt_self_component_set_data(component, sink);
@@ -99,7 +105,10 @@ static bool finish(struct sink *sink, GError **error)
 {
 	if (!feed_finish(&sink->feed, error))
 		return false;
-	g_autoptr(Tracks) tracks = tracks_new(sink->feed.ordering);
+	g_autoptr(Survey) survey = survey_new(sink->feed.ordering, sink->selection, false, error);
+	if (!survey)
+		return false;
+	g_autoptr(Tracks) tracks = tracks_new(sink->feed.ordering, survey);
 	if (!perfetto_write(tracks, ordering_progress(sink->feed.ordering), sink->memory_bytes,
 			    sink->file, error))
 		return false;

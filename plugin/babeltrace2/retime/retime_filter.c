@@ -2,6 +2,7 @@
 #include "analysis/base/error.h"
 #include "analysis/order/ordering.h"
 #include "plugin/babeltrace2/component.h"
+#include "plugin/babeltrace2/report_settings.h"
 #include "plugin/babeltrace2/retime/components.h"
 #include "plugin/babeltrace2/retime/retimer.h"
 
@@ -14,9 +15,8 @@ typedef bt_message_iterator_class_next_method_status next_status;
 
 struct filter {
 	bt_self_component_port_input *port; /* weak */
-	const bt_value *parameters;	    /* owned; the globs borrow from it */
-	struct communication_globs communication;
-	int64_t memory_bytes;
+	const bt_value *parameters;	    /* owned; the settings borrow from it */
+	struct retimer_settings settings;
 };
 
 enum phase {
@@ -44,14 +44,18 @@ retime_initialize(bt_self_component_filter *self,
 {
 	bt_self_component *component = bt_self_component_filter_as_self_component(self);
 	struct filter filter = { .parameters = parameters,
-				 .memory_bytes = ORDERING_DEFAULT_MEMORY_BYTES };
+				 .settings = { { { NULL, NO_VALUE, NO_VALUE } },
+					       ORDERING_DEFAULT_MEMORY_BYTES } };
 	const struct parameter table[] = {
-		{ "memory", PARAMETER_COUNT, &filter.memory_bytes },
-		{ "communication", PARAMETER_GLOBS, &filter.communication },
+		{ "memory", PARAMETER_COUNT, &filter.settings.memory_bytes },
+		{ "communication", PARAMETER_GLOBS, &filter.settings.options.communication },
+		SELECTION_PARAMETERS(filter.settings.options.selection),
+		{ "verbose", PARAMETER_FLAG, &filter.settings.verbose },
 		{ NULL },
 	};
 	g_autoptr(GError) error = NULL;
-	if (!parameters_read(parameters, table, &error)) {
+	if (!parameters_read(parameters, table, &error) ||
+	    !selection_check(filter.settings.options.selection, &error)) {
 		component_fail(component, error);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
@@ -82,8 +86,7 @@ retime_iterator_initialize(bt_self_message_iterator *self,
 		return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	struct iterator *iterator = g_new0(struct iterator, 1);
 	iterator->upstream = upstream;
-	iterator->retimer =
-		retimer_new(self, &iterator->ready, filter->memory_bytes, &filter->communication);
+	iterator->retimer = retimer_new(self, &iterator->ready, &filter->settings);
 	bt_self_message_iterator_set_data(self, iterator);
 	return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

@@ -1,14 +1,19 @@
 #include "plugin/babeltrace2/retime/retimer.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "analysis/base/error.h"
+#include "analysis/base/units.h"
 #include "plugin/babeltrace2/component.h"
 #include "plugin/babeltrace2/feed.h"
 #include "plugin/babeltrace2/retime/mirror.h"
 #include "plugin/babeltrace2/retime/reorder_buffer.h"
 #include "plugin/babeltrace2/retime/stream_writer.h"
 #include "plugin/babeltrace2/retime/timeline_schema.h"
+
+/* Trace Compass opens on so much of a trace. */
+#define FIRST_VIEW_NS 100000000
 
 /* A trace and clock that cutide's events came from. Their raw times are valid only on it. */
 struct origin {
@@ -26,8 +31,9 @@ struct input_stream {
 };
 
 struct retimer {
-	bt_self_message_iterator *self; /* weak */
-	GQueue *queue;			/* weak */
+	bt_self_message_iterator *self;		 /* weak */
+	GQueue *queue;				 /* weak */
+	const struct retimer_settings *settings; /* weak */
 	struct feed feed;
 	struct reorder_buffer *buffer;
 	struct mirror *mirror;
@@ -35,6 +41,7 @@ struct retimer {
 	GArray *origins;    /* struct origin */
 	bool copies_any;
 
+	struct survey *survey;
 	struct tracks *tracks;
 	struct stream_writer *timeline;
 	GHashTable *escaped; /* for timeline_escape() */
@@ -55,13 +62,15 @@ static struct origin *origin_at(const struct retimer *retimer, guint index)
 	return &g_array_index(retimer->origins, struct origin, index);
 }
 
-struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes,
-			    const struct communication_globs *communication)
+struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue,
+			    const struct retimer_settings *settings)
 {
+	size_t memory_bytes = settings->memory_bytes;
 	struct retimer *retimer = g_new(struct retimer, 1);
 	*retimer = (struct retimer){
 		.self = self,
 		.queue = queue,
+		.settings = settings,
 		.buffer = reorder_buffer_new(memory_bytes / 2),
 		.mirror = mirror_new(self),
 		.inputs = g_hash_table_new_full(NULL, NULL, NULL, input_free),
@@ -70,7 +79,8 @@ struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_
 		.now_ns = INT64_MIN,
 	};
 	feed_open(&retimer->feed, memory_bytes / 2);
-	ordering_set_communication(retimer->feed.ordering, communication);
+	ordering_set_communication(retimer->feed.ordering, &settings->options.communication);
+	feed_keep_range(&retimer->feed, settings->options.selection.range);
 	feed_watch(&retimer->feed, iterator_interrupted, self);
 	names_set_limit(ordering_catalog(retimer->feed.ordering)->names, NAMES_IN_TIMELINE);
 	return retimer;
@@ -80,6 +90,7 @@ void retimer_free(struct retimer *retimer)
 {
 	g_clear_pointer(&retimer->timeline, stream_writer_free);
 	g_clear_pointer(&retimer->tracks, tracks_free);
+	g_clear_pointer(&retimer->survey, survey_free);
 	for (guint i = 0; i < retimer->origins->len; i++)
 		stream_writer_free(origin_at(retimer, i)->writer);
 	g_array_unref(retimer->origins);
@@ -158,7 +169,9 @@ static bool buffer_event(struct retimer *retimer, struct input_stream *input,
 		input->origin = find_origin(retimer, input->stream, clock, event->clock_offset_ns);
 		input->has_origin = true;
 	}
-	return reorder_buffer_add(retimer->buffer, event, time_of(message), input->origin, error);
+	/* A report on some of the events would take the others for lost, so a part has none. */
+	return selection_is_partial(retimer->settings->options.selection) ||
+	       reorder_buffer_add(retimer->buffer, event, time_of(message), input->origin, error);
 }
 
 bool retimer_read(struct retimer *retimer, const bt_message *message, GError **error)
@@ -182,6 +195,30 @@ bool retimer_read(struct retimer *retimer, const bt_message *message, GError **e
 	return true;
 }
 
+static void say_where_work_begins(const struct retimer *retimer)
+{
+	const struct catalog *catalog = ordering_catalog(retimer->feed.ordering);
+	int64_t lead_ns = catalog->first_activity_ns - tracks_span(retimer->tracks).start_ns;
+	if (!catalog->has_timed_work)
+		return;
+	progress_clear(ordering_progress(retimer->feed.ordering));
+	fprintf(stderr, "cutide: the GPU's work begins %s into the trace.\n",
+		duration_text(lead_ns).text);
+	if (lead_ns < FIRST_VIEW_NS / 2)
+		return;
+	fputs("  Trace Compass opens on the first 100 ms. To open on that work, add --from 0",
+	      stderr);
+	const struct survey *survey = retimer->survey;
+	if (survey->example_number && survey->example.start_ns >= catalog->first_activity_ns)
+		fprintf(stderr,
+			";\n  for step %" G_GINT64_FORMAT " alone, --from %" G_GINT64_FORMAT
+			"us --to %" G_GINT64_FORMAT "us",
+			survey->example_number,
+			(survey->example.start_ns - catalog->first_activity_ns) / 1000,
+			(survey->example.end_ns - catalog->first_activity_ns) / 1000 + 1);
+	fputc('\n', stderr);
+}
+
 bool retimer_sort(struct retimer *retimer, GError **error)
 {
 	if (!feed_finish(&retimer->feed, error))
@@ -189,7 +226,13 @@ bool retimer_sort(struct retimer *retimer, GError **error)
 	/* The sink may be about to print to the same terminal. */
 	if (isatty(STDOUT_FILENO))
 		progress_hide(ordering_progress(retimer->feed.ordering));
-	retimer->tracks = tracks_new(retimer->feed.ordering);
+	struct selection selection = retimer->settings->options.selection;
+	retimer->survey = survey_new(retimer->feed.ordering, selection, true, error);
+	if (!retimer->survey)
+		return false;
+	retimer->tracks = tracks_new(retimer->feed.ordering, retimer->survey);
+	if (retimer->settings->verbose && !selection_is_partial(selection))
+		say_where_work_begins(retimer);
 	/* Processes of several traces may share a device, so one trace gets all timeline events. */
 	const struct origin *earliest = origin_at(retimer, 0);
 	for (guint i = 1; i < retimer->origins->len; i++)
@@ -209,11 +252,24 @@ bool retimer_needs_second_pass(const struct retimer *retimer)
 	return retimer->copies_any;
 }
 
+/* Streams and packets have to begin and end, wherever the window is. */
+static bool is_outside_window(const struct retimer *retimer, const bt_message *message)
+{
+	if (!selection_is_partial(retimer->settings->options.selection) ||
+	    !(bt_message_get_type(message) &
+	      (BT_MESSAGE_TYPE_EVENT | BT_MESSAGE_TYPE_DISCARDED_EVENTS |
+	       BT_MESSAGE_TYPE_DISCARDED_PACKETS)))
+		return false;
+	int64_t time_ns = time_of(message);
+	return time_ns < retimer->survey->window.start_ns ||
+	       time_ns >= retimer->survey->window.end_ns;
+}
+
 static bool passes_through(struct retimer *retimer, const bt_message *message)
 {
 	const bt_stream *stream = message_stream(message);
 	const struct input_stream *input = g_hash_table_lookup(retimer->inputs, stream);
-	if (!stream || (input && !input->is_copied))
+	if (!stream || (input && !input->is_copied) || is_outside_window(retimer, message))
 		return false;
 	struct event event;
 	return bt_message_get_type(message) != BT_MESSAGE_TYPE_EVENT ||

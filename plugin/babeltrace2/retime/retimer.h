@@ -10,15 +10,22 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "analysis/order/communication.h"
+#include "analysis/table/report.h"
+
+struct retimer_settings {
+	struct analysis_options options; /* a selection leaves out cutide's own events */
+	int64_t memory_bytes;
+	bool verbose; /* says on standard error where the GPU's work begins */
+};
 
 struct retimer;
 
 /*
  * Its messages go to the end of `queue`, whose owner then owns them. No `error` below may be NULL.
+ * The settings must outlive it.
  */
-struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue, size_t memory_bytes,
-			    const struct communication_globs *communication);
+struct retimer *retimer_new(bt_self_message_iterator *self, GQueue *queue,
+			    const struct retimer_settings *settings);
 void retimer_free(struct retimer *retimer);
 
 /* The first pass: read each message, then sort. */

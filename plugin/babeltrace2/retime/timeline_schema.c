@@ -10,6 +10,8 @@
 #define COUNT(part, field) FIELD(#field, FIELD_UNSIGNED, part.field, NULL)
 #define CHOICE(part, field, labels) FIELD(#field, FIELD_ENUM, part.field, labels)
 #define WORDS(field) FIELD(#field, FIELD_TEXT, slice.field, NULL)
+/* Trace Compass colours only integer states, and cannot read an enumeration as a number. */
+#define NUMBER(name, member) FIELD(name, FIELD_UNSIGNED, member, NULL)
 #define KIND CHOICE(slice, kind, slice_kind_labels)
 #define IN_GROUP(...) (const struct field_schema[]){ FIELD("group", FIELD_TEXT, group, NULL), \
 	__VA_ARGS__, { NULL } }
@@ -18,19 +20,22 @@ const struct event_schema timeline_schemas[TRACK_EVENT_TYPE_COUNT] = {
 	[TRACK_BEGIN] = { TIMELINE_PROVIDER "begin", IN_GROUP(
 		WORDS(row), COUNT(slice, id), KIND, WORDS(name), COUNT(slice, duration_ns),
 		COUNT(slice, bytes), COUNT(slice, correlation), COUNT(slice, issued_ns),
-		WORDS(site), WORDS(stack)) },
+		WORDS(site), WORDS(stack),
+		WORDS(short_name), NUMBER("kind_number", slice.kind)) },
 	[TRACK_END] = { TIMELINE_PROVIDER "end", IN_GROUP(
-		WORDS(row), COUNT(slice, id), KIND, CHOICE(slice, resumes, slice_kind_labels)) },
+		WORDS(row), COUNT(slice, id), KIND, CHOICE(slice, resumes, slice_kind_labels),
+		NUMBER("resumes_number", slice.resumes)) },
 	[TRACK_MARK] = { TIMELINE_PROVIDER "mark", IN_GROUP(
 		WORDS(row), CHOICE(slice, cause, mark_cause_labels), KIND, WORDS(name),
 		COUNT(slice, duration_ns), COUNT(slice, bytes), COUNT(slice, correlation),
 		WORDS(site), WORDS(stack)) },
 	[TRACK_ACTIVITY] = { TIMELINE_PROVIDER "activity", IN_GROUP(
-		FIELD("state", FIELD_ENUM, activity, activity_labels)) },
+		FIELD("state", FIELD_ENUM, activity, activity_labels), NUMBER("state_number", activity)) },
 	[TRACK_TRANSFER] = { TIMELINE_PROVIDER "transfer", IN_GROUP(
 		FIELD("row", FIELD_TEXT, transfer.row, NULL),
 		CHOICE(transfer, direction, direction_labels), COUNT(transfer, bytes_per_s),
 		COUNT(transfer, total_bytes)) },
+	[TRACK_STEP] = { TIMELINE_PROVIDER "step", IN_GROUP(NUMBER("number", slice.id), WORDS(name)) },
 };
 /* clang-format on */
 
@@ -70,7 +75,8 @@ void timeline_escape(struct track_event *event, GHashTable *escaped)
 			continue;
 		char *plain = g_hash_table_lookup(escaped, *text);
 		if (!plain) {
-			plain = escape(*text, text == &event->slice.name);
+			plain = escape(*text, text == &event->slice.name ||
+						      text == &event->slice.short_name);
 			g_hash_table_insert(escaped, (void *)*text, plain);
 		}
 		*text = plain;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "plugin/babeltrace2/report_settings.h"
 #include "plugin/cli/base/atomic_folder.h"
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/install_paths.h"
@@ -38,10 +39,12 @@ static void explain_ctf(const char *output)
 	}
 	g_autofree char *metadata = g_build_filename(drawn->pdata[0], "metadata", NULL);
 	say("wrote %s. To see it in Trace Compass:\n"
-	    "  1. Once: right-click Traces > Manage XML Analyses > Import, and choose %s\n"
-	    "  2. File > Open Trace, and choose %s\n"
-	    "  3. Under the trace, open Views > cutide: timeline > Streams and threads",
-	    output, xml, metadata);
+	    "  1. File > Open Trace, and choose %s\n"
+	    "  2. Once: right-click Traces > Manage XML analyses > Import, and choose %s\n"
+	    "     Then press Apply and Close\n"
+	    "  3. Under the trace, open Views > cutide: timeline > Streams and threads,\n"
+	    "     and for the names, Views > cutide: names > Flame Chart (new Callstack)",
+	    output, metadata, xml);
 }
 
 struct retiming {
@@ -86,6 +89,7 @@ static bool retime_into(const char *folder, const void *data, GError **error)
 static bool write_ctf(const struct inputs *inputs, const char *output, bt_value *params,
 		      GError **error)
 {
+	bt_value_map_insert_bool_entry(params, "verbose", true);
 	if (!atomic_folder_write(output, retime_into, &(struct retiming){ inputs, params }, error))
 		return false;
 	explain_ctf(output);
@@ -106,13 +110,20 @@ static bool write_perfetto(const struct inputs *inputs, const char *output, bt_v
 
 static int execute(int argc, char **argv, GError **error)
 {
-	g_autofree char *format = NULL, *output = NULL, *memory = NULL;
+	g_autofree char *format = NULL, *output = NULL, *memory = NULL, *range = NULL, *from = NULL,
+			*to = NULL;
 	g_auto(GStrv) communication = NULL;
 	const GOptionEntry entries[] = {
 		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
 		  "ctf (the default), for Trace Compass, or perfetto", "FORMAT" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
 		  "The new folder or, for Perfetto, file; required", "OUT" },
+		{ "range", 0, 0, G_OPTION_ARG_FILENAME, &range,
+		  "Only the time of the ranges of this name, and of their work", "NAME" },
+		{ "from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+		  "Start this long after the GPU's first work, such as 0 or 1.5ms", "TIME" },
+		{ "to", 0, 0, G_OPTION_ARG_FILENAME, &to,
+		  "End this long after the GPU's first work", "TIME" },
 		ENTRY_COMMUNICATION(&communication),
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
 		  "Memory for sorting, such as 256M; the rest goes to disk", "SIZE" },
@@ -128,8 +139,13 @@ static int execute(int argc, char **argv, GError **error)
 	if (!output || !*output || g_str_equal(output, "-"))
 		return FAIL_USAGE(error, "name the %s to write, with -o", ctf ? "folder" : "file");
 	g_autoptr(bt_value) params = bt_value_map_create();
+	params_set_text(params, "range", range);
+	params_set_text(params, "from", from);
+	params_set_text(params, "to", to);
 	params_set_texts(params, "communication", (const char *const *)communication);
-	if (!report_options_put_memory(memory, params, error))
+	struct report_settings settings; /* only to refuse wrong values before a writer starts */
+	if (!report_options_put_memory(memory, params, error) ||
+	    !report_settings_read(&settings, params, error))
 		return EXIT_USAGE;
 
 	/* Drop trailing slashes, or the temporary folder would lie in the output. */
@@ -147,6 +163,7 @@ const struct command command_timeline = {
 	.operands = "TRACE... -o OUT",
 	.summary = "Write traces at their true times, for Trace Compass or Perfetto",
 	.examples = "  cutide timeline my-trace -o my-timeline\n"
+		    "  cutide timeline my-trace --range 'step 5' -o one-step\n"
 		    "  cutide timeline my-trace --format perfetto -o my-trace.pftrace\n",
 	.execute = execute,
 };
