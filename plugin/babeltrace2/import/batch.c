@@ -92,7 +92,12 @@ uint64_t batch_stack(struct batch *batch, struct event *stack)
 {
 	const uint64_t parts[] = { stack->caller_id, stack->kind, stack->line,
 				   text_hash(stack->name), text_hash(stack->file) };
-	stack->stack_id = name_hash((const char *)parts, sizeof(parts));
+	uint64_t hash = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		hash = (hash + parts[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
+	}
+	stack->stack_id = hash ?: 1;
 	if (g_hash_table_add(batch->name_ids, (void *)stack->stack_id))
 		batch_add(batch, stack);
 	return stack->stack_id;
