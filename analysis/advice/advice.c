@@ -7,6 +7,7 @@ struct advisor {
 	struct collector **collectors; /* by process, like the next; NULL until needed */
 	struct prediction **predictions;
 	struct rates *rates;
+	struct what_if *what_ifs[MAX_QUESTIONS + 1];
 	struct model model; /* this and the next are kept only to reuse their memory */
 	struct scenario scenario;
 };
@@ -18,6 +19,9 @@ static void *create(const struct report *report)
 	advisor->collectors = g_new0(struct collector *, report->catalog->processes->len);
 	advisor->predictions = g_new0(struct prediction *, report->catalog->processes->len);
 	advisor->rates = rates_new(report->catalog);
+	for (int i = 0; report->options.questions.all[i]; i++)
+		advisor->what_ifs[i] =
+			what_if_new(report->catalog, report->options.questions.all[i]);
 	return advisor;
 }
 
@@ -28,7 +32,8 @@ static void take_segment(void *state, const struct segment *segment)
 	model_build(&advisor->model, segment);
 	struct rule_context context = { &advisor->report->options, advisor->rates, segment,
 					&advisor->model, &advisor->scenario };
-	prediction_add_segment(advisor->predictions[segment->process->index], &context);
+	prediction_add_segment(advisor->predictions[segment->process->index], &context,
+			       advisor->what_ifs);
 }
 
 static void add(void *state, const struct sample *sample)
@@ -62,6 +67,7 @@ static void conclude(struct report *report)
 {
 	g_autofree struct prediction *total = job_prediction(report);
 	report_verdict(report, total);
+	report_answers(report, total);
 }
 
 static void destroy(void *state)
@@ -71,6 +77,8 @@ static void destroy(void *state)
 		g_clear_pointer(&advisor->collectors[i], collector_free);
 		g_free(advisor->predictions[i]);
 	}
+	for (struct what_if **what_if = advisor->what_ifs; *what_if; what_if++)
+		what_if_free(*what_if);
 	g_free(advisor->collectors);
 	g_free(advisor->predictions);
 	g_free(advisor->rates);
@@ -80,12 +88,13 @@ static void destroy(void *state)
 }
 
 const struct metric advice_metric = {
-	.tables = TABLES(&advice_table, &replay_table),
+	.tables = TABLES(&advice_table, &replay_table, &what_if_table),
 	.types = COLLECTED_TYPES,
 	.create = create,
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
 	.conclude = conclude,
-	.private_tables = TABLES(&prediction_table, &rule_saving_table, &top_name_table),
+	.private_tables =
+		TABLES(&prediction_table, &rule_saving_table, &top_name_table, &answer_table),
 };

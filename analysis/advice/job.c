@@ -18,6 +18,20 @@ static GPtrArray *processes_by_start(const struct catalog *catalog)
 	return processes;
 }
 
+static void add_answers(struct prediction *total, const GPtrArray *group, int64_t longest_ns)
+{
+	for (int question = 0; question < MAX_QUESTIONS; question++) {
+		int64_t changed_ns = 0;
+		for (guint i = 0; i < group->len; i++) {
+			const struct prediction *one = group->pdata[i];
+			changed_ns = MAX(changed_ns,
+					 one->measured_ns - one->answers[question].saving_ns);
+			answer_merge(&total->answers[question], &one->answers[question]);
+		}
+		total->answers[question].saving_ns += longest_ns - changed_ns;
+	}
+}
+
 /* Processes that run side by side take as long as the longest of them, before a fix and after. */
 static void add_group(struct prediction *total, const GPtrArray *group)
 {
@@ -49,6 +63,7 @@ static void add_group(struct prediction *total, const GPtrArray *group)
 	for (int rule = 0; rule < RULE_COUNT; rule++)
 		total->saving_ns[rule] += longest->measured_ns - fixed_ns[rule];
 	total->combined_saving_ns += longest->measured_ns - all_fixed_ns;
+	add_answers(total, group, longest->measured_ns);
 }
 
 /* Where calls may have been lost or left out, a gap between two proves nothing. */

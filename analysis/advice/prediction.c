@@ -84,7 +84,8 @@ static void add_warm_up(struct prediction *prediction, const struct model *model
 	prediction->warm_up_ns += MIN(sum_ns, span_ns(model->segment->time));
 }
 
-void prediction_add_segment(struct prediction *prediction, const struct rule_context *context)
+void prediction_add_segment(struct prediction *prediction, const struct rule_context *context,
+			    struct what_if *const *what_ifs)
 {
 	const struct segment *segment = context->segment;
 	scenario_reset(context->scenario, context->model);
@@ -99,4 +100,9 @@ void prediction_add_segment(struct prediction *prediction, const struct rule_con
 						    segment->gpu_ops[i].call_start_ns == NO_VALUE;
 	add_warm_up(prediction, context->model);
 	try_rules(prediction, context, unchanged_ns);
+	for (struct answer *answer = prediction->answers; *what_ifs; what_ifs++, answer++) {
+		what_if_apply(*what_ifs, context->scenario, answer);
+		int64_t saving_ns = measure_saving_ns(context, unchanged_ns);
+		add_capped(&answer->saving_ns, CLAMP(saving_ns, 0, span_ns(segment->time)));
+	}
 }

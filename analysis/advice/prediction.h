@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/advice/rule.h"
+#include "analysis/advice/what_if.h"
 
 /* Advice that saves less than this share of the time is left out. */
 #define WORTHWHILE_PERCENT 2
@@ -18,6 +19,7 @@ struct prediction {
 	int64_t saving_ns[RULE_COUNT], combined_saving_ns;
 	int64_t gapless_saving_ns; /* combined, without the rules that read gaps */
 	struct evidence evidence[RULE_COUNT];
+	struct answer answers[MAX_QUESTIONS];
 };
 
 static inline bool is_worthwhile(int64_t saving_ns, int64_t whole_ns)
@@ -25,10 +27,14 @@ static inline bool is_worthwhile(int64_t saving_ns, int64_t whole_ns)
 	return saving_ns > 0 && percent(saving_ns, whole_ns) >= WORTHWHILE_PERCENT;
 }
 
-/* Replays a segment: unchanged, with each fix alone, and with all worthwhile fixes together. */
-void prediction_add_segment(struct prediction *prediction, const struct rule_context *context);
+/*
+ * Replays a segment: unchanged, with each fix alone, with all worthwhile fixes together, and for
+ * each of `what_ifs`, which is ended by NULL.
+ */
+void prediction_add_segment(struct prediction *prediction, const struct rule_context *context,
+			    struct what_if *const *what_ifs);
 
-extern const struct table_def prediction_table, rule_saving_table, top_name_table;
+extern const struct table_def prediction_table, rule_saving_table, top_name_table, answer_table;
 
 /* Processes must be stored in order. Loading gives NULL for one with no row; else free it. */
 void prediction_store(struct report *report, uint32_t process, const struct prediction *prediction);

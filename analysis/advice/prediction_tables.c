@@ -19,6 +19,11 @@ struct name_row {
 	double weight;
 };
 
+struct answer_row {
+	struct row row;
+	struct answer answer;
+};
+
 /* clang-format off */
 #define KEYED(key, member) { key, UNIT_NS, offsetof(struct prediction_row, prediction.member) }
 #define MEMBER(member) KEYED(#member, member)
@@ -57,6 +62,17 @@ const struct table_def rule_saving_table = {
 		EVIDENCE(input_ns, UNIT_NS), EVIDENCE(loader_ns, UNIT_NS), EVIDENCE(read_back_ns, UNIT_NS),
 		EVIDENCE(in_pytorch, UNIT_FLAG)),
 };
+
+/* A process has a row for each question, in their order. */
+#define ANSWER(member, unit) { #member, unit, offsetof(struct answer_row, answer.member) }
+const struct table_def answer_table = {
+	.key = "answers",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct answer_row),
+	.columns = COLUMNS(
+		ANSWER(saving_ns, UNIT_NS), ANSWER(count, UNIT_COUNT), ANSWER(time_ns, UNIT_NS),
+		ANSWER(pageable_ns, UNIT_NS), ANSWER(comm_ns, UNIT_NS), ANSWER(matched_terms, UNIT_ID)),
+};
 /* clang-format on */
 
 const struct table_def top_name_table = {
@@ -85,6 +101,9 @@ void prediction_store(struct report *report, uint32_t process, const struct pred
 {
 	struct row owner = { process };
 	report_add_row(report, &prediction_table, &(struct prediction_row){ owner, *prediction });
+	for (int i = 0; report->options.questions.all[i]; i++)
+		report_add_row(report, &answer_table,
+			       &(struct answer_row){ owner, prediction->answers[i] });
 	for (int i = 0; i < RULE_COUNT; i++) {
 		struct saving_row row = { owner, all_rules[i]->name, prediction->saving_ns[i],
 					  prediction->evidence[i] };
@@ -140,6 +159,13 @@ struct prediction *prediction_load(const struct report *report, uint32_t process
 				prediction->evidence[rule] = load_evidence(report, saving);
 			}
 		}
+	}
+	const struct table *answers = report_table(report, answer_table.key);
+	count = table_rows_of(answers, process, &first);
+	for (size_t i = 0; i < MIN(count, MAX_QUESTIONS); i++) {
+		struct answer *answer = &prediction->answers[i];
+		*answer = ((const struct answer_row *)table_row(answers, first + i))->answer;
+		answer->saving_ns = MAX(answer->saving_ns, 0);
 	}
 	return prediction;
 }

@@ -77,3 +77,24 @@ const struct table_def replay_table = {
 	.row_bytes = sizeof(struct replay_row),
 	.columns = replay_columns,
 };
+
+#define WHAT_IF(member, unit, meaning) COLUMN(what_if_row, member, unit, NULL, meaning)
+static const struct column what_if_columns[] = {
+	WHAT_IF(question, UNIT_TEXT, "As it was asked"),
+	WHAT_IF(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
+	WHAT_IF(saving_ns, UNIT_NS, "Predicted: how much shorter that is"),
+	WHAT_IF(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
+	WHAT_IF(at_most, UNIT_FLAG, "The saving is an upper bound: `link` changes pageable copies"),
+	WHAT_IF(count, UNIT_COUNT, "Kernels, copies and memsets that get faster"),
+	WHAT_IF(gpu_ns, UNIT_NS, "The sum of their measured times"),
+	WHAT_IF(text, UNIT_TEXT, "The answer in words, with whatever weakens it"),
+	{ NULL },
+};
+
+const struct table_def what_if_table = {
+	.key = "what_if",
+	.meaning = "The answer to each [`--what-if`](advice.md#what-if), in the order asked.",
+	.row_bytes = sizeof(struct what_if_row),
+	.columns = what_if_columns,
+	.optional = true,
+};

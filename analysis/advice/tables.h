@@ -1,4 +1,4 @@
-/* The two public tables of the advice: one row for each fix, and one for the replay behind them. */
+/* The public tables of the advice: its fixes, its answers, and the replay behind them. */
 #pragma once
 
 #include "analysis/table/report.h"
@@ -23,4 +23,12 @@ struct replay_row {
 	int64_t best_case_ns, combined_saving_ns;
 };
 
-extern const struct table_def advice_table, replay_table;
+struct what_if_row {
+	struct row row;
+	const char *question, *text;
+	int64_t predicted_ns, saving_ns, count, gpu_ns;
+	double saving_percent;
+	bool at_most;
+};
+
+extern const struct table_def advice_table, replay_table, what_if_table;

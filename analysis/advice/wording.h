@@ -9,3 +9,9 @@ int64_t report_fixes(struct report *report, const struct prediction *total);
 
 /* Adds the fixes, and then the replay's row, with the verdict and whatever weakens it. */
 void report_verdict(struct report *report, const struct prediction *total);
+
+/* Fails if a term of a what-if question matches nothing, and names what comes nearest. */
+bool answers_check(const struct report *report, GError **error);
+
+/* Adds a row for each question. They must have passed that check. */
+void report_answers(struct report *report, const struct prediction *total);

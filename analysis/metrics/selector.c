@@ -60,8 +60,7 @@ static bool matches(enum match how, const char *wanted, const char *name)
 	return g_str_equal(shown, wanted);
 }
 
-/* Marks the scopes in the ranges that `wanted` names. False if there are none. */
-static bool select_scopes(const struct catalog *catalog, const char *wanted, bool *selected)
+bool select_scopes(const struct catalog *catalog, const char *wanted, bool *selected)
 {
 	/* As the trace's own names are, it is cut and has escapes for bytes that are not UTF-8. */
 	wanted = names_text(catalog->names, names_find(catalog->names, wanted)) ?: wanted;

@@ -6,6 +6,9 @@
 
 #include "analysis/metrics/metric.h"
 
+/* Marks, by scope, those in the ranges that `wanted` names. False if there are none. */
+bool select_scopes(const struct catalog *catalog, const char *wanted, bool *selected);
+
 struct selector;
 
 struct selector *selector_new(const struct catalog *catalog, struct selection selection);

@@ -193,6 +193,7 @@ static void cut(struct collector *collector, int64_t now_ns)
 				      (double)(rest.time.end_ns - op->time.start_ns));
 		rest.bytes -= op->bytes;
 		rest.host_op = EARLIER;
+		rest.continued = true;
 		if (gpu_rest.count < most)
 			*PUSH(gpu_rest) = rest;
 	}

@@ -61,6 +61,7 @@ struct gpu_op {
 	uint8_t kind;
 	bool pageable : 1, pinned : 1, async : 1, in_graph : 1;
 	bool first_use : 1; /* a kernel that the process has not run before */
+	bool continued : 1; /* the rest of one that the last segment had the start of */
 	bool narrow : 1;    /* a kernel with fewer blocks than the GPU has multiprocessors */
 };
 

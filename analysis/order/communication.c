@@ -124,14 +124,19 @@ static const struct library_kernel *find_kernel(const char *bare)
 	return NULL;
 }
 
+bool kernel_name_matches(const char *glob, const char *name)
+{
+	g_autofree char *bare = bare_name(name), *brief = short_name(name);
+	return g_pattern_match_simple(glob, name) || g_pattern_match_simple(glob, brief) ||
+	       matches_from_any_namespace(glob, bare);
+}
+
 bool kernel_communicates(const char *name, const struct communication_globs *globs)
 {
-	g_autofree char *bare = bare_name(name);
-	g_autofree char *brief = globs->all[0] ? short_name(name) : NULL;
 	for (const char *const *glob = globs->all; *glob; glob++)
-		if (g_pattern_match_simple(*glob, name) || g_pattern_match_simple(*glob, brief) ||
-		    matches_from_any_namespace(*glob, bare))
+		if (kernel_name_matches(*glob, name))
 			return true;
+	g_autofree char *bare = bare_name(name);
 	return find_kernel(bare) != NULL;
 }
 

@@ -15,7 +15,8 @@ struct communication_globs {
 	const char *all[MAX_COMMUNICATION_GLOBS + 1]; /* ended by NULL */
 };
 
-/* Takes a demangled name. A glob may match all of it, or its short or its bare form. */
+/* Each takes a demangled name. A glob may match all of it, or its short or its bare form. */
+bool kernel_name_matches(const char *glob, const char *name);
 bool kernel_communicates(const char *name, const struct communication_globs *globs);
 
 /* The collective that the name of a communication kernel speaks of, if any. */

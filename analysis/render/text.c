@@ -190,6 +190,7 @@ void write_text(const struct report *report, const struct render_options *option
 	write_headline(report, options, file);
 	write_walls(report, options, file);
 	write_text_overview(report, options, file);
+	write_text_answers(report, options, file);
 	write_text_advice(report, options, file);
 	write_findings(report, options->width, file);
 	write_notes(report, options->width, file);

@@ -4,6 +4,7 @@
 
 #include "analysis/advice/prediction.h"
 #include "analysis/advice/tables.h"
+#include "analysis/base/printable.h"
 #include "analysis/base/units.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
@@ -55,6 +56,25 @@ static void write_path(const struct replay_row *replay, size_t width, FILE *file
 				       duration_text(replay->best_case_ns).text,
 				       duration_text(replay->measured_ns).text);
 	write_paragraph(file, width, "", TEXT_INDENT, line->str);
+}
+
+void write_text_answers(const struct report *report, const struct render_options *options,
+			FILE *file)
+{
+	const struct table *answers = report_table(report, what_if_table.key);
+	for (guint i = 0; i < answers->rows->len; i++) {
+		const struct what_if_row *row = table_row(answers, i);
+		g_autofree char *question = printable(row->question, SIZE_MAX);
+		g_autofree char *line = g_strdup_printf(
+			"%s: predicted to save %s%s (%s)", question, row->at_most ? "at most " : "",
+			duration_text(row->saving_ns).text, percent_text(row->saving_percent).text);
+		if (i == 0)
+			fputc('\n', file);
+		set_colour(options, BOLD, file);
+		write_paragraph(file, options->width, "What if", TEXT_INDENT, line);
+		set_colour(options, PLAIN, file);
+		write_paragraph(file, options->width, "", TEXT_INDENT, row->text);
+	}
 }
 
 void write_text_advice(const struct report *report, const struct render_options *options,

@@ -22,6 +22,7 @@ const struct table_def head_table = {
 		MEMBER(head_row, "to_ns", selection.to_ns, UNIT_NS),
 		MEMBER(head_row, "given_origin_ns", selection.origin_ns, UNIT_ID),
 		MEMBER(head_row, "communication", communication, UNIT_TEXT),
+		MEMBER(head_row, "questions", questions, UNIT_TEXT),
 		MEMBER(head_row, "origin_ns", catalog.first_activity_ns, UNIT_ID),
 		MEMBER(head_row, "has_timed_work", catalog.has_timed_work, UNIT_FLAG),
 		MEMBER(head_row, "events", catalog.events, UNIT_COUNT),
@@ -143,11 +144,14 @@ static void store_process(struct report *store, const struct process *process)
 void catalog_tables_fill(struct report *store, const struct catalog *catalog)
 {
 	g_autofree char *globs = communication_globs_text(&store->options.communication);
-	report_add_row(store, &head_table,
-		       &(struct head_row){ { 0 },
-					   store->options.selection,
-					   *catalog,
-					   globs ? report_text(store, "%s", globs) : NULL });
+	g_autofree char *questions = g_strjoinv("\n", (char **)store->options.questions.all);
+	report_add_row(
+		store, &head_table,
+		&(struct head_row){ { 0 },
+				    store->options.selection,
+				    *catalog,
+				    globs ? report_text(store, "%s", globs) : NULL,
+				    *questions ? report_text(store, "%s", questions) : NULL });
 	for (guint i = 0; i < catalog->processes->len; i++)
 		store_process(store, catalog_process(catalog, i));
 	for (guint i = 0; i < catalog->devices->len; i++)

@@ -12,6 +12,7 @@ struct head_row {
 	struct selection selection;
 	struct catalog catalog;
 	const char *communication; /* as communication_globs_text() gives it */
+	const char *questions;	   /* a line each; NULL for none */
 };
 
 struct stored_process {

@@ -23,6 +23,7 @@ struct merger {
 	GHashTable *holders;	       /* a process's or a device's identity -> its summary */
 	GArray *conflicts;
 	const char *release_note;
+	GStrv questions; /* those of the report's options */
 };
 
 struct merger *merger_new(void)
@@ -54,6 +55,7 @@ void merger_free(struct merger *merger)
 	g_ptr_array_unref(merger->names);
 	g_hash_table_unref(merger->holders);
 	g_array_unref(merger->conflicts);
+	g_strfreev(merger->questions);
 	g_free(merger);
 }
 
@@ -245,6 +247,11 @@ static char *describe(const struct head_row *head)
 		g_autofree char *shown = printable(*glob, NAME_WIDTH);
 		g_string_append_printf(text, " --communication '%s'", shown);
 	}
+	g_auto(GStrv) questions = g_strsplit(head->questions ?: "", "\n", -1);
+	for (char **question = questions; *question; question++) {
+		g_autofree char *shown = printable(*question, NAME_WIDTH);
+		g_string_append_printf(text, " --what-if '%s'", shown);
+	}
 	g_string_prepend(text, text->len ? "was made with" : "covers all of its traces");
 	return g_string_free(text, false);
 }
@@ -256,6 +263,7 @@ static bool check_selection(const struct merger *merger, guint index, GError **e
 	struct selection a = head_at(merger, 0)->selection, b = head->selection;
 	if (g_strcmp0(a.range, b.range) != 0 || a.from_ns != b.from_ns || a.to_ns != b.to_ns ||
 	    a.origin_ns != b.origin_ns ||
+	    g_strcmp0(head_at(merger, 0)->questions, head->questions) != 0 ||
 	    g_strcmp0(head_at(merger, 0)->communication, head->communication) != 0) {
 		g_autofree char *first = describe(head_at(merger, 0)), *second = describe(head);
 		return FAIL(
@@ -317,6 +325,9 @@ static void put_together(struct merger *merger)
 	merger->report->options.selection = head_at(merger, 0)->selection;
 	/* Only the text is needed again, for a summary of summaries. */
 	merger->report->options.communication.all[0] = head_at(merger, 0)->communication;
+	merger->questions = g_strsplit(head_at(merger, 0)->questions ?: "", "\n", MAX_QUESTIONS);
+	for (guint i = 0; merger->questions[i]; i++)
+		merger->report->options.questions.all[i] = merger->questions[i];
 	merger->report->sketch = sketch_tables_restore(merger->store, catalog);
 	merger->report->free_overview = overview_free;
 }

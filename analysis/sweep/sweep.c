@@ -1,5 +1,6 @@
 #include "analysis/sweep/sweep.h"
 
+#include "analysis/advice/wording.h"
 #include "analysis/metrics/selector.h"
 #include "analysis/overview/overview.h"
 
@@ -144,6 +145,8 @@ bool sweep_conclude(struct report *report, GError **error)
 	if (!selector_check(report, error))
 		return false;
 	keep_summary(report);
+	if (!answers_check(report, error))
+		return false;
 	for (const struct metric *const *metric = all_metrics; *metric; metric++)
 		if ((*metric)->conclude)
 			(*metric)->conclude(report);

@@ -37,6 +37,6 @@ struct report *sweep_report_new(const struct catalog *catalog, struct analysis_o
 
 /*
  * Adds every metric's conclusions to the tables that a sweep, or a merge of summaries, has filled.
- * Fails if no trace has the selected range.
+ * Fails if no trace has the selected range, or a what-if question matches nothing.
  */
 bool sweep_conclude(struct report *report, GError **error);

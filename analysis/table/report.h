@@ -17,10 +17,18 @@ static inline bool selection_has_window(struct selection selection)
 	return selection.from_ns != NO_VALUE || selection.to_ns != NO_VALUE;
 }
 
+#define MAX_QUESTIONS 16
+
+/* What-if questions, as advice/question.h reads them. They are borrowed. All zero is none. */
+struct questions {
+	const char *all[MAX_QUESTIONS + 1]; /* ended by NULL */
+};
+
 /* What the user asks of an analysis. Metrics and rules read it from the report. */
 struct analysis_options {
 	struct selection selection;
 	struct communication_globs communication;
+	struct questions questions;
 };
 
 typedef struct report {

@@ -3,6 +3,7 @@
 #include "analysis/base/error.h"
 #include "analysis/base/units.h"
 #include "analysis/order/communication.h"
+#include "analysis/table/report.h"
 
 void component_fail(bt_self_component *self, const GError *error)
 {
@@ -55,18 +56,17 @@ static bool read_count(const bt_value *value, int64_t *count)
 	return *count >= 0;
 }
 
-static bool read_globs(const bt_value *value, struct communication_globs *globs)
+static bool read_texts(const bt_value *value, const char **texts, uint64_t most)
 {
 	bool several = bt_value_is_array(value);
 	uint64_t count = several ? bt_value_array_get_length(value) : 1;
 	for (uint64_t i = 0; i < count; i++) {
-		const bt_value *glob =
+		const bt_value *text =
 			several ? bt_value_array_borrow_element_by_index_const(value, i) : value;
-		if (i == MAX_COMMUNICATION_GLOBS || !bt_value_is_string(glob) ||
-		    !*bt_value_string_get(glob) ||
-		    !g_utf8_validate(bt_value_string_get(glob), -1, NULL))
+		if (i == most || !bt_value_is_string(text) || !*bt_value_string_get(text) ||
+		    !g_utf8_validate(bt_value_string_get(text), -1, NULL))
 			return false;
-		globs->all[i] = bt_value_string_get(glob);
+		texts[i] = bt_value_string_get(text);
 	}
 	return true;
 }
@@ -95,10 +95,17 @@ static const char *read_value(const struct parameter *parameter, const bt_value 
 		*(bool *)parameter->destination = bt_value_bool_get(value);
 		return NULL;
 	case PARAMETER_GLOBS:
-		if (read_globs(value, parameter->destination))
+		if (read_texts(value, ((struct communication_globs *)parameter->destination)->all,
+			       MAX_COMMUNICATION_GLOBS))
 			return NULL;
 		return "a pattern for kernel names, such as \"my_all_reduce*\", or up "
 		       "to " G_STRINGIFY(MAX_COMMUNICATION_GLOBS) " of them";
+	case PARAMETER_QUESTIONS:
+		if (read_texts(value, ((struct questions *)parameter->destination)->all,
+			       MAX_QUESTIONS))
+			return NULL;
+		return "a question, such as \"kernel:gemm*=2x\", or up "
+		       "to " G_STRINGIFY(MAX_QUESTIONS) " of them";
 	case PARAMETER_VALUE:
 		*(const bt_value **)parameter->destination = value;
 		return NULL;

@@ -33,7 +33,8 @@ enum parameter_type {
 	PARAMETER_FLAG,	    /* bool */
 	PARAMETER_GLOBS, /* struct communication_globs, borrowed, from a string or an array of them
 			  */
-	PARAMETER_VALUE, /* const bt_value *, borrowed, of any type */
+	PARAMETER_QUESTIONS, /* struct questions, likewise */
+	PARAMETER_VALUE,     /* const bt_value *, borrowed, of any type */
 };
 
 struct parameter {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/advice/question.h"
 #include "analysis/base/error.h"
 #include "analysis/base/output.h"
 #include "analysis/base/printable.h"
@@ -64,7 +65,8 @@ static bool suits_intervals(const struct report_settings *settings)
 {
 	const struct selection *selection = &settings->options.selection;
 	return (settings->format->write == write_text || settings->format->write == write_json) &&
-	       !selection->range && selection->from_ns == NO_VALUE && selection->to_ns == NO_VALUE;
+	       !selection->range && selection->from_ns == NO_VALUE &&
+	       selection->to_ns == NO_VALUE && !settings->options.questions.all[0];
 }
 
 static bool check_interval(const struct report_settings *settings, GError **error)
@@ -76,7 +78,7 @@ static bool check_interval(const struct report_settings *settings, GError **erro
 		return FAIL_USAGE(
 			error,
 			"`interval` goes with the formats text and json, and not with `range`, "
-			"`from` or `to`");
+			"`from`, `to` or `what-if`");
 	bool follows = settings->live || settings->replay;
 	if (interval_ns < (follows ? SHORTEST_LIVE_INTERVAL_NS : SHORTEST_INTERVAL_NS) ||
 	    interval_ns > LONGEST_INTERVAL_NS)
@@ -118,6 +120,7 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		SELECTION_PARAMETERS(settings->options.selection),
 		{ "origin", PARAMETER_COUNT, &settings->options.selection.origin_ns },
 		{ "communication", PARAMETER_GLOBS, &settings->options.communication },
+		{ "what-if", PARAMETER_QUESTIONS, &settings->options.questions },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
@@ -134,7 +137,8 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		return false;
 	if (settings->render.table && settings->format->write != write_csv)
 		return FAIL_USAGE(error, "`table` goes with the format csv");
-	if (!selection_check(settings->options.selection, error))
+	if (!selection_check(settings->options.selection, error) ||
+	    !questions_check(&settings->options.questions, error))
 		return false;
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
 		return FAIL_USAGE(error, "`stream` must be stdout or stderr");

@@ -20,6 +20,7 @@
 	"  to      only until this long after it\n"                                          \
 	"  origin  ns since 1970 to count from, in place of the first GPU activity\n"        \
 	"  communication  more kernels that communicate, as [\"my_all_reduce*\"]\n"          \
+	"  what-if  changes to predict, as [\"kernel:gemm*=2x\", \"comm=free\"]\n"           \
 	"  table   CSV: only this table, with a column for each field\n"                     \
 	"  top     text: rows of each ranked table (default 10; 0 for all)\n"                \
 	"  interval  text, JSON: a line for each such time and device, as \"1s\". That is\n" \

@@ -38,6 +38,12 @@ class SameFigures(TestCase):
                 self.check(write_cluster(self.folder / str(seed), seed),
                            *(["--range=forward"], window, ["--range=step 1", *window])[seed % 3])
 
+    def test_what_if(self):
+        for seed in range(3):
+            with self.subTest(seed):
+                self.check(write_cluster(self.folder / str(seed), seed),
+                           "--what-if=kernel:*=3x+host=2x", "--what-if=host=free")
+
     def test_merges_merge(self):
         traces = write_cluster(self.folder / "job", 5, hosts=5)
         summaries = self.summaries(traces)
@@ -98,7 +104,8 @@ class SameFigures(TestCase):
     def test_the_random_jobs_fill_every_table(self):
         filled = set()
         for seed in range(8):
-            lines = one_pass(*write_cluster(self.folder / str(seed), seed), "--format=csv")
+            lines = one_pass(*write_cluster(self.folder / str(seed), seed), "--format=csv",
+                             "--what-if=host=2x")
             filled.update(line.partition(",")[0] for line in lines.splitlines())
         refusal = cutide("report", self.folder, "--format=csv", "--table=?", status=2).stderr
         tables = set(re.search("choose from: (.*)", refusal)[1].split())

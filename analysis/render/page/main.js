@@ -2,7 +2,7 @@
 // then fills each section.
 "use strict";
 
-/** @param {Record<string, any>} row Of the table `advice`. */
+/** @param {Record<string, any>} row Of the table `advice` or `what_if`. */
 function adviceItem(row) {
 	const share = typeof row.saving_percent === "number" ? ` (${percentText(row.saving_percent)})` : "";
 	return html("details", {class: "advice"},
@@ -26,6 +26,7 @@ function showConclusions(data) {
 	fill(part("#conclusions"), {}, [
 		data.notes.length > 0 && notes,
 		...rowsOf(data, "findings").map(row => html("p", {class: "finding"}, ...prose(row.text))),
+		...rowsOf(data, "what_if").map(row => adviceItem({...row, title: `What if ${row.question}`})),
 		...rowsOf(data, "advice").map(adviceItem),
 		...rowsOf(data, "replay").map(row =>
 			row.text && html("p", {class: "hint"}, ...prose(row.text))),

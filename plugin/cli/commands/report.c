@@ -35,7 +35,7 @@ static int execute(int argc, char **argv, GError **error)
 	g_auto(ReportOptions) options = { 0 };
 	g_autofree char *range = NULL, *from = NULL, *to = NULL, *origin = NULL, *memory = NULL,
 			*jobs = NULL, *timeout = NULL;
-	g_auto(GStrv) communication = NULL;
+	g_auto(GStrv) communication = NULL, questions = NULL;
 	gboolean alone = false;
 	const GOptionEntry entries[] = {
 		REPORT_OPTION_ENTRIES(options),
@@ -48,6 +48,9 @@ static int execute(int argc, char **argv, GError **error)
 		{ "origin", 0, 0, G_OPTION_ARG_FILENAME, &origin,
 		  "Count from this time, in ns since 1970, instead of the first activity", "NS" },
 		ENTRY_COMMUNICATION(&communication),
+		{ "what-if", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &questions,
+		  "Predict a change, such as kernel:gemm*=2x or comm=free; may be repeated",
+		  "QUESTION" },
 		{ "memory", 0, 0, G_OPTION_ARG_FILENAME, &memory,
 		  "Memory for sorting in all jobs, such as 256M; the rest goes to disk", "SIZE" },
 		{ "jobs", 0, 0, G_OPTION_ARG_FILENAME, &jobs,
@@ -72,6 +75,7 @@ static int execute(int argc, char **argv, GError **error)
 	params_set_text(params, "to", to);
 	set_origin(params, origin);
 	params_set_texts(params, "communication", (const char *const *)communication);
+	params_set_texts(params, "what-if", (const char *const *)questions);
 	struct report_settings settings;
 	struct tasks tasks = { 0 };
 	struct split split = { .settings = &settings, .operands = (const char *const *)paths };
@@ -114,6 +118,7 @@ const struct command command_report = {
 		    "  cutide report my-trace --format json -o report.json\n"
 		    "  cutide report my-trace --range step --top 5\n"
 		    "  cutide report my-trace --from 2s --to 2.5s\n"
+		    "  cutide report my-trace --what-if 'kernel:gemm*=2x' --what-if host=2x\n"
 		    "  cutide report my-trace --format csv --table kernel_names\n"
 		    "  cutide report node1-trace --format summary -o node1.summary\n"
 		    "  mpirun -n 8 cutide report job-traces\n",

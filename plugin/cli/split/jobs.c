@@ -20,6 +20,7 @@ static bool summarise(const struct jobs *jobs, struct shard shard, guint concurr
 	params_set_text(params, "output", path);
 	params_set_selection(params, selection);
 	params_set_texts(params, "communication", jobs->settings->options.communication.all);
+	params_set_texts(params, "what-if", jobs->settings->options.questions.all);
 	bt_value_map_insert_signed_integer_entry(params, "origin", selection.origin_ns);
 	bt_value_map_insert_signed_integer_entry(params, "memory",
 						 jobs->settings->memory_bytes / concurrent);

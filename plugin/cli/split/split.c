@@ -80,6 +80,8 @@ static char *describe_work(const struct split *split, const GArray *list)
 			       selection.origin_ns);
 	for (const char *const *glob = split->settings->options.communication.all; *glob; glob++)
 		g_string_append_printf(text, " %s", *glob);
+	for (const char *const *asked = split->settings->options.questions.all; *asked; asked++)
+		g_string_append_printf(text, " %s", *asked);
 	for (const char *const *operand = split->operands; *operand; operand++)
 		g_string_append_printf(text, " %s", *operand);
 	for (guint i = 0; i < list->len; i++) {
