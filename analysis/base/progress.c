@@ -28,12 +28,17 @@ void progress_clear(struct progress *progress)
 	if (progress->width > 0 && !in_background())
 		fprintf(stderr, "\r%*s\r", progress->width, "");
 	progress->width = 0;
+}
+
+void progress_end(struct progress *progress)
+{
+	progress_clear(progress);
 	progress->stage = NULL;
 }
 
 void progress_hide(struct progress *progress)
 {
-	progress_clear(progress);
+	progress_end(progress);
 	progress->wanted = false;
 }
 

@@ -30,8 +30,9 @@ void progress_show(struct progress *progress);
 /* Removes the line for good. */
 void progress_hide(struct progress *progress);
 
-/* Removes the line until the next stage, so that other text may follow. */
+/* Each removes the line, so that other text may follow: until it advances, or the next stage. */
 void progress_clear(struct progress *progress);
+void progress_end(struct progress *progress);
 
 /*
  * Begins a stage, such as "reading". With a plural `noun` it shows how many are done, and else

@@ -365,7 +365,7 @@ const struct record *ordering_next(struct ordering *ordering, GError **error)
 	bool call_first = call && (!other || sort_key_less(*call, *other));
 	const struct record *record = sorter_next(call_first ? ordering->calls_out : ordering->out);
 	if (!record) {
-		progress_clear(&ordering->progress);
+		progress_end(&ordering->progress);
 		check_out(ordering, error);
 	}
 	return record;
