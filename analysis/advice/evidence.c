@@ -88,10 +88,19 @@ void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int6
 	evidence_add_name(evidence, NAME_RANGE, range, time_ns);
 }
 
+void evidence_add_instance(struct evidence *evidence, int64_t call_ns, int64_t time_ns)
+{
+	if (call_ns > 0 && time_ns > evidence->longest_ns) {
+		evidence->longest_ns = time_ns;
+		evidence->longest_call_ns = call_ns;
+	}
+}
+
 void evidence_add_op(struct evidence *evidence, const struct segment *segment,
 		     const struct gpu_op *op)
 {
 	evidence_add(evidence, range_name(segment, op->scope), op->bytes, span_ns(op->time));
+	evidence_add_instance(evidence, op->call_start_ns, span_ns(op->time));
 	evidence_add_site(evidence, segment, op->stack, span_ns(op->time));
 	if (op->kind == GPU_OP_KERNEL)
 		evidence_add_name(evidence, NAME_KERNEL, op->name, span_ns(op->time));
@@ -115,6 +124,9 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 	add_capped(&evidence->input_ns, other->input_ns);
 	add_capped(&evidence->loader_ns, other->loader_ns);
 	add_capped(&evidence->read_back_ns, other->read_back_ns);
+	if (other->longest_ns > evidence->longest_ns)
+		evidence->longest_process = other->longest_process;
+	evidence_add_instance(evidence, other->longest_call_ns, other->longest_ns);
 	evidence->in_pytorch |= other->in_pytorch;
 	evidence->streams = MAX(evidence->streams, other->streams);
 	evidence->setup_ns = MAX(evidence->setup_ns, other->setup_ns);

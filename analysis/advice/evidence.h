@@ -36,6 +36,10 @@ struct evidence {
 	bool in_pytorch;
 	bool at_most;  /* the saving is an upper bound */
 	int64_t rates; /* the least reliable enum rate_source that the saving rests on */
+	/* The longest of the things that it changes, if `longest_ns` is positive: */
+	int64_t longest_ns;
+	int64_t longest_call_ns;  /* the start of its call in the trace */
+	uint32_t longest_process; /* not set until it has been stored */
 	struct top_names top[NAME_KIND_COUNT];
 };
 
@@ -58,6 +62,8 @@ void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t 
 		       int64_t weight);
 void evidence_add_site(struct evidence *evidence, const struct segment *segment, uint32_t stack,
 		       int64_t weight);
+/* Remembers one such thing, by the start of its call in the trace, if it is the longest so far. */
+void evidence_add_instance(struct evidence *evidence, int64_t call_ns, int64_t time_ns);
 void evidence_add_source(struct evidence *evidence, enum rate_source source);
 void evidence_merge(struct evidence *evidence, const struct evidence *other);
 

@@ -48,7 +48,8 @@ const struct table_def prediction_table = {
 		MEMBER(combined_saving_ns), MEMBER(gapless_saving_ns)),
 };
 
-#define EVIDENCE(member, unit) { #member, unit, offsetof(struct saving_row, evidence.member) }
+#define EVIDENCE(member, unit, ...) \
+	{ #member, unit, offsetof(struct saving_row, evidence.member), NULL, NULL, __VA_ARGS__ }
 const struct table_def rule_saving_table = {
 	.key = "rule_outcomes",
 	.owner = OWNER_PROCESS,
@@ -60,7 +61,8 @@ const struct table_def rule_saving_table = {
 		EVIDENCE(async_count, UNIT_COUNT), EVIDENCE(streams, UNIT_COUNT),
 		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID),
 		EVIDENCE(input_ns, UNIT_NS), EVIDENCE(loader_ns, UNIT_NS), EVIDENCE(read_back_ns, UNIT_NS),
-		EVIDENCE(in_pytorch, UNIT_FLAG)),
+		EVIDENCE(in_pytorch, UNIT_FLAG), EVIDENCE(longest_ns, UNIT_NS),
+		EVIDENCE(longest_call_ns, UNIT_NS, ROLE_INSTANT)),
 };
 
 /* A process has a row for each question, in their order. */
@@ -109,6 +111,10 @@ void prediction_store(struct report *report, uint32_t process, const struct pred
 					  prediction->evidence[i] };
 		if (row.saving_ns <= 0)
 			continue;
+		row.evidence.longest_call_ns =
+			row.evidence.longest_ns > 0
+				? row.evidence.longest_call_ns - report->catalog->first_activity_ns
+				: NO_VALUE;
 		report_add_row(report, &rule_saving_table, &row);
 		for (int kind = 0; kind < NAME_KIND_COUNT; kind++)
 			store_names(report, &row, kind);
@@ -120,6 +126,12 @@ static struct evidence load_evidence(const struct report *report, const struct s
 	struct evidence evidence = saving->evidence;
 	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_OF_CARD);
 	evidence.processes = 1;
+	evidence.longest_process = saving->row.owner;
+	if (evidence.longest_ns <= 0 ||
+	    __builtin_add_overflow(evidence.longest_call_ns, report->catalog->first_activity_ns,
+				   &evidence.longest_call_ns) ||
+	    evidence.longest_call_ns <= 0)
+		evidence.longest_ns = 0;
 	evidence.input_ns = MAX(evidence.input_ns, 0);
 	evidence.loader_ns = MAX(evidence.loader_ns, 0);
 	evidence.read_back_ns = MAX(evidence.read_back_ns, 0);

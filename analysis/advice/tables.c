@@ -27,6 +27,11 @@ static const struct column advice_columns[] = {
 	ADVICE(count, UNIT_COUNT, "Copies, calls, kernels or gaps that the fix changes"),
 	ADVICE(bytes, UNIT_BYTES, "Their bytes"),
 	ADVICE(streams, UNIT_COUNT, "Streams to use, for `pipeline-copies`"),
+	ADVICE(longest_ns, UNIT_NS,
+	       "The time of the longest copy, call, kernel, stall or gap among those"),
+	COLUMN(advice_row, longest_call_ns, UNIT_NS, NULL,
+	       "When its call starts; of a gap, the call after it", ROLE_INSTANT),
+	ADVICE(longest_process, UNIT_TEXT, "The label of its process"),
 	{ NULL },
 };
 

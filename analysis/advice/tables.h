@@ -12,6 +12,8 @@ struct advice_row {
 	const char *title, *text, *evidence, *change, *assumes, *rates;
 	const char *range, *buffer, *kernel, *site;
 	int64_t count, bytes, streams;
+	int64_t longest_ns, longest_call_ns;
+	const char *longest_process;
 };
 
 struct replay_row {

@@ -113,7 +113,16 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 		.count = evidence->count,
 		.bytes = evidence->bytes ?: NO_VALUE,
 		.streams = evidence->streams ?: NO_VALUE,
+		.longest_ns = NO_VALUE,
+		.longest_call_ns = NO_VALUE,
 	};
+	if (evidence->longest_ns > 0) {
+		row.longest_ns = evidence->longest_ns;
+		row.longest_call_ns =
+			evidence->longest_call_ns - report->catalog->first_activity_ns;
+		row.longest_process =
+			catalog_process(report->catalog, evidence->longest_process)->label;
+	}
 	if (evidence->streams)
 		row.title = report_text(report, "%s in %s streams", rule->title,
 					count_text(evidence->streams).text);

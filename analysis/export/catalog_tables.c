@@ -2,6 +2,7 @@
 
 #include "analysis/base/short_name.h"
 #include "analysis/metrics/quality.h"
+#include "analysis/metrics/sites.h"
 
 static const char *sql_type(enum unit unit)
 {
@@ -128,6 +129,38 @@ static void add_scopes(struct database *database, const struct catalog *catalog)
 	}
 }
 
+static void add_stacks(struct database *database, const struct stacks *stacks)
+{
+	sqlite3_stmt *insert =
+		database_add_table(database, "stacks",
+				   "id INTEGER PRIMARY KEY, frame TEXT, site TEXT, parent INTEGER");
+	for (uint32_t index = 1; insert && index < stacks_count(stacks); index++) {
+		struct stack stack = stacks_get(stacks, index);
+		g_autofree char *frame = frame_label(stacks_frame(stacks, stack.frame));
+		g_autofree char *site =
+			stack.site ? frame_place(stacks_frame(stacks, stack.site)) : NULL;
+		if (stack.parent)
+			sqlite3_bind_int64(insert, 4, stack.parent);
+		database_insert_values(database, insert, "itt", (int64_t)index, frame, site);
+	}
+}
+
+/* Of a report's table whose rows belong to processes. */
+static void add_rows(struct database *database, const struct table *table)
+{
+	g_autoptr(GString) sql = g_string_new("process INTEGER");
+	for (const struct column *column = table->def->columns; column->key; column++)
+		g_string_append_printf(sql, ", %s %s", column->key, sql_type(column->unit));
+	sqlite3_stmt *insert = database_add_table(database, table->def->key, sql->str);
+	for (guint i = 0; insert && i < table->rows->len; i++) {
+		const struct row *row = table_row(table, i);
+		sqlite3_bind_int64(insert, 1, row->owner);
+		for (int n = 0; table->def->columns[n].key; n++)
+			bind_cell(insert, n + 2, row, &table->def->columns[n]);
+		database_insert(database, insert);
+	}
+}
+
 void export_catalog_tables(struct database *database, const struct report *report)
 {
 	database_insert_values(
@@ -140,4 +173,6 @@ void export_catalog_tables(struct database *database, const struct report *repor
 	add_pauses(database, report->catalog);
 	add_kernel_names(database, report);
 	add_scopes(database, report->catalog);
+	add_stacks(database, report->catalog->stacks);
+	add_rows(database, report_table(report, site_table.key));
 }

@@ -3,7 +3,7 @@
 /* clang-format off */
 #define WORK(type, name, bytes, from) \
 	"SELECT " type " AS type, " name " AS name, " bytes " AS bytes, device, process, thread,\n" \
-	"  stream, start_ns, end_ns, call_id, call_start_ns, scope FROM " from "\n"
+	"  stream, start_ns, end_ns, call_id, call_start_ns, scope, stack FROM " from "\n"
 
 /* As in the report, a step has all that its process, or else its thread, issued while it was open. */
 #define STEP_AT(time) \
@@ -12,7 +12,8 @@
 	"  AND coalesce(s.thread = r.thread, 1) ORDER BY s.start_ns DESC, s.number DESC LIMIT 1)"
 
 #define IN_SCOPE(column) "(SELECT " column " FROM scopes WHERE id = r.scope) AS " column
-#define CONTEXT IN_SCOPE("range") ",\n" IN_SCOPE("operator") ",\n" IN_SCOPE("path")
+#define CONTEXT IN_SCOPE("range") ",\n" IN_SCOPE("operator") ",\n" IN_SCOPE("path") ",\n" \
+	"(SELECT site FROM stacks WHERE id = r.stack) AS site, stack"
 
 const char export_views[] =
 	"CREATE INDEX steps_by_start ON steps (process, start_ns, number);\n"

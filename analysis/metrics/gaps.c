@@ -1,9 +1,10 @@
 /* The gaps in a device's work, and what the host was doing in them. */
+#include "analysis/metrics/gaps.h"
+
 #include <string.h>
 
 #include "analysis/base/compare.h"
 #include "analysis/metrics/activity.h"
-#include "analysis/metrics/metric.h"
 
 #define LONGEST_GAPS 5
 
@@ -28,14 +29,6 @@ static const struct table_def idle_table = {
 			     "`waiting`, `in another call`, `outside CUDA` or `not traced`"),
 			IDLE(time_ns, UNIT_NS, "time", "Their time"),
 			IDLE(idle_percent, UNIT_PERCENT, "share", "That as a share of `idle_ns`")),
-};
-
-struct gap_row {
-	struct row row;
-	int64_t start_ns, duration_ns;
-	const char *host;
-	double host_percent;
-	const char *range;
 };
 
 #define GAP(...) COLUMN(gap_row, __VA_ARGS__)
@@ -95,6 +88,7 @@ struct device_gaps {
 struct gaps {
 	const struct catalog *catalog;
 	struct device_gaps *devices;
+	const struct gap_listener *listener; /* may be NULL */
 };
 
 static void *create(const struct report *report)
@@ -120,6 +114,11 @@ static void destroy(void *state)
 		g_array_unref(gaps->devices[i].ranges);
 	g_free(gaps->devices);
 	g_free(gaps);
+}
+
+void gaps_listen(void *state, const struct gap_listener *listener)
+{
+	((struct gaps *)state)->listener = listener;
 }
 
 static void mark(struct device_gaps *device)
@@ -169,8 +168,9 @@ static const char *cause_label(const struct device_gaps *device, int cause)
 	return cause == OUTSIDE && !device->host_traced ? "not traced" : cause_labels[cause];
 }
 
-static void close_gap(struct device_gaps *device, struct span gap)
+static void close_gap(struct gaps *gaps, uint32_t index, struct span gap)
 {
+	struct device_gaps *device = &gaps->devices[index];
 	mark(device);
 	int64_t covered_ns = 0, most_ns = 0;
 	int most = OUTSIDE;
@@ -191,24 +191,32 @@ static void close_gap(struct device_gaps *device, struct span gap)
 	int at = LONGEST_GAPS;
 	while (at > 0 && device->longest[at - 1].duration_ns < span_ns(gap))
 		at--;
+	bool heard = gaps->listener && span_ns(gap) >= gaps->listener->least_ns;
+	if (at == LONGEST_GAPS && !heard)
+		return;
+	struct gap_row row = { { index },
+			       gap.start_ns,
+			       span_ns(gap),
+			       cause_label(device, most),
+			       percent(most_ns, span_ns(gap)),
+			       range_around(device, gap) };
+	if (heard)
+		gaps->listener->hear(gaps->listener->data, &row);
 	if (at == LONGEST_GAPS)
 		return;
 	memmove(&device->longest[at + 1], &device->longest[at],
 		(LONGEST_GAPS - 1 - at) * sizeof(struct gap_row));
-	device->longest[at] = (struct gap_row){ { 0 },
-						gap.start_ns,
-						span_ns(gap),
-						cause_label(device, most),
-						percent(most_ns, span_ns(gap)),
-						range_around(device, gap) };
+	device->longest[at] = row;
 }
 
-static void add_work(struct device_gaps *device, const GArray *pauses, struct span time)
+static void add_work(struct gaps *gaps, uint32_t index, struct span time)
 {
+	struct device_gaps *device = &gaps->devices[index];
+	const GArray *pauses = catalog_device(gaps->catalog, index)->pauses;
 	struct work_extent extended = device->work;
 	struct span gap = work_extent_add(&extended, time);
 	if (span_ns(gap) > 0 && !gap_is_untraced(pauses, gap))
-		close_gap(device, gap);
+		close_gap(gaps, index, gap);
 	device->marked &= extended.time.end_ns == device->work.time.end_ns;
 	device->work = extended;
 }
@@ -234,8 +242,7 @@ static void add(void *state, const struct sample *sample)
 	if (record->untimed)
 		return;
 	if (record_is(record, RECORD_BUSY)) {
-		add_work(&gaps->devices[record->device],
-			 catalog_device(gaps->catalog, record->device)->pauses, sample->time);
+		add_work(gaps, record->device, sample->time);
 		return;
 	}
 	const GPtrArray *used = catalog_process(gaps->catalog, record->process)->devices;
@@ -274,7 +281,6 @@ static void finish(void *state, struct report *report)
 		}
 		for (int n = 0; n < LONGEST_GAPS && device->longest[n].duration_ns > 0; n++) {
 			struct gap_row row = device->longest[n];
-			row.row.owner = i;
 			row.start_ns -= report->catalog->first_activity_ns;
 			report_add_row(report, &gap_table, &row);
 		}

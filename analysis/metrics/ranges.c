@@ -53,7 +53,10 @@ const struct table_def range_table = {
 		      "While it was open, a thread with no range of its own issued GPU work, which "
 		      "may have been for it and is in none of its other figures"),
 		RANGE(other_threads_gpu_ns, UNIT_NS, "other threads", "Any of that work ran"),
-		WORK_COLUMNS("copies")),
+		WORK_COLUMNS("copies"),
+		RANGE(overlap_percent, UNIT_PERCENT, "overlap",
+		      "The share of its copies' time in which one of its compute kernels ran too. None "
+		      "if its work is on several devices")),
 };
 
 static const struct table_def operator_table = {
@@ -81,6 +84,9 @@ struct range {
 	bool partial;
 	struct interval_union beside, self_gpu;
 	int64_t self_ns;
+	struct interval_union copying, compute, either;
+	uint32_t device;
+	bool has_device, on_several;
 };
 
 struct open_operator {
@@ -150,6 +156,18 @@ static void add_self_time(struct ranges *ranges, const struct sample *sample, st
 	stack->open[stack->depth++] = (struct open_operator){ range, sample->time.end_ns };
 }
 
+static void add_overlap(struct range *range, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	if (record->type != RECORD_COPY && record->class != CLASS_COMPUTE)
+		return;
+	range->on_several |= range->has_device && range->device != record->device;
+	range->has_device = true;
+	range->device = record->device;
+	union_add(record->type == RECORD_COPY ? &range->copying : &range->compute, sample->time);
+	union_add(&range->either, sample->time);
+}
+
 static void add_work(struct ranges *ranges, const struct sample *sample)
 {
 	bool has_operator = false;
@@ -157,6 +175,8 @@ static void add_work(struct ranges *ranges, const struct sample *sample)
 		struct scope scope = scopes_get(ranges->scopes, index);
 		struct range *range = get_or_add_range(ranges, sample, scope.name, scope.kind);
 		work_totals_add(&range->work, sample);
+		if (scope.kind != RANGE_OPERATOR)
+			add_overlap(range, sample);
 		if (scope.kind == RANGE_OPERATOR && !has_operator)
 			union_add(&range->self_gpu, sample->time);
 		has_operator |= scope.kind == RANGE_OPERATOR;
@@ -228,6 +248,11 @@ static void add_row(struct report *report, enum range_kind kind, const void *key
 		.other_threads_gpu_ns = range->partial ? range->beside.total_ns : NO_VALUE,
 		.self_ns = range->self_ns,
 		.self_gpu_ns = range->self_gpu.total_ns,
+		.overlap_percent = range->on_several
+					   ? NO_REAL
+					   : percent(union_shared_ns(range->copying, range->compute,
+								     range->either),
+						     range->copying.total_ns),
 	};
 	if (!catalog_process(report->catalog, row.row.owner)->has_calls)
 		row.gpu_ns = row.self_gpu_ns = row.kernels = row.copies = row.memsets = row.bytes =

@@ -10,6 +10,7 @@ struct range_row {
 	int64_t gpu_ns, kernels, copies, memsets, bytes;
 	bool partial;
 	int64_t other_threads_gpu_ns, self_ns, self_gpu_ns;
+	double overlap_percent;
 };
 
 extern const struct table_def range_table;

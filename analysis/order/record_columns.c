@@ -39,6 +39,7 @@ const struct record_column record_columns[] = {
 	COLUMN("process", ANY, process, NULL)
 	COLUMN("thread", ISSUED | ON_HOST | OF(MISSING), thread, NULL, FORM_OPTIONAL)
 	COLUMN("scope", ISSUED | ON_HOST | OF(MISSING), scope, NULL, FORM_OPTIONAL)
+	COLUMN("stack", ISSUED | OF(CALL), stack, NULL, FORM_OPTIONAL)
 	COLUMN("call_id", ISSUED, call_id, NULL, FORM_OPTIONAL)
 	COLUMN("call_start_ns", RECORD_WORK, call.start_ns, NULL, FORM_CALL_TIME)
 	COLUMN("buffer", RECORD_WORK, buffer, NULL, FORM_NAME)

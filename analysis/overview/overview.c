@@ -13,6 +13,8 @@
 #define MAX_BINS 4096
 #define MIN_BINS 256
 #define FEW_OWNERS 8
+/* Work can name its call, which may be too short for a bar, unless so many others came between. */
+#define RECENT_CALLS 65536
 
 #define KEY(constant, key, label) key,
 #define LABEL(constant, key, label) label,
@@ -56,12 +58,20 @@ struct group {
 	struct work_extent work;
 };
 
+struct recent_call {
+	uint64_t id;
+	uint32_t name;
+};
+
 struct builder {
 	const struct catalog *catalog;
 	struct overview *overview; /* NULL once the report has it */
 	bool keeps_bars;
 	size_t bins;
 	struct group *groups; /* by device, and then by process */
+	/* A sketch has neither. */
+	struct drawn_gaps *gaps;
+	struct recent_call *calls; /* by id, modulo RECENT_CALLS */
 };
 
 static void band_free(void *data)
@@ -69,6 +79,7 @@ static void band_free(void *data)
 	struct band *band = data;
 	bins_clear(&band->bins);
 	g_array_unref(band->bars);
+	g_array_unref(band->gaps);
 	g_free(band->label);
 	g_free(band);
 }
@@ -102,7 +113,10 @@ static struct builder *builder_new(const struct catalog *catalog, size_t bins, b
 
 static void *create(const struct report *report)
 {
-	return builder_new(report->catalog, MAX_BINS, true);
+	struct builder *builder = builder_new(report->catalog, MAX_BINS, true);
+	builder->gaps = drawn_gaps_new(report);
+	builder->calls = g_new0(struct recent_call, RECENT_CALLS);
+	return builder;
 }
 
 static void *create_sketch(const struct report *report)
@@ -115,6 +129,8 @@ static void destroy(void *state)
 	struct builder *builder = state;
 	for (guint i = 0; i < group_count(builder->catalog); i++)
 		g_hash_table_unref(builder->groups[i].bands);
+	g_clear_pointer(&builder->gaps, drawn_gaps_free);
+	g_free(builder->calls);
 	g_free(builder->groups);
 	g_free(builder);
 }
@@ -123,6 +139,7 @@ static struct band *band_new(struct builder *builder, struct band band)
 {
 	band.bins.capacity = builder->bins;
 	band.bars = g_array_new(false, false, sizeof(struct bar));
+	band.gaps = g_array_new(false, false, sizeof(struct drawn_gap));
 	struct band *added = g_memdup2(&band, sizeof(band));
 	g_ptr_array_add(builder->overview->bands, added);
 	return added;
@@ -162,6 +179,8 @@ static enum band_kind band_kind_of(const struct record *record)
 {
 	if (record_has_device(record))
 		return record_is(record, RECORD_BUSY) ? BAND_STREAM : BAND_PAGING;
+	if (record->type == RECORD_RANGE && record->kind == RANGE_OPERATOR)
+		return BAND_OPERATORS;
 	return record->type == RECORD_RANGE || record->type == RECORD_MARK ? BAND_RANGES
 									   : BAND_CALLS;
 }
@@ -195,6 +214,9 @@ static void add_bar(struct builder *builder, struct band *band, const struct rec
 		    enum category category)
 {
 	struct overview *overview = builder->overview;
+	struct recent_call *call = &builder->calls[record->call_id % RECENT_CALLS];
+	if (record->type == RECORD_CALL)
+		*call = (struct recent_call){ record->call_id, record->name };
 	if (span_ns(record->time) < overview->least_ns || overview->least_ns == INT64_MAX)
 		return;
 	struct bar bar = {
@@ -209,6 +231,10 @@ static void add_bar(struct builder *builder, struct band *band, const struct rec
 		.buffer = record->buffer,
 		.category = category,
 		.stack = record->stack,
+		.scope = record->scope,
+		.call_name =
+			band->kind == BAND_STREAM && call->id == record->call_id ? call->name : 0,
+		.call_id = record->call_id,
 	};
 	keep_bar(overview, band, bar);
 }
@@ -256,6 +282,8 @@ static void add(void *state, const struct sample *sample)
 	struct builder *builder = state;
 	struct overview *overview = builder->overview;
 	const struct record *record = sample->record;
+	if (builder->gaps)
+		drawn_gaps_add(builder->gaps, sample);
 	if (record_is_unaccounted(record))
 		add_unknown(builder, sample, BAND_UNACCOUNTED, sample->time);
 	if (record->untimed || record->type == RECORD_GAP)
@@ -281,7 +309,9 @@ static void add(void *state, const struct sample *sample)
 
 static char *label_of(const struct catalog *catalog, const struct band *band, bool crowded)
 {
-	const char *what = band->kind == BAND_RANGES ? "ranges" : "calls";
+	const char *what = band->kind == BAND_RANGES	  ? "ranges"
+			   : band->kind == BAND_OPERATORS ? "operators"
+							  : "calls";
 	if (band->kind == BAND_DEVICE)
 		return g_strdup("all streams");
 	if (band->kind == BAND_PAGING)
@@ -339,6 +369,8 @@ static void finish(void *state, struct report *report)
 		if (band->kind != BAND_DEVICE)
 			continue;
 		draw_activity(&builder->groups[band->owner], INT64_MAX);
+		if (builder->gaps)
+			drawn_gaps_copy(builder->gaps, band->owner, band->gaps);
 		for (int category = CATEGORY_COMPUTE_ONLY; category <= CATEGORY_OTHER; category++)
 			bins_strip(&band->bins, category);
 	}

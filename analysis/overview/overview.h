@@ -8,6 +8,7 @@
 
 #include "analysis/metrics/metric.h"
 #include "analysis/overview/bins.h"
+#include "analysis/overview/drawn_gaps.h"
 
 /* With more records than this, only the longest are kept one by one. */
 #define OVERVIEW_MAX_RECORDS 100000
@@ -54,6 +55,7 @@ enum band_kind {
 	BAND_UNTRACED, /* the gaps in a device's work in which tracing was off */
 	BAND_UNACCOUNTED,
 	BAND_RANGES,
+	BAND_OPERATORS,
 	BAND_CALLS,
 };
 
@@ -65,7 +67,9 @@ struct bar {
 	const char *name;
 	uint32_t buffer; /* the name that the program gave it; 0 for none */
 	enum category category;
-	uint32_t stack;
+	uint32_t stack, scope;
+	uint32_t call_name; /* of GPU work; 0 if it is unknown */
+	uint64_t call_id;
 };
 
 struct band {
@@ -76,6 +80,7 @@ struct band {
 	char *label;
 	struct bins bins; /* a strip for each category */
 	GArray *bars;	  /* struct bar, by start */
+	GArray *gaps;	  /* struct drawn_gap, by start; only a device has any */
 };
 
 struct overview {

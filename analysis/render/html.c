@@ -87,7 +87,8 @@ static void put_table(struct json_writer *json, const struct report *report,
 	for (const struct column *column = def->columns; column->key; column++) {
 		json_object(json, NULL);
 		json_text(json, "key", column->key);
-		json_text(json, "unit", unit_words[column->unit]);
+		json_text(json, "unit",
+			  column->role == ROLE_INSTANT ? "instant" : unit_words[column->unit]);
 		json_text(json, "heading", column->heading);
 		json_text(json, "meaning", column->meaning);
 		json_close(json);

@@ -2,7 +2,7 @@
 
 #include "analysis/base/printable.h"
 #include "analysis/base/short_name.h"
-#include "analysis/overview/overview.h"
+#include "analysis/render/html_links.h"
 
 /* The most that each takes of the page. */
 #define BINS_BYTES 1500000
@@ -19,9 +19,14 @@
 #define LEVELS 32
 
 static const char *const kind_words[] = {
-	[BAND_DEVICE] = "device",	    [BAND_STREAM] = "stream", [BAND_PAGING] = "paging",
-	[BAND_RANGES] = "ranges",	    [BAND_CALLS] = "calls",   [BAND_UNTRACED] = "untraced",
+	[BAND_DEVICE] = "device",
+	[BAND_STREAM] = "stream",
+	[BAND_PAGING] = "paging",
+	[BAND_RANGES] = "ranges",
+	[BAND_CALLS] = "calls",
+	[BAND_UNTRACED] = "untraced",
 	[BAND_UNACCOUNTED] = "unaccounted",
+	[BAND_OPERATORS] = "operators",
 };
 
 struct writer {
@@ -215,6 +220,7 @@ void put_overview(struct json_writer *json, const struct report *report)
 		json_close(json);
 	}
 	json_close(json);
+	struct links *links = links_new(report->catalog);
 	json_array(json, "bands");
 	for (guint i = 0; i < overview->bands->len; i++) {
 		const struct band *band = overview->bands->pdata[i];
@@ -222,7 +228,10 @@ void put_overview(struct json_writer *json, const struct report *report)
 		json_text(json, "kind", kind_words[band->kind]);
 		json_integer(json, "owner", band->owner);
 		page_text(json, "label", band->label, MAX_LABEL_WIDTH);
+		json_integer(json, "process", band_is_host(band) ? band->owner : band->process);
+		json_integer(json, "id", band->id);
 		put_bars(&writer, band->bars);
+		links_put_band(links, json, band);
 		if (stack_count > 1)
 			put_stacks(&writer, band->bars);
 		if (overview->least_ns > 0)
@@ -231,6 +240,7 @@ void put_overview(struct json_writer *json, const struct report *report)
 	}
 	json_close(json);
 	put_styles(&writer);
+	links_finish(links, json);
 	if (stack_count > 1)
 		put_frames(&writer);
 	json_close(json);

@@ -4,7 +4,7 @@ import random
 import re
 
 from support import harness
-from support.ctf import copy, kernel, memset, whole_range
+from support.ctf import call, copy, kernel, memset, whole_range
 from support.reports import ReportCase
 from traces import MAX_RECORDS, MS, ORIGIN, crowded, ranks, small
 
@@ -99,6 +99,22 @@ class Data(ReportCase):
         [kernels] = [table for table in data_of(page)["tables"] if table["key"] == "kernel_names"]
         self.assertEqual(kernels["total"], len(names))
         self.assertIn(len(kernels["rows"]), range(12, 2001))
+
+    def test_gaps_calls_and_ranges_beside_huge_figures_stay_under_10_mb(self):
+        hour = 3600 * 10**9
+        events = []
+        for i in range(MAX_RECORDS // 3):
+            start = ORIGIN + 3 * i * hour
+            events += [whole_range(f"{i % 10_000}{'<' * 300}", start, start + 3 * hour),
+                       call("cudaMemcpyAsync", start + 1, start + hour, i + 1),
+                       copy(start + hour, start + 2 * hour, bytes=10**12, correlation=i + 1)]
+        self.assertLess(len(self.text(events, "--format=html").encode()), 10_000_000)
+
+    def test_a_range_has_the_overlap_of_a_report_on_it(self):
+        trace = harness.TRACES / "pipeline"
+        for row in harness.report(trace)["processes"][0]["ranges"]:
+            [device] = harness.report(trace, "--range", row["name"])["devices"]
+            self.assertEqual(row["overlap_percent"], device["overlap_percent"])
 
     def test_a_cut_table_keeps_rows_of_every_device(self):
         [kernels] = [table for table in self.data(ranks(200))["tables"]

@@ -155,7 +155,7 @@ class Page(PageCase):
         self.assertNotEqual(self.browser.text("#axis"), ticks)
         self.browser.press(LEFT)
         self.assertEqual(self.browser.text("#axis"), ticks)
-        self.browser.press("0" + DOWN * 3)
+        self.browser.press("0" + DOWN * 4)
         self.assertIn("scale", self.tip())
         self.browser.press("nnp" + ENTER)
         self.assertIn("add duration 200 µs start 2.000 ms", self.tip())
@@ -191,7 +191,7 @@ class Page(PageCase):
         self.browser.click("#table-kernel_names th:nth-child(1) button")
         self.assertEqual(self.column("kernel_names", 1), [f"k{i}" for i in range(1, 15)])
         self.browser.click("#table-kernel_names [name=allColumns]")
-        self.assertIn("max_ns", self.browser.texts("#table-kernel_names th"))
+        self.assertIn("max", self.browser.texts("#table-kernel_names th"))
 
     def test_figures_read_as_in_the_text_report(self):
         durations = [1, 999, 1000, 1125, 1375, 9994, 9996, 12250, 99949, 99951, 100500, 999499,

@@ -67,6 +67,17 @@ class PyTorch(TestCase):
             self.assertHas(found["net.py:7"], file="transformers/net.py", calls=2, gpu_ns=60 * US,
                            caller="train.py:10")
 
+    def test_the_export_has_them(self):
+        cutide("export", self.trace(training()), "-o", self.folder / "out.sqlite")
+        with closing(sqlite3.connect(self.folder / "out.sqlite")) as database:
+            for sql in ("SELECT site, sum(duration_ns) FROM work WHERE site NOT NULL GROUP BY 1",
+                        "SELECT site, gpu_ns FROM sites"):
+                self.assertEqual(dict(database.execute(sql)), {
+                    "train.py:30": 5 * US, "train.py:10": 110 * US, "net.py:7": 60 * US})
+            self.assertEqual(database.execute(
+                "SELECT DISTINCT b.frame FROM stacks a JOIN stacks b ON b.id = a.parent "
+                "WHERE a.frame LIKE 'log %'").fetchall(), [("step (train.py:10)",)])
+
     def test_tree_and_folded_stacks(self):
         path = self.trace(training())
         tree = report(path)["processes"][0]["call_tree"]

@@ -27,6 +27,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		    gap_is_paging(segment, gap))
 			continue;
 		evidence_add(evidence, gap.range ?: range_name(segment, ops[i].scope), 0, idle_ns);
+		evidence_add_instance(evidence, ops[i].trace_start_ns, idle_ns);
 		evidence_add_site(evidence, segment, ops[i].stack, idle_ns);
 		evidence->at_most = true;
 		enum gap_purpose purpose = purpose_of_gap(model, gap);

@@ -23,6 +23,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		} while (wait != NONE && awaited_gpu_op(model, wait) != NONE &&
 			 context->scenario->lag_ns[model->host[wait].wait_edge] != DROPPED);
 		evidence_add(evidence, gap.range ?: range_name(segment, op->scope), 0, gap.time_ns);
+		evidence_add_instance(evidence, op->trace_start_ns, gap.time_ns);
 		evidence_add_site(evidence, segment, segment->host_ops[gap.from].stack,
 				  gap.time_ns);
 		evidence_add_wait(evidence, model, gap.from, gap.time_ns);

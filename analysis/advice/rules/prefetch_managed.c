@@ -36,6 +36,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		uint32_t range = range_name(segment, op->scope);
 		if (replace_stall(&cost_ns[model->gpu[i].node], stall, rate, range, evidence)) {
 			evidence_add_name(evidence, NAME_KERNEL, op->name, stall.time_ns);
+			evidence_add_instance(evidence, op->call_start_ns, stall.time_ns);
 			evidence_add_site(evidence, segment, op->stack, stall.time_ns);
 		}
 	}

@@ -37,6 +37,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			scenario->cost_ns[model->gpu[awaited].entry] = 0;
 		int64_t time_ns = span_ns(op->time);
 		evidence_add(evidence, range_name(segment, op->scope), 0, time_ns);
+		evidence_add_instance(evidence, op->trace_start_ns, time_ns);
 		evidence_add_site(evidence, segment, op->stack, time_ns);
 		evidence_add_wait(evidence, model, i, time_ns);
 		evidence_add_name(evidence, NAME_KERNEL, segment->gpu_ops[awaited].name, time_ns);

@@ -49,6 +49,7 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			continue;
 		scenario_unblock(context->scenario, i, 0);
 		int64_t time_ns = span_ns(op->time);
+		evidence_add_instance(evidence, op->trace_start_ns, time_ns);
 		evidence_add_site(evidence, segment, op->stack, time_ns);
 		if (op->kind == CALL_ALLOCATE)
 			evidence_add(evidence, range_name(segment, op->scope), op->bytes, time_ns);

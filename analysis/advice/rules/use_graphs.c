@@ -118,6 +118,7 @@ static void make_graph(struct scenario *scenario, struct sequence sequence,
 					  : op->stack;
 		/* Names are ranked by count, since a launch costs the same however long it runs. */
 		evidence_add(evidence, range_name(segment, op->scope), op->bytes, 0);
+		evidence_add_instance(evidence, op->call_start_ns, span_ns(op->time));
 		add_capped(&evidence->time_ns, span_ns(op->time));
 		if (op->kind == GPU_OP_KERNEL)
 			evidence_add_name(evidence, NAME_KERNEL, op->name, 0);

@@ -3,6 +3,8 @@
 "use strict";
 
 const MAX_LANES = 16;
+/** The category of a gap, which is not painted. */
+const NO_CATEGORY = -1;
 const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
 
 /**
@@ -18,6 +20,12 @@ const EMPTY_BIN = "^".charCodeAt(0), BIN_LEVELS = 32;
  * @property {number} lane
  * @property {number} bytes 0 if unknown.
  * @property {number} delay From the API call to its start; negative if unknown.
+ * @property {number} [call] The id of the call that it is, or that issued it.
+ * @property {string} [callName]
+ * @property {number} [path]
+ * @property {number} [frame]
+ * @property {{host: string, percent: number, range: string, unaccounted: number}} [gap] The cause,
+ *     if it is a gap in a device's work.
  */
 
 /** @typedef {Omit<BandData, "bars"> & {bars: Bar[], lanes: number, host: boolean}} Band */
@@ -32,23 +40,44 @@ function binShare(strip, bin) {
 
 /**
  * Each bar takes the first lane that is free, which puts a nested one under its parent.
- * @param {BandData} data @param {Look[]} looks @returns {Band}
+ * @param {BandData} data @param {Look[]} looks @param {string[]} texts @returns {Band}
  */
-function unpackBand(data, looks) {
+function unpackBand(data, looks, texts) {
 	/** @type {Bar[]} */
 	const bars = [];
-	const ends = [-Infinity], packed = data.bars;
-	for (let at = 0, start = 0; at < packed.length; at += 5) {
+	const ends = [-Infinity], {bars: packed, links = [], stacks = []} = data;
+	for (let at = 0, start = 0, call = 0; at < packed.length; at += 5) {
 		start += packed[at];
 		const end = start + packed[at + 1];
 		let lane = 0;
 		while (lane < MAX_LANES - 1 && ends[lane] > start)
 			lane++;
 		ends[lane] = Math.max(ends[lane] ?? end, end);
+		const link = 3 * bars.length;
+		call += links[link] ?? 0;
 		bars.push({start, end, look: looks[packed[at + 2]], lane, bytes: packed[at + 3],
-			delay: packed[at + 4]});
+			delay: packed[at + 4], call, path: links[link + 1], callName: texts[links[link + 2] - 1],
+			frame: stacks[bars.length]});
 	}
-	return {...data, bars, lanes: ends.length, host: data.kind === "ranges" || data.kind === "calls"};
+	return {...data, bars, lanes: ends.length,
+		host: ["ranges", "operators", "calls"].includes(data.kind)};
+}
+
+/** @param {number[]} packed @param {string[]} texts @returns {Bar[]} */
+function unpackGaps(packed, texts) {
+	const [idle, partly, unaccounted] =
+		["idle", "idle, and partly unaccounted for", "unaccounted for"]
+		.map(name => ({category: NO_CATEGORY, name, more: "", matches: false}));
+	const bars = [];
+	for (let at = 0, end = 0; at < packed.length; at += 6) {
+		const [pause, length, host, percent, range, doubt] = packed.slice(at, at + 6);
+		const start = end + pause;
+		end = start + length;
+		bars.push({start, end, look: doubt === 0 ? idle : doubt < length ? partly : unaccounted,
+			lane: 0, bytes: 0, delay: -1,
+			gap: {host: texts[host - 1], percent, range: texts[range - 1], unaccounted: doubt}});
+	}
+	return bars;
 }
 
 /**
@@ -93,11 +122,12 @@ function unpackTimeline(data) {
 	/** @type {Look[]} */
 	const looks = data.looks.map(([category, name, more = ""]) =>
 		({category, name, more, matches: false}));
-	const bands = data.bands.map(band => unpackBand(band, looks));
-	for (const device of bands)
-		if (device.kind === "device" && !device.bins)
-			device.bars = deviceStates(
-				bands.filter(band => band.kind === "stream" && band.owner === device.owner),
-				data.categories);
+	const bands = data.bands.map(band => unpackBand(band, looks, data.texts));
+	for (const device of bands.filter(band => band.kind === "device")) {
+		const streams = bands.filter(band => band.kind === "stream" && band.owner === device.owner);
+		device.bars = unpackGaps(device.gaps ?? [], data.texts)
+			.concat(device.bins ? [] : deviceStates(streams, data.categories))
+			.sort((a, b) => a.start - b.start);
+	}
 	return {looks, bands};
 }

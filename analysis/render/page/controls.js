@@ -21,7 +21,7 @@ function listenToPointer(timeline, row) {
 			timeline.pan(timeline.timeAt(drag.x) - timeline.timeAt(x));
 			drag = {x, moved: true};
 		}
-		const hit = drag?.moved ? null : timeline.hit(row, x, y);
+		const hit = drag?.moved ? null : timeline.hit(row, x, y) ?? timeline.gapAt(row, x);
 		const tip = hit ? timeline.barTip(hit) : !drag?.moved && timeline.binTip(row, x);
 		if (tip)
 			showTip(tip, x, y);
@@ -31,10 +31,8 @@ function listenToPointer(timeline, row) {
 	canvas.addEventListener("pointerup", ({clientX: x, clientY: y}) => {
 		if (!drag || drag.moved)
 			return;
-		const hit = timeline.selected = timeline.hit(row, x, y);
-		if (hit)
-			showTip(timeline.barTip(hit), x, y);
-		timeline.repaint();
+		timeline.mark(timeline.hit(row, x, y) ?? timeline.gapAt(row, x));
+		hideTip();
 	});
 	canvas.addEventListener("lostpointercapture", () => drag = null);
 	canvas.addEventListener("pointerleave", event => event.pointerType === "touch" || hideTip());
@@ -91,7 +89,7 @@ function turnWheel(timeline, event) {
 }
 
 /**
- * Moves the selection up or down by rows, to the bar that is nearest in time.
+ * Moves the selection up or down by rows, to the bar that is nearest in time, in view if any is.
  * @param {Timeline} timeline @param {number} step
  */
 function stepRow(timeline, step) {
@@ -99,7 +97,8 @@ function stepRow(timeline, step) {
 	const rows = timeline.rows.filter(row => row.band.bars.length > 0);
 	const row = rows[selected ? rows.indexOf(selected.row) + step : 0];
 	const time = Math.max(selected?.bar.start ?? -Infinity, view.start);
-	const distance = (/** @type {Bar} */ bar) => Math.max(bar.start - time, time - bar.end + 1, 0);
+	const distance = (/** @type {Bar} */ bar) => Math.max(bar.start - time, time - bar.end + 1, 0) +
+		(bar.end < view.start || bar.start > view.end ? timeline.length : 0);
 	if (row)
 		timeline.select({row, bar: row.band.bars.reduce((a, b) => distance(b) < distance(a) ? b : a)});
 }
@@ -114,8 +113,8 @@ function stepBar(timeline, step) {
 	timeline.select({row, bar: bars[bars.indexOf(bar) + step] ?? bar});
 }
 
-/** @param {Timeline} timeline */
-function listenToKeys(timeline) {
+/** @param {Timeline} timeline @param {Details} details */
+function listenToKeys(timeline, details) {
 	/** @type {Record<string, () => void>} */
 	const actions = {
 		"arrowleft": () => timeline.pan(-PAN_SHARE * timeline.length),
@@ -130,20 +129,21 @@ function listenToKeys(timeline) {
 		"p": () => stepBar(timeline, -1),
 		"enter": () => timeline.selected && timeline.fit(timeline.selected),
 		"/": () => part("#search").focus(),
-		"escape": () => {
-			timeline.selected = null;
-			timeline.repaint();
-		},
+		"c": () => details.cross(),
+		"b": () => details.address.back(),
+		"escape": () => timeline.mark(null),
 	};
-	part("#bands").addEventListener("keydown", event => {
+	const press = (/** @type {KeyboardEvent} */ event) => {
 		const action = actions[event.key.toLowerCase()];
-		const pressesButton = event.key === "Enter" && event.target instanceof HTMLButtonElement;
+		const pressesButton = event.key === "Enter" && event.target !== part("#bands");
 		if (!action || pressesButton || event.ctrlKey || event.metaKey || event.altKey)
 			return;
 		event.preventDefault();
 		hideTip();
 		action();
-	});
+	};
+	part("#bands").addEventListener("keydown", press);
+	part("#details").addEventListener("keydown", press);
 	part("#bands").addEventListener("blur", hideTip);
 }
 
@@ -175,7 +175,7 @@ function listenToSearch(timeline) {
 	input.addEventListener("blur", hideTip);
 }
 
-/** @param {PageData} data */
+/** @param {PageData} data @returns {?Address} The way to move in it, if there is a timeline. */
 function showTimeline(data) {
 	if (data.timeline.all.length === 0) {
 		part("#timeline").hidden = true;
@@ -186,12 +186,21 @@ function showTimeline(data) {
 		listenToPointer(timeline, row);
 	part("#bands").addEventListener("wheel", event => turnWheel(timeline, event), {passive: false});
 	listenToAxis(timeline);
-	listenToKeys(timeline);
 	listenToSearch(timeline);
+	const step = typicalStep(data, timeline);
+	if (step) {
+		timeline.show(step.span);
+		timeline.home = timeline.view;
+		part("#show-step").title = step.title;
+	}
+	part("#show-step").hidden = !step;
+	const address = new Address(timeline);
+	listenToKeys(timeline, new Details(timeline, address));
+	part("#show-step").addEventListener("click", () => timeline.show(timeline.home));
 	part("#zoom-in").addEventListener("click", () => timeline.zoom(1 / ZOOM_STEP));
 	part("#zoom-out").addEventListener("click", () => timeline.zoom(ZOOM_STEP));
-	part("#show-gpu").addEventListener("click", () => timeline.show(timeline.home));
+	part("#show-gpu").addEventListener("click", () => timeline.show(timeline.gpu));
 	part("#show-all").addEventListener("click", () => timeline.show(timeline.whole));
 	part("#show-gpu").hidden = data.timeline.gpu.length === 0;
-	return timeline;
+	return address;
 }

@@ -41,6 +41,16 @@ function prose(text) {
 	return text.split(/`([^`]+)`/).map((piece, index) => index % 2 ? html("code", {}, piece) : piece);
 }
 
+/**
+ * A button that looks like a link.
+ * @param {string} text @param {() => void} act @param {Attributes} attributes
+ */
+function action(text, act, attributes = {}) {
+	const button = html("button", {class: "link", ...attributes}, text);
+	button.addEventListener("click", act);
+	return button;
+}
+
 /** @param {string} colour The name of a variable in style.css. */
 function swatch(colour) {
 	return html("span", {class: "swatch", style: `background: var(--${colour})`});

@@ -2,19 +2,21 @@
 // then fills each section.
 "use strict";
 
-/** @param {Record<string, any>} row Of the table `advice` or `what_if`. */
-function adviceItem(row) {
+/** @param {Record<string, any>} row Of the table `advice` or `what_if`. @param {?Instances} instances */
+function adviceItem(row, instances) {
+	const show = instances?.link("advice", row);
 	const share = typeof row.saving_percent === "number" ? ` (${percentText(row.saving_percent)})` : "";
 	return html("details", {class: "advice"},
 		html("summary", {}, html("strong", {}, row.title ?? row.rule),
 			typeof row.saving_ns === "number" && html("span", {class: "saving"},
 				`predicted to save ${row.at_most ? "at most " : ""}`,
-				html("b", {}, durationText(row.saving_ns) + share))),
+				html("b", {}, durationText(row.saving_ns) + share)),
+			show && action("Show the longest", show)),
 		html("p", {}, ...prose(row.text ?? "")));
 }
 
-/** @param {PageData} data */
-function showConclusions(data) {
+/** @param {PageData} data @param {?Instances} instances */
+function showConclusions(data, instances) {
 	document.title = `${data.subject} – cutide`;
 	part("#subject").textContent = data.subject;
 	fill(part("#verdict"), {class: data.complete ? "complete" : "incomplete"},
@@ -26,8 +28,9 @@ function showConclusions(data) {
 	fill(part("#conclusions"), {}, [
 		data.notes.length > 0 && notes,
 		...rowsOf(data, "findings").map(row => html("p", {class: "finding"}, ...prose(row.text))),
-		...rowsOf(data, "what_if").map(row => adviceItem({...row, title: `What if ${row.question}`})),
-		...rowsOf(data, "advice").map(adviceItem),
+		...rowsOf(data, "what_if").map(row =>
+			adviceItem({...row, title: `What if ${row.question}`}, null)),
+		...rowsOf(data, "advice").map(row => adviceItem(row, instances)),
 		...rowsOf(data, "replay").map(row =>
 			row.text && html("p", {class: "hint"}, ...prose(row.text))),
 	]);
@@ -37,8 +40,10 @@ function showConclusions(data) {
 
 /** @type {PageData} */
 const pageData = JSON.parse(part("#data").textContent ?? "");
-showConclusions(pageData);
-const pageTimeline = showTimeline(pageData);
+const pageAddress = showTimeline(pageData);
+const pageInstances = pageAddress && new Instances(pageData, pageAddress);
+showConclusions(pageData, pageInstances);
 showBreakdowns(pageData);
 showBandwidth(pageData);
-showTables(pageData);
+showTables(pageData, pageInstances);
+pageAddress?.open();

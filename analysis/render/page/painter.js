@@ -7,7 +7,16 @@ const LANE_HEIGHT = 20, BAND_PADDING = 2;
 const NARROW_BAR = 2;
 /** The least height of blended bars in pixels, so that even the briefest record shows. */
 const LOWEST_BLEND = 4;
-const DIMMED = 0.16;
+/** A range of fewer pixels has its name at its side. */
+const SHORT_RANGE = 20;
+const DIMMED = 0.22;
+/** With more related bars, the narrow ones are blended too, or the row would look full. */
+const FEW_RELATED = 50;
+
+/**
+ * What stands out in a row: the bars that match the search and those related to the selection.
+ * @typedef {{dims: boolean, related: Set<Bar>}} Emphasis
+ */
 
 /** @typedef {{start: number, end: number}} Span */
 
@@ -17,11 +26,11 @@ function bandHeight(band) {
 }
 
 /**
- * The axis ticks of a view: round times about `spacing` pixels apart.
+ * The axis ticks of a view: round times at least 100 pixels apart, or less on a narrow screen.
  * @param {Span} view @param {number} width
  */
-function ticksOf(view, width, spacing = 100) {
-	const step = Math.max(1, roundStep((view.end - view.start) * spacing / width));
+function ticksOf(view, width) {
+	const step = Math.max(1, roundStep((view.end - view.start) * Math.min(100 / width, 1 / 6.5)));
 	const first = Math.ceil(view.start / step), count = Math.floor(view.end / step) - first + 1;
 	return {step, times: Array.from({length: count}, (_, index) => (first + index) * step)};
 }
@@ -45,14 +54,14 @@ function readPalette(categories) {
 class Painter {
 	/**
 	 * @param {HTMLCanvasElement} canvas @param {Band} band @param {Span} view @param {number} width
-	 * @param {ReturnType<typeof readPalette>} palette @param {boolean} searching
+	 * @param {ReturnType<typeof readPalette>} palette @param {Emphasis} emphasis
 	 */
-	constructor(canvas, band, view, width, palette, searching) {
+	constructor(canvas, band, view, width, palette, emphasis) {
 		this.band = band;
 		this.view = view;
 		this.width = width;
 		this.palette = palette;
-		this.searching = searching;
+		this.emphasis = emphasis;
 		this.scale = width / (view.end - view.start);
 		canvas.width = Math.round(width * devicePixelRatio);
 		canvas.height = Math.round(bandHeight(band) * devicePixelRatio);
@@ -70,6 +79,11 @@ class Painter {
 		return Math.max(-4, Math.min((time - this.view.start) * this.scale, this.width + 4));
 	}
 
+	/** @param {Bar} bar */
+	dims(bar) {
+		return this.emphasis.dims && !bar.look.matches && !this.emphasis.related.has(bar);
+	}
+
 	/** @param {?Bar} selected */
 	paint(selected) {
 		const {context, band} = this;
@@ -79,6 +93,8 @@ class Painter {
 		if (band.bins)
 			this.paintBins(band.bins);
 		this.paintBars();
+		if (band.kind === "ranges")
+			this.nameShortRanges();
 		if (selected) {
 			context.globalAlpha = 1;
 			context.strokeStyle = this.palette.ink;
@@ -96,7 +112,7 @@ class Painter {
 		const {context} = this;
 		const perPixel = 1 / (this.scale * bins.width);
 		// Fade bins that are many pixels wide, or they would look like single records.
-		context.globalAlpha = this.searching ? DIMMED : perPixel < 1 / 8 ? 0.4 : 1;
+		context.globalAlpha = this.emphasis.dims ? DIMMED : perPixel < 1 / 8 ? 0.4 : 1;
 		const strips = [...bins.strips.entries()].filter(([, strip]) => strip);
 		for (let x = 0; x < this.width; x++) {
 			const from = (this.view.start - bins.start) / bins.width + x * perPixel;
@@ -115,23 +131,24 @@ class Painter {
 	}
 
 	paintBars() {
-		/** @type {Map<number, Float32Array>} By lane and category, the share of each pixel. */
+		/** @type {Map<number, Float32Array>} By lane, dimming and category, the share of each pixel. */
 		const blends = new Map();
 		const categories = this.palette.fills.length;
+		const {related} = this.emphasis;
 		/** @type {Bar[]} */
 		const found = [];
 		for (const bar of this.band.bars) {
 			if (bar.start > this.view.end)
 				break;
-			if (bar.end < this.view.start)
+			if (bar.end < this.view.start || bar.gap)
 				continue;
 			const left = this.x(bar.start), right = this.x(bar.end);
 			if (right - left >= NARROW_BAR) {
 				this.paintBar(bar, left, right);
-			} else if (bar.look.matches) {
+			} else if (bar.look.matches || related.size <= FEW_RELATED && related.has(bar)) {
 				found.push(bar);
 			} else if (!this.band.bins) {
-				const key = bar.lane * categories + bar.look.category;
+				const key = (2 * bar.lane + Number(this.dims(bar))) * categories + bar.look.category;
 				const shares = blends.get(key) ?? new Float32Array(this.width);
 				blends.set(key, shares);
 				for (let x = Math.max(Math.floor(left), 0); x <= right && x < this.width; x++)
@@ -139,24 +156,29 @@ class Painter {
 			}
 		}
 		for (let lane = 0; lane < this.band.lanes; lane++)
-			this.paintBlends(lane, [...blends].filter(([key]) => Math.floor(key / categories) === lane)
-				.map(([key, shares]) => ({category: key % categories, shares}))
+			this.paintBlends(lane, [...blends]
+				.filter(([key]) => Math.floor(key / categories / 2) === lane)
+				.map(([key, shares]) => ({category: key % categories, shares,
+					dimmed: Math.floor(key / categories) % 2 === 1}))
 				.sort((a, b) => a.category - b.category));
 		for (const bar of found)
 			this.paintBar(bar, this.x(bar.start), this.x(bar.start) + NARROW_BAR);
 	}
 
-	/** @param {number} lane @param {{category: number, shares: Float32Array}[]} blends */
+	/**
+	 * @param {number} lane
+	 * @param {{category: number, shares: Float32Array, dimmed: boolean}[]} blends
+	 */
 	paintBlends(lane, blends) {
 		const {context} = this;
-		context.globalAlpha = this.searching ? DIMMED : 1;
 		for (let x = 0; blends.length && x < this.width; x++) {
 			const total = blends.reduce((sum, {shares}) => sum + shares[x], 0);
 			if (total === 0)
 				continue;
 			const whole = Math.max(Math.min(total, 1) * (LANE_HEIGHT - 1), LOWEST_BLEND);
 			let y = BAND_PADDING + (lane + 1) * LANE_HEIGHT - 1;
-			for (const {category, shares} of blends) {
+			for (const {category, shares, dimmed} of blends) {
+				context.globalAlpha = dimmed ? DIMMED : 1;
 				const height = whole * shares[x] / total;
 				y -= height;
 				context.fillStyle = this.palette.fills[category];
@@ -165,11 +187,32 @@ class Painter {
 		}
 	}
 
+	/** A range or a mark that is too narrow for its name has it at its side, if there is room. */
+	nameShortRanges() {
+		const {context, view} = this;
+		const bars = this.band.bars.filter(bar => bar.end >= view.start && bar.start <= view.end);
+		context.fillStyle = this.palette.ink;
+		for (let lane = 0; lane < this.band.lanes && bars.length < this.width; lane++) {
+			let free = 0;
+			bars.filter(bar => bar.lane === lane).forEach((bar, index, all) => {
+				const left = this.x(bar.start), right = this.x(bar.end);
+				const width = context.measureText(bar.look.name).width + 8;
+				const after = (all[index + 1] ? this.x(all[index + 1].start) : this.width) - right > width;
+				const named = right - left < SHORT_RANGE && (after || left - free > width);
+				context.globalAlpha = this.dims(bar) ? 0.45 : 1;
+				if (named)
+					context.fillText(bar.look.name, 4 + (after ? right : left - width),
+						BAND_PADDING + (lane + 0.5) * LANE_HEIGHT);
+				free = named && after ? right + width : right;
+			});
+		}
+	}
+
 	/** @param {Bar} bar @param {number} left @param {number} right */
-	paintBar({look, lane}, left, right) {
-		const {context} = this;
+	paintBar(bar, left, right) {
+		const {context} = this, {look, lane} = bar;
 		const y = BAND_PADDING + lane * LANE_HEIGHT, width = right - left;
-		const dimmed = this.searching && !look.matches, isRecord = this.band.kind !== "device";
+		const dimmed = this.dims(bar), isRecord = this.band.kind !== "device";
 		context.globalAlpha = dimmed ? DIMMED : 1;
 		context.fillStyle = this.palette.fills[look.category];
 		context.fillRect(left, y, width, LANE_HEIGHT - 1);

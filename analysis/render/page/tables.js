@@ -9,10 +9,36 @@ const FIRST_ROWS = 12;
  */
 function rowsOf(data, key) {
 	const table = data.tables.find(each => each.key === key);
-	return !table ? [] : table.rows.map(row => Object.fromEntries([
+	return !table ? [] : table.rows.map(row => byKey(table, row));
+}
+
+/** @param {TableData} table @param {Cell[]} row @returns {Record<string, any>} */
+function byKey(table, row) {
+	return Object.fromEntries([
 		["owner_index", row[0]],
 		...table.columns.map((column, index) => [column.key, row[index + 1]]),
-	]));
+	]);
+}
+
+/**
+ * A key names the unit in JSON, but here each value has its own.
+ * @param {Column} column
+ */
+function headingOf({heading, key}) {
+	return heading ?? key.replace(/_ns$/, "")
+		.replace(/(^|_)bytes$/, "$1size").replace(/_percent$/, " share")
+		.replace(/gb_per_s$/, "GB/s").replace(/_/g, " ");
+}
+
+/**
+ * The time that a column of instants must show to tell all of them apart.
+ * @param {Cell[]} cells
+ */
+function resolutionOf(cells) {
+	const times = [...new Set(cells)].filter(cell => typeof cell === "number").map(Number)
+		.sort((a, b) => a - b);
+	return Math.min(...times.slice(1).map((time, index) => (time - times[index]) / 2),
+		...times.map(time => Math.abs(time) / 100 || Infinity), 1e7);
 }
 
 /** @type {Record<string, (value: number) => string>} */
@@ -27,7 +53,12 @@ function cellText(cell, unit) {
 	return Array.isArray(cell) ? cell.join(" ") : cell ?? "–";
 }
 
-/** @typedef {Column & {cell: (row: Cell[]) => Cell}} ShownColumn */
+/** @param {string} meaning Written for the manual, to whose pages it may link. */
+function withoutLinks(meaning) {
+	return meaning.replace(/\[([^\]]+)\]\([^)]*\)/g, "$1");
+}
+
+/** @typedef {Column & {cell: (row: Cell[]) => Cell, resolution?: number}} ShownColumn */
 
 /**
  * The columns that have a value in some row. Unless `all` is set, they also need a heading.
@@ -39,6 +70,11 @@ function shownColumns(data, table, all) {
 		.map((column, index) => ({...column, cell: (/** @type {Cell[]} */ row) => row[index + 1]}))
 		.filter(column => all || column.heading)
 		.filter(column => table.rows.some(row => column.cell(row) !== null));
+	for (const column of columns.filter(each => each.unit === "instant"))
+		column.resolution = resolutionOf(table.rows.map(column.cell));
+	for (const column of columns.filter(each => each.key === "name" && !each.heading))
+		if (columns.some(other => other.heading === "name"))
+			column.heading = "full name";
 	const owners = table.owner === "device" ? data.devices : data.processes;
 	if (table.owner !== "report" && owners.length > 1)
 		columns.unshift({
@@ -66,8 +102,9 @@ function sortedRows(rows, column, order) {
 }
 
 class TableView {
-	/** @param {PageData} data @param {TableData} table */
-	constructor(data, table) {
+	/** @param {PageData} data @param {TableData} table @param {?Instances} instances */
+	constructor(data, table, instances) {
+		this.instances = instances;
 		this.data = data;
 		this.table = table;
 		this.rows = table.rows;
@@ -80,7 +117,7 @@ class TableView {
 		this.element = html("details", {class: "card", id: `table-${table.key}`},
 			html("summary", {}, html("h2", {}, title),
 				html("span", {class: "hint"}, countedText(table.total, "row", "rows"))),
-			html("p", {class: "hint"}, ...prose(table.meaning)),
+			html("p", {class: "hint"}, ...prose(withoutLinks(table.meaning))),
 			html("div", {class: "scroller"}, this.grid), this.footer());
 		this.element.open = Boolean(table.title) && !table.quiet;
 		this.draw();
@@ -117,33 +154,57 @@ class TableView {
 		/** @type {HTMLElement} */ (this.grid.querySelector("[aria-sort] button")).focus();
 	}
 
-	/** @param {ShownColumn} column */
-	heading(column) {
-		const button = html("button", {}, column.heading ?? column.key);
+	/** @param {ShownColumn} column @param {boolean} names It says what each row is. */
+	heading(column, names) {
+		const button = html("button", {}, headingOf(column));
 		button.addEventListener("click", () => this.sortBy(column));
-		withTip(button, {title: column.key, more: column.meaning.replace(/`/g, ""), facts: []});
-		const cell = html("th", {scope: "col", class: column.unit}, button);
+		withTip(button, {title: column.key, more: withoutLinks(column.meaning).replace(/`/g, ""),
+			facts: []});
+		const cell = html("th", {scope: "col", class: column.unit + (names ? " names" : "")}, button);
 		if (column.key === this.sortKey)
 			cell.setAttribute("aria-sort", this.order > 0 ? "ascending" : "descending");
 		return cell;
 	}
 
+	/** @param {Cell[]} row @param {ShownColumn[]} columns @param {ShownColumn} [naming] */
+	line(row, columns, naming) {
+		const show = this.instances?.link(this.table.key, byKey(this.table, row));
+		const line = html("tr", {}, ...columns.map(column => {
+			const cell = column.cell(row), names = column === naming;
+			const text = column.resolution && typeof cell === "number" ?
+				instantText(cell, column.resolution) : cellText(cell, column.unit);
+			return html("td",
+				{class: column.unit + (names ? " names" : ""), ...text.length > 40 && {title: text}},
+				names && show ? html("button", {class: "link"}, text) : text);
+		}));
+		if (show) {
+			line.classList.add("leads");
+			// A drag that selects some figures ends in a click too.
+			line.addEventListener("click", ({target}) =>
+				(target instanceof HTMLButtonElement || getSelection()?.isCollapsed) && show());
+		}
+		return line;
+	}
+
 	draw() {
 		const columns = shownColumns(this.data, this.table, this.allColumns);
+		const namingKey = this.table.key === "ranks" ? "process" : "short_name";
+		const naming = columns.find(column => column.key === namingKey) ??
+			columns.find(column => column.key !== "owner");
 		const rows = this.allRows ? this.rows : this.rows.slice(0, FIRST_ROWS);
 		this.grid.replaceChildren(
-			html("thead", {}, html("tr", {}, ...columns.map(column => this.heading(column)))),
-			html("tbody", {}, ...rows.map(row => html("tr", {}, ...columns.map(column => {
-				const text = cellText(column.cell(row), column.unit);
-				return html("td", {class: column.unit, ...text.length > 40 && {title: text}}, text);
-			})))));
+			html("thead", {}, html("tr", {},
+				...columns.map(column => this.heading(column, column === naming)))),
+			html("tbody", {}, ...rows.map(row => this.line(row, columns, naming))));
 	}
 }
 
-/** @param {PageData} data */
-function showTables(data) {
+/** @param {PageData} data @param {?Instances} instances */
+function showTables(data, instances) {
 	const tables = data.tables.filter(table => table.key !== "findings");
 	// Tables with a title, which the text report shows too, come first.
 	tables.sort((a, b) => Number(!a.title) - Number(!b.title));
-	part("#tables").append(...tables.map(table => new TableView(data, table).element));
+	for (const table of tables)
+		part(table.key === "ranks" ? "#leading-tables" : "#tables")
+			.append(new TableView(data, table, instances).element);
 }

@@ -4,6 +4,8 @@
 const MIN_VIEW_NS = 20;
 /** With more devices or processes, their groups start folded. */
 const MAX_OPEN_GROUPS = 2;
+/** An axis of fewer pixels has no room for long labels. */
+const NARROW_AXIS = 650;
 
 /** @typedef {{band: Band, element: HTMLElement, canvas: HTMLCanvasElement, inSight: boolean}} Row */
 /** @typedef {{row: Row, bar: Bar}} Hit */
@@ -24,13 +26,21 @@ class Timeline {
 		const {looks, bands} = unpackTimeline(data);
 		this.looks = looks;
 		this.whole = padded(data.all[0], data.all[1]);
-		this.home = data.gpu.length ? padded(data.gpu[0], data.gpu[1]) : this.whole;
+		this.gpu = data.gpu.length ? padded(data.gpu[0], data.gpu[1]) : this.whole;
+		/** Where the page opens. */
+		this.home = this.gpu;
 		this.view = this.home;
 		this.palette = readPalette(data.categories);
 		this.searching = false;
 		this.scheduled = false;
 		/** @type {?Hit} */
 		this.selected = null;
+		/** @type {Relatives} Those of the selection. */
+		this.relatives = {call: null, ranges: [], work: []};
+		/** @type {Set<Bar>} */
+		this.related = new Set();
+		/** Tells of "paint" and "select". */
+		this.events = new EventTarget();
 		/** @type {Row[]} */
 		this.rows = bands.map(band => {
 			const canvas = html("canvas", {width: 0, style: `height: ${bandHeight(band)}px`});
@@ -38,6 +48,7 @@ class Timeline {
 				html("span", {class: "label", title: band.label}, band.label), canvas);
 			return {band, element, canvas, inSight: false};
 		});
+		this.relations = new Relations(data, this.rows);
 		this.addGroups(page);
 		this.addLegend();
 		this.watch();
@@ -47,12 +58,22 @@ class Timeline {
 	addGroups(page) {
 		/** @type {Map<string, HTMLElement>} */
 		const groups = new Map();
-		for (const {band: {host, owner}, element} of this.rows) {
-			const owners = host ? page.processes : page.devices, key = `${host} ${owner}`;
+		// A program's own ranges say what the GPU's rows are, so they come first.
+		const hosts = new Set(this.rows.filter(row => row.band.host).map(row => row.band.owner));
+		const leads = (/** @type {Row} */ {band}) =>
+			band.kind === "ranges" && hosts.size <= MAX_OPEN_GROUPS + 1;
+		this.rows.sort((a, b) => Number(leads(b)) - Number(leads(a)));
+		const issuers = new Set(this.rows.filter(row => row.band.kind === "stream")
+			.map(row => row.band.process));
+		for (const row of this.rows) {
+			const {band: {host, owner}, element} = row;
+			const title = leads(row) ? "Ranges: " : host ? "Host: " : "", key = `${title}${owner}`;
+			const owners = host ? page.processes : page.devices;
+			// A launcher with no GPU work does not count.
+			const open = !host ? owners.length <= MAX_OPEN_GROUPS :
+				owners.length <= MAX_OPEN_GROUPS || issuers.size <= MAX_OPEN_GROUPS && issuers.has(owner);
 			if (!groups.has(key)) {
-				const button = html("button",
-					{"aria-expanded": String(owners.length <= MAX_OPEN_GROUPS)},
-					host ? `Host: ${owners[owner]}` : owners[owner]);
+				const button = html("button", {"aria-expanded": String(open)}, title + owners[owner]);
 				button.addEventListener("click", () => button.setAttribute("aria-expanded",
 					String(button.getAttribute("aria-expanded") !== "true")));
 				groups.set(key, part("#bands").appendChild(html("div", {class: "group"}, button)));
@@ -148,20 +169,36 @@ class Timeline {
 
 	paint() {
 		this.scheduled = false;
+		const {view, width, selected, relatives: {call, ranges, work}} = this;
+		this.paintAxis();
+		part("#view").textContent = `${durationText(this.length)} in view`;
+		// What happens to run at the same time on the other side is dimmed.
+		const dimsHost = !selected?.row.band.host && (call !== null || ranges.length > 0);
+		for (const row of this.rows.filter(each => each.inSight)) {
+			const dims = this.searching ||
+				(row.band.host ? dimsHost : row.band.kind === "stream" && work.length > 0);
+			new Painter(row.canvas, row.band, view, width, this.palette, {dims, related: this.related})
+				.paint(selected?.row === row ? selected.bar : call?.row === row ? call.bar : null);
+		}
+		if (this.data.least > 0)
+			this.explainSummary();
+		this.events.dispatchEvent(new Event("paint"));
+	}
+
+	paintAxis() {
 		const {view, width} = this, {step, times} = ticksOf(view, width);
-		part("#axis").replaceChildren(...times.map(time => html("span",
-			{style: `left: ${(time - view.start) / this.length * width}px`}, instantText(time, step))));
+		const relative = width < NARROW_AXIS && times.some(time => instantText(time, step).length > 7);
+		const label = (/** @type {number} */ time) =>
+			relative ? `+${instantText(time - times[0], step)}` : instantText(time, step);
+		const place = (/** @type {number} */ time) =>
+			({style: `left: ${(time - view.start) / this.length * width}px`});
+		part("#axis").replaceChildren();
+		fill(part("#axis"), {}, [relative && html("b", place(times[0]), instantText(times[0], step)),
+			...times.map(time => html("span", place(time), label(time)))]);
 		// A label that the edge cuts could be misread: "25 m" for "25 ms".
 		const last = part("#axis").lastElementChild;
 		if (last && last.getBoundingClientRect().right > part("#axis").getBoundingClientRect().right)
 			last.remove();
-		part("#view").textContent = `${durationText(this.length)} in view`;
-		for (const row of this.rows)
-			if (row.inSight)
-				new Painter(row.canvas, row.band, view, width, this.palette, this.searching)
-					.paint(this.selected?.row === row ? this.selected.bar : null);
-		if (this.data.least > 0)
-			this.explainSummary();
 	}
 
 	explainSummary() {
@@ -198,7 +235,7 @@ class Timeline {
 		let best = null, nearest = row.band.bins ? 0 : 3 * pixel;
 		for (const bar of row.band.bars) {
 			const distance = Math.max(bar.start - time, time - bar.end, 0);
-			const drawn = !row.band.bins || bar.look.matches ||
+			const drawn = !row.band.bins || bar.look.matches || this.related.has(bar) ||
 				bar.end - bar.start >= NARROW_BAR * pixel;
 			if (bar.lane === lane && distance <= nearest && drawn)
 				[best, nearest] = [bar, distance];
@@ -207,11 +244,15 @@ class Timeline {
 	}
 
 	/** @param {Hit} hit @returns {Tip} */
-	barTip({row, bar: {start, end, look, bytes, delay}}) {
-		const {key, label} = this.data.categories[look.category];
+	barTip({row, bar}) {
+		const {start, end, look, bytes, delay, gap} = bar;
 		/** @type {[string, string][]} */
 		const facts = [["duration", durationText(end - start)],
-			["start", instantText(start, Math.min(end - start, this.length) / 100)]];
+			["start", instantText(start, Math.min(end - start, this.length, Math.abs(start)) / 100)]];
+		if (gap)
+			return {title: look.name, colour: gap.unaccounted > 0 ? "unaccounted" : "idle",
+				facts: [...facts, ...this.gapFacts(row, bar, gap)]};
+		const {key, label} = this.data.categories[look.category];
 		if (bytes > 0)
 			facts.push(["size", bytesText(bytes)]);
 		if (bytes > 0 && end > start)
@@ -220,6 +261,38 @@ class Timeline {
 			facts.push(["after its call", durationText(delay)]);
 		facts.push(["row", look.name === label ? row.band.label : `${row.band.label}, ${label}`]);
 		return {title: look.name, colour: key, more: look.more, facts};
+	}
+
+	/** @param {Row} device @param {Span} time @param {NonNullable<Bar["gap"]>} gap */
+	gapFacts(device, time, {host, percent, range, unaccounted}) {
+		/** @type {[string, string][]} */
+		const facts = [];
+		if (unaccounted > 0) {
+			const cause = this.rows
+				.find(({band}) => band.kind === "unaccounted" && band.owner === device.band.owner)
+				?.band.bars.find(bar => bar.start < time.end && bar.end > time.start)?.look.name;
+			facts.push(["unaccounted for", durationText(unaccounted)]);
+			if (cause)
+				facts.push(["likely cause", cause]);
+		}
+		if (host)
+			facts.push(["host was", percent < 100 ? `${host}, for ${percent}% of it` : host]);
+		if (range)
+			facts.push(["in range", range]);
+		return facts;
+	}
+
+	/**
+	 * The gap in a device's work at a point of one of its streams' rows.
+	 * @param {Row} row @param {number} x @returns {?Hit}
+	 */
+	gapAt({band: {kind, owner}}, x) {
+		const time = this.timeAt(x);
+		const row = this.rows.find(({band}) => band.kind === "device" && band.owner === owner);
+		const bar = kind === "stream" &&
+			row?.band.bars.find(each => each.gap && each.start <= time && time < each.end);
+		return row && bar && bar.end - bar.start >= NARROW_BAR * this.length / this.width ?
+			{row, bar} : null;
 	}
 
 	/** @param {Row} row @param {number} x @returns {?Tip} */
@@ -241,19 +314,44 @@ class Timeline {
 	}
 
 	/**
-	 * Brings a bar into view, outlines it and shows its details.
+	 * Outlines a bar, or none, and brings out what belongs to it.
+	 * @param {?Hit} hit
+	 */
+	mark(hit) {
+		this.selected = hit;
+		this.relatives = hit ? this.relations.of(hit) : {call: null, ranges: [], work: []};
+		const {call, ranges, work} = this.relatives;
+		this.related = new Set([hit, call, ...ranges, ...work].flatMap(each => each?.bar ?? []));
+		for (const each of [hit, call])
+			if (each && each.row.band.kind !== "device")
+				each.row.element.parentElement?.querySelector("button")
+					?.setAttribute("aria-expanded", "true");
+		this.events.dispatchEvent(new Event("select"));
+		this.repaint();
+	}
+
+	/**
+	 * Marks a bar, brings it into view, and points at it.
 	 * @param {Hit} hit
 	 */
 	select(hit) {
-		const {row, bar} = this.selected = hit;
-		row.element.parentElement?.firstElementChild?.setAttribute("aria-expanded", "true");
+		const {row, bar} = hit;
+		this.mark(hit);
 		if (bar.end <= this.view.start || bar.start >= this.view.end)
 			this.pan(bar.start - this.view.start - this.length / 4);
-		row.element.scrollIntoView({block: "nearest"});
+		this.scrollTo(row);
 		const box = row.canvas.getBoundingClientRect();
 		const x = Math.max(bar.start - this.view.start, 0) / this.length * this.width;
-		showTip(this.barTip(hit), box.left + x, box.top + (bar.lane + 0.5) * LANE_HEIGHT);
-		this.repaint();
+		const {title, colour, facts} = this.barTip(hit);
+		showTip({title, colour, facts: facts.slice(0, 2)}, box.left + x,
+			box.top + (bar.lane + 0.5) * LANE_HEIGHT);
+	}
+
+	/** @param {Row} row It ends up between the toolbar and the details, which float over the rows. */
+	scrollTo({element}) {
+		element.style.scrollMarginTop = `${part("#controls").offsetHeight + 30}px`;
+		element.style.scrollMarginBottom = `${part("#details").offsetHeight + 30}px`;
+		element.scrollIntoView({block: "nearest"});
 	}
 
 	/** @param {Hit} hit */

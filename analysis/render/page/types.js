@@ -48,15 +48,29 @@
  * @property {BandData[]} bands
  * @property {[number, string, string?][]} looks What bars share: a category, a name, and
  *     perhaps a full name or the name of a buffer.
+ * @property {string[]} texts Like paths and frames, they are numbered from 1, with 0 for none.
+ * @property {number[]} paths Of ranges that were open together. Two numbers each: the path around
+ *     the innermost range, and the text of its name.
+ * @property {[number, number, string][]} [frames] The caller's frame, 1 if it can be a call site,
+ *     and a label.
  */
 
 /**
  * @typedef {object} BandData
- * @property {"device" | "stream" | "paging" | "untraced" | "unaccounted" | "ranges" | "calls"} kind
+ * @property {"device" | "stream" | "paging" | "untraced" | "unaccounted" | "ranges" |
+ *     "operators" | "calls"} kind
  * @property {number} owner A device; for ranges and calls, a process.
+ * @property {number} process Of a stream or a thread.
+ * @property {number} id That of the stream or the thread.
  * @property {string} label
  * @property {number[]} bars Five numbers each: time since the last start, duration, index in
  *     `looks`, bytes or 0, and time since its call or -1.
+ * @property {number[]} [links] Three numbers for each bar: the id of its call less that of the bar
+ *     before, its path or -1 if that is left out, and the text of its call's name.
+ * @property {number[]} [stacks] The innermost frame of each bar.
+ * @property {number[]} [gaps] Of a device. Six numbers each: time since the last end, duration, the
+ *     text of what the host did most, the percentage that this took, the text of the range around
+ *     it, and the time that is unaccounted for.
  * @property {Bins} [bins] Only if the timeline is summarised.
  */
 
