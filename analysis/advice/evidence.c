@@ -127,6 +127,9 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 	if (other->longest_ns > evidence->longest_ns)
 		evidence->longest_process = other->longest_process;
 	evidence_add_instance(evidence, other->longest_call_ns, other->longest_ns);
+	add_capped(&evidence->excess_ns, other->excess_ns);
+	add_capped(&evidence->runs, other->runs);
+	add_capped(&evidence->uncredited_ns, other->uncredited_ns);
 	evidence->in_pytorch |= other->in_pytorch;
 	evidence->streams = MAX(evidence->streams, other->streams);
 	evidence->setup_ns = MAX(evidence->setup_ns, other->setup_ns);

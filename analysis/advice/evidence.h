@@ -25,14 +25,18 @@ extern const char *const name_kinds[NAME_KIND_COUNT];
 /* All zero is none. */
 struct evidence {
 	int64_t count, bytes, time_ns;
-	int64_t async_count; /* of those ops, the ones that were issued as asynchronous */
-	int64_t streams;     /* that the fix should use */
-	int64_t processes;   /* that it is summed over; 0 until it has been stored */
-	int64_t setup_ns;    /* what the fix costs once */
+	int64_t async_count;   /* of those ops, the ones that were issued as asynchronous */
+	int64_t streams;       /* that the fix should use */
+	int64_t runs;	       /* that those ops form */
+	int64_t uncredited_ns; /* left out of the saving, since it only hides a wait for input */
+	const char *subject;   /* of a rule that judges the job; it lasts as long as the report */
+	int64_t processes;     /* that it is summed over; 0 until it has been stored */
+	int64_t setup_ns;      /* what the fix costs once */
 	/* The parts of `time_ns` that a remedy can name: */
 	int64_t input_ns;     /* before or in an upload */
 	int64_t loader_ns;    /* of that, where a DataLoader is at work */
 	int64_t read_back_ns; /* waiting for a value from the GPU */
+	int64_t excess_ns;    /* communication that there is no compute to hide */
 	bool in_pytorch;
 	bool at_most;  /* the saving is an upper bound */
 	int64_t rates; /* the least reliable enum rate_source that the saving rests on */

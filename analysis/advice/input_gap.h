@@ -10,3 +10,6 @@ enum gap_purpose {
 };
 
 enum gap_purpose purpose_of_gap(const struct model *model, struct host_gap gap);
+
+/* The part of feed-the-gpu's change that concerns input. */
+void close_input_gaps(const struct rule_context *context);

@@ -100,6 +100,12 @@ struct prediction *job_prediction(const struct report *report)
 		g_ptr_array_add(group, g_steal_pointer(&one));
 	}
 	add_group(total, group);
+	for (int i = 0; i < RULE_COUNT; i++) {
+		if (!all_rules[i]->judge_job)
+			continue;
+		int64_t saving_ns = all_rules[i]->judge_job(report, &total->evidence[i]);
+		total->saving_ns[i] = MIN(saving_ns, total->measured_ns);
+	}
 	return total;
 }
 

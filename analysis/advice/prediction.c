@@ -1,7 +1,7 @@
 /* Makes a process's prediction, by trying every rule on each of its segments. */
 #include "analysis/advice/prediction.h"
 
-#include "analysis/advice/host_time.h"
+#include "analysis/advice/input_gap.h"
 
 #define DECLARE_RULE(name) extern const struct rule name##_rule;
 RULES(DECLARE_RULE)
@@ -40,17 +40,52 @@ static int64_t combined_saving_ns(const struct rule_context *context, const stru
 	return MAX(set->best_ns, saving_ns);
 }
 
+/* What a rule saves on top of input that comes in time. */
+static int64_t saving_if_fed_ns(const struct rule_context *context, const struct rule *rule)
+{
+	close_input_gaps(context);
+	int64_t fed_ns = replay_changed(context->scenario);
+	rule->apply(context, &(struct evidence){ 0 });
+	return measure_saving_ns(context, fed_ns);
+}
+
+/* What a rule would save alone, and what it found. */
+struct trial {
+	struct evidence evidence;
+	int64_t saving_ns;
+};
+
+static void try_alone(struct trial *trials, const struct rule_context *context,
+		      int64_t unchanged_ns)
+{
+	for (int i = 0; i < RULE_COUNT; i++) {
+		trials[i] = (struct trial){ { .in_pytorch = context->segment->uses_pytorch } };
+		if (all_rules[i]->apply)
+			all_rules[i]->apply(context, &trials[i].evidence);
+		if (trials[i].evidence.count)
+			trials[i].saving_ns = measure_saving_ns(context, unchanged_ns);
+	}
+	/* Slow input is a cause of its own, so no other fix gets the credit for hiding it. */
+	for (int i = 0; i < RULE_COUNT && trials[RULE_feed_the_gpu].evidence.input_ns > 0; i++) {
+		if (!all_rules[i]->shortens_issuing || trials[i].saving_ns <= 0)
+			continue;
+		int64_t own_ns = saving_if_fed_ns(context, all_rules[i]);
+		trials[i].evidence.uncredited_ns = MAX(trials[i].saving_ns - own_ns, 0);
+		trials[i].saving_ns -= trials[i].evidence.uncredited_ns;
+	}
+}
+
 static void try_rules(struct prediction *prediction, const struct rule_context *context,
 		      int64_t unchanged_ns)
 {
 	struct rule_set all = { 0 }, gapless = { 0 };
+	struct trial trials[RULE_COUNT];
+	try_alone(trials, context, unchanged_ns);
 	for (int i = 0; i < RULE_COUNT; i++) {
-		struct evidence evidence = { .in_pytorch = context->segment->uses_pytorch };
-		all_rules[i]->apply(context, &evidence);
-		int64_t saving_ns = evidence.count ? measure_saving_ns(context, unchanged_ns) : 0;
+		int64_t saving_ns = trials[i].saving_ns;
 		if (saving_ns <= 0)
 			continue;
-		evidence_merge(&prediction->evidence[i], &evidence);
+		evidence_merge(&prediction->evidence[i], &trials[i].evidence);
 		add_capped(&prediction->saving_ns[i], saving_ns);
 		if (is_worthwhile(prediction->saving_ns[i], prediction->measured_ns)) {
 			add_rule(&all, all_rules[i], saving_ns);

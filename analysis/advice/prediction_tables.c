@@ -62,7 +62,8 @@ const struct table_def rule_saving_table = {
 		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID),
 		EVIDENCE(input_ns, UNIT_NS), EVIDENCE(loader_ns, UNIT_NS), EVIDENCE(read_back_ns, UNIT_NS),
 		EVIDENCE(in_pytorch, UNIT_FLAG), EVIDENCE(longest_ns, UNIT_NS),
-		EVIDENCE(longest_call_ns, UNIT_NS, ROLE_INSTANT)),
+		EVIDENCE(longest_call_ns, UNIT_NS, ROLE_INSTANT), EVIDENCE(excess_ns, UNIT_NS),
+		EVIDENCE(runs, UNIT_COUNT), EVIDENCE(uncredited_ns, UNIT_NS)),
 };
 
 /* A process has a row for each question, in their order. */
@@ -135,6 +136,9 @@ static struct evidence load_evidence(const struct report *report, const struct s
 	evidence.input_ns = MAX(evidence.input_ns, 0);
 	evidence.loader_ns = MAX(evidence.loader_ns, 0);
 	evidence.read_back_ns = MAX(evidence.read_back_ns, 0);
+	evidence.excess_ns = MAX(evidence.excess_ns, 0);
+	evidence.runs = MAX(evidence.runs, 0);
+	evidence.uncredited_ns = MAX(evidence.uncredited_ns, 0);
 	const struct table *table = report_table(report, top_name_table.key);
 	size_t first, count = table_rows_of(table, saving->row.owner, &first);
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
@@ -166,7 +170,8 @@ struct prediction *prediction_load(const struct report *report, uint32_t process
 	for (size_t i = first; i < first + count; i++) {
 		const struct saving_row *saving = table_row(savings, i);
 		for (int rule = 0; rule < RULE_COUNT; rule++) {
-			if (g_strcmp0(all_rules[rule]->name, saving->rule) == 0) {
+			if (all_rules[rule]->apply &&
+			    g_strcmp0(all_rules[rule]->name, saving->rule) == 0) {
 				prediction->saving_ns[rule] = saving->saving_ns;
 				prediction->evidence[rule] = load_evidence(report, saving);
 			}

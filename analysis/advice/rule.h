@@ -36,24 +36,30 @@ struct rule {
 	const char *unknown_setup; /* said of an upper bound with no setup cost; may be NULL */
 	/* It must leave the scenario unchanged unless it counts some evidence. */
 	void (*apply)(const struct rule_context *context, struct evidence *evidence);
+	/* In place of `apply`, for a symptom that no one process shows. It returns the saving. */
+	int64_t (*judge_job)(const struct report *report, struct evidence *evidence);
 	/* Appends a sentence, with no full stop, on what it found. */
 	void (*describe)(const struct evidence *evidence, GString *text);
 	const char *site_verb; /* how its evidence relates to a site, if not "comes from" */
 	bool reads_gaps; /* its symptom is a gap between calls, which lost calls would imitate */
+	bool shortens_issuing; /* so the host runs ahead, which would hide a wait for input too */
 };
 
 /* In the order in which they are applied together. */
-#define RULES(X)                \
-	X(pin_host_memory)      \
-	X(batch_small_copies)   \
-	X(prefetch_managed)     \
-	X(reuse_allocations)    \
-	X(use_graphs)           \
-	X(pipeline_copies)      \
-	X(leave_default_stream) \
-	X(remove_sync)          \
-	X(overlap_cpu_gpu)      \
-	X(feed_the_gpu)
+#define RULES(X)                 \
+	X(pin_host_memory)       \
+	X(batch_small_copies)    \
+	X(prefetch_managed)      \
+	X(reuse_allocations)     \
+	X(fuse_kernels)          \
+	X(use_graphs)            \
+	X(pipeline_copies)       \
+	X(leave_default_stream)  \
+	X(remove_sync)           \
+	X(overlap_cpu_gpu)       \
+	X(feed_the_gpu)          \
+	X(overlap_communication) \
+	X(balance_ranks)
 
 #define NUMBER_RULE(name) RULE_##name,
 enum {

@@ -3,7 +3,9 @@
 #define ADVICE(member, unit, meaning) COLUMN(advice_row, member, unit, NULL, meaning)
 static const struct column advice_columns[] = {
 	ADVICE(rule, UNIT_TEXT, "Its stable name"),
-	ADVICE(saving_ns, UNIT_NS, "Predicted: how much shorter the run gets with this fix alone"),
+	ADVICE(saving_ns, UNIT_NS,
+	       "Predicted: how much shorter the run gets with this fix alone, [less what only "
+	       "hides slow input](advice.md#the-rules)"),
 	ADVICE(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
 	ADVICE(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
 	ADVICE(setup_ns, UNIT_NS,
@@ -70,7 +72,9 @@ static const struct column replay_columns[] = {
 	REPLAY(best_case_ns, UNIT_NS,
 	       "Predicted: the least time with perfect overlap, which is that of the busiest "
 	       "thread, copy engine or GPU, with those first launches"),
-	REPLAY(combined_saving_ns, UNIT_NS, "Predicted: the saving of all the advice together"),
+	REPLAY(combined_saving_ns, UNIT_NS,
+	       "Predicted: the saving of all the advice together. `balance-ranks` counts only if "
+	       "it is alone"),
 	{ NULL },
 };
 

@@ -77,6 +77,10 @@ static const char *describe_fix(struct report *report, const struct rule *rule,
 			duration_text(evidence->setup_ns).text);
 	else if (rule->unknown_setup && evidence->at_most)
 		g_string_append_printf(text, " %s", rule->unknown_setup);
+	if (is_worthwhile(evidence->uncredited_ns, row->saving_ns + row->predicted_ns))
+		g_string_append_printf(
+			text, " It would also hide %s of waiting for input, which is not counted.",
+			duration_text(evidence->uncredited_ns).text);
 	if (rule->caveat)
 		g_string_append_printf(text, " %s", rule->caveat);
 	return report_text(report, "%s %s Assumes: %s%s", row->evidence, row->change, rule->assumes,
@@ -140,17 +144,21 @@ static int compare_fixes(const void *a, const void *b)
 
 int64_t report_fixes(struct report *report, const struct prediction *total)
 {
-	int64_t best_ns = 0, all_setup_ns = 0, fixes = 0;
+	int64_t best_ns = 0, all_setup_ns = 0, fixes = 0, unreplayed_ns = 0;
 	for (int i = 0; i < RULE_COUNT; i++) {
 		int64_t setup_ns = is_whole_run(report) ? total->evidence[i].setup_ns : 0;
 		int64_t saving_ns = total->saving_ns[i] - setup_ns;
 		if (!is_worthwhile(saving_ns, total->measured_ns))
 			continue;
 		add_fix(report, all_rules[i], &total->evidence[i], saving_ns, total->measured_ns);
+		if (all_rules[i]->judge_job) {
+			unreplayed_ns = saving_ns;
+			continue;
+		}
 		best_ns = MAX(best_ns, saving_ns);
 		all_setup_ns += setup_ns;
 		fixes++;
 	}
 	report_sort(report, &advice_table, compare_fixes);
-	return fixes > 1 ? MAX(best_ns, total->combined_saving_ns - all_setup_ns) : best_ns;
+	return fixes > 1 ? MAX(best_ns, total->combined_saving_ns - all_setup_ns) : best_ns ?: unreplayed_ns;
 }

@@ -1,4 +1,5 @@
 /* Words the verdict on the whole run, and the caveats that weaken the predictions. */
+#include "analysis/advice/large_kernels.h"
 #include "analysis/advice/wording.h"
 #include "analysis/metrics/findings.h"
 #include "analysis/metrics/overlap.h"
@@ -94,6 +95,16 @@ static bool has_finding(const struct report *report, const char *finding)
 	return false;
 }
 
+static bool advises_balance(const struct report *report)
+{
+	const struct table *advice = report_table(report, advice_table.key);
+	for (guint i = 0; i < advice->rows->len; i++)
+		if (((const struct advice_row *)table_row(advice, i))->rule ==
+		    all_rules[RULE_balance_ranks]->name)
+			return true;
+	return false;
+}
+
 /* Each sentence starts with a space. */
 static void list_caveats(const struct report *report, const struct prediction *total, GString *text)
 {
@@ -104,7 +115,7 @@ static void list_caveats(const struct report *report, const struct prediction *t
 		g_string_append(text, " Processes share a GPU, and each is replayed as if alone: "
 				      "another may use the time that it leaves idle, so a fix may "
 				      "save less.");
-	if (has_finding(report, STRAGGLER_FINDING))
+	if (has_finding(report, STRAGGLER_FINDING) && !advises_balance(report))
 		g_string_append(text,
 				" Waits for the straggler keep their length in the replay, so "
 				"a fix there may save more.");
@@ -196,14 +207,15 @@ static void set_verdict(struct report *report, const struct prediction *total,
 	list_caveats(report, total, caveats);
 	guint fixes = report_table(report, advice_table.key)->rows->len;
 	row->verdict = "advice";
-	if (fixes > 1)
+	if (fixes - advises_balance(report) > 1)
 		row->text = report_text(
-			report, "Together, the fixes would save %s of %s (%s).%s",
+			report, "Together, the fixes%s would save %s of %s (%s).%s",
+			advises_balance(report) ? " other than `balance-ranks`" : "",
 			duration_text(row->combined_saving_ns).text,
 			duration_text(row->measured_ns).text,
 			percent_text(percent(row->combined_saving_ns, row->measured_ns)).text,
 			caveats->str);
-	else if (fixes == 1 && caveats->len > 0)
+	else if (fixes > 0 && caveats->len > 0)
 		row->text = report_text(report, "%s", g_strchug(caveats->str));
 	if (fixes > 0)
 		return;
@@ -259,6 +271,8 @@ void report_verdict(struct report *report, const struct prediction *total)
 	} else {
 		row.combined_saving_ns = report_fixes(report, total);
 		set_verdict(report, total, &row);
+		if (!has_finding(report, TOO_SMALL_FINDING))
+			report_large_kernels(report, total);
 	}
 	report_add_row(report, &replay_table, &row);
 }

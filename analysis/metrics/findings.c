@@ -16,7 +16,9 @@ const struct table_def finding_table = {
 		   "`unaccounted-time` and `host-functions`: issued work stood still.",
 	.row_bytes = sizeof(struct finding_row),
 	.columns = COLUMNS(FINDING(finding, UNIT_TEXT, NULL, "Its stable name"),
-			   FINDING(text, UNIT_TEXT, NULL, "The sentence")),
+			   FINDING(text, UNIT_TEXT, NULL, "The sentence"),
+			   FINDING(command, UNIT_TEXT, NULL,
+				   "A command to run next, with `PROGRAM` for your own")),
 };
 
 void report_finding(struct report *report, const char *finding, const char *text)

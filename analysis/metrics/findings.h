@@ -5,7 +5,7 @@
 
 struct finding_row {
 	struct row row;
-	const char *finding, *text;
+	const char *finding, *text, *command;
 };
 
 extern const struct table_def finding_table;

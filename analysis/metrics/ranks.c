@@ -1,4 +1,6 @@
 /* The ranks of a job side by side, and their collectives split into waiting and moving data. */
+#include "analysis/metrics/ranks.h"
+
 #include "analysis/base/compare.h"
 #include "analysis/base/labels.h"
 #include "analysis/metrics/collectives.h"
@@ -17,6 +19,7 @@ struct rank_row {
 	double comm_hidden_percent;
 	int64_t idle_ns, known_idle_ns, step_ns, matched, waiting_ns, moving_ns, late_steps;
 	bool straggler;
+	struct straggler worst; /* no column, and only in the row of that rank */
 };
 
 struct match_row {
@@ -240,6 +243,29 @@ static void fill_row(const struct rank *rank, const struct rank_lateness *own, b
 	row->straggler = own->straggler;
 }
 
+static struct straggler worst_straggler(const struct rank *ranks, const struct lateness *lateness)
+{
+	const struct rank *rank = &ranks[lateness->worst];
+	if (!lateness->stragglers || rank->device->users > 1)
+		return (struct straggler){ 0 };
+	double scale = rank->kept < rank->collectives
+			       ? (double)rank->collectives / (double)rank->matched
+			       : 1;
+	return (struct straggler){ rank->name, rounded(lateness->total_ns * scale),
+				   rounded((double)lateness->ranks[lateness->worst].last * scale) };
+}
+
+struct straggler ranks_straggler(const struct report *report)
+{
+	const struct table *table = report_table(report, rank_table.key);
+	for (guint i = 0; i < table->rows->len; i++) {
+		const struct rank_row *row = table_row(table, i);
+		if (row->worst.name)
+			return row->worst;
+	}
+	return (struct straggler){ 0 };
+}
+
 /* NULL if they were compared; else why not. */
 static const char *compare_ranks(struct report *report, const struct job *job)
 {
@@ -268,6 +294,8 @@ static const char *compare_ranks(struct report *report, const struct job *job)
 	for (guint i = 0; i < count; i++)
 		fill_row(&ranks[i], &lateness.ranks[i], lateness.by_steps,
 			 &g_array_index(job->rows, struct rank_row, i));
+	g_array_index(job->rows, struct rank_row, lateness.worst).worst =
+		worst_straggler(ranks, &lateness);
 	for (guint i = 0; i < groups->len; i++)
 		add_match(report, ranks, &g_array_index(groups, struct group, i));
 	report_sort(report, &match_table, compare_matches);

@@ -244,6 +244,8 @@ static void add_work(struct step_loop *loop, const struct sample *sample)
 	if (!step)
 		return;
 	loop->launches = true;
+	if (!step->first_work_ns && !record->untimed)
+		step->first_work_ns = sample->time.start_ns;
 	work_totals_add(&step->work, sample);
 	if (record->type == RECORD_KERNEL) {
 		union_add(record->class == CLASS_COMM ? &step->comm : &step->compute, sample->time);

@@ -18,6 +18,7 @@ struct step {
 	uint32_t name, thread;
 	struct work_totals work;
 	struct interval_union compute, comm, either;
+	int64_t first_work_ns; /* when its work starts; 0 if it has none */
 };
 
 struct step_loop {

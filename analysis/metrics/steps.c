@@ -9,6 +9,8 @@
 #define OUTLIER_LEAST_STEPS 3
 #define OUTLIER_PERCENT 25
 #define OUTLIER_SPREADS 5
+/* Steps that take this much longer on the GPU than on the host are worth a finding. */
+#define AHEAD_PERCENT 110
 
 /* clang-format off */
 #define SUMMARY(...) COLUMN(step_summary_row, __VA_ARGS__)
@@ -31,6 +33,9 @@ const struct table_def step_summary_table = {
 		SUMMARY(median_ns, UNIT_NS, "median", "The median"),
 		SUMMARY(p95_ns, UNIT_NS, "p95", "The 95th percentile"),
 		SUMMARY(max_ns, UNIT_NS, "longest", "The longest"),
+		SUMMARY(gpu_median_ns, UNIT_NS, "median on GPU",
+			"The median step as the GPU sees it: until its work ends, from when that starts or, if "
+			"the GPU was still behind, from when the step before ends there"),
 		SUMMARY(outliers, UNIT_COUNT, "outliers", "Listed steps that are outliers")),
 };
 
@@ -90,6 +95,25 @@ static double gpu_outlier_above_ns(const struct step_loop *loop)
 	return above_ns;
 }
 
+static int64_t gpu_median_ns(const struct step_loop *loop)
+{
+	struct distribution times = { 0 };
+	int64_t done_ns = 0;
+	for (guint i = 0; i < loop->first; i++) {
+		const struct step *step = &g_array_index(loop->steps, struct step, i);
+		int64_t end_ns = step->work.busy.until_ns;
+		if (end_ns == 0)
+			continue;
+		bool behind =
+			!loop->concurrent && done_ns > step->time.start_ns && done_ns < end_ns;
+		distribution_add(&times, end_ns - (behind ? done_ns : step->first_work_ns));
+		done_ns = MAX(done_ns, end_ns);
+	}
+	int64_t median_ns = distribution_percentile(&times, 50);
+	distribution_clear(&times);
+	return median_ns;
+}
+
 static struct step_row row_of(const struct catalog *catalog, const struct process *process,
 			      const struct step *step)
 {
@@ -126,6 +150,7 @@ static void add_loop(struct report *report, const struct process *process,
 		.median_ns = distribution_percentile(durations, 50),
 		.p95_ns = distribution_percentile(durations, 95),
 		.max_ns = durations->most,
+		.gpu_median_ns = process->has_calls ? gpu_median_ns(loop) : NOT_TRACED,
 	};
 	double slow_ns = step_outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(loop);
 	for (guint i = 0; i < loop->steps->len; i++) {
@@ -208,8 +233,32 @@ static bool describe_outliers(struct report *report, bool by_gpu)
 	return true;
 }
 
+/* One sentence for the whole job, about the process with the longest such step. */
+static void describe_running_ahead(struct report *report)
+{
+	const struct table *summaries = report_table(report, step_summary_table.key);
+	const struct step_summary_row *most = NULL;
+	for (guint i = 0; i < summaries->rows->len; i++) {
+		const struct step_summary_row *row = table_row(summaries, i);
+		if (row->count >= OUTLIER_LEAST_STEPS &&
+		    percent(row->gpu_median_ns, row->median_ns) > AHEAD_PERCENT &&
+		    (!most || row->gpu_median_ns > most->gpu_median_ns))
+			most = row;
+	}
+	if (most)
+		report_finding(
+			report, "host-runs-ahead",
+			report_text(report,
+				    "The median step of %s takes %s on the GPU. On the host it "
+				    "takes %s, since the host goes on before the GPU is done.",
+				    catalog_process(report->catalog, most->row.owner)->label,
+				    duration_text(most->gpu_median_ns).text,
+				    duration_text(most->median_ns).text));
+}
+
 static void conclude(struct report *report)
 {
+	describe_running_ahead(report);
 	if (!describe_outliers(report, false))
 		describe_outliers(report, true);
 }

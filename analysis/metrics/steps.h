@@ -8,7 +8,7 @@
 struct step_summary_row {
 	struct row row;
 	const char *name;
-	int64_t count, listed, min_ns, median_ns, p95_ns, max_ns, outliers;
+	int64_t count, listed, min_ns, median_ns, p95_ns, max_ns, outliers, gpu_median_ns;
 };
 
 /* Steps that are longer than this are outliers among these. Infinite if none can be. */

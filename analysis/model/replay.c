@@ -12,6 +12,7 @@ void scenario_reset(struct scenario *scenario, const struct model *model)
 {
 	uint32_t nodes = model->nodes.count, edges = model->edges.count;
 	scenario->model = model;
+	scenario->added_ns = 0;
 	scenario->cost_ns = g_renew(int64_t, scenario->cost_ns, nodes);
 	scenario->lag_ns = g_renew(int64_t, scenario->lag_ns, edges);
 	scenario->also_after = g_renew(uint32_t, scenario->also_after, nodes);
@@ -70,7 +71,7 @@ int64_t replay(struct scenario *scenario)
 		times[node] = (struct span){ start_ns, start_ns + scenario->cost_ns[node] };
 		last_ns = MAX(last_ns, times[node].end_ns);
 	}
-	return last_ns;
+	return last_ns + scenario->added_ns;
 }
 
 static uint32_t next_of_kind(const struct segment *segment, uint32_t gpu, enum gpu_op_kind kind)

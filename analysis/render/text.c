@@ -157,9 +157,12 @@ static void write_findings(const struct report *report, size_t width, FILE *file
 {
 	const struct table *findings = report_table(report, finding_table.key);
 	for (guint i = 0; i < findings->rows->len; i++) {
+		const struct finding_row *row = table_row(findings, i);
 		fputc('\n', file);
-		write_paragraph(file, width, "Finding", TEXT_INDENT,
-				((const struct finding_row *)table_row(findings, i))->text);
+		write_paragraph(file, width, "Finding", TEXT_INDENT, row->text);
+		/* It is never wrapped, so that it can be pasted. */
+		if (row->command)
+			fprintf(file, "%*s%s\n", TEXT_INDENT, "", row->command);
 	}
 }
 

@@ -10,7 +10,7 @@ TORCH_KERNEL = "void at::native::fill_kernel<float>(float*)"
 
 class WellTuned(AdviceCase):
     def test_not_with_exposed_communication(self):
-        for comm_us, verdict in (700, "inconclusive"), (50, "well-tuned"):
+        for comm_us, verdict in (990, "inconclusive"), (10, "well-tuned"):
             program = Program()
             for number in range(4):
                 start = 10 + 1000 * number
@@ -20,7 +20,7 @@ class WellTuned(AdviceCase):
                                name="ncclDevKernel_AllReduce")
             replay = self.report(program)["replay"]
             self.assertEqual(replay["verdict"], verdict)
-            self.assertEqual("takes 70% of a GPU's time" in replay["text"], comm_us == 700)
+            self.assertEqual("takes 99% of a GPU's time" in replay["text"], comm_us == 990)
             self.assertEqual(replay["best_case_ns"], 4 * max(comm_us, 1000 - comm_us) * US)
 
     def test_not_if_the_step_is_mostly_over_before_the_gpu_starts(self):

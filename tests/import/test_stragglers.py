@@ -42,6 +42,8 @@ class Verdicts(JobCase):
         found = self.judge(Job(3).steps(range(10), lambda n: [300, 800 if n else 1300, 300]))
         self.assertIn("by 500 µs a step in all 10 steps, which sums to 5.50 ms.",
                       self.said["straggler"])
+        self.assertHas(found["advice"][0], rule="balance-ranks", saving_ns=5500_000, at_most=True)
+        found = self.judge(Job(3).steps(range(10), lambda _: [9850, 10_000, 9850]))
         self.assertIn("2% on every rank. Waits for the straggler keep their length",
                       found["replay"]["text"])
 

@@ -9,7 +9,8 @@ static int64_t deduct(int64_t *time_ns, int64_t wanted_ns)
 	return wanted_ns - taken_ns;
 }
 
-static void apply(const struct rule_context *context, struct evidence *evidence)
+static void close_gaps(const struct rule_context *context, bool only_input,
+		       struct evidence *evidence)
 {
 	const struct model *model = context->model;
 	const struct segment *segment = context->segment;
@@ -26,11 +27,13 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 		     span_ns(ops[gap.from].time) >= gap.time_ns / 2) ||
 		    gap_is_paging(segment, gap))
 			continue;
+		enum gap_purpose purpose = purpose_of_gap(model, gap);
+		if (only_input && purpose == PURPOSE_OTHER)
+			continue;
 		evidence_add(evidence, gap.range ?: range_name(segment, ops[i].scope), 0, idle_ns);
 		evidence_add_instance(evidence, ops[i].trace_start_ns, idle_ns);
 		evidence_add_site(evidence, segment, ops[i].stack, idle_ns);
 		evidence->at_most = true;
-		enum gap_purpose purpose = purpose_of_gap(model, gap);
 		add_capped(&evidence->input_ns, purpose != PURPOSE_OTHER ? idle_ns : 0);
 		add_capped(&evidence->loader_ns, purpose == PURPOSE_DATA_LOADER ? idle_ns : 0);
 		idle_ns = deduct(&lag_ns[model->host[i].gap_edge], idle_ns);
@@ -40,6 +43,16 @@ static void apply(const struct rule_context *context, struct evidence *evidence)
 			idle_ns = deduct(&lag_ns[model->host[host].gap_edge], idle_ns);
 		}
 	}
+}
+
+static void apply(const struct rule_context *context, struct evidence *evidence)
+{
+	close_gaps(context, false, evidence);
+}
+
+void close_input_gaps(const struct rule_context *context)
+{
+	close_gaps(context, true, &(struct evidence){ 0 });
 }
 
 static void describe(const struct evidence *evidence, GString *text)

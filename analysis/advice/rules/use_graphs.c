@@ -172,4 +172,5 @@ const struct rule use_graphs_rule = {
 	.site_verb = "is launched within",
 	.apply = apply,
 	.describe = describe,
+	.shortens_issuing = true,
 };

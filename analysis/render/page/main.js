@@ -27,7 +27,8 @@ function showConclusions(data, instances) {
 	notes.open = !data.complete;
 	fill(part("#conclusions"), {}, [
 		data.notes.length > 0 && notes,
-		...rowsOf(data, "findings").map(row => html("p", {class: "finding"}, ...prose(row.text))),
+		...rowsOf(data, "findings").map(row => html("p", {class: "finding"},
+			...prose(row.command ? `${row.text} \`${row.command}\`` : row.text))),
 		...rowsOf(data, "what_if").map(row =>
 			adviceItem({...row, title: `What if ${row.question}`}, null)),
 		...rowsOf(data, "advice").map(row => adviceItem(row, instances)),
