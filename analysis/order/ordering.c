@@ -46,6 +46,7 @@ struct ordering {
 	struct issue_pass *issues; /* only while the passes run */
 	struct captures *captures; /* likewise */
 	int64_t first_work_ns;
+	uint64_t last_call_id;
 	struct progress progress;
 };
 
@@ -169,6 +170,13 @@ static void resolve_and_classify(struct ordering *ordering, struct record *recor
 static void emit_sorted(void *data, const struct record *record)
 {
 	struct ordering *ordering = data;
+	struct record numbered;
+	/* The issue pass makes calls of its own, for loops that poll. */
+	if (record->type == RECORD_CALL && !record->call_id) {
+		numbered = *record;
+		numbered.call_id = ++ordering->last_call_id;
+		record = &numbered;
+	}
 	ordering->catalog->record_types |= RECORD_BIT(record->type);
 	sorter_add(record->type == RECORD_CALL ? ordering->calls_out : ordering->out,
 		   time_key(record->time, record->type, record->correlation ^ record->stream),
@@ -256,10 +264,9 @@ static bool run_host_pass(struct ordering *ordering)
 {
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
 	struct record *record;
-	uint64_t calls = 0;
 	while ((record = sorter_next(ordering->host)) && progress_advance(&ordering->progress)) {
 		if (record->type == RECORD_CALL)
-			record->call_id = ++calls;
+			record->call_id = ++ordering->last_call_id;
 		resolve_and_classify(ordering, record);
 		if (!record->untimed) {
 			host_pass_add(pass, record);

@@ -80,6 +80,17 @@ class Rows(Case):
             ("a", "cudaGraphLaunch"), ("b", "cudaGraphLaunch"), ("c", "cuLaunchKernel"),
             ("d", None), ("memset", "cudaMemsetAsync")])
 
+    def test_each_loop_that_polls_is_a_call_of_its_own(self):
+        events = []
+        for first, start in (1, 10**6), (101, 10**7):
+            events += [call("cudaLaunchKernel", start, start + 10, first),
+                       kernel(start + 20, start + 1_995_000, correlation=first)]
+            events += [call("cudaEventQuery", start + n * 100_000, start + n * 100_000 + 10,
+                            first + n) for n in range(1, 21)]
+        self.assertEqual(self.export(self.trace(events))(
+            "SELECT name, count(DISTINCT id) FROM host_calls WHERE blocking"),
+            [("cudaEventQuery loop", 2)])
+
     def test_what_is_missing_is_null_and_noted(self):
         trace = self.trace([kernel(0, 0, "untimed"), ctf.discarded(7), copy(10, 20, bytes=0)])
         query = self.export(trace)
