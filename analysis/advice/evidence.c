@@ -2,7 +2,7 @@
 
 #include "analysis/base/capped.h"
 
-const char *const name_kinds[] = { "range", "buffer", "kernel" };
+const char *const name_kinds[] = { "range", "buffer", "kernel", "site" };
 
 /* The first slot with the least weight. The loops have no branch to mispredict. */
 static int lightest_slot(const struct top_names *top)
@@ -40,6 +40,21 @@ uint32_t majority_name(const struct top_names *top)
 	return 0;
 }
 
+uint32_t heaviest_name(const struct top_names *top, double *least_percent)
+{
+	double whole = 0, inherited = top->weights[lightest_slot(top)], most = inherited;
+	uint32_t name = 0;
+	for (int i = 0; i < TOP_NAMES; i++) {
+		whole += top->weights[i];
+		if (top->names[i] && top->weights[i] > most) {
+			most = top->weights[i];
+			name = top->names[i];
+		}
+	}
+	*least_percent = name ? 100 * ((most - inherited) / whole) : 0;
+	return name;
+}
+
 uint32_t range_name(const struct segment *segment, uint32_t scope)
 {
 	uint32_t name = 0;
@@ -57,6 +72,14 @@ void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t 
 	add_weight(&evidence->top[kind], name, (double)weight + 1);
 }
 
+void evidence_add_site(struct evidence *evidence, const struct segment *segment, uint32_t stack,
+		       int64_t weight)
+{
+	if (segment->process->has_stacks)
+		evidence_add_name(evidence, NAME_SITE,
+				  stacks_site_name(segment->catalog->stacks, stack), weight);
+}
+
 void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int64_t time_ns)
 {
 	evidence->count++;
@@ -65,10 +88,20 @@ void evidence_add(struct evidence *evidence, uint32_t range, int64_t bytes, int6
 	evidence_add_name(evidence, NAME_RANGE, range, time_ns);
 }
 
+void evidence_add_instance(struct evidence *evidence, int64_t call_ns, int64_t time_ns)
+{
+	if (call_ns > 0 && time_ns > evidence->longest_ns) {
+		evidence->longest_ns = time_ns;
+		evidence->longest_call_ns = call_ns;
+	}
+}
+
 void evidence_add_op(struct evidence *evidence, const struct segment *segment,
 		     const struct gpu_op *op)
 {
 	evidence_add(evidence, range_name(segment, op->scope), op->bytes, span_ns(op->time));
+	evidence_add_instance(evidence, op->call_start_ns, span_ns(op->time));
+	evidence_add_site(evidence, segment, op->stack, span_ns(op->time));
 	if (op->kind == GPU_OP_KERNEL)
 		evidence_add_name(evidence, NAME_KERNEL, op->name, span_ns(op->time));
 	else
@@ -91,6 +124,12 @@ void evidence_merge(struct evidence *evidence, const struct evidence *other)
 	add_capped(&evidence->input_ns, other->input_ns);
 	add_capped(&evidence->loader_ns, other->loader_ns);
 	add_capped(&evidence->read_back_ns, other->read_back_ns);
+	if (other->longest_ns > evidence->longest_ns)
+		evidence->longest_process = other->longest_process;
+	evidence_add_instance(evidence, other->longest_call_ns, other->longest_ns);
+	add_capped(&evidence->excess_ns, other->excess_ns);
+	add_capped(&evidence->runs, other->runs);
+	add_capped(&evidence->uncredited_ns, other->uncredited_ns);
 	evidence->in_pytorch |= other->in_pytorch;
 	evidence->streams = MAX(evidence->streams, other->streams);
 	evidence->setup_ns = MAX(evidence->setup_ns, other->setup_ns);

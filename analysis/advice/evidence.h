@@ -15,6 +15,7 @@ enum name_kind {
 	NAME_RANGE,
 	NAME_BUFFER,
 	NAME_KERNEL,
+	NAME_SITE, /* as stacks_site_name() gives it */
 	NAME_KIND_COUNT
 };
 
@@ -24,17 +25,25 @@ extern const char *const name_kinds[NAME_KIND_COUNT];
 /* All zero is none. */
 struct evidence {
 	int64_t count, bytes, time_ns;
-	int64_t async_count; /* of those ops, the ones that were issued as asynchronous */
-	int64_t streams;     /* that the fix should use */
-	int64_t processes;   /* that it is summed over; 0 until it has been stored */
-	int64_t setup_ns;    /* what the fix costs once */
+	int64_t async_count;   /* of those ops, the ones that were issued as asynchronous */
+	int64_t streams;       /* that the fix should use */
+	int64_t runs;	       /* that those ops form */
+	int64_t uncredited_ns; /* left out of the saving, since it only hides a wait for input */
+	const char *subject;   /* of a rule that judges the job; it lasts as long as the report */
+	int64_t processes;     /* that it is summed over; 0 until it has been stored */
+	int64_t setup_ns;      /* what the fix costs once */
 	/* The parts of `time_ns` that a remedy can name: */
 	int64_t input_ns;     /* before or in an upload */
 	int64_t loader_ns;    /* of that, where a DataLoader is at work */
 	int64_t read_back_ns; /* waiting for a value from the GPU */
+	int64_t excess_ns;    /* communication that there is no compute to hide */
 	bool in_pytorch;
 	bool at_most;  /* the saving is an upper bound */
 	int64_t rates; /* the least reliable enum rate_source that the saving rests on */
+	/* The longest of the things that it changes, if `longest_ns` is positive: */
+	int64_t longest_ns;
+	int64_t longest_call_ns;  /* the start of its call in the trace */
+	uint32_t longest_process; /* not set until it has been stored */
 	struct top_names top[NAME_KIND_COUNT];
 };
 
@@ -55,8 +64,15 @@ void evidence_add_op(struct evidence *evidence, const struct segment *segment,
 /* Adds `weight` + 1 to a name, so that a weight of 0 ranks names by their count. */
 void evidence_add_name(struct evidence *evidence, enum name_kind kind, uint32_t name,
 		       int64_t weight);
+void evidence_add_site(struct evidence *evidence, const struct segment *segment, uint32_t stack,
+		       int64_t weight);
+/* Remembers one such thing, by the start of its call in the trace, if it is the longest so far. */
+void evidence_add_instance(struct evidence *evidence, int64_t call_ns, int64_t time_ns);
 void evidence_add_source(struct evidence *evidence, enum rate_source source);
 void evidence_merge(struct evidence *evidence, const struct evidence *other);
+
+/* The heaviest name but 0, and the share of the weight that it is sure to have; else 0. */
+uint32_t heaviest_name(const struct top_names *top, double *least_percent);
 
 /* The name that is sure to have over half of the weight; else 0. */
 uint32_t majority_name(const struct top_names *top);

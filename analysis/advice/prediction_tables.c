@@ -19,6 +19,11 @@ struct name_row {
 	double weight;
 };
 
+struct answer_row {
+	struct row row;
+	struct answer answer;
+};
+
 /* clang-format off */
 #define KEYED(key, member) { key, UNIT_NS, offsetof(struct prediction_row, prediction.member) }
 #define MEMBER(member) KEYED(#member, member)
@@ -43,7 +48,8 @@ const struct table_def prediction_table = {
 		MEMBER(combined_saving_ns), MEMBER(gapless_saving_ns)),
 };
 
-#define EVIDENCE(member, unit) { #member, unit, offsetof(struct saving_row, evidence.member) }
+#define EVIDENCE(member, unit, ...) \
+	{ #member, unit, offsetof(struct saving_row, evidence.member), NULL, NULL, __VA_ARGS__ }
 const struct table_def rule_saving_table = {
 	.key = "rule_outcomes",
 	.owner = OWNER_PROCESS,
@@ -55,7 +61,20 @@ const struct table_def rule_saving_table = {
 		EVIDENCE(async_count, UNIT_COUNT), EVIDENCE(streams, UNIT_COUNT),
 		EVIDENCE(setup_ns, UNIT_NS), EVIDENCE(at_most, UNIT_FLAG), EVIDENCE(rates, UNIT_ID),
 		EVIDENCE(input_ns, UNIT_NS), EVIDENCE(loader_ns, UNIT_NS), EVIDENCE(read_back_ns, UNIT_NS),
-		EVIDENCE(in_pytorch, UNIT_FLAG)),
+		EVIDENCE(in_pytorch, UNIT_FLAG), EVIDENCE(longest_ns, UNIT_NS),
+		EVIDENCE(longest_call_ns, UNIT_NS, ROLE_INSTANT), EVIDENCE(excess_ns, UNIT_NS),
+		EVIDENCE(runs, UNIT_COUNT), EVIDENCE(uncredited_ns, UNIT_NS)),
+};
+
+/* A process has a row for each question, in their order. */
+#define ANSWER(member, unit) { #member, unit, offsetof(struct answer_row, answer.member) }
+const struct table_def answer_table = {
+	.key = "answers",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct answer_row),
+	.columns = COLUMNS(
+		ANSWER(saving_ns, UNIT_NS), ANSWER(count, UNIT_COUNT), ANSWER(time_ns, UNIT_NS),
+		ANSWER(pageable_ns, UNIT_NS), ANSWER(comm_ns, UNIT_NS), ANSWER(matched_terms, UNIT_ID)),
 };
 /* clang-format on */
 
@@ -85,11 +104,18 @@ void prediction_store(struct report *report, uint32_t process, const struct pred
 {
 	struct row owner = { process };
 	report_add_row(report, &prediction_table, &(struct prediction_row){ owner, *prediction });
+	for (int i = 0; report->options.questions.all[i]; i++)
+		report_add_row(report, &answer_table,
+			       &(struct answer_row){ owner, prediction->answers[i] });
 	for (int i = 0; i < RULE_COUNT; i++) {
 		struct saving_row row = { owner, all_rules[i]->name, prediction->saving_ns[i],
 					  prediction->evidence[i] };
 		if (row.saving_ns <= 0)
 			continue;
+		row.evidence.longest_call_ns =
+			row.evidence.longest_ns > 0
+				? row.evidence.longest_call_ns - report->catalog->first_activity_ns
+				: NO_VALUE;
 		report_add_row(report, &rule_saving_table, &row);
 		for (int kind = 0; kind < NAME_KIND_COUNT; kind++)
 			store_names(report, &row, kind);
@@ -101,9 +127,18 @@ static struct evidence load_evidence(const struct report *report, const struct s
 	struct evidence evidence = saving->evidence;
 	evidence.rates = CLAMP(evidence.rates, RATE_UNNEEDED, RATE_OF_CARD);
 	evidence.processes = 1;
+	evidence.longest_process = saving->row.owner;
+	if (evidence.longest_ns <= 0 ||
+	    __builtin_add_overflow(evidence.longest_call_ns, report->catalog->first_activity_ns,
+				   &evidence.longest_call_ns) ||
+	    evidence.longest_call_ns <= 0)
+		evidence.longest_ns = 0;
 	evidence.input_ns = MAX(evidence.input_ns, 0);
 	evidence.loader_ns = MAX(evidence.loader_ns, 0);
 	evidence.read_back_ns = MAX(evidence.read_back_ns, 0);
+	evidence.excess_ns = MAX(evidence.excess_ns, 0);
+	evidence.runs = MAX(evidence.runs, 0);
+	evidence.uncredited_ns = MAX(evidence.uncredited_ns, 0);
 	const struct table *table = report_table(report, top_name_table.key);
 	size_t first, count = table_rows_of(table, saving->row.owner, &first);
 	for (int kind = 0; kind < NAME_KIND_COUNT; kind++) {
@@ -135,11 +170,19 @@ struct prediction *prediction_load(const struct report *report, uint32_t process
 	for (size_t i = first; i < first + count; i++) {
 		const struct saving_row *saving = table_row(savings, i);
 		for (int rule = 0; rule < RULE_COUNT; rule++) {
-			if (g_strcmp0(all_rules[rule]->name, saving->rule) == 0) {
+			if (all_rules[rule]->apply &&
+			    g_strcmp0(all_rules[rule]->name, saving->rule) == 0) {
 				prediction->saving_ns[rule] = saving->saving_ns;
 				prediction->evidence[rule] = load_evidence(report, saving);
 			}
 		}
+	}
+	const struct table *answers = report_table(report, answer_table.key);
+	count = table_rows_of(answers, process, &first);
+	for (size_t i = 0; i < MIN(count, MAX_QUESTIONS); i++) {
+		struct answer *answer = &prediction->answers[i];
+		*answer = ((const struct answer_row *)table_row(answers, first + i))->answer;
+		answer->saving_ns = MAX(answer->saving_ns, 0);
 	}
 	return prediction;
 }

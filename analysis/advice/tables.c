@@ -3,7 +3,9 @@
 #define ADVICE(member, unit, meaning) COLUMN(advice_row, member, unit, NULL, meaning)
 static const struct column advice_columns[] = {
 	ADVICE(rule, UNIT_TEXT, "Its stable name"),
-	ADVICE(saving_ns, UNIT_NS, "Predicted: how much shorter the run gets with this fix alone"),
+	ADVICE(saving_ns, UNIT_NS,
+	       "Predicted: how much shorter the run gets with this fix alone, [less what only "
+	       "hides slow input](advice.md#the-rules)"),
 	ADVICE(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
 	ADVICE(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
 	ADVICE(setup_ns, UNIT_NS,
@@ -21,9 +23,17 @@ static const struct column advice_columns[] = {
 	ADVICE(range, UNIT_TEXT, "The range that holds over half of the evidence, if one does"),
 	ADVICE(buffer, UNIT_TEXT, "Likewise, the labelled buffer"),
 	ADVICE(kernel, UNIT_TEXT, "Likewise, the kernel"),
+	ADVICE(site, UNIT_TEXT,
+	       "The [call site](sites.md#advice) with most of the evidence, if the trace has "
+	       "stacks"),
 	ADVICE(count, UNIT_COUNT, "Copies, calls, kernels or gaps that the fix changes"),
 	ADVICE(bytes, UNIT_BYTES, "Their bytes"),
 	ADVICE(streams, UNIT_COUNT, "Streams to use, for `pipeline-copies`"),
+	ADVICE(longest_ns, UNIT_NS,
+	       "The time of the longest copy, call, kernel, stall or gap among those"),
+	COLUMN(advice_row, longest_call_ns, UNIT_NS, NULL,
+	       "When its call starts; of a gap, the call after it", ROLE_INSTANT),
+	ADVICE(longest_process, UNIT_TEXT, "The label of its process"),
 	{ NULL },
 };
 
@@ -62,7 +72,9 @@ static const struct column replay_columns[] = {
 	REPLAY(best_case_ns, UNIT_NS,
 	       "Predicted: the least time with perfect overlap, which is that of the busiest "
 	       "thread, copy engine or GPU, with those first launches"),
-	REPLAY(combined_saving_ns, UNIT_NS, "Predicted: the saving of all the advice together"),
+	REPLAY(combined_saving_ns, UNIT_NS,
+	       "Predicted: the saving of all the advice together. `balance-ranks` counts only if "
+	       "it is alone"),
 	{ NULL },
 };
 
@@ -73,4 +85,25 @@ const struct table_def replay_table = {
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct replay_row),
 	.columns = replay_columns,
+};
+
+#define WHAT_IF(member, unit, meaning) COLUMN(what_if_row, member, unit, NULL, meaning)
+static const struct column what_if_columns[] = {
+	WHAT_IF(question, UNIT_TEXT, "As it was asked"),
+	WHAT_IF(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
+	WHAT_IF(saving_ns, UNIT_NS, "Predicted: how much shorter that is"),
+	WHAT_IF(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
+	WHAT_IF(at_most, UNIT_FLAG, "The saving is an upper bound: `link` changes pageable copies"),
+	WHAT_IF(count, UNIT_COUNT, "Kernels, copies and memsets that get faster"),
+	WHAT_IF(gpu_ns, UNIT_NS, "The sum of their measured times"),
+	WHAT_IF(text, UNIT_TEXT, "The answer in words, with whatever weakens it"),
+	{ NULL },
+};
+
+const struct table_def what_if_table = {
+	.key = "what_if",
+	.meaning = "The answer to each [`--what-if`](advice.md#what-if), in the order asked.",
+	.row_bytes = sizeof(struct what_if_row),
+	.columns = what_if_columns,
+	.optional = true,
 };

@@ -1,4 +1,6 @@
 /* Words each fix: its evidence, its change, what it assumes, and what its saving rests on. */
+#include <string.h>
+
 #include "analysis/advice/wording.h"
 #include "analysis/base/compare.h"
 #include "analysis/base/short_name.h"
@@ -35,13 +37,31 @@ static const char *describe_evidence(struct report *report, const struct rule *r
 	bool selected = g_strcmp0(row->range, report->options.selection.range) == 0;
 	const char *const names[] = { selected ? NULL : row->range, row->buffer, kernel };
 	const char *lead = " (chiefly ";
-	for (int i = 0; i < NAME_KIND_COUNT; i++) {
+	for (int i = 0; i < NAME_SITE; i++) {
 		if (names[i]) {
 			g_string_append_printf(text, "%s%s \"%s\"", lead, name_kinds[i], names[i]);
 			lead = ", ";
 		}
 	}
 	return report_text(report, "%s%s.", text->str, *lead == ',' ? ")" : "");
+}
+
+/* Sets the row's site, and ends its evidence with a sentence on that. */
+static void add_site(struct report *report, const struct rule *rule,
+		     const struct evidence *evidence, struct advice_row *row)
+{
+	double least_percent;
+	const char *name = names_text(report->catalog->names,
+				      heaviest_name(&evidence->top[NAME_SITE], &least_percent));
+	const char *tab = name ? strchr(name, '\t') : NULL;
+	if (!tab || !(least_percent >= 1))
+		return;
+	row->site = report_text(report, "%.*s", (int)(tab - name), name);
+	const char *share = least_percent >= 100
+				    ? "All"
+				    : report_text(report, "At least %d%%", (int)least_percent);
+	row->evidence = report_text(report, "%s %s of that %s %s.", row->evidence, share,
+				    rule->site_verb ?: "comes from", tab + 1);
 }
 
 static const char *describe_fix(struct report *report, const struct rule *rule,
@@ -57,6 +77,10 @@ static const char *describe_fix(struct report *report, const struct rule *rule,
 			duration_text(evidence->setup_ns).text);
 	else if (rule->unknown_setup && evidence->at_most)
 		g_string_append_printf(text, " %s", rule->unknown_setup);
+	if (is_worthwhile(evidence->uncredited_ns, row->saving_ns + row->predicted_ns))
+		g_string_append_printf(
+			text, " It would also hide %s of waiting for input, which is not counted.",
+			duration_text(evidence->uncredited_ns).text);
 	if (rule->caveat)
 		g_string_append_printf(text, " %s", rule->caveat);
 	return report_text(report, "%s %s Assumes: %s%s", row->evidence, row->change, rule->assumes,
@@ -93,11 +117,21 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 		.count = evidence->count,
 		.bytes = evidence->bytes ?: NO_VALUE,
 		.streams = evidence->streams ?: NO_VALUE,
+		.longest_ns = NO_VALUE,
+		.longest_call_ns = NO_VALUE,
 	};
+	if (evidence->longest_ns > 0) {
+		row.longest_ns = evidence->longest_ns;
+		row.longest_call_ns =
+			evidence->longest_call_ns - report->catalog->first_activity_ns;
+		row.longest_process =
+			catalog_process(report->catalog, evidence->longest_process)->label;
+	}
 	if (evidence->streams)
 		row.title = report_text(report, "%s in %s streams", rule->title,
 					count_text(evidence->streams).text);
 	row.evidence = describe_evidence(report, rule, evidence, &row);
+	add_site(report, rule, evidence, &row);
 	row.text = describe_fix(report, rule, evidence, &row);
 	report_add_row(report, &advice_table, &row);
 }
@@ -110,17 +144,21 @@ static int compare_fixes(const void *a, const void *b)
 
 int64_t report_fixes(struct report *report, const struct prediction *total)
 {
-	int64_t best_ns = 0, all_setup_ns = 0, fixes = 0;
+	int64_t best_ns = 0, all_setup_ns = 0, fixes = 0, unreplayed_ns = 0;
 	for (int i = 0; i < RULE_COUNT; i++) {
 		int64_t setup_ns = is_whole_run(report) ? total->evidence[i].setup_ns : 0;
 		int64_t saving_ns = total->saving_ns[i] - setup_ns;
 		if (!is_worthwhile(saving_ns, total->measured_ns))
 			continue;
 		add_fix(report, all_rules[i], &total->evidence[i], saving_ns, total->measured_ns);
+		if (all_rules[i]->judge_job) {
+			unreplayed_ns = saving_ns;
+			continue;
+		}
 		best_ns = MAX(best_ns, saving_ns);
 		all_setup_ns += setup_ns;
 		fixes++;
 	}
 	report_sort(report, &advice_table, compare_fixes);
-	return fixes > 1 ? MAX(best_ns, total->combined_saving_ns - all_setup_ns) : best_ns;
+	return fixes > 1 ? MAX(best_ns, total->combined_saving_ns - all_setup_ns) : best_ns ?: unreplayed_ns;
 }

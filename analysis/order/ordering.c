@@ -11,6 +11,7 @@
 #include "analysis/order/ordering.h"
 
 #include "analysis/base/error.h"
+#include "analysis/order/captures.h"
 #include "analysis/order/classify.h"
 #include "analysis/order/gap_pass.h"
 #include "analysis/order/intake.h"
@@ -27,7 +28,7 @@
 #define ANNOTATIONS                                                                        \
 	(RECORD_BIT(RECORD_LABEL) | RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | \
 	 RECORD_BIT(RECORD_COLLECTIVE) | RECORD_BIT(RECORD_RANGE_BEGIN) |                  \
-	 RECORD_BIT(RECORD_RANGE_END))
+	 RECORD_BIT(RECORD_RANGE_END) | RECORD_BIT(RECORD_FRAME) | RECORD_BIT(RECORD_GRAPH_NODE))
 
 struct known_class {
 	struct name_class class;
@@ -43,7 +44,9 @@ struct ordering {
 	struct communication_globs communication;
 	struct stream_homes homes;
 	struct issue_pass *issues; /* only while the passes run */
+	struct captures *captures; /* likewise */
 	int64_t first_work_ns;
+	uint64_t last_call_id;
 	struct progress progress;
 };
 
@@ -103,6 +106,13 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 	intake(event, catalog->names, &record);
 	record.process = process->index;
 	catalog->record_types |= RECORD_BIT(record.type);
+	if (event->stack_id) {
+		record.stack = stacks_refer(catalog->stacks, event->stack_id);
+		catalog->record_types |= RECORD_BIT(RECORD_FRAME);
+		process->has_stacks = true;
+		if (record.type == RECORD_FRAME && stacks_is_hidden(catalog->stacks, record.stack))
+			return true;
+	}
 	process->started |= event->type == EVENT_PROCESS_START;
 	process->ended |= event->type == EVENT_PROCESS_END;
 	process->has_calls |= record.type == RECORD_CALL;
@@ -114,8 +124,10 @@ bool ordering_add(struct ordering *ordering, const struct event *event, GError *
 		if (record_is_pulled(&record) && record.data.direction == DIRECTION_P2P)
 			catalog_get_or_add_device(catalog, process, record.data.peer_device)->used =
 				true;
-		if (record_is(&record, RECORD_WORK))
+		if (record_is(&record, RECORD_WORK)) {
 			stream_homes_add(&ordering->homes, process, &record);
+			catalog->highest_stream = MAX(catalog->highest_stream, record.stream);
+		}
 		if (g_hash_table_size(process->ordinals) > MAX_DEVICES_PER_PROCESS)
 			return FAIL(error,
 				    "a process in the trace has more than %d devices, so the trace "
@@ -158,6 +170,13 @@ static void resolve_and_classify(struct ordering *ordering, struct record *recor
 static void emit_sorted(void *data, const struct record *record)
 {
 	struct ordering *ordering = data;
+	struct record numbered;
+	/* The issue pass makes calls of its own, for loops that poll. */
+	if (record->type == RECORD_CALL && !record->call_id) {
+		numbered = *record;
+		numbered.call_id = ++ordering->last_call_id;
+		record = &numbered;
+	}
 	ordering->catalog->record_types |= RECORD_BIT(record->type);
 	sorter_add(record->type == RECORD_CALL ? ordering->calls_out : ordering->out,
 		   time_key(record->time, record->type, record->correlation ^ record->stream),
@@ -192,6 +211,8 @@ static void finalize(void *data, struct record *record)
 	struct process *process = catalog_arrival(ordering->catalog, arrival);
 	int64_t base_ns = process->base_ns;
 	process = process->whole ?: process;
+	if (record->graph_node)
+		record->stack = captures_stack(ordering->captures, record) ?: record->stack;
 	record->process = process->index;
 	if (record->type != RECORD_CALL)
 		resolve_and_classify(ordering, record);
@@ -230,6 +251,8 @@ static void after_host_pass(void *data, struct record *record)
 	struct ordering *ordering = data;
 	if (record->type == RECORD_CALL && !record->echo)
 		sorter_add(ordering->calls, join_key(record), record);
+	else if (record->type == RECORD_GRAPH_NODE)
+		captures_add(ordering->captures, record);
 	else if (record_is(record, ANNOTATIONS))
 		sorter_add(ordering->dependents, join_key(record), record);
 	else
@@ -242,11 +265,15 @@ static bool run_host_pass(struct ordering *ordering)
 	struct host_pass *pass = host_pass_new(ordering->catalog, after_host_pass, ordering);
 	struct record *record;
 	while ((record = sorter_next(ordering->host)) && progress_advance(&ordering->progress)) {
+		if (record->type == RECORD_CALL)
+			record->call_id = ++ordering->last_call_id;
 		resolve_and_classify(ordering, record);
-		if (!record->untimed)
+		if (!record->untimed) {
 			host_pass_add(pass, record);
-		else if (!record_is(record, ANNOTATIONS))
+		} else if (!record_is(record, ANNOTATIONS)) {
+			record->stack = 0;
 			finalize(ordering, record);
+		}
 	}
 	host_pass_finish(pass);
 	return record == NULL;
@@ -322,7 +349,9 @@ bool ordering_finish(struct ordering *ordering, GError **error)
 	catalog_complete(ordering->catalog);
 	g_autoptr(Sorter) clues = sorter_new_beside(ordering->host, sizeof(struct clue));
 	ordering->issues = issue_pass_new(ordering->catalog, clues, emit_sorted, ordering);
+	ordering->captures = captures_new(ordering->catalog->arrivals->len);
 	bool passed = run_passes(ordering, clues, error);
+	g_clear_pointer(&ordering->captures, captures_free);
 	g_clear_pointer(&ordering->issues, issue_pass_free);
 	if (!passed)
 		return false;
@@ -343,8 +372,33 @@ const struct record *ordering_next(struct ordering *ordering, GError **error)
 	bool call_first = call && (!other || sort_key_less(*call, *other));
 	const struct record *record = sorter_next(call_first ? ordering->calls_out : ordering->out);
 	if (!record) {
-		progress_clear(&ordering->progress);
+		progress_end(&ordering->progress);
 		check_out(ordering, error);
 	}
 	return record;
+}
+
+bool ordering_preview(struct ordering *ordering,
+		      void (*look)(void *data, const struct record *record), void *data,
+		      GError **error)
+{
+	struct sorter *calls = sorter_new_beside(ordering->out, sizeof(struct record));
+	struct sorter *others = sorter_new_beside(ordering->out, sizeof(struct record));
+	GError *failure = NULL;
+	uint64_t place = 0;
+	for (const struct record *record; (record = ordering_next(ordering, &failure));) {
+		look(data, record);
+		sorter_add(record->type == RECORD_CALL ? calls : others,
+			   (struct sort_key){ place++ }, record);
+	}
+	sorter_free(ordering->calls_out);
+	sorter_free(ordering->out);
+	ordering->calls_out = calls;
+	ordering->out = others;
+	if (failure) {
+		g_propagate_error(error, failure);
+		return false;
+	}
+	progress_begin(&ordering->progress, "drawing", (int64_t)place, NULL);
+	return check_out(ordering, error);
 }

@@ -1,6 +1,6 @@
 /*
- * The renderers, which write a report as text, JSON, CSV or HTML. The caller checks the file for
- * errors.
+ * The renderers, which write a report as text, JSON, CSV, HTML or folded stacks. The caller checks
+ * the file for errors.
  */
 #pragma once
 
@@ -15,6 +15,7 @@ struct render_options {
 	int64_t top;	   /* text: rows of a ranked table for each owner; 0 for all */
 	size_t width;	   /* text: columns to fit */
 	bool colour;	   /* text: with a terminal's colour codes */
+	bool true_colour;  /* text: that terminal takes 24 bits of colour */
 };
 
 /* From $COLUMNS or the terminal. A default if neither tells, or if the stream is NULL. */
@@ -23,4 +24,5 @@ size_t text_width(FILE *stream);
 void write_text(const struct report *report, const struct render_options *options, FILE *file);
 void write_json(const struct report *report, const struct render_options *options, FILE *file);
 void write_csv(const struct report *report, const struct render_options *options, FILE *file);
+void write_folded(const struct report *report, const struct render_options *options, FILE *file);
 void write_html(const struct report *report, const struct render_options *options, FILE *file);

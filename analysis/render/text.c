@@ -7,7 +7,9 @@
 #include "analysis/metrics/host.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
+#include "analysis/metrics/sites.h"
 #include "analysis/metrics/wall.h"
+#include "analysis/render/call_tree.h"
 #include "analysis/render/colour.h"
 #include "analysis/render/paragraph.h"
 #include "analysis/render/subject.h"
@@ -155,9 +157,12 @@ static void write_findings(const struct report *report, size_t width, FILE *file
 {
 	const struct table *findings = report_table(report, finding_table.key);
 	for (guint i = 0; i < findings->rows->len; i++) {
+		const struct finding_row *row = table_row(findings, i);
 		fputc('\n', file);
-		write_paragraph(file, width, "Finding", TEXT_INDENT,
-				((const struct finding_row *)table_row(findings, i))->text);
+		write_paragraph(file, width, "Finding", TEXT_INDENT, row->text);
+		/* It is never wrapped, so that it can be pasted. */
+		if (row->command)
+			fprintf(file, "%*s%s\n", TEXT_INDENT, "", row->command);
 	}
 }
 
@@ -169,17 +174,36 @@ static void write_notes(const struct report *report, size_t width, FILE *file)
 		write_paragraph(file, width, "Note", TEXT_INDENT, report->notes->pdata[i]);
 }
 
+static void explain_lines(const struct table *sites, size_t width, FILE *file)
+{
+	for (guint i = 0; i < sites->rows->len; i++) {
+		const struct site_row *row = table_row(sites, i);
+		if (row->line > 0 && !row->exact_line) {
+			write_paragraph(
+				file, width, "", 2,
+				"These lines identify functions: PyTorch does not record the "
+				"line of a call.");
+			return;
+		}
+	}
+}
+
 void write_text(const struct report *report, const struct render_options *options, FILE *file)
 {
 	write_headline(report, options, file);
 	write_walls(report, options, file);
 	write_text_overview(report, options, file);
+	write_text_answers(report, options, file);
 	write_text_advice(report, options, file);
 	write_findings(report, options->width, file);
 	write_notes(report, options->width, file);
 	for (guint i = 0; i < report->tables->len; i++) {
 		const struct table *table = report->tables->pdata[i];
-		if (table->def->title && !table->quiet)
+		if (table->def == &call_tree_table)
+			write_text_tree(report, options, file);
+		else if (table->def->title && !table->quiet)
 			write_text_table(report, table, options, file);
+		if (table->def == &site_table)
+			explain_lines(table, options->width, file);
 	}
 }

@@ -23,11 +23,20 @@ enum drawings {
 struct report *sweep(struct ordering *ordering, struct analysis_options options,
 		     enum drawings drawings, GError **error);
 
+/* One more reader of the selected records. By returning false it ends the sweep, with no error. */
+struct tap {
+	bool (*add)(void *data, const struct sample *sample);
+	void *data;
+};
+
+struct report *sweep_tapped(struct ordering *ordering, struct analysis_options options,
+			    enum drawings drawings, struct tap tap, GError **error);
+
 /* A report with every table of every metric, empty. */
 struct report *sweep_report_new(const struct catalog *catalog, struct analysis_options options);
 
 /*
  * Adds every metric's conclusions to the tables that a sweep, or a merge of summaries, has filled.
- * Fails if no trace has the selected range.
+ * Fails if no trace has the selected range, or a what-if question matches nothing.
  */
 bool sweep_conclude(struct report *report, GError **error);

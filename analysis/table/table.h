@@ -44,6 +44,7 @@ struct column {
 	const char *heading; /* in the text report, which leaves out a column that has none */
 	const char *meaning; /* for the manual */
 	enum column_role role;
+	bool uncut; /* its end matters, so text cuts it only if it takes over half of the width */
 };
 
 /* The column for a member of a row struct; the member's name is its key. A role may follow the
@@ -79,7 +80,8 @@ struct table_def {
 	enum shape shape;
 	size_t row_bytes;
 	const struct column *columns; /* ended by one with no key */
-	bool ranked; /* most important first, so that the text report may stop after a few rows */
+	bool ranked;   /* most important first, so that the text report may stop after a few rows */
+	bool optional; /* a stored report of an earlier release may lack it */
 	const struct column *private_columns; /* more, for conclusions only; may be NULL */
 };
 

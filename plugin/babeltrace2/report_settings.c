@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "analysis/advice/question.h"
 #include "analysis/base/error.h"
 #include "analysis/base/output.h"
 #include "analysis/base/printable.h"
 #include "analysis/live/view.h"
+#include "analysis/metrics/sites.h"
 #include "analysis/order/ordering.h"
 #include "analysis/summary/file.h"
 #include "plugin/babeltrace2/component.h"
@@ -15,6 +17,7 @@ static const struct format formats[] = {
 	{ "json", write_json },
 	{ "csv", write_csv },
 	{ "html", write_html, DRAW_OVERVIEW },
+	{ "folded", write_folded },
 	{ "summary", write_summary, DRAW_SKETCH, true },
 };
 
@@ -62,7 +65,8 @@ static bool suits_intervals(const struct report_settings *settings)
 {
 	const struct selection *selection = &settings->options.selection;
 	return (settings->format->write == write_text || settings->format->write == write_json) &&
-	       !selection->range && selection->from_ns == NO_VALUE && selection->to_ns == NO_VALUE;
+	       !selection->range && selection->from_ns == NO_VALUE &&
+	       selection->to_ns == NO_VALUE && !settings->options.questions.all[0];
 }
 
 static bool check_interval(const struct report_settings *settings, GError **error)
@@ -74,7 +78,7 @@ static bool check_interval(const struct report_settings *settings, GError **erro
 		return FAIL_USAGE(
 			error,
 			"`interval` goes with the formats text and json, and not with `range`, "
-			"`from` or `to`");
+			"`from`, `to` or `what-if`");
 	bool follows = settings->live || settings->replay;
 	if (interval_ns < (follows ? SHORTEST_LIVE_INTERVAL_NS : SHORTEST_INTERVAL_NS) ||
 	    interval_ns > LONGEST_INTERVAL_NS)
@@ -88,7 +92,15 @@ bool report_settings_complete(struct report_settings *settings, bool live, GErro
 	settings->live = live;
 	if (settings->interval_ns == NO_VALUE)
 		settings->interval_ns = live && suits_intervals(settings) ? DEFAULT_INTERVAL_NS : 0;
+	if (settings->prometheus && settings->interval_ns == 0)
+		return FAIL_USAGE(error, "`prometheus` needs an `interval`");
 	return check_interval(settings, error);
+}
+
+bool selection_check(struct selection selection, GError **error)
+{
+	return selection.to_ns == NO_VALUE || selection.to_ns > MAX(selection.from_ns, 0) ||
+	       FAIL_USAGE(error, "the window is empty: `to` must be later than `from`");
 }
 
 bool report_settings_read(struct report_settings *settings, const bt_value *parameters,
@@ -105,16 +117,16 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		{ "format", PARAMETER_TEXT, &format },
 		{ "output", PARAMETER_TEXT, &settings->output },
 		{ "stream", PARAMETER_TEXT, &stream },
-		{ "range", PARAMETER_TEXT, &settings->options.selection.range },
-		{ "from", PARAMETER_DURATION, &settings->options.selection.from_ns },
-		{ "to", PARAMETER_DURATION, &settings->options.selection.to_ns },
+		SELECTION_PARAMETERS(settings->options.selection),
 		{ "origin", PARAMETER_COUNT, &settings->options.selection.origin_ns },
 		{ "communication", PARAMETER_GLOBS, &settings->options.communication },
+		{ "what-if", PARAMETER_QUESTIONS, &settings->options.questions },
 		{ "table", PARAMETER_TEXT, &settings->render.table },
 		{ "top", PARAMETER_COUNT, &settings->render.top },
 		{ "memory", PARAMETER_COUNT, &settings->memory_bytes },
 		{ "interval", PARAMETER_DURATION, &settings->interval_ns },
 		{ "replay", PARAMETER_FLAG, &settings->replay },
+		{ "prometheus", PARAMETER_TEXT, &settings->prometheus },
 		{ NULL },
 	};
 	if (!parameters_read(parameters, table, error))
@@ -125,14 +137,17 @@ bool report_settings_read(struct report_settings *settings, const bt_value *para
 		return false;
 	if (settings->render.table && settings->format->write != write_csv)
 		return FAIL_USAGE(error, "`table` goes with the format csv");
-	if (settings->options.selection.to_ns != NO_VALUE &&
-	    settings->options.selection.to_ns <= MAX(settings->options.selection.from_ns, 0))
-		return FAIL_USAGE(error, "the window is empty: `to` must be later than `from`");
+	if (!selection_check(settings->options.selection, error) ||
+	    !questions_check(&settings->options.questions, error))
+		return false;
 	if (!g_str_equal(stream, "stdout") && !g_str_equal(stream, "stderr"))
 		return FAIL_USAGE(error, "`stream` must be stdout or stderr");
 	settings->stream = g_str_equal(stream, "stdout") ? stdout : stderr;
 	settings->render.width = text_width(settings->output ? NULL : settings->stream);
 	settings->render.colour = wants_colour(settings);
+	const char *depth = g_getenv("COLORTERM") ?: "";
+	settings->render.true_colour =
+		g_str_equal(depth, "truecolor") || g_str_equal(depth, "24bit");
 	return check_interval(settings, error);
 }
 
@@ -150,6 +165,11 @@ static void render(void *data, FILE *file)
 bool report_settings_write(const struct report_settings *settings, const struct report *report,
 			   GError **error)
 {
+	if (settings->format->write == write_folded &&
+	    report_table(report, call_tree_table.key)->rows->len == 0)
+		return FAIL(error,
+			    "there are no call stacks to fold. They come from PyTorch's profiler "
+			    "with with_stack=True, and from nsys with --cudabacktrace");
 	struct rendering rendering = { settings, report };
 	if (settings->output)
 		return output_write(settings->output, render, &rendering, error);

@@ -20,7 +20,7 @@ def drawn(events, name):
     return [event for event in events if event["event"] == PROVIDER + name]
 
 
-def slices(events):
+def slices(events, cut=False):
     """Pairs begins and ends as a viewer does, with a stack for each row, and checks each pair."""
     stacks, found = defaultdict(list), []
     for event in events:
@@ -32,7 +32,7 @@ def slices(events):
             begin = stack.pop()
             begin.end = event["timestamp"]
             assert begin.id == event["id"], f"{event} closes {begin}"
-            assert begin.end - begin.start == max(1, begin.duration_ns), begin
+            assert cut or begin.end - begin.start == max(1, begin.duration_ns), begin
             assert event["resumes"] == (stack[-1].kind if stack else "none"), event
     assert not any(stacks.values()), "a slice never ends"
     return found
@@ -128,7 +128,8 @@ def read_perfetto(path):
                 begun = SimpleNamespace(
                     group=track[0], row=track[1], name=words[2, item[10][0]], start=time,
                     kind=words[1, item[3][0]] if item[3] else None,
-                    arguments={words[3, note[1][0]]: (note[3] or struct.unpack("<d", *note[5]))[0]
+                    arguments={words[3, note[1][0]]: words[29, note[17][0]] if note[17] else
+                               (note[3] or struct.unpack("<d", *note[5]))[0]
                                for note in map(_message, item[4])})
                 (trace.slices if kind == 1 else trace.instants).append(begun)
                 stacks[track] += [begun] * (kind == 1)

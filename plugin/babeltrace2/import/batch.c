@@ -83,6 +83,26 @@ uint64_t batch_call_name(struct batch *batch, uint64_t process, const char *text
 	return batch_name(batch, process, text, length);
 }
 
+static uint64_t text_hash(const char *text)
+{
+	return text ? name_hash(text, strlen(text)) : 0;
+}
+
+uint64_t batch_stack(struct batch *batch, struct event *stack)
+{
+	const uint64_t parts[] = { stack->caller_id, stack->kind, stack->line,
+				   text_hash(stack->name), text_hash(stack->file) };
+	uint64_t hash = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		hash = (hash + parts[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
+	}
+	stack->stack_id = hash ?: 1;
+	if (g_hash_table_add(batch->name_ids, (void *)stack->stack_id))
+		batch_add(batch, stack);
+	return stack->stack_id;
+}
+
 void batch_notice(struct batch *batch, uint64_t process, enum notice_kind kind, const char *format,
 		  ...)
 {

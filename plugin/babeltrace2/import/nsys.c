@@ -100,6 +100,7 @@ static void *nsys_open(const char *path, struct batch *batch, GError **error)
 	nsys->table = nsys_activities;
 	nsys_export_init(&nsys->export, batch);
 	nsys->export.epoch_ns = epoch_ns;
+	nsys_open_chains(&nsys->export, nsys->database);
 	return nsys;
 }
 
@@ -107,6 +108,7 @@ static void nsys_close(void *reader)
 {
 	struct nsys *nsys = reader;
 	sql_rows_close(&nsys->rows);
+	sqlite3_finalize(nsys->export.chains);
 	sqlite3_close(nsys->database);
 	nsys_export_release(&nsys->export);
 	g_free(nsys);
@@ -116,7 +118,7 @@ static void nsys_close(void *reader)
 static bool set_times(struct nsys *nsys, struct nsys_row *row, GError **error)
 {
 	int64_t start_ns, end_ns;
-	bool instant = row->event.type == EVENT_ALLOCATION;
+	bool instant = row->event.type == EVENT_ALLOCATION || row->event.type == EVENT_GRAPH_NODE;
 	if (__builtin_add_overflow(row->start_ns, nsys->export.epoch_ns, &start_ns))
 		return sql_rows_fail(&nsys->rows, "start", "overflows 64-bit nanoseconds", error);
 	if (__builtin_add_overflow(instant ? row->start_ns : row->end_ns, nsys->export.epoch_ns,

@@ -101,14 +101,25 @@ static bool convert_whole_graph(struct nsys_export *export, struct nsys_row *row
 	return convert_kernel(export, row);
 }
 
-/* If backtraces were collected, each call has a second row, which is dropped. */
+/* If backtraces were collected, a call has a second row around it, with its chain. */
 static bool convert_call(struct nsys_export *export, struct nsys_row *row)
 {
-	if (row->code == CALL_BACKTRACE)
+	row->event.stack_id = nsys_stack(export, row);
+	if (row->code == CALL_BACKTRACE) {
+		row->event.type = EVENT_FRAME;
+		if (row->event.stack_id)
+			batch_add(export->batch, &row->event);
 		return false;
+	}
 	const char *name = name_of(row);
 	row->event.name_id = batch_call_name(export->batch, row->event.process, name, strlen(name));
 	return true;
+}
+
+/* A node matters only for the stack of its call. */
+static bool convert_graph_node(struct nsys_export *export, struct nsys_row *row)
+{
+	return export->chains && row->event.graph_node;
 }
 
 static bool convert_sync(G_GNUC_UNUSED struct nsys_export *export, struct nsys_row *row)
@@ -210,6 +221,8 @@ static bool convert_nvtx(struct nsys_export *export, struct nsys_row *row)
 #define WORK TIMES, STREAM, NUMBER("graphId", graph), NUMBER("graphNodeId", graph_node)
 #define BYTES NSYS_COLUMN("bytes", BYTES, event.bytes)
 #define CUDA_EVENT NUMBER("eventId", cuda_event), NUMBER("eventSyncId", recording)
+#define GRAPH_NODE NSYS_COLUMN("start", SIGNED, start_ns), THREAD, NUMBER("graphNodeId", graph_node), \
+	NUMBER("originalGraphNodeId", original_node)
 #define NVTX_DOMAIN_ID NSYS_COLUMN("domainId", UNSIGNED, domain)
 #define NVTX_NAME NSYS_COLUMN("text", TEXT, text), NSYS_COLUMN("textId", STRING_ID, other_text)
 
@@ -236,7 +249,11 @@ const struct nsys_table nsys_activities[] = {
 	{ "CUPTI_ACTIVITY_KIND_RUNTIME", EVENT_CALL, NSYS_COLUMNS(
 		TIMES, THREAD, CORRELATION, CODE("eventClass"),
 		NSYS_COLUMN("nameId", STRING_ID, text),
+		NSYS_COLUMN("callchainId", SIGNED, chain),
 		NUMBER("returnValue", result)), convert_call },
+	{ "CUDA_GRAPH_NODE_EVENTS", EVENT_GRAPH_NODE, NSYS_COLUMNS(GRAPH_NODE), convert_graph_node },
+	/* Its name in 2022.2. */
+	{ "CUDA_GRAPH_EVENTS", EVENT_GRAPH_NODE, NSYS_COLUMNS(GRAPH_NODE), convert_graph_node },
 	{ "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EVENT_SYNC, NSYS_COLUMNS(
 		TIMES, STREAM, CODE("syncType"), CUDA_EVENT), convert_sync },
 	{ "CUPTI_ACTIVITY_KIND_CUDA_EVENT", EVENT_EVENT_RECORD, NSYS_COLUMNS(STREAM, CUDA_EVENT) },
