@@ -7,6 +7,9 @@ static const struct column advice_columns[] = {
 	       "Predicted: how much shorter the run gets with this fix alone, [less what only "
 	       "hides slow input](advice.md#the-rules)"),
 	ADVICE(saving_percent, UNIT_PERCENT, "The same, as a share of `replay.measured_ns`"),
+	ADVICE(step_saving_ns, UNIT_NS,
+	       "That share of the median step, if [the steps fill the "
+	       "run](steps.md#what-works-by-step)"),
 	ADVICE(predicted_ns, UNIT_NS, "Predicted: what `replay.measured_ns` becomes"),
 	ADVICE(setup_ns, UNIT_NS,
 	       "What the fix costs once. The saving is net of it, except under a range or window"),

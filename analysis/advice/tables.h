@@ -6,7 +6,7 @@
 struct advice_row {
 	struct row row;
 	const char *rule;
-	int64_t saving_ns, predicted_ns, setup_ns;
+	int64_t saving_ns, step_saving_ns, predicted_ns, setup_ns;
 	double saving_percent;
 	bool at_most;
 	const char *title, *text, *evidence, *change, *assumes, *rates;

@@ -4,6 +4,11 @@
 #include "analysis/advice/wording.h"
 #include "analysis/base/compare.h"
 #include "analysis/base/short_name.h"
+#include "analysis/metrics/steps.h"
+
+/* Steps fill the run if so many of the median length come this near to its time. */
+#define LEAST_STEPS 3
+#define FILLED_WITHIN_PERCENT 15
 
 static const struct {
 	const char *name, *sentence;
@@ -96,6 +101,27 @@ static const char *describe_change(struct report *report, const struct rule *rul
 	return report_text(report, "%s In PyTorch: %s", remedy.change, remedy.in_pytorch);
 }
 
+/* NO_VALUE unless steps fill the run, and the fix changes something in most of them. */
+static int64_t step_saving_ns(const struct report *report, const struct evidence *evidence,
+			      int64_t saving_ns, int64_t measured_ns)
+{
+	const struct table *summaries = report_table(report, step_summary_table.key);
+	int64_t step_ns = 0, steps = 0;
+	for (guint i = 0; i < summaries->rows->len; i++) {
+		const struct step_summary_row *row = table_row(summaries, i);
+		if (MAX(row->median_ns, row->gpu_median_ns) > step_ns) {
+			step_ns = MAX(row->median_ns, row->gpu_median_ns);
+			steps = row->count;
+		}
+	}
+	double step_share = (double)step_ns / (double)measured_ns;
+	if (steps < LEAST_STEPS ||
+	    evidence->count / MAX(evidence->processes, 1) < steps - 1 - steps / 10 ||
+	    fabs(100 * step_share * (double)steps - 100) > FILLED_WITHIN_PERCENT)
+		return NO_VALUE;
+	return rounded((double)saving_ns * step_share);
+}
+
 static void add_fix(struct report *report, const struct rule *rule, const struct evidence *evidence,
 		    int64_t saving_ns, int64_t measured_ns)
 {
@@ -103,6 +129,7 @@ static void add_fix(struct report *report, const struct rule *rule, const struct
 	struct advice_row row = {
 		.rule = rule->name,
 		.saving_ns = saving_ns,
+		.step_saving_ns = step_saving_ns(report, evidence, saving_ns, measured_ns),
 		.predicted_ns = measured_ns - saving_ns,
 		.saving_percent = percent(saving_ns, measured_ns),
 		.setup_ns = evidence->setup_ns ?: NO_VALUE,

@@ -337,6 +337,18 @@ static double steps_to_scale_to(const GPtrArray *runs)
 	return differ ? steps : 0;
 }
 
+/* Only equal numbers show that detected steps are the same unit of work in all runs. */
+static void drop_unlike_steps(const GPtrArray *runs)
+{
+	bool differ = false;
+	for (guint i = 1; i < runs->len; i++)
+		differ |= ((const struct run *)runs->pdata[i])->steps !=
+			  ((const struct run *)runs->pdata[0])->steps;
+	for (guint i = 0; differ && i < runs->len; i++)
+		if (((const struct run *)runs->pdata[i])->steps_detected)
+			run_drop_steps(runs->pdata[i]);
+}
+
 bool selection_equal(struct selection a, struct selection b)
 {
 	return g_strcmp0(a.range, b.range) == 0 && a.from_ns == b.from_ns && a.to_ns == b.to_ns;
@@ -357,6 +369,7 @@ struct diff *diff_new(GPtrArray *runs, guint before_count, double limit_percent,
 		     first->path, run->path);
 		return NULL;
 	}
+	drop_unlike_steps(runs);
 	struct diff *diff = g_new(struct diff, 1);
 	*diff = (struct diff){
 		.runs = g_ptr_array_ref(runs),

@@ -5,6 +5,7 @@
 #include "analysis/diff/step_times.h"
 #include "analysis/metrics/distribution.h"
 #include "analysis/metrics/step_finder.h"
+#include "analysis/metrics/steps.h"
 #include "analysis/sweep/sweep.h"
 #include "analysis/table/json.h"
 
@@ -298,7 +299,14 @@ static void read_steps(struct reading *reading, uint32_t owner, struct subject *
 		return;
 	g_array_set_size(steps, leading);
 
-	double count = number(reading, row_at(reading, "step_summary", owner, 0), "count");
+	struct cells summary = row_at(reading, "step_summary", owner, 0);
+	double count = number(reading, summary, "count");
+	if (g_strcmp0(text(reading, summary, "source"), SOURCE_DETECTED) == 0) {
+		reading->run->steps_detected = true;
+		/* The first lacks the host's time before its first call. */
+		if (steps->len > MIN_REPEATS)
+			g_array_remove_index(steps, 0);
+	}
 	subject->steps_cover_run = !(count > leading);
 	reading->run->steps = fmax(reading->run->steps, count);
 	struct step_times times = step_times_of(steps);
@@ -398,6 +406,20 @@ struct run *run_load(const char *path, GError **error)
 				  : NULL;
 	g_prefix_error(error, "cannot read %s as a report: ", path);
 	return run;
+}
+
+void run_drop_steps(struct run *run)
+{
+	GArray *processes = run->subjects[SUBJECT_PROCESS];
+	run->steps = 0;
+	for (guint i = 0; i < processes->len; i++) {
+		struct subject *process = &g_array_index(processes, struct subject, i);
+		process->steps_cover_run = false;
+		for (guint n = process->figures->len; n-- > 0;)
+			if (g_array_index(process->figures, struct figure, n).section ==
+			    SECTION_STEPS)
+				g_array_remove_index(process->figures, n);
+	}
 }
 
 void run_free(struct run *run)

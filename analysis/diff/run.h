@@ -70,6 +70,7 @@ typedef struct run {
 	const char *shortfall; /* why it is incomplete; NULL if it is not */
 	struct selection selection;
 	double steps;			 /* the most that any process has; 0 for none */
+	bool steps_detected;		 /* no range marks those of some process */
 	GArray *subjects[SUBJECT_KINDS]; /* owned; struct subject */
 	GStringChunk *texts;
 } Run;
@@ -79,6 +80,9 @@ struct run *run_new(const char *path, const struct report *report, GError **erro
 
 /* The same from a stored JSON report. Fails without setting `error` if the file is not one. */
 struct run *run_load(const char *path, GError **error);
+
+/* Makes it a run without steps. */
+void run_drop_steps(struct run *run);
 
 void run_free(struct run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)

@@ -35,9 +35,16 @@ struct step_finder {
 	void *listener_data;
 };
 
-static void loop_free(void *data)
+struct step_loop *step_loop_new(const char *name)
 {
-	struct step_loop *loop = data;
+	struct step_loop *loop = g_new(struct step_loop, 1);
+	*loop = (struct step_loop){ .name = name,
+				    .steps = g_array_new(false, false, sizeof(struct step)) };
+	return loop;
+}
+
+void step_loop_free(struct step_loop *loop)
+{
 	distribution_clear(&loop->durations);
 	g_array_unref(loop->steps);
 	g_free(loop);
@@ -118,7 +125,8 @@ struct step_finder *step_finder_new(const struct catalog *catalog)
 	g_ptr_array_add(finder->families, NULL);
 	finder->loops = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	for (guint i = 0; i < catalog->processes->len; i++)
-		g_ptr_array_add(finder->loops, g_ptr_array_new_with_free_func(loop_free));
+		g_ptr_array_add(finder->loops,
+				g_ptr_array_new_with_free_func((GDestroyNotify)step_loop_free));
 	assign_roles(finder, catalog->names);
 	return finder;
 }
@@ -190,6 +198,29 @@ static bool make_room(int64_t *kept, struct step_loop *loop, int64_t duration_ns
 	return true;
 }
 
+struct step *step_loop_add(struct step_loop *loop, int64_t *kept, struct step step)
+{
+	loop->until_ns = MAX(loop->until_ns, step.time.end_ns);
+	distribution_add(&loop->durations, span_ns(step.time));
+	step.number = loop->durations.count;
+	if (!make_room(kept, loop, span_ns(step.time)))
+		return NULL;
+	g_array_append_val(loop->steps, step);
+	return step_at(loop, loop->steps->len - 1);
+}
+
+void step_add_work(struct step *step, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	if (!step->first_work_ns && !record->untimed)
+		step->first_work_ns = sample->time.start_ns;
+	work_totals_add(&step->work, sample);
+	if (record->type == RECORD_KERNEL) {
+		union_add(record->class == CLASS_COMM ? &step->comm : &step->compute, sample->time);
+		union_add(&step->either, sample->time);
+	}
+}
+
 /* NULL if it is new, and the process has too many. */
 static struct step_loop *get_or_add_loop(GPtrArray *all, const char *name)
 {
@@ -200,9 +231,7 @@ static struct step_loop *get_or_add_loop(GPtrArray *all, const char *name)
 	}
 	if (all->len == MAX_LOOPS)
 		return NULL;
-	struct step_loop *loop = g_new(struct step_loop, 1);
-	*loop = (struct step_loop){ .name = name,
-				    .steps = g_array_new(false, false, sizeof(struct step)) };
+	struct step_loop *loop = step_loop_new(name);
 	g_ptr_array_add(all, loop);
 	return loop;
 }
@@ -226,13 +255,10 @@ static void add_range(struct step_finder *finder, const struct record *range)
 	if (outer && range->time.end_ns <= outer->time.end_ns)
 		return;
 
-	loop->until_ns = MAX(loop->until_ns, range->time.end_ns);
-	distribution_add(&loop->durations, span_ns(range->time));
-	struct step step = { range->time, loop->durations.count, range->name, range->thread };
+	struct step step = { range->time, loop->durations.count + 1, range->name, range->thread };
+	step_loop_add(loop, &finder->kept[range->process], step);
 	if (finder->listener)
 		finder->listener(finder->listener_data, loop, &step);
-	if (make_room(&finder->kept[range->process], loop, span_ns(range->time)))
-		g_array_append_val(loop->steps, step);
 }
 
 static void add_work(struct step_loop *loop, const struct sample *sample)
@@ -244,13 +270,7 @@ static void add_work(struct step_loop *loop, const struct sample *sample)
 	if (!step)
 		return;
 	loop->launches = true;
-	if (!step->first_work_ns && !record->untimed)
-		step->first_work_ns = sample->time.start_ns;
-	work_totals_add(&step->work, sample);
-	if (record->type == RECORD_KERNEL) {
-		union_add(record->class == CLASS_COMM ? &step->comm : &step->compute, sample->time);
-		union_add(&step->either, sample->time);
-	}
+	step_add_work(step, sample);
 }
 
 void step_finder_add(struct step_finder *finder, const struct sample *sample)

@@ -32,6 +32,19 @@ struct step_loop {
 	int64_t least_slow_ns; /* none of the others is shorter */
 };
 
+/* It borrows the name. */
+struct step_loop *step_loop_new(const char *name);
+void step_loop_free(struct step_loop *loop);
+
+/*
+ * Numbers and counts a step. Returns where it is kept, until the next is added; or NULL. `kept`
+ * counts the steps that all loops of the process keep.
+ */
+struct step *step_loop_add(struct step_loop *loop, int64_t *kept, struct step step);
+
+/* Takes a kernel, a copy or a memset, in the order of their starts. */
+void step_add_work(struct step *step, const struct sample *sample);
+
 /* "ProfilerStep#12" and "iteration 3" give "ProfilerStep" and "iteration". The caller frees it. */
 char *step_loop_name(const char *range_name);
 

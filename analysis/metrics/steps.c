@@ -4,13 +4,15 @@
 #include "analysis/base/compare.h"
 #include "analysis/base/units.h"
 #include "analysis/metrics/findings.h"
-#include "analysis/metrics/step_finder.h"
+#include "analysis/metrics/step_detector.h"
 
 #define OUTLIER_LEAST_STEPS 3
 #define OUTLIER_PERCENT 25
 #define OUTLIER_SPREADS 5
 /* Steps that take this much longer on the GPU than on the host are worth a finding. */
 #define AHEAD_PERCENT 110
+/* With fewer kernels, nobody looks for a loop. */
+#define STEPLESS_KERNELS 100
 
 /* clang-format off */
 #define SUMMARY(...) COLUMN(step_summary_row, __VA_ARGS__)
@@ -21,12 +23,15 @@ const struct table_def step_summary_table = {
 		   "three times or more, launches GPU work and is open for most of its loop. A "
 		   "final number in a name is ignored. Of several, it is the one given to "
 		   "`--range`, else the most frequent of those that last at least 90% as long in "
-		   "all as the longest.",
+		   "all as the longest. With none, they are [found by their repeating work](steps.md).",
 	.owner = OWNER_PROCESS,
 	.shape = SHAPE_SINGLE,
 	.row_bytes = sizeof(struct step_summary_row),
 	.columns = COLUMNS(
 		SUMMARY(name, UNIT_TEXT, "range", "The name of the range, without a final number"),
+		SUMMARY(source, UNIT_TEXT, NULL, "`profiler`, `range` or `detected`"),
+		SUMMARY(start_ns, UNIT_NS, NULL, "When the first starts", ROLE_INSTANT),
+		SUMMARY(operations, UNIT_COUNT, NULL, "Kernels, copies and memsets in a typical one, if they are detected"),
 		SUMMARY(count, UNIT_COUNT, "steps", "Steps"),
 		SUMMARY(listed, UNIT_COUNT, NULL, "Those that have a row in `steps`"),
 		SUMMARY(min_ns, UNIT_NS, "shortest", "The shortest"),
@@ -55,7 +60,7 @@ const struct table_def step_table = {
 		STEP(number, UNIT_ID, "#", "Its place among the steps, from 1"),
 		STEP(name, UNIT_TEXT, "name", "The name of its range"),
 		STEP(start_ns, UNIT_NS, NULL, "When it starts", ROLE_INSTANT),
-		STEP(time_ns, UNIT_NS, "time", "How long the range was open"),
+		STEP(time_ns, UNIT_NS, "time", "How long the range was open, or [a detected step](steps.md#figures) took"),
 		STEP(gpu_ns, UNIT_NS, "GPU time", "Any of its work ran"),
 		STEP(compute_ns, UNIT_NS, "compute", "One of its kernels ran that is not for communication"),
 		STEP(comm_ns, UNIT_NS, NULL, "One of its communication kernels ran"),
@@ -69,7 +74,26 @@ const struct table_def step_table = {
 		     " times the distance from the lower quartile to the median. None with under "
 		     G_STRINGIFY(OUTLIER_LEAST_STEPS) " steps")),
 };
+
+/* A process that has enough kernels for a loop, and no steps. */
+struct stepless_row {
+	struct row row;
+	int64_t kernels;
+};
+
+static const struct table_def stepless_table = {
+	.key = "stepless",
+	.owner = OWNER_PROCESS,
+	.row_bytes = sizeof(struct stepless_row),
+	.columns = COLUMNS(PRIVATE_COLUMN(stepless_row, kernels, UNIT_COUNT)),
+};
 /* clang-format on */
+
+struct steps {
+	const struct catalog *catalog;
+	struct step_finder *finder;
+	struct step_detector **detectors; /* by process; NULL for one that needs none */
+};
 
 /* The spread is taken on the fast side, where the outliers themselves cannot widen it. */
 double step_outlier_above_ns(const struct distribution *values)
@@ -120,7 +144,7 @@ static struct step_row row_of(const struct catalog *catalog, const struct proces
 	struct step_row row = {
 		.row = { process->index },
 		.number = step->number,
-		.name = names_text(catalog->names, step->name),
+		.name = step->name ? names_text(catalog->names, step->name) : DETECTED_NAME,
 		.start_ns = step->time.start_ns - catalog->first_activity_ns,
 		.time_ns = span_ns(step->time),
 		.gpu_ns = step->work.busy.total_ns,
@@ -131,26 +155,35 @@ static struct step_row row_of(const struct catalog *catalog, const struct proces
 		.copies = step->work.copies,
 		.bytes = traced_bytes(step->work.copied_bytes, step->work.copies),
 	};
-	if (!process->has_calls)
+	if (!process->has_calls && step->name)
 		row.gpu_ns = row.compute_ns = row.comm_ns = row.exposed_ns = row.kernels =
 			row.copies = row.bytes = NOT_TRACED;
 	return row;
 }
 
+/* `operations` is NO_VALUE for marked steps. */
 static void add_loop(struct report *report, const struct process *process,
-		     const struct step_loop *loop)
+		     const struct step_loop *loop, int64_t operations)
 {
 	const struct distribution *durations = &loop->durations;
+	bool detected = operations != NO_VALUE;
+	bool profiled = process->has_steps && g_str_equal(loop->name, "ProfilerStep");
 	struct step_summary_row summary = {
 		.row = { process->index },
 		.name = report_text(report, "%s", loop->name),
+		.source = detected   ? SOURCE_DETECTED
+			  : profiled ? "profiler"
+				     : "range",
+		.start_ns = g_array_index(loop->steps, struct step, 0).time.start_ns -
+			    report->catalog->first_activity_ns,
+		.operations = operations,
 		.count = durations->count,
 		.listed = loop->steps->len,
 		.min_ns = durations->least,
 		.median_ns = distribution_percentile(durations, 50),
 		.p95_ns = distribution_percentile(durations, 95),
 		.max_ns = durations->most,
-		.gpu_median_ns = process->has_calls ? gpu_median_ns(loop) : NOT_TRACED,
+		.gpu_median_ns = process->has_calls || detected ? gpu_median_ns(loop) : NOT_TRACED,
 	};
 	double slow_ns = step_outlier_above_ns(durations), gpu_slow_ns = gpu_outlier_above_ns(loop);
 	for (guint i = 0; i < loop->steps->len; i++) {
@@ -171,6 +204,11 @@ static int compare_steps(const void *left, const void *right)
 	int order = ORDER(!a->outlier, !b->outlier);
 	order = order || !a->outlier ? order : ORDER(b->time_ns, a->time_ns);
 	return order ? order : ORDER(a->number, b->number);
+}
+
+static bool is_detected(const struct step_summary_row *summary)
+{
+	return g_strcmp0(summary->source, SOURCE_DETECTED) == 0;
 }
 
 /* The listed steps of a process that stand out, by their length or only by their GPU time. */
@@ -221,12 +259,15 @@ static bool describe_outliers(struct report *report, bool by_gpu)
 	report_finding(
 		report, "outlier-steps",
 		report_text(report,
-			    "%s%s of the %s steps of %s %s. Number %s (%s) %s %s, against a median "
+			    "%s%s of the %s steps of %s %s. Number %s%s %s %s, against a median "
 			    "of %s.",
 			    most.summary->listed < most.summary->count ? "At least " : "",
 			    count_text(most.count).text, count_text(most.summary->count).text,
 			    catalog_process(report->catalog, most.summary->row.owner)->label, what,
-			    count_text(most.worst->number).text, most.worst->name,
+			    count_text(most.worst->number).text,
+			    is_detected(most.summary)
+				    ? ""
+				    : report_text(report, " (%s)", most.worst->name),
 			    by_gpu ? "kept the GPU busy for" : "took",
 			    duration_text(by_gpu ? most.worst->gpu_ns : most.worst->time_ns).text,
 			    duration_text(most.median_ns).text));
@@ -256,8 +297,50 @@ static void describe_running_ahead(struct report *report)
 				    duration_text(most->median_ns).text));
 }
 
+/* One sentence for the whole job, about the first process whose steps are detected. */
+static bool describe_detected(struct report *report)
+{
+	const struct table *summaries = report_table(report, step_summary_table.key);
+	for (guint i = 0; i < summaries->rows->len; i++) {
+		const struct step_summary_row *row = table_row(summaries, i);
+		if (!is_detected(row))
+			continue;
+		g_autoptr(GString) text = g_string_new(NULL);
+		g_string_printf(
+			text,
+			"%s steps of %s were found by their repeating work. A typical one has %s, "
+			"and takes %s.",
+			count_text(row->count).text,
+			catalog_process(report->catalog, row->row.owner)->label,
+			counted_text(row->operations, "GPU operation", "GPU operations").text,
+			duration_text(MAX(row->median_ns, row->gpu_median_ns)).text);
+		if (row->start_ns > MAX(row->max_ns, 1000) &&
+		    report->options.selection.from_ns == NO_VALUE)
+			g_string_append_printf(text,
+					       " `--from=%" G_GINT64_FORMAT
+					       "us` leaves out what comes before them.",
+					       row->start_ns / 1000);
+		report_finding(report, "detected-steps", report_text(report, "%s", text->str));
+		return true;
+	}
+	return false;
+}
+
+static void describe_stepless(struct report *report)
+{
+	const struct table *stepless = report_table(report, stepless_table.key);
+	if (stepless->rows->len == 0 || report_table(report, step_summary_table.key)->rows->len > 0)
+		return;
+	report_finding(report, "no-steps",
+		       "No steps were found: no range fills a loop, and no sequence that repeats "
+		       "as steps do has most of the kernels. If there is a loop of three turns or "
+		       "more, put a range around its body.");
+}
+
 static void conclude(struct report *report)
 {
+	if (!describe_detected(report))
+		describe_stepless(report);
 	describe_running_ahead(report);
 	if (!describe_outliers(report, false))
 		describe_outliers(report, true);
@@ -265,36 +348,63 @@ static void conclude(struct report *report)
 
 static void *create(const struct report *report)
 {
-	return step_finder_new(report->catalog);
+	const struct catalog *catalog = report->catalog;
+	struct steps *steps = g_new(struct steps, 1);
+	*steps = (struct steps){ catalog, step_finder_new(catalog),
+				 g_new0(struct step_detector *, catalog->processes->len) };
+	for (guint i = 0; i < catalog->processes->len; i++)
+		if (catalog_process(catalog, i)->has_work &&
+		    !catalog_process(catalog, i)->has_steps)
+			steps->detectors[i] = step_detector_new(catalog_process(catalog, i));
+	return steps;
 }
 
 static void add(void *state, const struct sample *sample)
 {
-	step_finder_add(state, sample);
+	const struct steps *steps = state;
+	const struct record *record = sample->record;
+	if (record_is(record, STEP_FINDER_TYPES))
+		step_finder_add(steps->finder, sample);
+	if (record_is(record, STEP_DETECTOR_TYPES) && steps->detectors[record->process])
+		step_detector_add(steps->detectors[record->process], sample);
 }
 
 static void finish(void *state, struct report *report)
 {
+	const struct steps *steps = state;
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
-		const struct step_loop *loop =
-			step_finder_choose(state, i, report->options.selection.range);
-		if (loop)
-			add_loop(report, catalog_process(report->catalog, i), loop);
+		const struct process *process = catalog_process(report->catalog, i);
+		struct detected found = { step_finder_choose(steps->finder, i,
+							     report->options.selection.range),
+					  NO_VALUE };
+		if (!found.loop && steps->detectors[i])
+			found = step_detector_finish(steps->detectors[i]);
+		if (found.loop)
+			add_loop(report, process, found.loop, found.operations);
+		else if (found.kernels >= STEPLESS_KERNELS)
+			report_add_row(report, &stepless_table,
+				       &(struct stepless_row){ { i }, found.kernels });
 	}
 	report_sort(report, &step_table, compare_steps);
 }
 
 static void destroy(void *state)
 {
-	step_finder_free(state);
+	struct steps *steps = state;
+	for (guint i = 0; i < steps->catalog->processes->len; i++)
+		g_clear_pointer(&steps->detectors[i], step_detector_free);
+	g_free(steps->detectors);
+	step_finder_free(steps->finder);
+	g_free(steps);
 }
 
 const struct metric steps_metric = {
 	.tables = TABLES(&step_summary_table, &step_table),
-	.types = STEP_FINDER_TYPES,
+	.types = STEP_FINDER_TYPES | STEP_DETECTOR_TYPES,
 	.create = create,
 	.add = add,
 	.finish = finish,
 	.destroy = destroy,
 	.conclude = conclude,
+	.private_tables = TABLES(&stepless_table),
 };

@@ -5,9 +5,12 @@
 #include "analysis/metrics/distribution.h"
 #include "analysis/table/report.h"
 
+#define SOURCE_DETECTED "detected"
+
 struct step_summary_row {
 	struct row row;
-	const char *name;
+	const char *name, *source;
+	int64_t start_ns, operations;
 	int64_t count, listed, min_ns, median_ns, p95_ns, max_ns, outliers, gpu_median_ns;
 };
 

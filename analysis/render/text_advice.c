@@ -15,10 +15,14 @@ static void write_fix(const struct advice_row *row, guint place,
 {
 	g_autofree char *lead =
 		g_strdup_printf("%-*s%u.", TEXT_INDENT, place == 1 ? "Advice" : "", place);
+	g_autofree char *in_step =
+		row->step_saving_ns > 0
+			? g_strdup_printf(", or %s a step", duration_text(row->step_saving_ns).text)
+			: NULL;
 	g_autofree char *line =
-		g_strdup_printf("%s: predicted to save %s%s (%s) [%s]", row->title,
+		g_strdup_printf("%s: predicted to save %s%s (%s)%s [%s]", row->title,
 				row->at_most ? "at most " : "", duration_text(row->saving_ns).text,
-				percent_text(row->saving_percent).text, row->rule);
+				percent_text(row->saving_percent).text, in_step ?: "", row->rule);
 	size_t indent = strlen(lead) + 1;
 	set_colour(options, BOLD, file);
 	write_paragraph(file, options->width, lead, indent, line);

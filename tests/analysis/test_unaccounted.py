@@ -35,7 +35,7 @@ class Causes(ReportCase):
             program.call("cuInit", (-10**6, -10))
             report = self.report(program.events)
             self.assertEqual(report["advice"], [])
-            [finding] = report["findings"]
+            [finding] = [row for row in report["findings"] if row["finding"] != "detected-steps"]
             self.assertIn("child kernel", finding["text"])
             self.assertEqual(report["replay"]["verdict"], "inconclusive")
             self.assertTrue(report["quality"]["complete"])

@@ -175,7 +175,8 @@ class Unions(Case):
             "SELECT process, step, count(*) FROM work WHERE type IN ('kernel', 'communication') "
             "GROUP BY 1, 2")}
         for index, process in enumerate(report["processes"]):
-            for row in process["steps"]:
+            marked = process["steps"] and process["step_summary"]["source"] != "detected"
+            for row in process["steps"] if marked else ():
                 self.assertEqual(counted.get((index, row["number"]), 0), row["kernels"] or 0)
         self.assertEqual(query("SELECT count(*) FROM work WHERE call IS NULL"),
                          query("SELECT count(*) FROM work WHERE delay_ns IS NULL AND "

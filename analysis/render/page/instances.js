@@ -3,6 +3,7 @@
 
 /** A summarised timeline opens on a step only if that covers this many bins. */
 const LEAST_STEP_BINS = 50;
+const DETECTED_STEP = "(repeating work)";
 /** These fixes are for the time between two calls. */
 const GAP_RULES = ["feed-the-gpu", "overlap-cpu-gpu"];
 
@@ -119,6 +120,9 @@ class Instances {
 	link(table, row) {
 		// A report merged from summaries has no single records.
 		if (this.data.timeline.kept === 0 && this.data.timeline.least >= 2 ** 63)
+			return null;
+		// A detected step has no range, and so no bar.
+		if (table.startsWith("step") && row.name === DETECTED_STEP)
 			return null;
 		if (table === "advice")
 			return typeof row.longest_call_ns === "number" ? () => this.showFix(row) : null;

@@ -1,0 +1,281 @@
+#include "analysis/metrics/step_detector.h"
+
+#include <string.h>
+
+#include "analysis/base/compare.h"
+#include "analysis/metrics/repeats.h"
+#include "analysis/order/call_role.h"
+
+/* The processes on a device share DEVICE_OPS, but each gets a window within these bounds. */
+#define DEVICE_OPS 262144U
+#define MIN_WINDOW 1024U
+#define MAX_WINDOW 65536U
+#define MAX_PHASES 4
+/* Ops come by their start on the GPU, and most are at most this far from their call's place. */
+#define NEARBY 16
+
+/* The steps must have these shares of the process's kernels, and of their time. */
+#define LEAST_KERNELS_PERCENT 60
+#define LEAST_TIME_PERCENT 25
+/* So many of them must have from half to twice the median's GPU time. */
+#define STEADY_PERCENT 60
+
+struct kernel_totals {
+	int64_t count, time_ns;
+};
+
+/* A loop of the process. */
+struct phase {
+	struct pattern *pattern;
+	struct step_loop *loop;
+	int64_t next_ns; /* the call of the op after its last step; earlier ones are done with */
+	struct kernel_totals kernels;
+};
+
+struct step_detector {
+	const struct process *process;
+	GHashTable *tokens; /* name, stack -> token + 1 */
+	struct issued *ops;
+	uint32_t count, room, window;
+	bool unsorted;
+	struct phase phases[MAX_PHASES];
+	unsigned phase_count;
+	int64_t kept_steps;
+	struct kernel_totals kernels;
+};
+
+struct step_detector *step_detector_new(const struct process *process)
+{
+	uint32_t users = 1;
+	for (guint i = 0; i < process->devices->len; i++)
+		users = MAX(users, ((const struct device *)process->devices->pdata[i])->users);
+	struct step_detector *detector = g_new0(struct step_detector, 1);
+	detector->process = process;
+	detector->tokens = pair_table_new(NULL);
+	detector->window = CLAMP(DEVICE_OPS / users, MIN_WINDOW, MAX_WINDOW);
+	return detector;
+}
+
+void step_detector_free(struct step_detector *detector)
+{
+	for (unsigned i = 0; i < detector->phase_count; i++) {
+		g_free(detector->phases[i].pattern);
+		step_loop_free(detector->phases[i].loop);
+	}
+	g_hash_table_unref(detector->tokens);
+	g_free(detector->ops);
+	g_free(detector);
+}
+
+static void count_kernel(struct kernel_totals *totals, const struct issued *op)
+{
+	if (op->type != RECORD_KERNEL)
+		return;
+	totals->count++;
+	add_capped(&totals->time_ns, span_ns(op->gpu));
+}
+
+static int compare_calls(const void *a, const void *b, void *data)
+{
+	(void)data;
+	return ORDER(((const struct issued *)a)->host.start_ns,
+		     ((const struct issued *)b)->host.start_ns);
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+	return ORDER(((const struct issued *)a)->gpu.start_ns,
+		     ((const struct issued *)b)->gpu.start_ns);
+}
+
+static void add_work(struct step *step, const struct issued *ops, uint32_t count)
+{
+	g_autofree struct issued *by_start = g_memdup2(ops, count * sizeof(*ops));
+	qsort(by_start, count, sizeof(*ops), compare_runs);
+	for (const struct issued *op = by_start; op < by_start + count; op++) {
+		if (op->type == RECORD_CALL)
+			continue;
+		struct record record = { .type = op->type,
+					 .class = op->class,
+					 .data = { .bytes = op->bytes, .count = op->count } };
+		step_add_work(step, &(struct sample){ &record, op->gpu, true });
+	}
+}
+
+/* The host's time between two steps, such as loading a batch, belongs to the later. */
+static void add_step(struct step_detector *detector, struct phase *phase, struct repeat repeat)
+{
+	const struct issued *ops = detector->ops;
+	int64_t first_ns = ops[repeat.first].host.start_ns;
+	bool follows = first_ns == phase->next_ns;
+	struct step step = { { follows ? MIN(phase->loop->until_ns, first_ns) : first_ns,
+			       first_ns } };
+	for (uint32_t i = repeat.first; i < repeat.end; i++) {
+		step.time.end_ns = MAX(step.time.end_ns, ops[i].host.end_ns);
+		count_kernel(&phase->kernels, &ops[i]);
+	}
+	phase->next_ns = repeat.end < detector->count ? ops[repeat.end].host.start_ns : INT64_MAX;
+	/* So steps never overlap, although the calls of several threads may. */
+	step.time.end_ns = MIN(step.time.end_ns, phase->next_ns);
+	if (gap_is_untraced(detector->process->pauses, step.time)) {
+		phase->loop->until_ns = phase->next_ns;
+		return;
+	}
+	struct step *kept = step_loop_add(phase->loop, &detector->kept_steps, step);
+	if (kept)
+		add_work(kept, ops + repeat.first, repeat.end - repeat.first);
+}
+
+/* Returns how many ops are in steps of the phase, new or not. */
+static uint32_t add_steps(struct step_detector *detector, struct phase *phase,
+			  struct sequence sequence, bool whole)
+{
+	g_autoptr(GArray) repeats = pattern_split(phase->pattern, sequence, whole);
+	uint32_t covered = 0;
+	for (guint i = 0; i < repeats->len; i++) {
+		struct repeat repeat = g_array_index(repeats, struct repeat, i);
+		covered += repeat.end - repeat.first;
+		if (sequence.ops[repeat.first].host.start_ns >= phase->next_ns)
+			add_step(detector, phase, repeat);
+	}
+	return covered;
+}
+
+static void read_window(struct step_detector *detector, bool whole)
+{
+	if (detector->unsorted)
+		g_qsort_with_data(detector->ops, (gint)detector->count, sizeof(struct issued),
+				  compare_calls, NULL);
+	detector->unsorted = false;
+	/* Work that was issued before the latest ops may still be to come. */
+	struct sequence sequence = { detector->ops,
+				     detector->count - (whole ? 0 : detector->count / 8) };
+	uint32_t covered = 0;
+	for (unsigned i = 0; i < detector->phase_count; i++)
+		covered += add_steps(detector, &detector->phases[i], sequence, whole);
+	if (covered > sequence.count / 2 || detector->phase_count == MAX_PHASES)
+		return;
+	g_autofree struct pattern *pattern = pattern_find(sequence);
+	if (!pattern)
+		return;
+	for (unsigned i = 0; i < detector->phase_count; i++)
+		if (patterns_alike(pattern, detector->phases[i].pattern))
+			return;
+	struct phase *phase = &detector->phases[detector->phase_count++];
+	*phase = (struct phase){ g_steal_pointer(&pattern), step_loop_new(DETECTED_NAME),
+				 INT64_MIN };
+	add_steps(detector, phase, sequence, whole);
+}
+
+/* Sizes and launch shapes may vary from step to step, so they are no part of it. */
+static uint16_t token_of(struct step_detector *detector, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	/* No name's index reaches the upper bits. */
+	uint32_t what = record->type == RECORD_KERNEL ? record->name : 0xffff00U | record->class;
+	void *key = pair(what ^ (record->type == RECORD_CALL ? 0 : record->ordinal << 24),
+			 record->stack);
+	guint token = GPOINTER_TO_UINT(pair_cache_lookup(sample->cache, detector->tokens, key));
+	if (!token) {
+		token = MIN(g_hash_table_size(detector->tokens) + 1, MAX_TOKENS);
+		if (token < MAX_TOKENS)
+			g_hash_table_insert(detector->tokens, key, GUINT_TO_POINTER(token));
+	}
+	return (uint16_t)(token - 1);
+}
+
+void step_detector_add(struct step_detector *detector, const struct sample *sample)
+{
+	const struct record *record = sample->record;
+	bool is_call = record->type == RECORD_CALL;
+	bool captures = is_call && (record->api.role == CALL_ROLE_CAPTURE_END ||
+				    record->api.role == CALL_ROLE_INSTANTIATE);
+	if (record->untimed || !sample->counted ||
+	    (is_call && (record->nested || (record->kind != CALL_WAIT && !captures))))
+		return;
+	bool is_copy = record->type == RECORD_COPY;
+	struct issued op = { record->has_call && !is_call ? record->call : sample->time,
+			     sample->time,
+			     is_copy ? record->data.bytes : 0,
+			     record->thread,
+			     is_copy ? record->data.count : 1,
+			     token_of(detector, sample),
+			     record->type,
+			     record->class,
+			     (is_call && !captures) || (is_copy && record->call_blocks),
+			     record->graph != 0,
+			     captures };
+	count_kernel(&detector->kernels, &op);
+	/* As in a marked step, work without a call belongs to none. */
+	if (!is_call && !record->has_call && detector->process->has_calls)
+		return;
+
+	if (detector->count == detector->window) {
+		read_window(detector, false);
+		detector->count /= 2;
+		memmove(detector->ops, detector->ops + detector->window - detector->count,
+			detector->count * sizeof(op));
+	} else if (detector->count == detector->room) {
+		detector->room = MIN(2 * detector->room + 64, detector->window);
+		detector->ops = g_renew(struct issued, detector->ops, detector->room);
+	}
+	uint32_t at = detector->count++;
+	for (; at > 0 && detector->ops[at - 1].host.start_ns > op.host.start_ns &&
+	       !detector->unsorted;
+	     at--) {
+		detector->ops[at] = detector->ops[at - 1];
+		detector->unsorted = detector->count - at > NEARBY;
+	}
+	detector->ops[at] = op;
+}
+
+/* One kernel that is called for different ends makes no loop. */
+static bool is_steady(const struct step_loop *loop)
+{
+	const struct step *steps = (void *)loop->steps->data;
+	struct distribution times = { 0 };
+	for (guint i = 0; i < loop->first; i++)
+		distribution_add(&times, steps[i].work.busy.total_ns);
+	int64_t median_ns = distribution_percentile(&times, 50), near = 0;
+	distribution_clear(&times);
+	for (guint i = 0; i < loop->first; i++)
+		near += steps[i].work.busy.total_ns >= median_ns / 2 &&
+			steps[i].work.busy.total_ns / 2 <= median_ns;
+	return near >= LEAST_DETECTED_STEPS && percent(near, loop->first) >= STEADY_PERCENT;
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static int64_t median_operations(const struct step_loop *loop)
+{
+	g_autofree int64_t *counts = g_new(int64_t, loop->first);
+	for (guint i = 0; i < loop->first; i++) {
+		struct work_totals work = g_array_index(loop->steps, struct step, i).work;
+		counts[i] = work.kernels + work.copies + work.memsets;
+	}
+	qsort(counts, loop->first, sizeof(*counts), compare_counts);
+	return counts[(loop->first - 1) / 2];
+}
+
+struct detected step_detector_finish(struct step_detector *detector)
+{
+	if (detector->kernels.count >= LEAST_DETECTED_STEPS)
+		read_window(detector, true);
+	struct detected detected = { .kernels = detector->kernels.count };
+	int64_t most = 0;
+	for (unsigned i = 0; i < detector->phase_count; i++) {
+		const struct phase *phase = &detector->phases[i];
+		if (!is_steady(phase->loop) || phase->kernels.count <= most ||
+		    percent(phase->kernels.count, detector->kernels.count) <
+			    LEAST_KERNELS_PERCENT ||
+		    percent(phase->kernels.time_ns, detector->kernels.time_ns) < LEAST_TIME_PERCENT)
+			continue;
+		most = phase->kernels.count;
+		detected.loop = phase->loop;
+		detected.operations = median_operations(phase->loop);
+	}
+	return detected;
+}

@@ -1,0 +1,28 @@
+/*
+ * The step detector: finds the steps of a process that marks none, from the work that repeats. It
+ * holds a window of the latest ops, so its memory is fixed, and a step must fit a quarter of that.
+ */
+#pragma once
+
+#include "analysis/metrics/step_finder.h"
+
+/* Where a marked step has the name of its range. */
+#define DETECTED_NAME "(repeating work)"
+
+#define STEP_DETECTOR_TYPES (RECORD_WORK | RECORD_BIT(RECORD_CALL))
+
+struct step_detector *step_detector_new(const struct process *process);
+void step_detector_free(struct step_detector *detector);
+
+/* Takes a record of those types, of its process. */
+void step_detector_add(struct step_detector *detector, const struct sample *sample);
+
+struct detected {
+	const struct step_loop
+		*loop;	    /* NULL if none has most of the kernels; the detector owns it */
+	int64_t operations; /* in a typical step */
+	int64_t kernels;    /* of the process, in steps or not */
+};
+
+/* Ends adding. */
+struct detected step_detector_finish(struct step_detector *detector);
