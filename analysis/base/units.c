@@ -43,6 +43,23 @@ struct quantity duration_text(int64_t ns)
 	return quantity("%s s", real_text((double)ns / 1e9).text);
 }
 
+struct quantity instant_text(int64_t ns, int more_digits)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s" };
+	const char *sign = ns < 0 ? "-" : "";
+	int64_t size_ns = ns < 0 ? -MAX(ns, -INT64_MAX) : ns;
+	if (more_digits == 0 || size_ns < 1000)
+		return quantity("%s%s", sign, duration_text(size_ns).text);
+	double value = (double)size_ns;
+	int power = 0;
+	for (; power < 3 && value >= 1000; power++)
+		value /= 1000;
+	int decimals = MIN((value < 10 ? 2 : value < 100) + more_digits, 3 * power);
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+	g_ascii_formatd(digits, sizeof(digits), quantity("%%.%df", decimals).text, value);
+	return quantity("%s%s %s", sign, digits, units[power]);
+}
+
 struct quantity bytes_text(int64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };

@@ -13,6 +13,10 @@ struct quantity {
 struct quantity duration_text(int64_t ns);
 struct quantity bytes_text(int64_t bytes);
 
+/* A time from the origin, which may be negative, with so many more digits, down to the ns. */
+struct quantity instant_text(int64_t ns, int more_digits);
+#define MAX_MORE_DIGITS 9
+
 /* With thousands apart: "12,345". */
 struct quantity count_text(int64_t count);
 

@@ -82,6 +82,7 @@ struct device_gaps {
 	GArray *ranges; /* struct named_span: those that may yet cover half of a gap */
 	guint prune_at;
 	int64_t idle_ns, cause_ns[CAUSE_COUNT];
+	int64_t most_in_gap_ns[CAUSE_COUNT];
 	struct gap_row longest[LONGEST_GAPS];
 };
 
@@ -180,6 +181,11 @@ static void close_gap(struct gaps *gaps, uint32_t index, struct span gap)
 					     : union_before_ns(device->layers[cause], gap.end_ns) -
 						       device->mark_ns[cause];
 		device->cause_ns[cause] += through_ns - covered_ns;
+		if (gaps->listener && through_ns - covered_ns > device->most_in_gap_ns[cause]) {
+			device->most_in_gap_ns[cause] = through_ns - covered_ns;
+			gaps->listener->hear_most(gaps->listener->data, index,
+						  cause_label(device, cause), gap);
+		}
 		if (through_ns - covered_ns > most_ns) {
 			most_ns = through_ns - covered_ns;
 			most = cause;

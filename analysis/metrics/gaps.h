@@ -16,6 +16,8 @@ struct gap_listener {
 	void (*hear)(void *data, const struct gap_row *gap);
 	void *data;
 	int64_t least_ns;
+	/* And of each that has more of a cause than any before it on its device. */
+	void (*hear_most)(void *data, uint32_t device, const char *cause, struct span gap);
 };
 
 extern const struct metric gaps_metric;

@@ -1,4 +1,6 @@
 /* Every kind of memory in one table: what the tracer measured beside what the program declared. */
+#include "analysis/metrics/memory_types.h"
+
 #include "analysis/base/compare.h"
 #include "analysis/base/labels.h"
 #include "analysis/base/pair_table.h"
@@ -77,6 +79,22 @@ static uint32_t classify(const struct record *record)
 		      DECLARED_NOTHING);
 }
 
+static struct memory_type type_of_key(uint32_t key)
+{
+	static const char *const declared_labels[] = { NULL, "kind", "bytes" };
+	uint8_t use = (uint8_t)(key >> 8);
+	return (struct memory_type){ memory_labels[key >> 16],
+				     use == USE_KERNEL	 ? "kernel"
+				     : use == USE_MEMSET ? "memset"
+							 : direction_labels[use],
+				     declared_labels[(uint8_t)key] };
+}
+
+struct memory_type memory_type_of(const struct record *record)
+{
+	return type_of_key(classify(record));
+}
+
 static void add(void *state, const struct sample *sample)
 {
 	throughput_add(pair_cache_get_or_add(sample->cache, state, sample->record->device,
@@ -91,21 +109,19 @@ static int compare(const void *a, const void *b)
 
 static void finish(void *state, struct report *report)
 {
-	static const char *const declared_labels[] = { NULL, "kind", "bytes" };
 	bool only_copies = true;
 	void *entry;
 	const struct throughput *moved;
 	FOR_EACH_ENTRY(state, entry, moved) {
 		uint32_t key = pair_second(entry);
 		uint8_t use = (uint8_t)(key >> 8), declared = (uint8_t)key;
+		struct memory_type type = type_of_key(key);
 		struct type_row row = {
 			.row = { pair_first(entry) },
 			.order = key,
-			.memory = memory_labels[key >> 16],
-			.use = use == USE_KERNEL   ? "kernel"
-			       : use == USE_MEMSET ? "memset"
-						   : direction_labels[use],
-			.declared = declared_labels[declared],
+			.memory = type.memory,
+			.use = type.use,
+			.declared = type.declared,
 			.count = moved->count,
 			.bytes = declared == DECLARED_BYTES
 					 ? moved->bytes
@@ -122,8 +138,7 @@ static void finish(void *state, struct report *report)
 
 const struct metric memory_types_metric = {
 	.tables = TABLES(&type_table),
-	.types = RECORD_BIT(RECORD_COPY) | RECORD_BIT(RECORD_MEMSET) |
-		 RECORD_BIT(RECORD_MIGRATION) | RECORD_BIT(RECORD_TRAFFIC),
+	.types = RECORD_MOVES_MEMORY,
 	.free_entry = g_free,
 	.add = add,
 	.finish = finish,

@@ -6,6 +6,7 @@ struct drawn_gaps {
 	GArray *kept; /* struct drawn_gap */
 	/* By device: the time that is unaccounted for, since its latest work began. */
 	struct interval_union *unaccounted;
+	struct longest *longest; /* weak */
 };
 
 static void drop_shortest(struct drawn_gaps *gaps)
@@ -36,13 +37,19 @@ static void keep(void *data, const struct gap_row *row)
 		drop_shortest(gaps);
 }
 
-struct drawn_gaps *drawn_gaps_new(const struct report *report)
+static void keep_most(void *data, uint32_t device, const char *cause, struct span gap)
+{
+	longest_set_gap(((struct drawn_gaps *)data)->longest, device, cause, gap);
+}
+
+struct drawn_gaps *drawn_gaps_new(const struct report *report, struct longest *longest)
 {
 	struct drawn_gaps *gaps = g_new(struct drawn_gaps, 1);
 	*gaps = (struct drawn_gaps){ gaps_metric.create(report),
-				     { keep, gaps },
+				     { keep, gaps, 0, keep_most },
 				     g_array_new(false, false, sizeof(struct drawn_gap)),
-				     g_new0(struct interval_union, report->catalog->devices->len) };
+				     g_new0(struct interval_union, report->catalog->devices->len),
+				     longest };
 	gaps_listen(gaps->metric_state, &gaps->listener);
 	return gaps;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/metrics/gaps.h"
+#include "analysis/overview/longest.h"
 
 #define MAX_DRAWN_GAPS 20000
 
@@ -15,7 +16,8 @@ struct drawn_gap {
 
 struct drawn_gaps;
 
-struct drawn_gaps *drawn_gaps_new(const struct report *report);
+/* It tells `longest` which gap has the most of each cause. */
+struct drawn_gaps *drawn_gaps_new(const struct report *report, struct longest *longest);
 void drawn_gaps_free(struct drawn_gaps *gaps);
 
 /* Takes any record. */

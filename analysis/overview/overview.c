@@ -16,6 +16,11 @@
 /* Work can name its call, which may be too short for a bar, unless so many others came between. */
 #define RECENT_CALLS 65536
 
+#define DRAWN_TYPES                                                                         \
+	(RECORD_BUSY | RECORD_BIT(RECORD_GAP) | RECORD_BIT(RECORD_MIGRATION) |              \
+	 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) | \
+	 RECORD_BIT(RECORD_RANGE) | RECORD_BIT(RECORD_MARK))
+
 #define KEY(constant, key, label) key,
 #define LABEL(constant, key, label) label,
 const char *const category_keys[] = { CATEGORIES(KEY) };
@@ -69,7 +74,8 @@ struct builder {
 	bool keeps_bars;
 	size_t bins;
 	struct group *groups; /* by device, and then by process */
-	/* A sketch has neither. */
+	/* A sketch has none of these. */
+	struct longest *longest;
 	struct drawn_gaps *gaps;
 	struct recent_call *calls; /* by id, modulo RECENT_CALLS */
 };
@@ -87,6 +93,7 @@ static void band_free(void *data)
 void overview_free(struct overview *overview)
 {
 	g_ptr_array_unref(overview->bands);
+	g_clear_pointer(&overview->longest, g_ptr_array_unref);
 	g_string_chunk_free(overview->names);
 	g_free(overview);
 }
@@ -114,7 +121,9 @@ static struct builder *builder_new(const struct catalog *catalog, size_t bins, b
 static void *create(const struct report *report)
 {
 	struct builder *builder = builder_new(report->catalog, MAX_BINS, true);
-	builder->gaps = drawn_gaps_new(report);
+	builder->longest = longest_new(report->catalog);
+	builder->overview->longest = longest_instances(builder->longest);
+	builder->gaps = drawn_gaps_new(report, builder->longest);
 	builder->calls = g_new0(struct recent_call, RECENT_CALLS);
 	return builder;
 }
@@ -130,6 +139,7 @@ static void destroy(void *state)
 	for (guint i = 0; i < group_count(builder->catalog); i++)
 		g_hash_table_unref(builder->groups[i].bands);
 	g_clear_pointer(&builder->gaps, drawn_gaps_free);
+	g_clear_pointer(&builder->longest, longest_free);
 	g_free(builder->calls);
 	g_free(builder->groups);
 	g_free(builder);
@@ -282,6 +292,10 @@ static void add(void *state, const struct sample *sample)
 	struct builder *builder = state;
 	struct overview *overview = builder->overview;
 	const struct record *record = sample->record;
+	if (builder->longest)
+		longest_add(builder->longest, sample);
+	if (!record_is(record, DRAWN_TYPES))
+		return;
 	if (builder->gaps)
 		drawn_gaps_add(builder->gaps, sample);
 	if (record_is_unaccounted(record))
@@ -395,9 +409,7 @@ struct overview *overview_sketch_of(const struct catalog *catalog, const GArray 
 }
 
 const struct metric overview_metric = {
-	.types = RECORD_BUSY | RECORD_BIT(RECORD_GAP) | RECORD_BIT(RECORD_MIGRATION) |
-		 RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_CALL) | RECORD_BIT(RECORD_OVERHEAD) |
-		 RECORD_BIT(RECORD_RANGE) | RECORD_BIT(RECORD_MARK),
+	.types = DRAWN_TYPES | LONGEST_TYPES,
 	.create = create,
 	.add = add,
 	.finish = finish,

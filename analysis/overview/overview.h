@@ -9,6 +9,7 @@
 #include "analysis/metrics/metric.h"
 #include "analysis/overview/bins.h"
 #include "analysis/overview/drawn_gaps.h"
+#include "analysis/overview/longest.h"
 
 /* With more records than this, only the longest are kept one by one. */
 #define OVERVIEW_MAX_RECORDS 100000
@@ -89,6 +90,7 @@ struct overview {
 	int64_t records;      /* that have times */
 	int64_t bars;
 	int64_t least_ns;    /* records shorter than this are only in the bins; 0 if none is */
+	GPtrArray *longest;  /* struct longest_instance *; NULL in a sketch */
 	GStringChunk *names; /* private: it holds the names of the bars */
 };
 

@@ -8,6 +8,7 @@
 #define BINS_BYTES 1500000
 #define NAMES_BYTES 1200000
 #define FRAMES_BYTES 400000
+#define LONGEST_NAMES_BYTES 100000
 
 /* Bars whose stacks come after so many frames show none. */
 #define MAX_FRAMES 9999
@@ -194,6 +195,31 @@ static void put_span(struct writer *writer, const char *key, struct span span)
 	json_close(writer->json);
 }
 
+static void put_longest(struct writer *writer, const GPtrArray *instances)
+{
+	struct json_writer *json = writer->json;
+	json_array(json, "longest");
+	for (guint i = 0; instances && i < instances->len; i++) {
+		const struct longest_instance *instance = instances->pdata[i];
+		size_t width = CLAMP(LONGEST_NAMES_BYTES / instances->len, 1, MAX_NAME_WIDTH);
+		json_object(json, NULL);
+		json_text(json, "table", instance->row.table);
+		json_integer(json, "owner", instance->row.owner);
+		json_array(json, "keys");
+		for (int key = 0; key < LONGEST_KEYS && instance->row.keys[key]; key++)
+			page_text(json, NULL, instance->row.keys[key], width);
+		json_close(json);
+		if (instance->row.group_size)
+			json_integer(json, "group", instance->row.group_size);
+		json_integer(json, instance->on_host ? "process" : "device", instance->place);
+		json_integer(json, "start",
+			     instance->time.start_ns - writer->catalog->first_activity_ns);
+		json_integer(json, "length", span_ns(instance->time));
+		json_close(json);
+	}
+	json_close(json);
+}
+
 void put_overview(struct json_writer *json, const struct report *report)
 {
 	/* A merge of summaries has only the sketch. */
@@ -240,6 +266,7 @@ void put_overview(struct json_writer *json, const struct report *report)
 	}
 	json_close(json);
 	put_styles(&writer);
+	put_longest(&writer, overview->longest);
 	links_finish(links, json);
 	if (stack_count > 1)
 		put_frames(&writer);

@@ -1,5 +1,6 @@
 #include "analysis/render/text_table.h"
 
+#include "analysis/base/compare.h"
 #include "analysis/base/printable.h"
 #include "analysis/base/units.h"
 #include "analysis/render/colour.h"
@@ -11,8 +12,36 @@
 /* Of a table that is not ranked and that grows with the number of ranks, in multiples of `top`. */
 #define LIST_FACTOR 2
 
+static int compare_times(const void *a, const void *b)
+{
+	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* How many more digits than three the rows' instants need, so that no two of them read the same. */
+static int instant_digits(const struct table_def *def, const GPtrArray *rows)
+{
+	g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
+	for (const struct column *column = def->columns; column->key; column++)
+		for (guint i = 0; column->role == ROLE_INSTANT && i < rows->len; i++)
+			if (column->heading && cell_known(rows->pdata[i], column))
+				g_array_append_vals(times, &CELL(int64_t, rows->pdata[i], column),
+						    1);
+	g_array_sort(times, compare_times);
+	const int64_t *ns = (void *)times->data;
+	int digits = 0;
+	for (guint i = 1; i < times->len && digits < MAX_MORE_DIGITS; i++) {
+		if (ns[i - 1] != ns[i] && g_str_equal(instant_text(ns[i - 1], digits).text,
+						      instant_text(ns[i], digits).text)) {
+			digits++;
+			/* Times that rounded apart may round together with the next digit. */
+			i = 0;
+		}
+	}
+	return digits;
+}
+
 /* NULL for a cell with no value. */
-static char *cell_text(const void *row, const struct column *column)
+static char *cell_text(const void *row, const struct column *column, int more_digits)
 {
 	bool real = column->unit >= UNIT_GB_PER_S;
 	if (column->unit == UNIT_TEXT)
@@ -28,6 +57,8 @@ static char *cell_text(const void *row, const struct column *column)
 	case UNIT_BYTES:
 		return g_strdup(bytes_text(CELL(int64_t, row, column)).text);
 	case UNIT_NS:
+		if (column->role == ROLE_INSTANT)
+			return g_strdup(instant_text(CELL(int64_t, row, column), more_digits).text);
 		return g_strdup(duration_text(CELL(int64_t, row, column)).text);
 	case UNIT_PERCENT:
 		return g_strdup(percent_text(CELL(double, row, column)).text);
@@ -72,13 +103,14 @@ static GArray *build_columns(const struct report *report, const struct table_def
 					g_strdup(report_owner_label(report, def, rows->pdata[i])));
 		add_column(columns, cells, true, false);
 	}
+	int more_digits = instant_digits(def, rows);
 	for (const struct column *column = def->columns; column->key; column++) {
 		if (!column->heading)
 			continue;
 		GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(cells, g_strdup(column->heading));
 		for (guint i = 0; i < rows->len; i++)
-			g_ptr_array_add(cells, cell_text(rows->pdata[i], column));
+			g_ptr_array_add(cells, cell_text(rows->pdata[i], column, more_digits));
 		add_column(columns, cells, column->unit == UNIT_TEXT, column->uncut);
 	}
 	return columns;

@@ -1,6 +1,7 @@
 #include "plugin/babeltrace2/intervals.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/base/capped.h"
@@ -85,10 +86,19 @@ static void write_nothing(void *data, FILE *file)
 	(void)data, (void)file;
 }
 
+/* What a symbolic link leads to is replaced in one step too, unless it stands for a descriptor. */
+static bool write_metrics(const char *path, struct view *view, GError **error)
+{
+	bool descriptor = g_str_has_prefix(path, "/dev/std") ||
+			  g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/");
+	g_autofree char *target = descriptor ? NULL : realpath(path, NULL);
+	return output_write(target ?: path, exposition_write, view, error);
+}
+
 static bool flush(struct intervals *intervals, GError **error)
 {
 	const char *metrics = intervals->settings->prometheus;
-	if (metrics && !output_write(metrics, exposition_write, &intervals->view, error))
+	if (metrics && !write_metrics(metrics, &intervals->view, error))
 		return false;
 	const char *name = intervals->view.file == stdout ? "standard output" : "standard error";
 	return output_write_stream(intervals->view.file,

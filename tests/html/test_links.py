@@ -5,7 +5,7 @@ import json
 from page_case import PageCase
 from support import browser, harness
 from support.browser import DOWN, ENTER
-from support.ctf import call, copy, event, kernel, whole_range
+from support.ctf import MEMORIES, call, copy, event, instant, kernel, whole_range
 from traces import MAX_RECORDS, MS, ORIGIN, US, crowded, ranks
 
 STEPS_US = [3000, 1100, 1000, 900, 1050]
@@ -117,6 +117,21 @@ class Links(PageCase):
         self.assertEqual(self.browser.texts("#stack li"),
                          ["step (train.py:10)", "main (train.py:50)"])
 
+    def test_a_branch_of_the_call_tree(self):
+        def entry(category, name, ts, dur, **args):
+            return dict(ph="X", cat=category, name=name, pid=7, tid=7, ts=ts, dur=dur, args=args)
+        events = [entry("kernel", "stray", 5000, 7, correlation=9, device=0, stream=7)]
+        for n, (caller, length) in enumerate([("a", 400), ("b", 30)], 1):
+            events += [
+                entry("python_function", f"train.py({n}): {caller}", 1000 * n, 900),
+                entry("python_function", "train.py(10): step", 1000 * n + 10, 100),
+                entry("cuda_runtime", "cudaLaunchKernel", 1000 * n + 20, 10, correlation=n),
+                entry("kernel", "gemm", 1000 * n + 35, length, correlation=n, device=0, stream=7)]
+        trace = self.folder / "trace.json"
+        trace.write_text(json.dumps({"schemaVersion": 1, "traceEvents": events}))
+        self.open(trace)
+        self.assertEqual(self.lengths("call_tree"), [n * US for n in (400, 400, 30, 30, 7)])
+
     def test_a_gap_gives_its_length_and_cause(self):
         self.open(self.trace(training()))
         for row in "all streams", "stream 1":
@@ -140,13 +155,96 @@ class Links(PageCase):
         self.browser.press(ENTER)
         self.assertRegex(self.details(), "^cudaMalloc .* duration 250 µs")
 
+    def lengths(self, table):
+        """Of the bar that each row leads to; None where it has no link."""
+        return self.browser.value("""[...document.querySelectorAll(arguments[0])]
+            .map(line => {
+                line.querySelector(".link")?.click();
+                const bar = line.querySelector(".link") && pageAddress.timeline.selected.bar;
+                return bar && bar.end - bar.start;
+            })""", f"#table-{table} tbody tr")
+
+    def test_rows_of_what_was_declared(self):
+        def label(name, memory, time):
+            return instant("label", time, name=name, memory=MEMORIES.index(memory))
+
+        def allocate(number, start, end, memory):
+            return [call("cudaMalloc", start, end, number),
+                    event("cutide:allocation", correlation=number, time_ns=end, device=0, kind=0,
+                          memory=MEMORIES.index(memory), address=number, bytes=8)]
+        self.open(self.trace([
+            *allocate(11, 10, 15, "device"), *allocate(12, 20, 27, "device"),
+            *allocate(13, 30, 41, "pinned"),
+            label("input", "registered", 90), call("cudaMemcpyAsync", 100, 110, 1),
+            copy(200, 300, correlation=1, bytes=4000),
+            call("cudaMemcpyAsync", 120, 130, 2), copy(300, 500, correlation=2, bytes=1000),
+            label("table", "shared", 135),
+            instant("traffic", 136, memory=MEMORIES.index("shared"), bytes=600),
+            call("cudaLaunchKernel", 140, 150, 3), kernel(500, 560, correlation=3),
+            call("cudaLaunchKernel", 160, 170, 4), kernel(600, 900, correlation=4),
+            instant("spin", 950, duration_ns=20, name="flag"),
+            call("cudaLaunchKernel", 960, 970, 5), kernel(980, 1480, correlation=5)]))
+        for table, lengths in {"allocations": [7, 11], "buffers": [60, 100], "spin": [300],
+                               "memory_types": [60, 100, 200], "handshakes": [300],
+                               "launch_delay": [300]}.items():
+            self.assertEqual(sorted(self.lengths(table)), lengths, table)
+
+    def test_collectives_and_the_fix_for_a_straggler(self):
+        events = []
+        for rank, compute in enumerate((1000, 1600)):
+            process = rank + 1
+            events += [event("cutide:process", process, program="p", rank=str(rank), pid=process),
+                       event("cutide:device", process, device=0, uuid=f"GPU-{rank}")]
+            for n, name in enumerate(["AllReduce", "AllGather"] * 2):
+                start, middle, end = (ORIGIN + (2000 * n + time) * US
+                                      for time in (0, compute, 1700 + 10 * n))
+                for number, work in enumerate(
+                        [(start, middle), (middle, end, f"ncclDevKernel_{name}")], 2 * n + 1):
+                    events += [call("cudaLaunchKernel", work[0] - 9, work[0] - 1, number,
+                                    process=process),
+                               kernel(*work, correlation=number, process=process)]
+                events.append(whole_range("step", start - 10, end, "step", process=process))
+        self.open(self.trace(events))
+        self.assertEqual(sorted(self.lengths("collectives")),
+                         [120 * US, 130 * US, 720 * US, 730 * US])
+        self.assertEqual(sorted(self.lengths("matched_collectives")), [720 * US, 730 * US])
+        self.browser.value("pageAddress.timeline.mark(null)")
+        self.browser.value("[...document.querySelectorAll('.advice')].find(each => "
+                           "each.innerText.includes('Balance')).querySelector('.link').click()")
+        self.assertRegex(self.details(), "^ncclDevKernel_AllGather.* duration 730 µs")
+
+    def test_a_lesser_cause_leads_to_the_gap_with_the_most_of_it(self):
+        self.open(self.trace([kernel(100, 200), call("cudaMalloc", 210, 220),
+                              kernel(900, 1000), call("cudaMalloc", 1010, 1040),
+                              kernel(1200, 1300)]))
+        self.assertEqual(self.lengths("idle_causes"), [700, 200])
+
+    def test_kernels_whose_names_differ_only_past_the_cut(self):
+        self.open(self.trace([kernel(100, 200, "k" * 1500 + "a"),
+                              kernel(200, 250, "k" * 1500 + "b")]))
+        self.assertEqual(self.lengths("kernel_names"), [100, 50])
+
+    def test_detected_steps(self):
+        self.open(self.trace([each for n, start in enumerate(range(0, 9000, 1000)) for each in (
+            call("cudaLaunchKernel", ORIGIN + start * US, ORIGIN + (start + 5) * US, 2 * n + 1),
+            kernel(ORIGIN + (start + 10) * US, ORIGIN + (start + 490) * US, correlation=2 * n + 1),
+            kernel(ORIGIN + (start + 490) * US, ORIGIN + (start + 495) * US, "other",
+                   correlation=2 * n + 1),
+            call("cudaDeviceSynchronize", ORIGIN + (start + 20) * US, ORIGIN + (start + 500) * US,
+                 2 * n + 2))]))
+        self.assertEqual(self.view(), "1.06 ms in view")
+        self.follow("steps")
+        self.assertEqual(self.view(), "530 µs in view")
+        self.follow("step_summary")
+        self.assertEqual(self.view(), "1.06 ms in view")
+
     def test_no_link_of_a_recording_leads_nowhere(self):
         for name in "pytorch-loop", "unified-memory", "handshake":
             self.open(harness.TRACES / name)
             self.assertEqual(self.browser.value("""[...document.querySelectorAll(
-                ".advice .link, .tables tr:first-child .link")].filter(link => {
+                ".advice .link, .tables tr:nth-child(-n+4) .link")].filter(link => {
                     link.click();
-                    return !pageAddress.timeline.selected;
+                    return !pageAddress.timeline.selected && !link.closest("[id^=table-step]");
                 }).map(link => link.closest("details").id || link.parentNode.innerText)"""), [])
 
     def test_a_fix_leads_to_its_longest_instance(self):

@@ -10,7 +10,7 @@ import termios
 import unicodedata
 
 from support import harness
-from support.ctf import discarded, event, kernel
+from support.ctf import discarded, event, instant, kernel
 from support.reports import ReportCase
 from traces import MS, ORIGIN, ranks, small
 
@@ -45,6 +45,17 @@ def on_terminal(trace, columns, *arguments, **variables):
             pass  # A terminal has no other way to say that its writer has gone.
     assert process.returncode == 0
     return shown.decode().replace("\r\n", "\n")
+
+
+class Instants(ReportCase):
+    def test_they_have_the_digits_that_tell_them_apart(self):
+        late = ORIGIN + 10_700 * MS
+        text = in_pipe(self.trace([
+            kernel(ORIGIN, ORIGIN + 1),
+            *(kernel(late + start * MS, late + (start + 1) * MS) for start in (0, 9, 13)),
+            instant("mark", ORIGIN - 250 * MS, kind=0, name="early")]), 100, "--top=0")
+        self.assertRegex(text, r"10\.70 s +8\.00 ms.*\n +10\.71 s +3\.00 ms")
+        self.assertRegex(text, "early +1 +-250 ms +-250 ms")
 
 
 class Drawing(ReportCase):

@@ -50,6 +50,15 @@ class Prometheus(watching.Case):
             self.assertTrue(held.read().endswith("cutide_gpu_incomplete 0\n"))
         self.assertEqual(samples(path)["copied_bytes_total", "d2h"], 2000)
 
+    def test_the_file_behind_a_link_is_replaced(self):
+        target = self.folder / "target"
+        target.write_text("old")
+        (self.folder / "gpu.prom").symlink_to(target)
+        with target.open() as held:
+            self.assertTrue(self.stored().is_symlink())
+            self.assertEqual(held.read(), "old")
+        self.assertEqual(samples(target)["kernels_total", ""], 2)
+
     def test_a_place_that_cannot_be_written(self):
         done = harness.cutide("top", "--prometheus", self.folder / "no" / "gpu.prom", "--", "true",
                               status=1)

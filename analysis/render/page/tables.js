@@ -168,7 +168,8 @@ class TableView {
 
 	/** @param {Cell[]} row @param {ShownColumn[]} columns @param {ShownColumn} [naming] */
 	line(row, columns, naming) {
-		const show = this.instances?.link(this.table.key, byKey(this.table, row));
+		const show = this.instances?.link(this.table.key,
+			{...byKey(this.table, row), row_index: this.table.rows.indexOf(row)});
 		const line = html("tr", {}, ...columns.map(column => {
 			const cell = column.cell(row), names = column === naming;
 			const text = column.resolution && typeof cell === "number" ?

@@ -48,11 +48,24 @@
  * @property {BandData[]} bands
  * @property {[number, string, string?][]} looks What bars share: a category, a name, and
  *     perhaps a full name or the name of a buffer.
+ * @property {Longest[]} longest
  * @property {string[]} texts Like paths and frames, they are numbered from 1, with 0 for none.
  * @property {number[]} paths Of ranges that were open together. Two numbers each: the path around
  *     the innermost range, and the text of its name.
  * @property {[number, number, string][]} [frames] The caller's frame, 1 if it can be a call site,
  *     and a label.
+ */
+
+/**
+ * @typedef {object} Longest The longest instance of a row that cannot be told from the bars.
+ * @property {string} table
+ * @property {number} owner
+ * @property {string[]} keys The cells that say which row it is.
+ * @property {number} [group] The number of ranks of a matched collective.
+ * @property {number} [process] Where it is, if on the host.
+ * @property {number} [device]
+ * @property {number} start
+ * @property {number} length
  */
 
 /**

@@ -36,7 +36,7 @@ static int execute(int argc, char **argv, GError **error)
 	    !graph_run(inputs, &(struct stage){ "cutide", "sqlite", params }, 1, error))
 		return EXIT_FAILURE;
 	g_autofree char *quoted = g_shell_quote(output);
-	say("wrote %s. Its table `notes` says what the trace lacks. Try:\n"
+	say("wrote %s. Its table `notes` says if the trace lacks anything. Try:\n"
 	    "  sqlite3 -box %s 'SELECT name, duration_ns FROM work ORDER BY 2 DESC LIMIT 10'",
 	    output, quoted);
 	return EXIT_SUCCESS;

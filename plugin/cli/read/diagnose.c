@@ -97,7 +97,8 @@ char *diagnose_hint(const char *path)
 	g_autofree char *word = shell_word(path);
 
 	if (summary_recognise(path))
-		return g_strdup_printf("%s is a summary; report on it with:\n  cutide merge %s",
+		return g_strdup_printf("%s is a summary, which has no single records; report on it "
+				       "with:\n  cutide merge %s",
 				       path, word);
 	if (has(&head, 0, "NVIDIA Tegra Profiler Report") || g_str_has_suffix(path, ".nsys-rep") ||
 	    g_str_has_suffix(path, ".qdrep"))
