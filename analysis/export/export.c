@@ -3,7 +3,7 @@
 #include "analysis/export/catalog_tables.h"
 #include "analysis/export/record_tables.h"
 #include "analysis/export/views.h"
-#include "analysis/metrics/step_finder.h"
+#include "analysis/metrics/step_detector.h"
 #include "analysis/sweep/sweep.h"
 
 /*
@@ -15,9 +15,9 @@
 	"thread INTEGER"
 #define STEPS_SQL                                                                            \
 	"CREATE TABLE steps (process INTEGER, number INTEGER, name TEXT, start_ns INTEGER, " \
-	"end_ns INTEGER, thread INTEGER);"                                                   \
+	"end_ns INTEGER, thread INTEGER, gpu_times INTEGER);"                                \
 	"INSERT INTO steps SELECT process, number, name, start_ns, end_ns, "                 \
-	"iif(concurrent, thread, NULL) FROM candidates CROSS JOIN chosen USING (loop)"
+	"iif(concurrent, thread, NULL), gpu_times FROM candidates CROSS JOIN chosen USING (loop)"
 
 struct export
 {
@@ -25,6 +25,7 @@ struct export
 	struct database *database;
 	struct record_tables *records;
 	struct step_finder *finder;
+	struct step_detector **detectors; /* by process; NULL for one that needs none */
 	sqlite3_stmt *insert_candidate;
 };
 
@@ -34,22 +35,28 @@ static void add_candidate(void *data, const struct step_loop *loop, const struct
 	int64_t origin_ns = export->catalog->first_activity_ns;
 	database_insert_values(export->database, export->insert_candidate, "iitiii",
 			       (int64_t)(intptr_t)loop, step->number,
-			       names_text(export->catalog->names, step->name),
+			       step->name ? names_text(export->catalog->names, step->name)
+					  : loop->name,
 			       step->time.start_ns - origin_ns, step->time.end_ns - origin_ns,
 			       (int64_t)step->thread);
 }
 
 static void add_steps(const struct export *export)
 {
-	sqlite3_stmt *insert =
-		database_add_table(export->database, "temp.chosen",
-				   "loop INTEGER PRIMARY KEY, process INTEGER, concurrent INTEGER");
+	sqlite3_stmt *insert = database_add_table(
+		export->database, "temp.chosen",
+		"loop INTEGER PRIMARY KEY, process INTEGER, concurrent INTEGER, gpu_times INTEGER");
 	for (guint i = 0; i < export->catalog->processes->len; i++) {
 		const struct step_loop *loop = step_finder_choose(export->finder, i, NULL);
+		bool detected = !loop && export->detectors[i];
+		if (detected)
+			loop = step_detector_finish(export->detectors[i]).loop;
 		if (loop)
-			database_insert_values(export->database, insert, "iii",
-					       (int64_t)(intptr_t)loop, (int64_t)i,
-					       (int64_t)loop->concurrent);
+			database_insert_values(
+				export->database, insert, "iiii", (int64_t)(intptr_t)loop,
+				(int64_t)i, (int64_t)loop->concurrent,
+				(int64_t)(detected &&
+					  !catalog_process(export->catalog, i)->has_calls));
 	}
 	database_execute(export->database, STEPS_SQL);
 }
@@ -59,6 +66,9 @@ static bool add_sample(void *data, const struct sample *sample)
 	struct export *export = data;
 	if (record_is(sample->record, STEP_FINDER_TYPES))
 		step_finder_add(export->finder, sample);
+	if (record_is(sample->record, STEP_DETECTOR_TYPES) &&
+	    export->detectors[sample->record->process])
+		step_detector_add(export->detectors[sample->record->process], sample);
 	return record_tables_add(export->records, sample->record);
 }
 
@@ -74,9 +84,17 @@ bool export_write(struct ordering *ordering, struct analysis_options options, co
 		database,
 		record_tables_new(database, catalog),
 		step_finder_new(catalog),
+		g_new0(struct step_detector *, catalog->processes->len),
 		database_add_table(database, "temp.candidates", CANDIDATE_COLUMNS),
 	};
 	step_finder_listen(export.finder, add_candidate, &export);
+	for (guint i = 0; i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		if (!process->has_work || process->has_steps)
+			continue;
+		export.detectors[i] = step_detector_new(process);
+		step_detector_listen(export.detectors[i], add_candidate, &export);
+	}
 	g_autoptr(Report) report =
 		sweep_tapped(ordering, options, 0, (struct tap){ add_sample, &export }, error);
 	bool swept = report && sweep_conclude(report, error);
@@ -85,6 +103,9 @@ bool export_write(struct ordering *ordering, struct analysis_options options, co
 		export_catalog_tables(database, report);
 		database_execute(database, export_views);
 	}
+	for (guint i = 0; i < catalog->processes->len; i++)
+		g_clear_pointer(&export.detectors[i], step_detector_free);
+	g_free((void *)export.detectors);
 	step_finder_free(export.finder);
 	record_tables_free(export.records);
 	return swept && database_publish(database, error);

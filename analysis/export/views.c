@@ -6,8 +6,8 @@
 	"  stream, start_ns, end_ns, call_id, call_start_ns, scope, stack FROM " from "\n"
 
 /* As in the report, a step has all that its process, or else its thread, issued while it was open. */
-#define STEP_AT(time) \
-	"(SELECT iif(" time " < s.end_ns, s.number, NULL) FROM steps s\n" \
+#define STEP_AT(time, issued) \
+	"(SELECT iif(" time " < s.end_ns AND " issued ", s.number, NULL) FROM steps s\n" \
 	"  WHERE s.process = r.process AND s.start_ns <= " time "\n" \
 	"  AND coalesce(s.thread = r.thread, 1) ORDER BY s.start_ns DESC, s.number DESC LIMIT 1)"
 
@@ -26,7 +26,8 @@ const char export_views[] =
 	"1.0 * bytes / (end_ns - start_ns) AS gb_per_s, call_id,\n"
 	"(SELECT name FROM calls WHERE id = r.call_id) AS call,\n"
 	"start_ns - call_start_ns AS delay_ns,\n"
-	STEP_AT("r.call_start_ns") " AS step,\n" CONTEXT " FROM (\n"
+	STEP_AT("coalesce(r.call_start_ns, r.start_ns)", "(r.call_start_ns IS NOT NULL OR s.gpu_times)")
+	" AS step,\n" CONTEXT " FROM (\n"
 	WORK("iif(communication, 'communication', 'kernel')",
 	     "coalesce((SELECT short_name FROM kernel_names n WHERE n.name = k.name), name)",
 	     "NULL", "kernels k")
@@ -36,7 +37,7 @@ const char export_views[] =
 	"CREATE VIEW host_calls AS SELECT id, name,\n"
 	"(SELECT label FROM processes WHERE id = r.process) AS program, process, thread,\n"
 	"start_ns, end_ns, end_ns - start_ns AS duration_ns, blocking, result,\n"
-	STEP_AT("r.start_ns") " AS step,\n" CONTEXT " FROM calls r WHERE NOT nested;\n"
+	STEP_AT("r.start_ns", "1") " AS step,\n" CONTEXT " FROM calls r WHERE NOT nested;\n"
 
 	"CREATE VIEW gaps AS SELECT (SELECT label FROM devices WHERE id = g.device) AS gpu, device,\n"
 	"start_ns, end_ns, end_ns - start_ns AS duration_ns,\n"

@@ -41,6 +41,8 @@ struct step_detector {
 	struct phase phases[MAX_PHASES];
 	unsigned phase_count;
 	int64_t kept_steps;
+	step_listener *listener; /* may be NULL */
+	void *listener_data;
 	struct kernel_totals kernels;
 };
 
@@ -65,6 +67,12 @@ void step_detector_free(struct step_detector *detector)
 	g_hash_table_unref(detector->tokens);
 	g_free(detector->ops);
 	g_free(detector);
+}
+
+void step_detector_listen(struct step_detector *detector, step_listener *listener, void *data)
+{
+	detector->listener = listener;
+	detector->listener_data = data;
 }
 
 static void count_kernel(struct kernel_totals *totals, const struct issued *op)
@@ -122,6 +130,9 @@ static void add_step(struct step_detector *detector, struct phase *phase, struct
 		return;
 	}
 	struct step *kept = step_loop_add(phase->loop, &detector->kept_steps, step);
+	step.number = phase->loop->durations.count;
+	if (detector->listener)
+		detector->listener(detector->listener_data, phase->loop, &step);
 	if (kept)
 		add_work(kept, ops + repeat.first, repeat.end - repeat.first);
 }

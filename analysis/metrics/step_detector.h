@@ -14,6 +14,9 @@
 struct step_detector *step_detector_new(const struct process *process);
 void step_detector_free(struct step_detector *detector);
 
+/* Tells of each step of each loop that it weighs, without its work. */
+void step_detector_listen(struct step_detector *detector, step_listener *listener, void *data);
+
 /* Takes a record of those types, of its process. */
 void step_detector_add(struct step_detector *detector, const struct sample *sample);
 

@@ -47,6 +47,27 @@ class Case(ReportCase):
 
 
 class Rows(Case):
+    def test_detected_steps_with_calls_and_without(self):
+        starts = range(1000, 1_201_000, 1000)
+        calls = [each for n, start in enumerate(starts) for each in (
+            call("cudaLaunchKernel", start, start + 5, 2 * n + 1),
+            call("cudaDeviceSynchronize", start + 20, start + 500, 2 * n + 2))]
+        kernels = [kernel(start + 10, start + 490, correlation=2 * n + 1)
+                   for n, start in enumerate(starts)]
+        for events in kernels, calls + kernels:
+            query = self.export(self.trace(events))
+            self.assertEqual(query("SELECT step FROM work ORDER BY start_ns"),
+                             [(n,) for n in range(1, 1201)])
+
+    def test_names_are_only_data(self):
+        name = """x'); DROP TABLE kernels; -- "%s" \\ é"""
+        query = self.export(self.trace([
+            ctf.event("cutide:process", program=name), whole_range(name, 10, 90),
+            call(name, 20, 30, 1), kernel(40, 50, name, correlation=1)]))
+        self.assertEqual(
+            query("SELECT k.name, call, range, program FROM work, kernels k, processes"),
+            [(name,) * 4])
+
     def test_the_queries_of_the_manual(self):
         query = self.export(self.trace(STEPS[::-1]))
         copied = "h2d, pinned to device"
@@ -175,8 +196,7 @@ class Unions(Case):
             "SELECT process, step, count(*) FROM work WHERE type IN ('kernel', 'communication') "
             "GROUP BY 1, 2")}
         for index, process in enumerate(report["processes"]):
-            marked = process["steps"] and process["step_summary"]["source"] != "detected"
-            for row in process["steps"] if marked else ():
+            for row in process["steps"]:
                 self.assertEqual(counted.get((index, row["number"]), 0), row["kernels"] or 0)
         self.assertEqual(query("SELECT count(*) FROM work WHERE call IS NULL"),
                          query("SELECT count(*) FROM work WHERE delay_ns IS NULL AND "
