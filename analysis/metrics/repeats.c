@@ -232,7 +232,7 @@ static uint32_t list_candidates(struct sequence sequence, struct pattern *patter
 				struct candidate *candidates)
 {
 	g_autofree struct occurrences *anchors = g_new0(struct occurrences, MAX_TOKENS);
-	g_autofree uint32_t *places = find_occurrences(sequence, anchors);
+	uint32_t *places = find_occurrences(sequence, anchors);
 	qsort(anchors, MAX_TOKENS, sizeof(*anchors), compare_counts);
 	uint32_t count = 0;
 	for (uint32_t i = 0, tried = 0, alike = 0; i < MAX_TOKENS && tried < MAX_CANDIDATES; i++) {
@@ -261,6 +261,7 @@ static uint32_t list_candidates(struct sequence sequence, struct pattern *patter
 		    (candidate.sign == SIGN_OF_STEP || candidate.turns >= MANY_TURNS))
 			candidates[count++] = candidate;
 	}
+	g_free(places);
 	return count;
 }
 

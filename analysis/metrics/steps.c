@@ -400,7 +400,7 @@ static void destroy(void *state)
 
 const struct metric steps_metric = {
 	.tables = TABLES(&step_summary_table, &step_table),
-	.types = STEP_FINDER_TYPES | STEP_DETECTOR_TYPES,
+	.types = STEP_FINDER_TYPES | RECORD_BIT(RECORD_CALL),
 	.create = create,
 	.add = add,
 	.finish = finish,
