@@ -274,6 +274,11 @@ static bool describe_outliers(struct report *report, bool by_gpu)
 	return true;
 }
 
+static bool host_runs_ahead(const struct step_summary_row *row)
+{
+	return percent(row->gpu_median_ns, row->median_ns) > AHEAD_PERCENT;
+}
+
 /* One sentence for the whole job, about the process with the longest such step. */
 static void describe_running_ahead(struct report *report)
 {
@@ -281,8 +286,7 @@ static void describe_running_ahead(struct report *report)
 	const struct step_summary_row *most = NULL;
 	for (guint i = 0; i < summaries->rows->len; i++) {
 		const struct step_summary_row *row = table_row(summaries, i);
-		if (row->count >= OUTLIER_LEAST_STEPS &&
-		    percent(row->gpu_median_ns, row->median_ns) > AHEAD_PERCENT &&
+		if (row->count >= OUTLIER_LEAST_STEPS && host_runs_ahead(row) &&
 		    (!most || row->gpu_median_ns > most->gpu_median_ns))
 			most = row;
 	}
@@ -313,7 +317,8 @@ static bool describe_detected(struct report *report)
 			count_text(row->count).text,
 			catalog_process(report->catalog, row->row.owner)->label,
 			counted_text(row->operations, "GPU operation", "GPU operations").text,
-			duration_text(MAX(row->median_ns, row->gpu_median_ns)).text);
+			duration_text(host_runs_ahead(row) ? row->gpu_median_ns : row->median_ns)
+				.text);
 		if (row->start_ns > MAX(row->max_ns, 1000) &&
 		    report->options.selection.from_ns == NO_VALUE)
 			g_string_append_printf(text,
