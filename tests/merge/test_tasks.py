@@ -21,6 +21,13 @@ class TaskCase(TestCase):
         self.assertEqual(list(self.folder.rglob(".cutide*")), [])
 
 
+class Folder(TaskCase):
+    def test_the_folder_of_other_tasks_is_not_read(self):
+        expected = one_pass(self.traces)
+        write_cluster(self.traces / ".cutide-tasks-0123", 12, hosts=7)
+        self.assertEqual(one_pass(self.traces), expected)
+
+
 @unittest.skipUnless(shutil.which("mpirun.openmpi"), "Open MPI is not installed")
 class OpenMpi(TaskCase):
     def mpirun(self, tasks, *command, **options):

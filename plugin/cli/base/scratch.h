@@ -7,6 +7,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* How the name of the folder begins that a launcher's tasks share, among the traces. */
+#define TASKS_FOLDER_PREFIX ".cutide-tasks-"
+
 struct scratch {
 	char *path; /* owned; the caller sets it. NULL if there is no folder to remove */
 };

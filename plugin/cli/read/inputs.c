@@ -10,6 +10,7 @@
 #include "plugin/cli/base/folders.h"
 #include "plugin/cli/base/job_registry.h"
 #include "plugin/cli/base/say.h"
+#include "plugin/cli/base/scratch.h"
 #include "plugin/cli/read/diagnose.h"
 #include "plugin/cli/read/duplicate_inputs.h"
 #include "plugin/cli/read/graph_error.h"
@@ -161,7 +162,8 @@ static bool push_entries(GPtrArray *pending, const char *folder, GError **error)
 		return false;
 	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
 	for (const char *name; (name = g_dir_read_name(dir));)
-		g_ptr_array_add(entries, g_build_filename(folder, name, NULL));
+		if (!g_str_has_prefix(name, TASKS_FOLDER_PREFIX))
+			g_ptr_array_add(entries, g_build_filename(folder, name, NULL));
 	g_ptr_array_sort(entries, last_first);
 	g_ptr_array_extend_and_steal(pending, g_steal_pointer(&entries));
 	return true;

@@ -111,7 +111,7 @@ static bool make_folder(struct tasks *tasks, const char *place, const char *comm
 	g_autofree char *parent = g_file_test(place, G_FILE_TEST_IS_DIR)
 					  ? g_strdup(place)
 					  : g_path_get_dirname(place);
-	char *path = g_strdup_printf("%s/.cutide-tasks-%016" PRIx64,
+	char *path = g_strdup_printf("%s/" TASKS_FOLDER_PREFIX "%016" PRIx64,
 				     access(parent, W_OK) == 0 ? parent : ".",
 				     tasks->rank.job ^ name_hash(command, strlen(command)));
 	if (mkdir(path, 0700) == 0 || errno == EEXIST) {
