@@ -59,7 +59,8 @@ static bool follows_at_once(const struct model *model, uint32_t first, uint32_t 
 }
 
 /* Without their calls, kernels show that no wait lay between them by running back to back. */
-static bool are_adjacent(const struct model *model, const struct gpu_op *first, const struct gpu_op *second)
+static bool are_adjacent(const struct model *model, const struct gpu_op *first,
+			 const struct gpu_op *second)
 {
 	if (first->host_op < EARLIER && second->host_op < EARLIER)
 		return follows_at_once(model, first->host_op, second->host_op);
@@ -67,7 +68,8 @@ static bool are_adjacent(const struct model *model, const struct gpu_op *first, 
 }
 
 /* Their names are long and say little, so the evidence has none. */
-static void count_kernel(struct evidence *evidence, const struct segment *segment, const struct gpu_op *op)
+static void count_kernel(struct evidence *evidence, const struct segment *segment,
+			 const struct gpu_op *op)
 {
 	evidence_add(evidence, range_name(segment, op->scope), 0, span_ns(op->time));
 	evidence_add_instance(evidence, op->call_start_ns, span_ns(op->time));
@@ -99,10 +101,9 @@ static bool *find_runs(const struct model *model)
 	for (uint32_t gpu = 0; gpu < segment->gpu_op_count; gpu++) {
 		const struct gpu_op *op = &segment->gpu_ops[gpu];
 		uint32_t before = model->gpu[gpu].previous;
-		continues[gpu] =
-			before != NONE && is_simple(segment, op, known) &&
-			is_simple(segment, &segment->gpu_ops[before], known) &&
-			are_adjacent(model, &segment->gpu_ops[before], op);
+		continues[gpu] = before != NONE && is_simple(segment, op, known) &&
+				 is_simple(segment, &segment->gpu_ops[before], known) &&
+				 are_adjacent(model, &segment->gpu_ops[before], op);
 		count += continues[gpu];
 	}
 	return count >= LEAST_SPARED_LAUNCHES ? g_steal_pointer(&continues) : NULL;

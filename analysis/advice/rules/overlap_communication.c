@@ -14,8 +14,10 @@ static int64_t exposed_part_ns(const struct segment *segment, uint32_t gpu, int6
 	const struct gpu_op *end = op + MIN(segment->gpu_op_count - gpu, GPU_OPS_BESIDE);
 	struct interval_union compute = { 0 };
 	union_add(&compute, (struct span){ op->time.start_ns, MAX(until_ns, op->time.start_ns) });
-	for (const struct gpu_op *other = op; other < end && other->time.start_ns < op->time.end_ns; other++)
-		if (other->kind == GPU_OP_KERNEL && device_of(segment, other) == device_of(segment, op))
+	for (const struct gpu_op *other = op; other < end && other->time.start_ns < op->time.end_ns;
+	     other++)
+		if (other->kind == GPU_OP_KERNEL &&
+		    device_of(segment, other) == device_of(segment, op))
 			union_add(&compute, other->time);
 	return span_ns(op->time) - union_before_ns(compute, op->time.end_ns);
 }
@@ -77,7 +79,8 @@ static void describe(const struct evidence *evidence, GString *text)
 	g_string_append_printf(text, "Communication ran for %s with no compute beside it",
 			       duration_text(evidence->time_ns).text);
 	if (evidence_shows(evidence, evidence->excess_ns))
-		g_string_append_printf(text, ", and there is only %s of compute left to hide it behind",
+		g_string_append_printf(text,
+				       ", and there is only %s of compute left to hide it behind",
 				       duration_text(evidence->time_ns - evidence->excess_ns).text);
 }
 
