@@ -8,10 +8,10 @@
 
 #define LONGEST_KEYS 3
 
-/* The records that it needs. */
-#define LONGEST_TYPES                                                                  \
-	(RECORD_ON_DEVICE | RECORD_BIT(RECORD_ALLOCATION) | RECORD_BIT(RECORD_RANGE) | \
-	 RECORD_BIT(RECORD_MARK))
+/* The records that it needs besides those that are drawn. */
+#define LONGEST_TYPES                                                                           \
+	(RECORD_BIT(RECORD_TRAFFIC) | RECORD_BIT(RECORD_SPIN) | RECORD_BIT(RECORD_COLLECTIVE) | \
+	 RECORD_BIT(RECORD_ALLOCATION))
 
 struct longest_row {
 	const char *table;

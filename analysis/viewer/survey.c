@@ -2,32 +2,50 @@
 
 #include "analysis/base/error.h"
 #include "analysis/metrics/selector.h"
-#include "analysis/metrics/step_finder.h"
+#include "analysis/metrics/step_detector.h"
 
 struct surveyor {
 	struct selector *selector;
 	struct step_finder *finder;
 	struct span selected;
+	struct pair_cache cache;
+	struct step_detector **detectors; /* by process; NULL for one that needs none */
 };
 
 static void look_at(void *data, const struct record *record)
 {
 	struct surveyor *surveyor = data;
-	struct sample sample = { record, record->time, true };
+	struct sample sample = { record, record->time, true, .cache = &surveyor->cache };
 	if (record_is(record, STEP_FINDER_TYPES))
 		step_finder_add(surveyor->finder, &sample);
+	if (record_is(record, STEP_DETECTOR_TYPES) && surveyor->detectors[record->process])
+		step_detector_add(surveyor->detectors[record->process], &sample);
 	if (!record->untimed && selector_take(surveyor->selector, record, &sample))
 		surveyor->selected =
 			(struct span){ MIN(surveyor->selected.start_ns, sample.time.start_ns),
 				       MAX(surveyor->selected.end_ns, sample.time.end_ns) };
 }
 
-static void name_loops(struct survey *survey, const struct step_finder *finder,
+static const struct step_loop *detect(struct survey *survey, struct step_detector *detector,
+				      uint32_t process)
+{
+	const struct step_loop *loop = step_detector_finish(detector).loop;
+	for (guint i = 0; loop && i < loop->steps->len; i++) {
+		const struct step *step = &g_array_index(loop->steps, struct step, i);
+		struct detected_step found = { step->time, step->number, process };
+		g_array_append_val(survey->detected, found);
+	}
+	return loop;
+}
+
+static void name_loops(struct survey *survey, const struct surveyor *surveyor,
 		       const struct catalog *catalog)
 {
 	for (guint i = 0; i < catalog->processes->len; i++) {
-		const struct step_loop *loop = step_finder_choose(finder, i, NULL);
+		const struct step_loop *loop = step_finder_choose(surveyor->finder, i, NULL);
 		g_ptr_array_add(survey->loops, loop ? g_strdup(loop->name) : NULL);
+		if (!loop && surveyor->detectors[i])
+			loop = detect(survey, surveyor->detectors[i], i);
 		if (!loop || survey->example_number)
 			continue;
 		const struct step *step = &g_array_index(loop->steps, struct step, loop->first / 2);
@@ -42,16 +60,30 @@ struct survey *survey_new(struct ordering *ordering, struct selection selection,
 {
 	const struct catalog *catalog = ordering_catalog(ordering);
 	g_autoptr(Survey) survey = g_new(struct survey, 1);
-	*survey = (struct survey){ { 0, INT64_MAX }, g_ptr_array_new_with_free_func(g_free) };
+	*survey = (struct survey){ { 0, INT64_MAX },
+				   g_ptr_array_new_with_free_func(g_free),
+				   g_array_new(false, false, sizeof(struct detected_step)) };
 	struct surveyor surveyor = { selector_new(catalog, selection),
 				     step_finder_new(catalog),
-				     { INT64_MAX, 0 } };
+				     { INT64_MAX, 0 },
+				     .detectors = g_new0(struct step_detector *,
+							 catalog->processes->len) };
 	const char *missing = selector_missing(surveyor.selector);
 	bool partial = selection_is_partial(selection);
 	bool needed = partial || (with_steps && (catalog->record_types & RECORD_BIT(RECORD_RANGE)));
+	for (guint i = 0; with_steps && i < catalog->processes->len; i++) {
+		const struct process *process = catalog_process(catalog, i);
+		if (process->has_work && !process->has_steps) {
+			surveyor.detectors[i] = step_detector_new(process);
+			needed = true;
+		}
+	}
 	bool done = missing ? FAIL(error, "%s", missing)
 			    : !needed || ordering_preview(ordering, look_at, &surveyor, error);
-	name_loops(survey, surveyor.finder, catalog);
+	name_loops(survey, &surveyor, catalog);
+	for (guint i = 0; i < catalog->processes->len; i++)
+		g_clear_pointer(&surveyor.detectors[i], step_detector_free);
+	g_free((void *)surveyor.detectors);
 	step_finder_free(surveyor.finder);
 	selector_free(surveyor.selector);
 	if (done && partial) {
@@ -67,5 +99,6 @@ struct survey *survey_new(struct ordering *ordering, struct selection selection,
 void survey_free(struct survey *survey)
 {
 	g_ptr_array_unref(survey->loops);
+	g_array_unref(survey->detected);
 	g_free(survey);
 }

@@ -4,7 +4,7 @@
 #include "analysis/base/labels.h"
 #include "analysis/base/short_name.h"
 #include "analysis/base/units.h"
-#include "analysis/metrics/step_finder.h"
+#include "analysis/metrics/step_detector.h"
 #include "analysis/order/record_name.h"
 #include "analysis/viewer/lanes.h"
 
@@ -65,7 +65,8 @@ struct pending_end {
 	uint64_t bytes_per_s, bytes;
 
 	uint32_t process;
-	int64_t step; /* of that process; not 0 if this is only the end of that step */
+	int64_t step;	  /* of that process; not 0 if this is only the end of that step */
+	bool begins_step; /* it is the start of that step, a detected one, instead */
 };
 
 struct tracks {
@@ -170,6 +171,28 @@ static void begin_step(void *data, const struct step_loop *loop, const struct st
 				       (size_t)g_memdup2(&end, sizeof(end)) });
 }
 
+/* They begin with no record, so both of their edges wait among the ends. */
+static void await_detected_steps(struct tracks *tracks)
+{
+	const struct survey *survey = tracks->survey;
+	for (guint i = 0; i < survey->detected->len; i++) {
+		struct detected_step step =
+			g_array_index(survey->detected, struct detected_step, i);
+		int64_t edges_ns[] = { MIN(step.time.end_ns, survey->window.end_ns),
+				       MAX(step.time.start_ns, tracks->now_ns) };
+		for (int begins = 0; begins < 2 && edges_ns[1] < edges_ns[0]; begins++) {
+			struct pending_end edge = { .process = step.process,
+						    .step = step.number,
+						    .begins_step = begins };
+			heap_push(&tracks->ends,
+				  (struct heap_entry){
+					  { edges_ns[begins],
+					    UINT64_MAX - 2 * (uint64_t)step.process - !begins },
+					  (size_t)g_memdup2(&edge, sizeof(edge)) });
+		}
+	}
+}
+
 struct tracks *tracks_new(struct ordering *ordering, const struct survey *survey)
 {
 	const struct catalog *catalog = ordering_catalog(ordering);
@@ -192,6 +215,7 @@ struct tracks *tracks_new(struct ordering *ordering, const struct survey *survey
 		tracks->devices[i].pauses = catalog_device(catalog, i)->pauses;
 		await_pause(tracks, &tracks->devices[i]);
 	}
+	await_detected_steps(tracks);
 	mark_loss(tracks, catalog->losses.discarded_events, "events lost");
 	mark_loss(tracks, catalog->losses.discarded_packets, "packets lost");
 	mark_loss(tracks, catalog->losses.uncounted_gaps, "losses of unknown size");
@@ -420,7 +444,9 @@ static void end(struct tracks *tracks)
 		note_change(tracks, pending->pausing);
 		await_pause(tracks, pending->pausing);
 	}
-	if (pending->step && pending->step == tracks->open_steps[pending->process])
+	if (pending->begins_step)
+		emit_step(tracks, pending->process, pending->step, DETECTED_NAME);
+	else if (pending->step && pending->step == tracks->open_steps[pending->process])
 		emit_step(tracks, pending->process, 0, NAME_UNNAMED);
 	if (!pending->lane)
 		return;

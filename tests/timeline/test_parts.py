@@ -70,6 +70,20 @@ class Parts(ReportCase):
         self.assertEqual(self.steps(lttng.events(self.folder / "whole"))[::2],
                          [(n + 1, 100 * n - 50) for n in range(5)])
 
+    def test_detected_steps_are_drawn_and_offered(self):
+        starts = range(10**9, 10**9 + 600_000, 100_000)
+        events = [each for n, start in enumerate(starts) for each in (
+            call("cudaLaunchKernel", start, start + 5000, 2 * n + 1),
+            kernel(start + 10_000, start + 40_000, correlation=2 * n + 1),
+            call("cudaDeviceSynchronize", start + 20_000, start + 50_000, 2 * n + 2))]
+        done = harness.cutide("timeline", self.trace([call("cuInit", 1000, 2000), *events]),
+                              "-o", self.folder / "whole")
+        self.assertIn("for step 4 alone, --from 240us --to 34", done.stderr)
+        found = self.steps(lttng.events(self.folder / "whole"))
+        self.assertEqual([number for number, _ in found], [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0])
+        self.assertEqual([time - found[0][1] for _, time in found[1::2]],
+                         [50 + 100 * n for n in range(6)])
+
     def test_an_empty_part_is_refused(self):
         trace = self.trace(loop())
         for option, status, words in (("--range=absent", 1, "it has `batch 0`"),
