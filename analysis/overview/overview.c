@@ -409,6 +409,7 @@ struct overview *overview_sketch_of(const struct catalog *catalog, const GArray 
 }
 
 const struct metric overview_metric = {
+	/* NOLINTNEXTLINE(misc-redundant-expression): the two sets overlap. */
 	.types = DRAWN_TYPES | LONGEST_TYPES,
 	.create = create,
 	.add = add,
