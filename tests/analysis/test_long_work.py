@@ -115,7 +115,7 @@ class LongWork(harness.TestCase):
 
     def test_timelines(self):
         self.assertStages(self.slowly("timeline", self.trace, "-o", self.folder / "ctf"),
-                          "reading", "ordering", "analysing")
+                          "reading", "ordering", "analysing", "drawing")
         self.assertStages(self.slowly("timeline", self.trace, "-f", "perfetto", "-o",
                                       self.folder / "perfetto"),
                           "reading", "ordering", "analysing", "writing")
