@@ -1,7 +1,7 @@
 /*
  * A CUDA program that works on until it gets a line, so that CUPTI can come and go meanwhile. It
  * then prints, as JSON: its rounds, how many gave a wrong result, its longest CUDA call, how often
- * CUPTI was finalized, by how much it grew from the first time to the last, and its size then.
+ * CUPTI was finalized, and by how much it grew from the first time to the last.
  *
  * Each argument starts a thread with that job, or if it is a number, sets a pause in µs after each
  * round, so that many of these programs can share a GPU.
@@ -12,6 +12,7 @@
  *   launch, copy
  *   replay       replays one graph
  *   recapture    captures a graph, launches it and destroys it
+ *   edit         changes a graph's node before each launch, and makes a stream and an allocation
  *   queries      makes calls that pass no gate
  *   contexts     makes and destroys contexts
  *   resets       launches, and resets the device again and again
@@ -195,6 +196,29 @@ static void recapture(Bench &b)
 	});
 }
 
+static void edit(Bench &b)
+{
+	void *arguments[] = { &b.device };
+	cudaKernelNodeParams parameters = { (void *)add, 1, 1, 0, arguments };
+	cudaGraph_t graph;
+	cudaGraphNode_t node;
+	cudaGraphExec_t runnable;
+	CALL(cudaGraphCreate(&graph, 0));
+	CALL(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+	CALL(cudaGraphInstantiate(&runnable, graph));
+	repeat([&](int number) {
+		cudaStream_t stream;
+		void *memory;
+		CALL(cudaGraphExecKernelNodeSetParams(runnable, node, &parameters));
+		CALL(cudaGraphLaunch(runnable, b.stream));
+		b.expect(number);
+		CALL(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+		CALL(cudaStreamDestroy(stream));
+		CALL(cudaMalloc(&memory, 64));
+		CALL(cudaFree(memory));
+	});
+}
+
 static void queries(Bench &)
 {
 	repeat([&](int) {
@@ -290,7 +314,7 @@ int main(int argc, char **argv)
 		{ "copy", copy },	    { "replay", replay },
 		{ "recapture", recapture }, { "resets", resets },
 		{ "managed", managed },	    { "contexts", contexts },
-		{ "queries", queries },
+		{ "queries", queries },	    { "edit", edit },
 	};
 	std::vector<void (*)(Bench &)> jobs;
 	for (int i = 1; i < argc; i++)
@@ -311,7 +335,7 @@ int main(int argc, char **argv)
 	for (std::thread &thread : threads)
 		thread.join();
 	printf("{\"rounds\": %ld, \"wrong\": %ld, \"longest_ms\": %.1f, \"finalizations\": %ld, "
-	       "\"grown_kib\": %ld, \"detached_kib\": %ld}\n",
+	       "\"grown_kib\": %ld}\n",
 	       rounds.load(), wrong.load(), longest_ns / 1e6, finalizations.load(),
-	       last_kib - first_kib, last_kib.load());
+	       last_kib - first_kib);
 }

@@ -8,6 +8,7 @@ import collections
 import json
 import os
 import re
+import select
 import sys
 import time
 import unittest
@@ -17,6 +18,7 @@ from support import bridge, harness, lttng
 from support.recorder import RecordCase
 
 STAYER = bridge.PROGRAMS / "stayer"
+PRELOAD = bridge.PRELOAD["LD_PRELOAD"]
 CYCLE = {"CUTIDE_DUTY_CYCLE": "20ms/350ms"}
 LONGEST_MS = 100
 # It detaches CUPTI between any two windows.
@@ -44,7 +46,9 @@ class Case(RecordCase):
     def finish(self, program, longest_ms=LONGEST_MS):
         if program.process.poll() is not None:
             self.fail(f"it ended early: {program.end()}")
-        result = json.loads(program.ask())
+        program.tell()
+        self.assertTrue(select.select([program.process.stdout], [], [], 10)[0], "it hangs")
+        result = json.loads(program.listen())
         print(self.id().rpartition(".")[2], result, file=sys.stderr)
         self.assertEqual(program.end(), (0, ""))
         self.assertEqual(result["wrong"], 0)
@@ -157,7 +161,7 @@ class Soak(Case):
         return bridge.Program(self, self.home, *words, env={
             "CUDA_INJECTION64_PATH": HASTY_BRIDGE,
             "CUTIDE_DUTY_CYCLE": f"{window_ms}ms/{period_ms}ms",
-            "LD_PRELOAD": f"{bridge.PRELOAD['LD_PRELOAD']} {library}", **env})
+            "LD_PRELOAD": f"{PRELOAD} {library}", **env})
 
     @unittest.skipUnless("CUTIDE_TEST_SOAK" in os.environ, "it takes two minutes")
     def test_the_leak_ends_below_its_limit(self):
@@ -169,24 +173,26 @@ class Soak(Case):
         self.assertEqual({program.listen() for program in programs.values()}, {"ready"})
         torch.ask("multiply")
         before = {name: private_bytes(program) for name, program in programs.items()}
+        sizes = [before]
         with self.home.session(self.trace, "cutide:notice"), \
                 self.home.session(self.folder / "ring", create=["--snapshot"]):
-            end = time.monotonic() + 120
-            while time.monotonic() < end:
-                torch.ask("multiply")
-                torch.ask("run")
-                time.sleep(0.005)
-            grown = {name: private_bytes(program) - before[name]
-                     for name, program in programs.items()}
-        # At the end CUPTI is attached, and also holds memory that is no leak.
-        results = {name: json.loads(program.ask())
-                   for name, program in programs.items() if program is not torch}
-        leaked = {name: 1024 * results[name]["detached_kib"] - before[name] for name in results}
+            while len(sizes) == 1 or any(sizes[-1][name] > sizes[-2][name] + 1e6 for name in before):
+                end = time.monotonic() + 10
+                while time.monotonic() < end:
+                    torch.ask("multiply")
+                    torch.ask("run")
+                    time.sleep(0.005)
+                sizes.append({name: private_bytes(program) for name, program in programs.items()})
+                grown = {name: sizes[-1][name] - before[name] for name in programs}
+                print("grown by", grown, file=sys.stderr)
+                self.assertLess(max(grown.values()), 128e6)
+            for program in programs.values():
+                if program is not torch:
+                    self.finish(program, longest_ms=2000)
         reasons = {notice["process"]: notice["text"].partition(": ")[2]
                    for notice in lttng.events(self.trace, "cutide:notice")
                    if "CUPTI stays attached" in notice["text"]}
-        print(results, "grown by", grown, "leaked", leaked, reasons, sep="\n", file=sys.stderr)
-        self.assertLess(max(grown["PyTorch"], *leaked.values()), 128e6)
+        print(reasons, file=sys.stderr)
         self.assertEqual(len(reasons), len(programs))
         # Now and then one has had to stay earlier, for another reason.
         self.assertLessEqual(sum("reached the limit" not in text for text in reasons.values()), 1)
@@ -206,6 +212,21 @@ class Soak(Case):
                         cycles += self.finish(program, longest_ms=2000)
         print("cycles:", cycles, file=sys.stderr)
         self.assertGreater(cycles, 0)
+
+    def test_windows_while_cupti_stays_attached(self):
+        duration_s = 30 if "CUTIDE_TEST_SOAK" in os.environ else 5
+        programs = [bridge.Program(self, self.home, stayer, *jobs.split(), 1000, env={
+                        "CUTIDE_DUTY_CYCLE": "30ms/100ms",
+                        "LD_PRELOAD": f"{preload} {library}".strip()})
+                    for stayer, library in RELEASES
+                    for preload, jobs in ((PRELOAD, "replay"), (PRELOAD, MIX),
+                                          (PRELOAD, "replay edit"), ("", "replay"))]
+        self.assertEqual({program.listen() for program in programs}, {"ready"})
+        with self.home.session(self.trace, create=["--snapshot"]):
+            time.sleep(duration_s)
+            for program in programs:
+                with self.subTest(program.process.args):
+                    self.assertEqual(self.finish(program, longest_ms=2000), 0)
 
     def test_many_cycles(self):
         counts = collections.Counter()

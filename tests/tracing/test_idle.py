@@ -165,6 +165,33 @@ class Detaching(Case):
         self.assertLess(lttng.events(self.trace, "cutide:process_end")[0]["time_ns"] - last, 10**9)
 
 
+class Disabling(Case):
+    """CUPTI 12 deadlocks if kernels are disabled while a graph is launched."""
+
+    def test_windows_close_between_launches_of_a_graph(self):
+        for version, launch_ms in (26, 5), (27, 5), (27, 100):
+            with self.subTest(version=version, launch_ms=launch_ms):
+                self.trace = self.folder / f"{version}-{launch_ms}"
+                self.record(f"times {3000 // launch_ms} slow-replay {launch_ms} again", env={
+                    "CUTIDE_DUTY_CYCLE": "50ms/200ms", "DOUBLE_CUPTI_VERSION": version})
+                self.assertGreaterEqual(bridge.ending(harness.report(self.trace))["windows"], 8)
+
+    def test_a_session_ends_once_a_long_launch_has_returned(self):
+        with self.daemon.session(self.trace, bridge.GPU_LEVEL):
+            program = self.start("say ready slow-replay 2500 sleep 700 kinds",
+                                 env={"DOUBLE_CUPTI_VERSION": 26})
+            program.listen()
+        self.assertEqual(program.listen(), "off")
+        self.assertEqual(program.end(), (0, ""))
+
+    def test_without_the_gate_work_stays_traced_and_only_windows_are_recorded(self):
+        self.record("times 200 slow-replay 10 again", env={
+            "CUTIDE_DUTY_CYCLE": "100ms/400ms", "DOUBLE_CUPTI_VERSION": 27, **UNGATED})
+        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+        # Each launch has two kernels, and a quarter of the time lies in windows.
+        self.assertAlmostEqual(len(self.find("cutide:kernel")), 100, delta=50)
+
+
 class Gate(harness.TestCase):
     def test_it_does_not_change_what_dlsym_finds(self):
         command = bridge.PROGRAMS / "look-up", bridge.PROGRAMS / "liblook-up-library.so"

@@ -211,18 +211,19 @@ static void flush(bool forced)
 		state = OFF;
 }
 
-static void change(unsigned enabled)
+static void widen(unsigned enabled, uint64_t process_start_ns)
 {
-	check_for_other_tool();
+	if (!idle_hold_contexts())
+		return;
 	if (state == ON)
-		select_kinds(enabled, false);
+		select_kinds(traced | enabled, false);
+	else
+		start(enabled, process_start_ns);
+	idle_release_contexts();
 }
 
 static void stop(void)
 {
-	check_for_other_tool();
-	if (state != ON)
-		return;
 	uint64_t closed_ns = clock_now_ns();
 	buffers_lock();
 	watermark_close(closed_ns);
@@ -234,7 +235,19 @@ static void stop(void)
 	/* The probe call. */
 	driver_major();
 	state = DRAINING;
-	flush(false);
+}
+
+static void narrow(unsigned enabled)
+{
+	if (!idle_hold_for_disabling())
+		return;
+	if (enabled)
+		select_kinds(traced & enabled, false);
+	else
+		stop();
+	idle_release_after_disabling();
+	if (!enabled)
+		flush(false);
 }
 
 bool collection_load(bool quietly)
@@ -275,17 +288,17 @@ bool collection_can_detach(void)
 
 bool collection_retains(void)
 {
-	return state == DRAINING && retention_kinds(0);
+	return state == DRAINING && retention_kinds(0) && !retention_is_for_good();
 }
 
 void collection_stay(void)
 {
 	check_for_other_tool();
-	if (state != DRAINING || !idle_hold_contexts())
+	if (state != DRAINING || !idle_hold_for_disabling())
 		return;
 	retention_give_up();
 	select_kinds(0, false);
-	idle_release_contexts();
+	idle_release_after_disabling();
 }
 
 bool collection_counts_unified(void)
@@ -329,19 +342,14 @@ size_t collection_detach(void)
 
 void collection_select(unsigned enabled, uint64_t process_start_ns)
 {
-	bool switches =
-		state == ON ? enabled != traced : (state == OFF || state == DRAINING) && enabled;
-	if (switches && idle_hold_contexts()) {
-		if (state != ON)
-			start(enabled, process_start_ns);
-		else if (enabled)
-			change(enabled);
-		else
-			stop();
-		idle_release_contexts();
-	} else if (state == ON) {
+	if (state == ON && enabled == traced)
 		select_kinds(traced, false);
-	}
+	else if (state == ON)
+		check_for_other_tool();
+	if (state == ON ? enabled & ~traced : (state == OFF || state == DRAINING) && enabled)
+		widen(enabled, process_start_ns);
+	if (state == ON && traced & ~enabled)
+		narrow(enabled);
 	/* The other tool may finalize CUPTI at any time. */
 	if (state == YIELDED && !enabled)
 		state = DETACHED;

@@ -34,7 +34,7 @@ static bool await(const atomic_bool *done, uint64_t timeout_ns)
 {
 	uint64_t deadline_ns = clock_now_ns() + timeout_ns;
 	while (!*done && clock_now_ns() < deadline_ns)
-		nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+		clock_sleep_ns(POLL_NS);
 	return *done;
 }
 

@@ -43,11 +43,6 @@ static void refer(CUpti_CallbackDomain api, CUpti_CallbackId id, bool add)
 	(api == RUNTIME ? cupti.ActivityEnableRuntimeApi : cupti.ActivityEnableDriverApi)(id, add);
 }
 
-static void sleep_ns(long ns)
-{
-	nanosleep(&(struct timespec){ .tv_nsec = ns }, NULL);
-}
-
 static void pin_call(CUpti_CallbackDomain api, CUpti_CallbackId id)
 {
 	for (int i = 0; i < REFERENCES; i++)
@@ -88,7 +83,7 @@ static void pin_running_runtime(void)
 	visited = false;
 	idle_hold_calls(true);
 	idle_hold_hooks(true);
-	sleep_ns(REACHING_NS);
+	clock_sleep_ns(REACHING_NS);
 	for (CUpti_CallbackId id = 1; id < calls_end(RUNTIME); id++) {
 		if (!runtime_pins[id]) {
 			subscription_listen(RUNTIME, id, watch_new_hook);
@@ -100,7 +95,7 @@ static void pin_running_runtime(void)
 	idle_hold_hooks(false);
 	idle_hold_calls(false);
 	if (visited)
-		sleep_ns(LEAVING_NS);
+		clock_sleep_ns(LEAVING_NS);
 	subscription_release();
 }
 
@@ -158,13 +153,13 @@ void hooks_remove_all(void)
 	for (CUpti_CallbackId id = 1; id < calls_end(RUNTIME); id++)
 		if (runtime_pins[id])
 			subscription_listen(RUNTIME, id, hold_thread);
-	sleep_ns(REACHING_NS);
+	clock_sleep_ns(REACHING_NS);
 	if (calls_can_be_chosen()) {
 		remove_hooks(RUNTIME, true);
 		remove_hooks(DRIVER, true);
 	}
 	idle_hold_hooks(false);
-	sleep_ns(LEAVING_NS);
+	clock_sleep_ns(LEAVING_NS);
 }
 
 /* Earlier releases are reported to crash programs that use graphs, when they start again. */

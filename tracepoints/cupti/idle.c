@@ -16,6 +16,8 @@
 #define MAX_SLOWING_NS (5 * NS_PER_S)
 /* How long all calls are held up for the last of them, and their copies, to end. */
 #define CLOSING_NS (15 * NS_PER_MS)
+/* How long calls get to return before kinds are disabled, while no other call is held up. */
+#define RETURNING_NS (250 * NS_PER_MS)
 /* After each vain slowing the program is left alone for twice as many times that long, up to: */
 #define MAX_REST_FACTOR 128
 
@@ -50,6 +52,11 @@ bool idle_is_possible(void)
 	return gate && !gate->overrun && progress_is_available();
 }
 
+bool idle_is_gated(void)
+{
+	return gate;
+}
+
 bool idle_has_seen_graphs(void)
 {
 	return gate && gate->uses_graphs;
@@ -58,6 +65,11 @@ bool idle_has_seen_graphs(void)
 static uint64_t calls_of(enum gate_group group)
 {
 	return gate->groups[group].calls;
+}
+
+static bool is_under_way(enum gate_group group)
+{
+	return GATE_UNDER_WAY(calls_of(group));
 }
 
 /*
@@ -69,7 +81,7 @@ static enum progress look(bool mark, enum gate_state contexts_after)
 	gate->set(GATE_CONTEXTS, GATE_CLOSED);
 	enum progress progress = PROGRESS_UNKNOWN;
 	obstacle = CHANGING;
-	if (!GATE_UNDER_WAY(calls_of(GATE_CONTEXTS)) && !gate->captures) {
+	if (!is_under_way(GATE_CONTEXTS) && !gate->captures) {
 		bool stale = marked_destructions != gate->destructions;
 		marked_destructions = gate->destructions;
 		if (stale)
@@ -85,7 +97,7 @@ static enum progress look(bool mark, enum gate_state contexts_after)
 /* Sleeps for a moment. False if it is time to give up, or the reason to try may have gone. */
 static bool pause_before(uint64_t deadline_ns)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+	clock_sleep_ns(POLL_NS);
 	return clock_now_ns() < deadline_ns && !ending_has_begun() &&
 	       !enabled_kinds() == !enabled_at_start;
 }
@@ -111,8 +123,9 @@ static bool close_gates(uint64_t launches)
 	gate->set(GATE_LAUNCHES, GATE_CLOSED);
 	if (calls_of(GATE_LAUNCHES) != launches)
 		return false;
+	gate->set(GATE_WAITS, GATE_CLOSED);
 	gate->set(GATE_OTHERS, GATE_CLOSED);
-	while (GATE_UNDER_WAY(calls_of(GATE_OTHERS)))
+	while (is_under_way(GATE_WAITS) || is_under_way(GATE_OTHERS))
 		if (!pause_before(deadline_ns))
 			return false;
 	enum progress progress = look(true, GATE_CLOSED);
@@ -125,6 +138,7 @@ static void set_gates(enum gate_state state)
 {
 	gate->set(GATE_CONTEXTS, state);
 	gate->set(GATE_LAUNCHES, state);
+	gate->set(GATE_WAITS, GATE_OPEN);
 	gate->set(GATE_OTHERS, GATE_OPEN);
 }
 
@@ -135,7 +149,7 @@ static bool drain(uint64_t deadline_ns)
 	set_gates(GATE_SLOW);
 	do {
 		uint64_t launches = calls_of(GATE_LAUNCHES);
-		if (GATE_UNDER_WAY(launches) || GATE_UNDER_WAY(calls_of(GATE_CONTEXTS)))
+		if (GATE_UNDER_WAY(launches) || is_under_way(GATE_CONTEXTS))
 			continue;
 		enum progress progress = look(launches != marked_launches, GATE_SLOW);
 		marked_launches = launches;
@@ -146,7 +160,7 @@ static bool drain(uint64_t deadline_ns)
 		if (progress == PROGRESS_DONE) {
 			/* What waited at a closed gate must get through before it closes again. */
 			set_gates(GATE_SLOW);
-			nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
+			clock_sleep_ns(NS_PER_MS);
 		}
 	} while (pause_before(deadline_ns));
 	set_gates(GATE_OPEN);
@@ -187,12 +201,12 @@ bool idle_hold_contexts(void)
 		return true;
 	uint64_t deadline_ns = clock_now_ns() + CLOSING_NS;
 	gate->set(GATE_CONTEXTS, GATE_CLOSED);
-	while (GATE_UNDER_WAY(calls_of(GATE_CONTEXTS))) {
+	while (is_under_way(GATE_CONTEXTS)) {
 		if (clock_now_ns() > deadline_ns) {
 			idle_release_contexts();
 			return false;
 		}
-		nanosleep(&(struct timespec){ .tv_nsec = POLL_NS }, NULL);
+		clock_sleep_ns(POLL_NS);
 	}
 	return true;
 }
@@ -203,9 +217,38 @@ void idle_release_contexts(void)
 		gate->set(GATE_CONTEXTS, GATE_OPEN);
 }
 
+bool idle_hold_for_disabling(void)
+{
+	if (!gate || !injected)
+		return true;
+	uint64_t deadline_ns = clock_now_ns() + RETURNING_NS;
+	gate->set(GATE_LAUNCHES, GATE_CLOSED);
+	gate->set(GATE_OTHERS, GATE_CLOSED);
+	while (gate->uses_graphs && (is_under_way(GATE_LAUNCHES) || is_under_way(GATE_OTHERS))) {
+		if (gate->waiting)
+			deadline_ns = least(deadline_ns, clock_now_ns() + CLOSING_NS);
+		if (clock_now_ns() > deadline_ns || ending_has_begun()) {
+			idle_release_after_disabling();
+			return false;
+		}
+		clock_sleep_ns(POLL_NS);
+	}
+	if (idle_hold_contexts())
+		return true;
+	idle_release_after_disabling();
+	return false;
+}
+
+void idle_release_after_disabling(void)
+{
+	if (gate)
+		set_gates(GATE_OPEN);
+}
+
 void idle_hold_calls(bool hold)
 {
 	gate->set(GATE_LAUNCHES, hold ? GATE_CLOSED : GATE_OPEN);
+	gate->set(GATE_WAITS, hold ? GATE_CLOSED : GATE_OPEN);
 	gate->set(GATE_OTHERS, hold ? GATE_CLOSED : GATE_OPEN);
 }
 

@@ -20,6 +20,9 @@ void idle_claim_thread(void);
 /* Whether an idle moment can be had in this process at all. */
 bool idle_is_possible(void);
 
+/* Whether the program's calls come through the gate. */
+bool idle_is_gated(void);
+
 /* Whether the launch of a graph has come through the gate. */
 bool idle_has_seen_graphs(void);
 
@@ -37,6 +40,14 @@ void idle_end(void);
  */
 bool idle_hold_contexts(void);
 void idle_release_contexts(void);
+
+/*
+ * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries. To disable
+ * kernels after a graph has run, CUPTI 12.9 takes a lock of its own and then the driver's. The
+ * launch of a graph takes them in the other order. False if such a call does not return soon.
+ */
+bool idle_hold_for_disabling(void);
+void idle_release_after_disabling(void);
 
 /* Holds up launches, copies and the like, outside an idle moment. Nothing may wait meanwhile. */
 void idle_hold_calls(bool hold);

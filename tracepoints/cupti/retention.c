@@ -2,6 +2,7 @@
 
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/idle.h"
+#include "tracepoints/cupti/library.h"
 #include "tracepoints/process/clock.h"
 
 static unsigned work_on;
@@ -15,9 +16,15 @@ static struct gap {
 	uint32_t probe_correlation;
 } gap;
 
+bool retention_is_for_good(void)
+{
+	return !idle_is_gated() && cupti.version < CUPTI_13_0;
+}
+
 unsigned retention_kinds(unsigned enabled)
 {
-	return !given_up && idle_has_seen_graphs() ? work_on & ~enabled : 0;
+	bool retains = retention_is_for_good() || (!given_up && idle_has_seen_graphs());
+	return retains ? work_on & ~enabled : 0;
 }
 
 /* This asks the gate again, since the first graph may have been launched meanwhile. */

@@ -9,6 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/*
+ * Whether they are never disabled. Under CUPTI 12 that is a deadlock with the launch of a graph,
+ * which only the gate can rule out.
+ */
+bool retention_is_for_good(void);
+
 /* The kinds to keep on besides `enabled`. Call retention_note_selection() once they are set. */
 unsigned retention_kinds(unsigned enabled);
 void retention_note_selection(unsigned selected);

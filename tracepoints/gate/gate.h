@@ -16,9 +16,10 @@
 enum gate_group {
 	GATE_CONTEXTS, /* they make or destroy a context, or begin or end a capture */
 	GATE_LAUNCHES, /* they issue work that may wait for the host */
-	GATE_OTHERS,   /* the rest of those in which CUPTI is at work */
-	GATE_HOOKS, /* any call of the runtime, which the bridge hands to wait() from CUPTI's hook
-		     */
+	GATE_WAITS,  /* they wait, poll, copy or fill, and so may last as long as the GPU's work */
+	GATE_OTHERS, /* the rest of those in which CUPTI is at work */
+	GATE_HOOKS,  /* any call of the runtime, which the bridge hands to wait() from CUPTI's hook
+		      */
 	GATE_GROUPS
 };
 
@@ -48,7 +49,7 @@ struct gate {
 	void *_Atomic contexts[GATE_MAX_CONTEXTS]; /* those that are not primary, or NULL */
 	atomic_bool overrun;	  /* a function or a context did not fit its table */
 	atomic_bool uses_unified; /* the program has asked for unified memory */
-	atomic_bool uses_graphs;  /* it has launched a graph */
+	atomic_bool uses_graphs;  /* it has begun to launch a graph */
 	Caller *_Atomic observer; /* if set, it makes each call that has passed the gate */
 	void (*_Atomic before_exit)(int status); /* if set, _exit() calls it */
 

@@ -62,6 +62,9 @@
 	X(cuMemHostAlloc, OTHER) X(cuMemFreeHost, OTHER) \
 	X(cuGraphInstantiateWithFlags, COPY_GRAPH) PTSZ(X, cuGraphInstantiateWithParams, COPY_GRAPH) \
 	PTSZ(X, cuGraphUpload, OTHER) X(cuGraphExecUpdate_v2, OTHER) X(cuGraphExecDestroy, OTHER) \
+	X(cuGraphExecNodeSetParams, OTHER) X(cuGraphExecKernelNodeSetParams_v2, OTHER) \
+	X(cuGraphExecMemcpyNodeSetParams, OTHER) X(cuGraphExecMemsetNodeSetParams, OTHER) \
+	X(cuGraphExecChildGraphNodeSetParams, OTHER) X(cuGraphNodeSetEnabled, OTHER) \
 	X(cuModuleLoad, OTHER) X(cuModuleLoadData, OTHER) X(cuModuleLoadDataEx, OTHER) \
 	X(cuModuleLoadFatBinary, OTHER) X(cuModuleUnload, OTHER) \
 	X(cuLibraryLoadData, OTHER) X(cuLibraryLoadFromFile, OTHER) X(cuLibraryUnload, OTHER) \

@@ -98,21 +98,6 @@ static int call_for_contexts(const struct target *target, void *words[CALL_WORDS
 	return result;
 }
 
-static __attribute__((noinline)) int call_by_role(const struct target *target,
-						  void *words[CALL_WORDS])
-{
-	switch (target->role) {
-	case ROLE_GRAPH_LAUNCH:
-		gate->uses_graphs = true;
-		return call_observed(target, words);
-	case ROLE_UNIFIED:
-		gate->uses_unified = true;
-		return call_observed(target, words);
-	default:
-		return call_for_contexts(target, words);
-	}
-}
-
 static inline __attribute__((always_inline)) int
 pass(enum gate_group group, Caller *call, const struct target *target, void *words[CALL_WORDS])
 {
@@ -135,9 +120,14 @@ int passage_call(const struct target *target, void *words[CALL_WORDS])
 	if (role == ROLE_LAUNCH)
 		return pass(GATE_LAUNCHES, call_observed, target, words);
 	if (role >= ROLE_OTHER)
-		return pass(GATE_OTHERS, call_observed, target, words);
-	enum gate_group group = role == ROLE_UNIFIED ? GATE_OTHERS
-				: role > ROLE_LAUNCH ? GATE_LAUNCHES
-						     : GATE_CONTEXTS;
-	return pass(group, call_by_role, target, words);
+		return pass(role >= ROLE_COPY ? GATE_WAITS : GATE_OTHERS, call_observed, target,
+			    words);
+	if (role < ROLE_LAUNCH)
+		return pass(GATE_CONTEXTS, call_for_contexts, target, words);
+	if (role == ROLE_GRAPH_LAUNCH)
+		gate->uses_graphs = true;
+	if (role == ROLE_UNIFIED)
+		gate->uses_unified = true;
+	return pass(role == ROLE_UNIFIED ? GATE_OTHERS : GATE_LAUNCHES, call_observed, target,
+		    words);
 }

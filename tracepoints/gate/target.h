@@ -28,11 +28,11 @@ enum role {
 	ROLE_CALLBACK,
 	ROLE_UNIFIED, /* it shows that the program uses unified memory */
 	ROLE_OTHER,
+	ROLE_COPY_GRAPH, /* it instantiates or clones a graph */
 	ROLE_COPY,
 	ROLE_MEMSET,
 	ROLE_WAIT,
-	ROLE_QUERY,
-	ROLE_COPY_GRAPH /* it instantiates or clones a graph */
+	ROLE_QUERY
 };
 
 struct target {

@@ -18,3 +18,9 @@ static inline uint64_t clock_now_ns(void)
 {
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
+
+/* For less than a second. A signal ends it early. */
+static inline void clock_sleep_ns(long ns)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = ns }, NULL);
+}

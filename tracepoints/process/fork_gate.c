@@ -14,7 +14,7 @@ static void await_zero(atomic_int *count, uint64_t deadline_ns)
 {
 	int saved_errno = errno;
 	while (*count > 0 && clock_now_ns() < deadline_ns)
-		nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
+		clock_sleep_ns(20000);
 	errno = saved_errno;
 }
 

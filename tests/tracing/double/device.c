@@ -31,7 +31,7 @@ struct CUevent_st {
 static _Atomic uint64_t waiters, released, busy_until_ns, captured_nodes;
 static _Atomic(CUcontext) waiters_context = PRIMARY;
 static _Thread_local CUcontext current = PRIMARY;
-static atomic_bool frozen, capturing, creating;
+static atomic_bool frozen, capturing, creating, launching_graph;
 static struct {
 	CUhostFn function;
 	void *data;
@@ -55,8 +55,9 @@ void double_freeze(void)
 	frozen = false;
 }
 
-void double_switch(void)
+void double_switch(bool locks)
 {
+	check(locks && launching_graph, "CUPTI and the launch of a graph wait for each other");
 	check(creating, "a kind was switched as a context was made");
 }
 
@@ -87,8 +88,12 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
 	return CUDA_SUCCESS;
 }
 
+/* Takes `graph` milliseconds, as if the queue were full. */
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream)
 {
+	launching_graph = true;
+	usleep((useconds_t)(uintptr_t)graph * 1000);
+	launching_graph = false;
 	const struct cupti_double *tracer = double_tracer;
 	bool attached = tracer && tracer->is_attached();
 	/* As under CUPTI 13.0. */

@@ -82,6 +82,10 @@ bool do_device_word(void)
 			cuGraphLaunch(NULL, STREAM);
 			activity_graph(2);
 		}
+	} else if (take("slow-replay")) {
+		cuGraphLaunch((CUgraphExec)number(),
+			      STREAM); /* NOLINT(performance-no-int-to-ptr) */
+		activity_graph(2);
 	} else if (take("capture")) {
 		cuStreamBeginCapture(STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
 	} else if (take("end-capture")) {

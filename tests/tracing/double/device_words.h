@@ -6,6 +6,7 @@
  *   handshakes MS        such kernels, one right after the other; prints the longest launch in ms
  *   queue MS             launches for that long, far ahead of the GPU
  *   replays MS           launches one graph for that long
+ *   slow-replay MS       one launch of it, which takes that long to return
  *   capture | end-capture | context MS          making that context takes so long
  *   managed              allocates unified memory
  *   host-function MS     queues one that takes that long, and has it run

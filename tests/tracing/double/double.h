@@ -54,8 +54,9 @@ struct cupti_double {
 #define DOUBLE_UNTIL_RELEASED UINT64_MAX
 EXPORT void double_release(void);
 
-/* What CUPTI does to the driver when a kind is switched. */
-EXPORT __attribute__((weak)) void double_switch(void);
+/* What CUPTI does to the driver when a kind is switched, for which it may take the driver's lock.
+ */
+EXPORT __attribute__((weak)) void double_switch(bool locks);
 
 /* What CUPTI does to the driver when it starts, and when it is finalized. */
 EXPORT __attribute__((weak)) void double_freeze(void);
