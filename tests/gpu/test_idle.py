@@ -140,7 +140,7 @@ class Busy(Case):
         program = self.start("launch copy", {"CUTIDE_DUTY_CYCLE": "100ms/250ms",
                                              **UNFORGIVING_MALLOC})
         with self.home.session(self.trace):
-            time.sleep(1)
+            time.sleep(0.6)
         time.sleep(1)
         self.assertEqual(self.finish(program), 1)
 
@@ -214,19 +214,26 @@ class Soak(Case):
         self.assertGreater(cycles, 0)
 
     def test_windows_while_cupti_stays_attached(self):
-        duration_s = 30 if "CUTIDE_TEST_SOAK" in os.environ else 5
-        programs = [bridge.Program(self, self.home, stayer, *jobs.split(), 1000, env={
-                        "CUTIDE_DUTY_CYCLE": "30ms/100ms",
+        duration_s = 90 if "CUTIDE_TEST_SOAK" in os.environ else 5
+        programs = [bridge.Program(self, self.home, stayer, *jobs.split(), 300, env={
+                        "CUTIDE_DUTY_CYCLE": "10ms/29ms",
                         "LD_PRELOAD": f"{preload} {library}".strip()})
                     for stayer, library in RELEASES
-                    for preload, jobs in ((PRELOAD, "replay"), (PRELOAD, MIX),
-                                          (PRELOAD, "replay edit"), ("", "replay"))]
+                    for preload, jobs in ((PRELOAD, MIX), (PRELOAD, f"{MIX} recapture"),
+                                          (PRELOAD, "replay edit"), (PRELOAD, "launch copy"),
+                                          ("", "replay"))]
         self.assertEqual({program.listen() for program in programs}, {"ready"})
         with self.home.session(self.trace, create=["--snapshot"]):
+            time.sleep(3)
+            before = [private_bytes(program) for program in programs]
             time.sleep(duration_s)
-            for program in programs:
+            for program, size in zip(programs, before):
                 with self.subTest(program.process.args):
+                    # Behind a record that is never completed, up to 256 MiB of others pile up.
+                    grown = private_bytes(program) - size
+                    print("grown by", grown, file=sys.stderr)
                     self.assertEqual(self.finish(program, longest_ms=2000), 0)
+                    self.assertLess(grown, 30e6)
 
     def test_many_cycles(self):
         counts = collections.Counter()

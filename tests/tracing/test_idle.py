@@ -86,13 +86,11 @@ class Detaching(Case):
         launches = len(self.find("cutide:call", name="cudaGraphLaunch"))
         self.assertAlmostEqual(len(self.find("cutide:kernel")), 2 * launches, delta=launches / 2)
 
-    def test_a_graph_keeps_work_traced_only_while_a_detach_may_come(self):
-        for version, kinds in (130000, "kernels"), (26, "off"):
-            with self.daemon.session(self.folder / kinds, bridge.GPU_LEVEL):
-                program = self.start("resident replays 10 say ready read sleep 600 kinds release",
-                                     env={"DOUBLE_CUPTI_VERSION": version})
-                program.listen()
-            self.assertIn(kinds, program.ask().split())
+    def test_a_graph_keeps_work_traced_while_a_detach_may_come(self):
+        with self.daemon.session(self.trace, bridge.GPU_LEVEL):
+            program = self.start("resident replays 10 say ready read sleep 600 kinds release")
+            program.listen()
+        self.assertIn("kernels", program.ask().split())
 
     def test_no_launch_slips_in_between_handshakes(self):
         for way in WAYS:
@@ -109,7 +107,7 @@ class Detaching(Case):
         self.assertEqual(self.done.stdout, "0\n")
 
     def test_after_close_windows_only_if_they_were_few(self):
-        for windows, state in (4, "detached"), (9, "off"):
+        for windows, state in (3, "detached"), (9, "off"):
             self.trace = self.folder / state
             with self.daemon.session(self.trace):
                 program = self.start(f"times {windows} until-on until-off again say enough "
@@ -166,30 +164,41 @@ class Detaching(Case):
 
 
 class Disabling(Case):
-    """CUPTI 12 deadlocks if kernels are disabled while a graph is launched."""
+    """The double aborts if kernels are disabled while a graph is launched."""
 
     def test_windows_close_between_launches_of_a_graph(self):
-        for version, launch_ms in (26, 5), (27, 5), (27, 100):
-            with self.subTest(version=version, launch_ms=launch_ms):
-                self.trace = self.folder / f"{version}-{launch_ms}"
-                self.record(f"times {3000 // launch_ms} slow-replay {launch_ms} again", env={
-                    "CUTIDE_DUTY_CYCLE": "50ms/200ms", "DOUBLE_CUPTI_VERSION": version})
+        for launch_ms in 5, 100:
+            with self.subTest(launch_ms):
+                self.trace = self.folder / str(launch_ms)
+                self.record(f"times {3500 // launch_ms} slow-replay {launch_ms} again "
+                            "until-off kinds", env={"CUTIDE_DUTY_CYCLE": "50ms/200ms"})
+                self.assertEqual(self.done.stdout, "off\n")
                 self.assertGreaterEqual(bridge.ending(harness.report(self.trace))["windows"], 8)
 
     def test_a_session_ends_once_a_long_launch_has_returned(self):
         with self.daemon.session(self.trace, bridge.GPU_LEVEL):
-            program = self.start("say ready slow-replay 2500 sleep 700 kinds",
-                                 env={"DOUBLE_CUPTI_VERSION": 26})
+            program = self.start("say ready slow-replay 2500 until-detached kinds")
             program.listen()
-        self.assertEqual(program.listen(), "off")
+        self.assertEqual(program.listen(), "detached")
         self.assertEqual(program.end(), (0, ""))
 
-    def test_without_the_gate_work_stays_traced_and_only_windows_are_recorded(self):
-        self.record("times 200 slow-replay 10 again", env={
-            "CUTIDE_DUTY_CYCLE": "100ms/400ms", "DOUBLE_CUPTI_VERSION": 27, **UNGATED})
-        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
-        # Each launch has two kernels, and a quarter of the time lies in windows.
-        self.assertAlmostEqual(len(self.find("cutide:kernel")), 100, delta=50)
+    def test_cupti_12_keeps_work_traced_if_graphs_may_run_and_only_windows_are_recorded(self):
+        for version, env in (26, {}), (27, {}), (27, UNGATED):
+            with self.subTest(version=version, env=env):
+                self.trace = self.folder / f"{version}-{len(env)}"
+                self.record("times 200 slow-replay 10 again", env={
+                    "CUTIDE_DUTY_CYCLE": "50ms/200ms", "DOUBLE_CUPTI_VERSION": version, **env})
+                self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+                # Each launch has two kernels, and a quarter of the time lies in windows.
+                self.assertAlmostEqual(len(self.find("cutide:kernel")), 110, delta=60)
+
+    def test_cupti_12_stops_tracing_work_after_a_session_unless_a_graph_has_run(self):
+        for words, kinds in ("", "off"), ("replays 10", "kernels"):
+            with self.daemon.session(self.folder / kinds, bridge.GPU_LEVEL):
+                program = self.start(f"{words} say ready read sleep 600 kinds",
+                                     env={"DOUBLE_CUPTI_VERSION": 26})
+                program.listen()
+            self.assertIn(kinds, program.ask().split())
 
 
 class Gate(harness.TestCase):

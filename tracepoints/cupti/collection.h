@@ -21,7 +21,7 @@ bool collection_is_on(void);
 /* Whether CUPTI has traced, is off now, and may be finalized. */
 bool collection_can_detach(void);
 
-/* Whether tracing is off, and kinds are still on for the sake of a detach (retention.h). */
+/* Whether tracing is off, and kinds are still on only for the sake of a detach (retention.h). */
 bool collection_retains(void);
 
 /* Turns those kinds off, after which CUPTI stays attached for good. */
@@ -37,7 +37,7 @@ size_t collection_detach(void);
 
 /*
  * Traces the `enabled` kinds (see enabled.h), which may be none, if CUPTI is attached. Warns if it
- * cannot be used. A change waits for a later call while a context is being made or destroyed.
+ * cannot be used. A change waits for a later call while it is not safe (idle.h).
  * `process_start_ns` is 0 unless CUDA has done nothing yet, so that tracing covers
  * the process from its start.
  */

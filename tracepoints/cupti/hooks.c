@@ -12,7 +12,7 @@
 /* Each time that kinds are enabled late, CUPTI 13.0 keeps up to this many for good. */
 #define KEPT_REFERENCES 11
 /* Dropping the references of more such times would hold the program up for too long. */
-#define MAX_ENABLINGS 6
+#define MAX_ENABLINGS 4
 /* How long running threads get to reach a gate or a hook. */
 #define REACHING_NS (2 * NS_PER_MS)
 /* How long a thread gets to leave a hook, even if it loses its processor meanwhile. */

@@ -42,9 +42,9 @@ bool idle_hold_contexts(void);
 void idle_release_contexts(void);
 
 /*
- * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries. To disable
- * kernels after a graph has run, CUPTI 12.9 takes a lock of its own and then the driver's. The
- * launch of a graph takes them in the other order. False if such a call does not return soon.
+ * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries, so that no
+ * first graph is launched meanwhile. After the first, those under way must also return: to disable
+ * kernels, CUPTI may then take its own lock and the driver's in the other order than they do.
  */
 bool idle_hold_for_disabling(void);
 void idle_release_after_disabling(void);

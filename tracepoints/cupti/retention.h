@@ -10,8 +10,9 @@
 #include <stdint.h>
 
 /*
- * Whether they are never disabled. Under CUPTI 12 that is a deadlock with the launch of a graph,
- * which only the gate can rule out.
+ * Whether only a detach may turn them off. Once a graph has run, CUPTI 12.9 does not disable
+ * kernels safely: it can deadlock with a launch, or leave records pending for ever, and all later
+ * ones behind them. Without the gate, any program may be launching a graph.
  */
 bool retention_is_for_good(void);
 

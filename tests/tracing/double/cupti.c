@@ -400,8 +400,7 @@ static void switch_kind(CUpti_ActivityKind kind, bool on)
 {
 	attach();
 	if (double_switch)
-		double_switch(kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && !on &&
-			      version() < 130000);
+		double_switch(kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && !on);
 	bool work = kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMCPY2 ||
 		    kind == CUPTI_ACTIVITY_KIND_MEMSET;
