@@ -65,8 +65,8 @@ static void describe(const struct evidence *evidence, GString *text)
 }
 
 static const struct remedy for_other_work = {
-	.change = "Shorten the host's work there, move it to another thread, or issue the GPU's "
-		  "next work before it.",
+	.change = "Shorten the host's work that precedes the call, move it to another thread, or "
+		  "issue the GPU's next work before it.",
 };
 
 #define PREPARE_AHEAD "Prepare the next input ahead, in other threads or processes."
