@@ -1,10 +1,9 @@
 """CUPTI comes and goes in a running program, on a real GPU, and harms nothing.
 
-CUTIDE_TEST_SOAK sets the soak's cycles. CUTIDE_TEST_OTHER_CUDA adds another release to it, as
+CUTIDE_TEST_SOAK sets the soak's cycles. CUTIDE_TEST_OTHER_CUDA adds a release to `Staying`, as
 PROGRAM:LIBRARY: stayer.cu built with that toolkit, and its libcupti.
 """
 
-import collections
 import json
 import os
 import re
@@ -25,6 +24,7 @@ LONGEST_MS = 100
 HASTY_BRIDGE = bridge.PROGRAMS / "libhasty-bridge.so"
 # After some hundreds of cycles a process reaches the limit of CUPTI's leak.
 LIFE_S = 20
+PERIODS_MS = 59, 61, 67, 71, 79, 83
 MIX = "launch copy replay recapture"
 # A use of freed memory is then likely to crash: large blocks are unmapped, and others overwritten.
 UNFORGIVING_MALLOC = {"MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_PERTURB_": "165"}
@@ -157,19 +157,17 @@ class Busy(Case):
 
 
 class Soak(Case):
-    def start_hasty(self, library, period_ms, *words, window_ms=30, **env):
+    def start_hasty(self, period_ms, *words, window_ms=30, **env):
         return bridge.Program(self, self.home, *words, env={
             "CUDA_INJECTION64_PATH": HASTY_BRIDGE,
-            "CUTIDE_DUTY_CYCLE": f"{window_ms}ms/{period_ms}ms",
-            "LD_PRELOAD": f"{PRELOAD} {library}", **env})
+            "CUTIDE_DUTY_CYCLE": f"{window_ms}ms/{period_ms}ms", **env})
 
     @unittest.skipUnless("CUTIDE_TEST_SOAK" in os.environ, "it takes two minutes")
     def test_the_leak_ends_below_its_limit(self):
-        programs = {library or "stayer": self.start_hasty(library, 67, stayer, *MIX.split(), 1000,
-                                                          window_ms=15)
-                    for stayer, library in RELEASES}
-        torch = programs["PyTorch"] = self.start_hasty(
-            "", 67, sys.executable, Path(__file__).with_name("profiled.py"), window_ms=15)
+        stayer = self.start_hasty(67, STAYER, *MIX.split(), 1000, window_ms=15)
+        torch = self.start_hasty(67, sys.executable, Path(__file__).with_name("profiled.py"),
+                                 window_ms=15)
+        programs = {"stayer": stayer, "PyTorch": torch}
         self.assertEqual({program.listen() for program in programs.values()}, {"ready"})
         torch.ask("multiply")
         before = {name: private_bytes(program) for name, program in programs.items()}
@@ -186,9 +184,7 @@ class Soak(Case):
                 grown = {name: sizes[-1][name] - before[name] for name in programs}
                 print("grown by", grown, file=sys.stderr)
                 self.assertLess(max(grown.values()), 128e6)
-            for program in programs.values():
-                if program is not torch:
-                    self.finish(program, longest_ms=2000)
+            self.finish(stayer, longest_ms=2000)
         reasons = {notice["process"]: notice["text"].partition(": ")[2]
                    for notice in lttng.events(self.trace, "cutide:notice")
                    if "CUPTI stays attached" in notice["text"]}
@@ -202,9 +198,8 @@ class Soak(Case):
         cycles, end = 0, time.monotonic() + (60 if "CUTIDE_TEST_SOAK" in os.environ else 5)
         with self.home.session(self.trace, create=["--snapshot"]):
             while time.monotonic() < end:
-                programs = [self.start_hasty(library, period_ms, stayer, "launch", "queries", 1000,
-                                             **UNFORGIVING_MALLOC)
-                            for stayer, library in RELEASES for period_ms in (71, 79)]
+                programs = [self.start_hasty(period_ms, STAYER, "launch", "queries", 1000,
+                                             **UNFORGIVING_MALLOC) for period_ms in PERIODS_MS[:4]]
                 self.assertEqual({program.listen() for program in programs}, {"ready"})
                 time.sleep(4)
                 for program in programs:
@@ -213,43 +208,60 @@ class Soak(Case):
         print("cycles:", cycles, file=sys.stderr)
         self.assertGreater(cycles, 0)
 
-    def test_windows_while_cupti_stays_attached(self):
-        duration_s = 90 if "CUTIDE_TEST_SOAK" in os.environ else 5
-        programs = [bridge.Program(self, self.home, stayer, *jobs.split(), 300, env={
-                        "CUTIDE_DUTY_CYCLE": "10ms/29ms",
-                        "LD_PRELOAD": f"{preload} {library}".strip()})
-                    for stayer, library in RELEASES
-                    for preload, jobs in ((PRELOAD, MIX), (PRELOAD, f"{MIX} recapture"),
-                                          (PRELOAD, "replay edit"), (PRELOAD, "launch copy"),
-                                          ("", "replay"))]
-        self.assertEqual({program.listen() for program in programs}, {"ready"})
-        with self.home.session(self.trace, create=["--snapshot"]):
-            time.sleep(3)
-            before = [private_bytes(program) for program in programs]
-            time.sleep(duration_s)
-            for program, size in zip(programs, before):
-                with self.subTest(program.process.args):
-                    # Behind a record that is never completed, up to 256 MiB of others pile up.
-                    grown = private_bytes(program) - size
-                    print("grown by", grown, file=sys.stderr)
-                    self.assertEqual(self.finish(program, longest_ms=2000), 0)
-                    self.assertLess(grown, 30e6)
-
     def test_many_cycles(self):
-        counts = collections.Counter()
+        cycles = 0
         with self.home.session(self.trace, create=["--snapshot"]):
-            while counts.total() < int(os.environ.get("CUTIDE_TEST_SOAK", 100)):
-                programs = [(library, self.start_hasty(library, period_ms, stayer, *MIX.split(),
-                                                       1000, **UNFORGIVING_MALLOC))
-                            for stayer, library in RELEASES for period_ms in (71, 79, 89)]
-                self.assertEqual({program.listen() for _, program in programs}, {"ready"})
+            while cycles < int(os.environ.get("CUTIDE_TEST_SOAK", 100)):
+                programs = [self.start_hasty(period_ms, STAYER, *MIX.split(), 1000,
+                                             **UNFORGIVING_MALLOC) for period_ms in PERIODS_MS]
+                self.assertEqual({program.listen() for program in programs}, {"ready"})
                 time.sleep(LIFE_S)
-                for library, program in programs:
+                before = cycles
+                for program in programs:
                     # The processes take turns on the GPU, so a call may wait for the others.
-                    with self.subTest(library):
-                        counts[library] += self.finish(program, longest_ms=2000)
-                print("cycles:", dict(counts), file=sys.stderr)
-                self.assertGreater(min(counts.values()), LIFE_S)
+                    with self.subTest():
+                        cycles += self.finish(program, longest_ms=2000)
+                print("cycles:", cycles, file=sys.stderr)
+                self.assertGreater(cycles - before, LIFE_S)
+
+
+class Staying(Case):
+    """CUPTI stays attached for long, in each release, and so reuses its device buffers."""
+
+    def start_all(self, kinds, **env):
+        programs = [bridge.Program(self, self.home, stayer, *jobs.split(),
+                                   env={"LD_PRELOAD": f"{preload} {library}".strip(), **env})
+                    for stayer, library in RELEASES for preload, jobs in kinds]
+        self.assertEqual({program.listen() for program in programs}, {"ready"})
+        return programs
+
+    def check_for(self, duration_s, programs):
+        with self.home.session(self.trace, create=["--snapshot"]):
+            time.sleep(duration_s)
+            for program in programs:
+                with self.subTest(program.process.args[-7:]):
+                    size = private_bytes(program)
+                    print("size:", size, file=sys.stderr)
+                    self.assertEqual(self.finish(program, longest_ms=2000), 0)
+                    # Behind a record that is never completed, up to 256 MiB of others pile up.
+                    self.assertLess(size, 130e6)
+
+    def test_a_late_session_beside_graphs_in_several_streams(self):
+        self.check_for(10, self.start_all([(PRELOAD, "launch copy replay replay replay 50")]))
+
+    def test_close_windows(self):
+        programs = self.start_all([(PRELOAD, f"{MIX} 300"), (PRELOAD, f"{MIX} recapture 300"),
+                                   (PRELOAD, "replay edit 300"), (PRELOAD, "launch copy 300"),
+                                   ("", "replay 300")], CUTIDE_DUTY_CYCLE="10ms/29ms")
+        self.check_for(90 if "CUTIDE_TEST_SOAK" in os.environ else 5, programs)
+
+    def test_windows_while_programs_start(self):
+        with self.home.session(self.trace, create=["--snapshot"]):
+            for _ in range(5):
+                for program in self.start_all(2 * [(PRELOAD, f"{MIX} 1000")],
+                                              CUTIDE_DUTY_CYCLE="10ms/29ms"):
+                    program.tell()
+                    self.assertEqual(json.loads(program.listen())["wrong"], 0)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,15 @@ class Attaching(Case):
         self.assertEqual(program.ask(), "0")
         self.assertEqual(program.end(), (0, ""))
 
+    def test_cupti_12_starts_before_any_context_so_that_it_can_trace_graphs(self):
+        program = self.start("replays 10 kinds until-on flushes 1 replays 50 " + FLUSHED,
+                             env={"DOUBLE_CUPTI_VERSION": 28})
+        self.assertEqual(program.listen(), "off")
+        with self.daemon.session(self.trace):
+            program.listen()
+        self.assertEqual(program.end(), (0, ""))
+        self.assertGreater(harness.report(self.trace)["devices"][0]["kernels"], 10)
+
 
 class Detaching(Case):
     def test_it_waits_for_a_kernel_that_waits_for_the_host(self):
@@ -123,9 +132,9 @@ class Detaching(Case):
                     env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
         self.assertEqual(self.done.stdout, "detached\n")
 
-    def test_not_with_an_early_release(self):
+    def test_not_with_cupti_12(self):
         self.record("steady 1200 finalizations",
-                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 26})
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 28})
         self.assertEqual(self.done.stdout, "0\n")
 
     def test_not_after_another_tool_has_had_our_hooks(self):
@@ -182,8 +191,8 @@ class Disabling(Case):
         self.assertEqual(program.listen(), "detached")
         self.assertEqual(program.end(), (0, ""))
 
-    def test_cupti_12_keeps_work_traced_if_graphs_may_run_and_only_windows_are_recorded(self):
-        for version, env in (26, {}), (27, {}), (27, UNGATED):
+    def test_early_releases_keep_work_traced_if_graphs_may_run_and_only_windows_are_recorded(self):
+        for version, env in (28, {}), (130000, {}), (28, UNGATED):
             with self.subTest(version=version, env=env):
                 self.trace = self.folder / f"{version}-{len(env)}"
                 self.record("times 200 slow-replay 10 again", env={

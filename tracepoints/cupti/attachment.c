@@ -26,7 +26,7 @@
  * What a process grows by when CUPTI is finalized, for each context, besides the buffers that CUPTI
  * keeps; and what it grows by once. docs/benchmarks.md has the measurements.
  */
-#define LEAK_BYTES ((size_t)(cupti.version >= CUPTI_13_0 ? 128 : 240) << 10)
+#define LEAK_BYTES ((size_t)128 << 10)
 #define FIRST_LEAK_BYTES ((size_t)20 << 20)
 #define MAX_LEAKED_MB 128
 #define STAYS "CUPTI stays attached, which slows launches until the program ends: "
@@ -64,9 +64,9 @@ static bool begin_idle(enum seeking purpose, uint64_t limit_ns)
 	return true;
 }
 
-static void attach(bool quietly)
+static void attach(void)
 {
-	collection_attach(quietly);
+	collection_attach();
 	/* The last flush must come before the exit handlers of CUPTI itself. */
 	ending_catch_exit();
 }
@@ -74,16 +74,17 @@ static void attach(bool quietly)
 void attachment_init(bool needed)
 {
 	needed_ns = clock_now_ns();
-	if ((needed || !idle_is_possible()) && collection_load(!needed))
-		attach(!needed);
+	if (collection_load(!needed) &&
+	    (needed || !idle_is_possible() || cupti.version < CUPTI_13_0))
+		attach();
 }
 
 static void try_to_attach(void)
 {
 	if (!collection_load(false) || !begin_idle(SEEKING_TO_ATTACH, UINT64_MAX))
 		return;
-	attach(false);
-	idle_end();
+	attach();
+	idle_release();
 	attaching_ns = clock_now_ns() - seeking_since_ns;
 }
 
@@ -152,7 +153,7 @@ void attachment_release(uint64_t opens_in_ns)
 	if (!begin_idle(SEEKING_TO_DETACH, opens_in_ns - lead_ns - MIN_ABSENCE_NS))
 		return;
 	size_t leak_bytes = collection_detach() + LEAK_BYTES * (progress_context_count() ?: 1);
-	idle_end();
+	idle_release();
 	leaked_bytes += leak_bytes;
 	if (leak_bytes > largest_leak_bytes)
 		largest_leak_bytes = leak_bytes;

@@ -1,8 +1,8 @@
 /*
  * When CUPTI is attached to the process. Once it has traced, it slows every launch until it is
  * finalized, so the bridge detaches after the last session and between a duty cycle's windows. Both
- * steps need an idle moment (idle.h). Where none can be had, CUPTI is attached during the
- * injection, and stays.
+ * steps need an idle moment (idle.h). Where none can be had, and if it is of CUDA 12, CUPTI is
+ * attached during the injection, and stays.
  */
 #pragma once
 

@@ -213,13 +213,13 @@ static void flush(bool forced)
 
 static void widen(unsigned enabled, uint64_t process_start_ns)
 {
-	if (!idle_hold_contexts())
+	if (!(cupti.version < CUPTI_13_0 ? idle_hold_for_switch() : idle_hold_contexts()))
 		return;
 	if (state == ON)
 		select_kinds(traced | enabled, false);
 	else
 		start(enabled, process_start_ns);
-	idle_release_contexts();
+	idle_release();
 }
 
 static void stop(void)
@@ -239,13 +239,13 @@ static void stop(void)
 
 static void narrow(unsigned enabled)
 {
-	if (!idle_hold_for_disabling())
+	if (!idle_hold_for_switch())
 		return;
 	if (enabled)
 		select_kinds(traced & enabled, false);
 	else
 		stop();
-	idle_release_after_disabling();
+	idle_release();
 	if (!enabled)
 		flush(false);
 }
@@ -258,14 +258,23 @@ bool collection_load(bool quietly)
 	return loaded;
 }
 
-void collection_attach(bool quietly)
+/*
+ * CUPTI 12 clears a device buffer that it reuses in the stream of the graph that first needs it,
+ * which wipes the times that other streams have written meanwhile. Their records then stay pending,
+ * and hold back all later ones. Buffers in pinned memory are cleared at once. A context gets its
+ * buffers when it is made, or when CUPTI starts, which is before any attribute can be set.
+ */
+static void pin_device_buffers(void)
 {
-	if (!library_bind(quietly)) {
-		state = quietly ? DETACHED : FAILED;
-		return;
-	}
+	cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
+				   &(size_t){ 1 }, &(uint8_t){ 1 });
+}
+
+void collection_attach(void)
+{
 	/* CUPTI starts in the first call that needs it to. */
-	subscription_is_taken();
+	if (!subscription_is_taken() && cupti.version < CUPTI_13_0)
+		pin_device_buffers();
 	state = OFF;
 	used = false;
 }
@@ -294,11 +303,11 @@ bool collection_retains(void)
 void collection_stay(void)
 {
 	check_for_other_tool();
-	if (state != DRAINING || !idle_hold_for_disabling())
+	if (state != DRAINING || !idle_hold_for_switch())
 		return;
 	retention_give_up();
 	select_kinds(0, false);
-	idle_release_after_disabling();
+	idle_release();
 }
 
 bool collection_counts_unified(void)
@@ -312,7 +321,7 @@ void collection_stop_unified(void)
 		leave_to_other_tool();
 	} else if (idle_hold_contexts()) {
 		kinds_stop_unified();
-		idle_release_contexts();
+		idle_release();
 	}
 }
 

@@ -9,11 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Finds libcupti. A failure is for good, and gives a warning, unless `quietly`. */
+/* Finds libcupti, and reads its version. A failure is for good, and gives a warning, unless
+ * `quietly`. */
 bool collection_load(bool quietly);
 
 /* Starts the loaded CUPTI, with no kind on. Only in the injection, or in an idle moment. */
-void collection_attach(bool quietly);
+void collection_attach(void);
 
 bool collection_is_detached(void);
 bool collection_is_on(void);

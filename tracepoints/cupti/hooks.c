@@ -162,10 +162,10 @@ void hooks_remove_all(void)
 	clock_sleep_ns(LEAVING_NS);
 }
 
-/* Earlier releases are reported to crash programs that use graphs, when they start again. */
+/* CUPTI 12 is safe only if it starts before the contexts; see pin_device_buffers(). */
 static bool is_ever_finalized(void)
 {
-	return idle_is_possible() && cupti.version >= CUPTI_12_9;
+	return idle_is_possible() && cupti.version >= CUPTI_13_0;
 }
 
 bool hooks_can_be_removed(void)

@@ -5,6 +5,7 @@
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
+#include "tracepoints/cupti/library.h"
 #include "tracepoints/cupti/progress.h"
 #include "tracepoints/process/clock.h"
 
@@ -16,7 +17,7 @@
 #define MAX_SLOWING_NS (5 * NS_PER_S)
 /* How long all calls are held up for the last of them, and their copies, to end. */
 #define CLOSING_NS (15 * NS_PER_MS)
-/* How long calls get to return before kinds are disabled, while no other call is held up. */
+/* How long calls get to return before kinds are switched, while no other call is held up. */
 #define RETURNING_NS (250 * NS_PER_MS)
 /* After each vain slowing the program is left alone for twice as many times that long, up to: */
 #define MAX_REST_FACTOR 128
@@ -190,9 +191,10 @@ bool idle_begin(uint64_t limit_ns)
 	return false;
 }
 
-void idle_end(void)
+void idle_release(void)
 {
-	set_gates(GATE_OPEN);
+	if (gate)
+		set_gates(GATE_OPEN);
 }
 
 bool idle_hold_contexts(void)
@@ -203,7 +205,7 @@ bool idle_hold_contexts(void)
 	gate->set(GATE_CONTEXTS, GATE_CLOSED);
 	while (is_under_way(GATE_CONTEXTS)) {
 		if (clock_now_ns() > deadline_ns) {
-			idle_release_contexts();
+			idle_release();
 			return false;
 		}
 		clock_sleep_ns(POLL_NS);
@@ -211,38 +213,27 @@ bool idle_hold_contexts(void)
 	return true;
 }
 
-void idle_release_contexts(void)
-{
-	if (gate)
-		gate->set(GATE_CONTEXTS, GATE_OPEN);
-}
-
-bool idle_hold_for_disabling(void)
+bool idle_hold_for_switch(void)
 {
 	if (!gate || !injected)
 		return true;
 	uint64_t deadline_ns = clock_now_ns() + RETURNING_NS;
 	gate->set(GATE_LAUNCHES, GATE_CLOSED);
 	gate->set(GATE_OTHERS, GATE_CLOSED);
-	while (gate->uses_graphs && (is_under_way(GATE_LAUNCHES) || is_under_way(GATE_OTHERS))) {
+	bool waits = gate->uses_graphs || cupti.version < CUPTI_13_0_UPDATE_1;
+	while (waits && (is_under_way(GATE_LAUNCHES) || is_under_way(GATE_OTHERS))) {
 		if (gate->waiting)
 			deadline_ns = least(deadline_ns, clock_now_ns() + CLOSING_NS);
 		if (clock_now_ns() > deadline_ns || ending_has_begun()) {
-			idle_release_after_disabling();
+			idle_release();
 			return false;
 		}
 		clock_sleep_ns(POLL_NS);
 	}
 	if (idle_hold_contexts())
 		return true;
-	idle_release_after_disabling();
+	idle_release();
 	return false;
-}
-
-void idle_release_after_disabling(void)
-{
-	if (gate)
-		set_gates(GATE_OPEN);
 }
 
 void idle_hold_calls(bool hold)

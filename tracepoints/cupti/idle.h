@@ -32,22 +32,22 @@ bool idle_has_seen_graphs(void);
  * So after a failure, try again at each poll.
  */
 bool idle_begin(uint64_t limit_ns);
-void idle_end(void);
+
+/* Ends the idle moment, or one of the next two holds. */
+void idle_release(void);
 
 /*
  * Keeps contexts from being made or destroyed, outside an idle moment: CUPTI 12.9 crashes if a kind
  * is switched meanwhile. False if one is, just now. The injection may call these too.
  */
 bool idle_hold_contexts(void);
-void idle_release_contexts(void);
 
 /*
- * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries, so that no
- * first graph is launched meanwhile. After the first, those under way must also return: to disable
- * kernels, CUPTI may then take its own lock and the driver's in the other order than they do.
+ * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries. Before 13.0
+ * Update 1, CUPTI switches kinds under its own lock and the driver's, which such a call may take in
+ * the other order. So there, and once a graph has run, those under way must return first.
  */
-bool idle_hold_for_disabling(void);
-void idle_release_after_disabling(void);
+bool idle_hold_for_switch(void);
 
 /* Holds up launches, copies and the like, outside an idle moment. Nothing may wait meanwhile. */
 void idle_hold_calls(bool hold);

@@ -26,22 +26,7 @@ static bool describe_version(const char *path)
 	return true;
 }
 
-bool library_load(bool quietly)
-{
-	if (handle)
-		return true;
-	cutide_opening_begin();
-	handle = search_process() ?: search_disk();
-	cutide_opening_end();
-	if (!handle && !quietly)
-		notices_warn(
-			NOTICE_NO_GPU,
-			"GPU work is not traced: found no libcupti of CUDA 12 or 13. Install the "
-			"CUDA toolkit's CUPTI, or set CUDA_HOME to a toolkit that has it");
-	return handle != NULL;
-}
-
-bool library_bind(bool quietly)
+static bool bind_functions(bool quietly)
 {
 	const char *missing = NULL;
 #define BIND(name) (cupti.name = (__typeof__(cupti.name))dlsym(handle, "cupti" #name))
@@ -69,6 +54,23 @@ bool library_bind(bool quietly)
 		return false;
 	}
 	return true;
+}
+
+bool library_load(bool quietly)
+{
+	static bool bound;
+	if (!handle) {
+		cutide_opening_begin();
+		handle = search_process() ?: search_disk();
+		cutide_opening_end();
+	}
+	if (!handle && !quietly)
+		notices_warn(
+			NOTICE_NO_GPU,
+			"GPU work is not traced: found no libcupti of CUDA 12 or 13. Install the "
+			"CUDA toolkit's CUPTI, or set CUDA_HOME to a toolkit that has it");
+	bound = bound || (handle && bind_functions(quietly));
+	return bound;
 }
 
 const char *library_error(CUptiResult result)

@@ -10,9 +10,9 @@ enum {
 	CUPTI_12_0 = 18,
 	CUPTI_12_3 = 21,
 	CUPTI_12_8 = 26,
-	CUPTI_12_9 = 27,
 	CUPTI_12_LAST = 99,
 	CUPTI_13_0 = 130000,
+	CUPTI_13_0_UPDATE_1 = 130001,
 	CUPTI_14_0 = 140000,
 };
 
@@ -40,7 +40,7 @@ enum {
 	X(ActivityRegisterTimestampCallback)     \
 	X(ActivitySetAttribute)
 
-/* Written once, by library_bind(). */
+/* Written once, by library_load(). */
 extern struct library {
 #define CUPTI_MEMBER(name) __typeof__(cupti##name) *(name);
 	CUPTI_FUNCTIONS(CUPTI_MEMBER)
@@ -52,10 +52,10 @@ extern struct library {
 	char source[32]; /* as in "cupti 13.0" */
 } cupti;
 
-/* Finds libcupti, and calls none of its functions. False, after a warning, if there is none. */
+/*
+ * Finds libcupti and its functions, and does not start it. False, after a warning, if there is none
+ * of a version that we know.
+ */
 bool library_load(bool quietly);
-
-/* False, after a warning, if the loaded one is not of a version that we know. */
-bool library_bind(bool quietly);
 
 const char *library_error(CUptiResult result);

@@ -18,7 +18,7 @@ static struct gap {
 
 bool retention_is_for_good(void)
 {
-	return cupti.version < CUPTI_13_0 && (idle_has_seen_graphs() || !idle_is_gated());
+	return cupti.version < CUPTI_13_0_UPDATE_1 && (idle_has_seen_graphs() || !idle_is_gated());
 }
 
 unsigned retention_kinds(unsigned enabled)

@@ -10,9 +10,9 @@
 #include <stdint.h>
 
 /*
- * Whether only a detach may turn them off. Once a graph has run, CUPTI 12.9 does not disable
- * kernels safely: it can deadlock with a launch, or leave records pending for ever, and all later
- * ones behind them. Without the gate, any program may be launching a graph.
+ * Whether only a detach may turn them off. To disable kernels, a CUPTI before 13.0 Update 1
+ * rewrites the graphs that it has traced, which may be queued, and can deadlock with a launch of
+ * one. Without the gate, any program may be launching a graph.
  */
 bool retention_is_for_good(void);
 

@@ -42,7 +42,7 @@ static atomic_bool torn;		  /* a hook was removed while it could be in use */
 static atomic_bool orphaned;		  /* the busy thread dropped a hook's last reference */
 static atomic_bool listened[DOUBLE_CALL_END];
 static uint32_t *_Atomic held; /* the kind of the unfinished record */
-static atomic_bool subscribed, touched, shared_buffer, attached;
+static atomic_bool subscribed, touched, shared_buffer, attached, pinned;
 static atomic_size_t dropped;
 static CUpti_CallbackFunc subscribers_callback;
 static atomic_uint enabled_callbacks;
@@ -113,6 +113,12 @@ static void *submit(const void *record, size_t size, bool unfinished)
 	if (!is_enabled(record)) {
 		pthread_mutex_unlock(&lock);
 		return NULL;
+	}
+	const CUpti_ActivityKernel9 *kernel = record;
+	if (kernel->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel->graphId &&
+	    version() < 130000 && !pinned) {
+		fputs("the double: a graph has wiped a device buffer\n", stderr);
+		abort();
 	}
 	void *copy = NULL;
 	struct buffer *buffer = buffer_with_room(sizeof size + size);
@@ -228,7 +234,7 @@ static void attach(void)
 {
 	if (!attached && double_freeze)
 		double_freeze();
-	attached = true;
+	attached = touched = true;
 }
 
 static void make_node(uint64_t id, uint64_t original)
@@ -506,7 +512,6 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id)
 
 CUptiResult cuptiGetVersion(uint32_t *number)
 {
-	touched = true;
 	*number = version();
 	return CUPTI_SUCCESS;
 }
@@ -538,6 +543,9 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t 
 {
 	if ((int)attribute == PER_THREAD_BUFFER)
 		shared_buffer = !*(uint8_t *)value;
+	/* A context keeps the device buffers that it has. */
+	if (attribute == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED && !last_stream.kind)
+		pinned = *(uint8_t *)value;
 	return CUPTI_SUCCESS;
 }
 /* NOLINTEND(misc-unused-parameters) */
