@@ -3,6 +3,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(marker marker.c)
 target_link_libraries(marker PRIVATE cutide)
 
+add_executable(openers openers.c)
+target_link_libraries(openers PRIVATE cutide-preload)
+
 if(TARGET cutide-cupti)
 	add_executable(closer closer.c ../tracing/double/activity.c)
 	target_link_libraries(closer PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@ from support import bridge, harness, lttng
 from support.recorder import MARKER, UNDER_ENV, RecordCase, kernels, marks, read_until
 
 CLOSER = bridge.PROGRAMS / "cli" / "closer"
+OPENERS = bridge.PROGRAMS / "cli" / "openers"
 PRELOAD = (harness.LIBDIR / "cutide" / "libcutide-preload.so").resolve()
 WAYS = "loop", "listed", "dup2", "closefrom", "close_range"
 # Enough to fill several sub-buffers, at each of which LTTng-UST writes to a descriptor.
@@ -102,6 +103,12 @@ class Closing(FilesCase):
         recorder.communicate()
         self.check_files(100)
         self.assertEqual(kernels(self.trace), {"k": KERNELS})
+
+    def test_only_the_program_waits_for_our_threads_and_they_not_for_each_other(self):
+        loaded = {"LD_PRELOAD": f"{PRELOAD} liblttng-ust.so.1"}
+        ours, programs = map(int, self.home.run(OPENERS, env=loaded).stdout.split())
+        self.assertEqual(ours, 0)
+        self.assertGreater(programs, 0)
 
     def test_no_warning_goes_into_a_file_that_took_the_place_of_standard_error(self):
         self.afresh()

@@ -71,15 +71,17 @@ static void pause_briefly(void)
 	errno = saved_errno;
 }
 
-static bool must_wait_for(const struct opener *opener)
+static bool is_opening(const struct opener *opener)
 {
 	uint64_t until_ns = opener->until_ns;
-	return until_ns && opener->thread != pthread_self() && clock_now_ns() < until_ns;
+	return until_ns && clock_now_ns() < until_ns;
 }
 
+/* An opener closes only what is its own. If it waited, the two would wait for each other. */
 static bool must_wait(void)
 {
-	return must_wait_for(&tracer) || must_wait_for(&bridge);
+	return (is_opening(&tracer) || is_opening(&bridge)) && tracer.thread != pthread_self() &&
+	       bridge.thread != pthread_self();
 }
 
 void descriptors_await_openers(void)
