@@ -36,7 +36,8 @@ def parse_options():
     parser.add_argument("program", choices=("training", "launches"))
     parser.add_argument("--level", choices=LEVELS, default="full")
     parser.add_argument("--processes", type=int, default=4, help="for each contender (default: 4)")
-    parser.add_argument("--rounds", type=int, default=100, help="turns of a process (default: 100)")
+    parser.add_argument("--seconds", type=int, default=120,
+                        help="of turns before the sessions, and again after (default: 120)")
     parser.add_argument("--periods", type=int, default=6, help="of the duty cycle (default: 6)")
     return parser.parse_args()
 
@@ -45,13 +46,14 @@ def phase_ms():
     return time.time_ns() // 10**6 % PERIOD_MS
 
 
-def race(contenders, rounds):
+def race(contenders, duration_s):
     """By contender, each process's time in each round. No turn falls near a window."""
     order = [(contender, runner) for contender in contenders for runner in contender.runners]
     for contender, runner in order:
         runner.times_ns = []
         runner.turn(contender.count)
-    for _ in range(rounds):
+    end = time.monotonic() + duration_s
+    while time.monotonic() < end:
         random.shuffle(order)
         for contender, runner in order:
             while phase_ms() not in CALM_MS:
@@ -149,7 +151,7 @@ def main():
                 contenders[name].attempt(turns.Runner.turn, contenders[name].count)
             return session
 
-        times = race(contenders.values(), options.rounds)
+        times = race(contenders.values(), options.seconds)
         before = speeds(times)
         print(f"A pass of `{options.program}`, untraced, in µs: " + ", ".join(
             f"{statistics.median(process) / 1e3:.2f}" for process in times[UNTRACED]))
@@ -158,7 +160,7 @@ def main():
 
         work_in_session(STOPPED, ATTACH_S).close()
         with work_in_session(CYCLED, DETACH_S):
-            after = speeds(race(contenders.values(), options.rounds))
+            after = speeds(race(contenders.values(), options.seconds))
             costs = measure_windows(contenders[CYCLED], options.periods)
         changes = {name: [late / early for early, late in zip(before[name], after[name])]
                    for name in contenders}

@@ -244,7 +244,7 @@ class Staying(Case):
                     print("size:", size, file=sys.stderr)
                     self.assertEqual(self.finish(program, longest_ms=2000), 0)
                     # Behind a record that is never completed, up to 256 MiB of others pile up.
-                    self.assertLess(size, 130e6)
+                    self.assertLess(size, 90e6)
 
     def test_a_late_session_beside_graphs_in_several_streams(self):
         self.check_for(10, self.start_all([(PRELOAD, "launch copy replay replay replay 50")]))

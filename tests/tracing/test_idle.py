@@ -136,6 +136,11 @@ class Detaching(Case):
         self.record("steady 1200 finalizations",
                     env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 28})
         self.assertEqual(self.done.stdout, "0\n")
+        self.assertIn("only that of CUDA 13 can safely be detached", self.notes())
+
+    def test_no_remark_on_cupti_12_in_a_program_that_is_traced_throughout(self):
+        self.record("steady 500", env={"DOUBLE_CUPTI_VERSION": 28})
+        self.assertNotIn("stays attached", self.notes())
 
     def test_not_after_another_tool_has_had_our_hooks(self):
         program = self.start("say cold until-on flushes 2 rival sleep 400 say taken read sleep 300 "

@@ -34,6 +34,7 @@
 static uint64_t lead_ns = MIN_LEAD_NS;
 static uint64_t attaching_ns; /* how long it last took to attach, from the first try */
 static uint64_t needed_ns;    /* when CUPTI was last needed */
+static bool was_unneeded;     /* so the process is traced only in part */
 static size_t leaked_bytes = FIRST_LEAK_BYTES, largest_leak_bytes;
 static uint64_t seeking_since_ns;
 static enum seeking {
@@ -99,7 +100,9 @@ static void adapt_lead(bool late)
 
 static void say_why_cupti_stays(void)
 {
-	if (has_leaked_enough())
+	if (cupti.version < CUPTI_13_0 && was_unneeded && collection_is_on())
+		notices_add(NOTICE_REMARK, STAYS "only that of CUDA 13 can safely be detached.");
+	else if (has_leaked_enough())
 		notices_add(NOTICE_REMARK,
 			    STAYS "it leaks memory each time that it detaches, and has reached the "
 				  "limit of %d MB.",
@@ -120,6 +123,7 @@ void attachment_prepare(uint64_t opens_in_ns)
 		seeking = SEEKING_NOTHING;
 	if (in_session != (opened_in_ns != UINT64_MAX))
 		idle_forget_failures();
+	was_unneeded = was_unneeded || opens_in_ns;
 	if (in_session)
 		say_why_cupti_stays();
 	if (near && collection_is_detached())
