@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from pathlib import Path
 
 from support import bridge, harness
 
@@ -170,6 +171,18 @@ class Binding(bridge.DoubleCase):
                 self.record("kernel add 100", "load", root / module,
                             env={"CUDA_HOME": root / "toolkit"})
                 self.assertEqual(self.kernel_names(), ["add"])
+
+    def test_with_no_session_only_cupti_12_is_loaded(self):
+        for library, loaded in (CUPTI_13, False), (CUPTI_12, True):
+            with self.subTest(library.name):
+                runtime = self.folder / library.name / library.name.replace("cupti", "cudart")
+                runtime.parent.mkdir()
+                shutil.copy(library, runtime.parent)
+                shutil.copy(harness.LIBDIR / "libcutide.so", runtime)
+                program = self.start(f"load {runtime} say ready read")
+                program.listen()
+                maps = Path(f"/proc/{program.process.pid}/maps").read_text()
+                self.assertEqual(f"/{library.name}\n" in maps, loaded)
 
 
 if __name__ == "__main__":

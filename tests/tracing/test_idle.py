@@ -4,6 +4,7 @@ from support import bridge, harness, lttng
 from support.bridge import FLUSHED
 
 WAYS = ("linking", "dlsym", "runtime")
+CUPTI_12 = {"DOUBLE_CUPTI_VERSION": 28}
 UNGATED = {"LD_PRELOAD": ""}
 
 
@@ -69,7 +70,7 @@ class Attaching(Case):
 
     def test_cupti_12_starts_before_any_context_so_that_it_can_trace_graphs(self):
         program = self.start("replays 10 kinds until-on flushes 1 replays 50 " + FLUSHED,
-                             env={"DOUBLE_CUPTI_VERSION": 28})
+                             env=CUPTI_12)
         self.assertEqual(program.listen(), "off")
         with self.daemon.session(self.trace):
             program.listen()
@@ -134,12 +135,12 @@ class Detaching(Case):
 
     def test_not_with_cupti_12(self):
         self.record("steady 1200 finalizations",
-                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", "DOUBLE_CUPTI_VERSION": 28})
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms", **CUPTI_12})
         self.assertEqual(self.done.stdout, "0\n")
         self.assertIn("only that of CUDA 13 can safely be detached", self.notes())
 
     def test_no_remark_on_cupti_12_in_a_program_that_is_traced_throughout(self):
-        self.record("steady 500", env={"DOUBLE_CUPTI_VERSION": 28})
+        self.record("steady 500", env=CUPTI_12)
         self.assertNotIn("stays attached", self.notes())
 
     def test_not_after_another_tool_has_had_our_hooks(self):
@@ -213,6 +214,57 @@ class Disabling(Case):
                                      env={"DOUBLE_CUPTI_VERSION": 26})
                 program.listen()
             self.assertIn(kinds, program.ask().split())
+
+
+class Switching(Case):
+    def test_not_on_while_a_launch_does_not_return_and_the_report_says_so(self):
+        program = self.start("replay-aside 60000 sleep 50 say ready read handshakes 1000",
+                             env=CUPTI_12)
+        program.listen()
+        with self.daemon.session(self.trace):
+            program.ask()
+        self.assertEqual(harness.report(self.trace)["quality"]["verdict"],
+                         "INCOMPLETE: GPU work not traced")
+        self.assertIn("one of the program's did not return", self.notes())
+
+    def test_it_does_not_wait_for_the_loader_while_it_holds_up_the_thread_that_has_it(self):
+        program = self.start("say ready in-loader handshakes 3000", env=CUPTI_12)
+        program.listen()
+        with self.daemon.session(self.trace):
+            longest_ms = float(program.listen().split()[0])
+        # The gate lets a call go on after 2 s, as the way out of a deadlock.
+        self.assertLess(longest_ms, 1900)
+
+    def test_a_remark_if_cupti_12_could_not_be_set_up_for_graphs(self):
+        self.record("rival-leave replays 600", "subscribe",
+                    env={**CUPTI_12, "CUTIDE_DUTY_CYCLE": "100ms/200ms", "DOUBLE_NO_WIPE": 1})
+        self.assertIn("could not be given pinned buffers", self.notes())
+
+
+class Retaining(Case):
+    def check_only_windows(self, script, cycle):
+        self.record(script, env={"CUTIDE_DUTY_CYCLE": cycle, **CUPTI_12})
+        launches = len(self.find("cutide:call", name="cudaGraphLaunch"))
+        self.assertGreater(launches, 100)
+        self.assertAlmostEqual(len(self.find("cutide:kernel")), 2 * launches, delta=launches / 4)
+
+    def test_work_between_windows_is_left_out_though_a_kernel_held_it_back_over_many(self):
+        self.check_only_windows("replays 100 until-on start replays 1900 finish sleep 300",
+                                "50ms/200ms")
+
+    def test_work_between_windows_is_left_out_though_its_ids_wrap(self):
+        self.check_only_windows(f"replays 100 until-on replays 450 times 2 skip-ids {2**30 + 1} "
+                                "replays 400 again", "200ms/2s")
+
+    def test_a_session_gets_its_work_after_another_tool_has_come_and_gone_unseen(self):
+        with self.daemon.session(self.folder / "first"):
+            program = self.start(f"replays 50 {FLUSHED} replays 500 rival rival-leave say left read "
+                                 "sleep 500 steady 300 sleep 300 say done", env=CUPTI_12)
+            program.listen()
+        program.ask()
+        with self.daemon.session(self.trace):
+            program.ask()
+        self.assertGreater(len(lttng.events(self.trace, "cutide:kernel")), 50)
 
 
 class Gate(harness.TestCase):

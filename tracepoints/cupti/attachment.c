@@ -65,9 +65,9 @@ static bool begin_idle(enum seeking purpose, uint64_t limit_ns)
 	return true;
 }
 
-static void attach(void)
+static void attach(bool injecting)
 {
-	collection_attach();
+	collection_attach(injecting);
 	/* The last flush must come before the exit handlers of CUPTI itself. */
 	ending_catch_exit();
 }
@@ -75,16 +75,15 @@ static void attach(void)
 void attachment_init(bool needed)
 {
 	needed_ns = clock_now_ns();
-	if (collection_load(!needed) &&
-	    (needed || !idle_is_possible() || cupti.version < CUPTI_13_0))
-		attach();
+	if ((needed || !idle_is_possible() || library_load_if_12()) && collection_load(!needed))
+		attach(true);
 }
 
 static void try_to_attach(void)
 {
 	if (!collection_load(false) || !begin_idle(SEEKING_TO_ATTACH, UINT64_MAX))
 		return;
-	attach();
+	attach(false);
 	idle_release();
 	attaching_ns = clock_now_ns() - seeking_since_ns;
 }
@@ -109,7 +108,7 @@ static void say_why_cupti_stays(void)
 			    MAX_LEAKED_MB);
 	else if (hooks_obstacle() && collection_is_on())
 		notices_add(NOTICE_REMARK, STAYS "%s.", hooks_obstacle());
-	else if (retention_has_lapsed() && !hooks_obstacle())
+	else if (retention_has_lapsed() && hooks_can_be_removed())
 		notices_add(NOTICE_REMARK,
 			    STAYS "it could not detach soon after tracing, and doing so later can "
 				  "make a CUDA graph fail.");

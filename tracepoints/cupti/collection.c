@@ -38,6 +38,7 @@ static enum {
 static bool ever_on, before_context;
 static bool used;	/* CUPTI has traced since it was attached */
 static bool shared;	/* it has accepted that all threads share a buffer */
+static bool may_wipe;	/* see pin_device_buffers() */
 static unsigned traced; /* the enabled kinds, while ON */
 static uint64_t callbacks_at_flush;
 
@@ -107,6 +108,15 @@ static CUptiResult take_cupti(void)
 	return result == CUPTI_SUCCESS ? buffers_register() : result;
 }
 
+/* Another tool may have come and gone unseen, in the days for which CUPTI 12 can retain kinds. */
+static CUptiResult take_back_retained(void)
+{
+	if (cupti.version >= CUPTI_13_0)
+		return CUPTI_SUCCESS;
+	kinds_doubt(retention_kinds(0));
+	return buffers_register();
+}
+
 static void select_kinds(unsigned enabled, bool injecting)
 {
 	CUptiResult result;
@@ -133,7 +143,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		yield();
 		return;
 	}
-	CUptiResult result = retention_kinds(0) ? CUPTI_SUCCESS : take_cupti();
+	CUptiResult result = retention_kinds(0) ? take_back_retained() : take_cupti();
 	if (result != CUPTI_SUCCESS) {
 		give_up("to start", result);
 		return;
@@ -213,8 +223,16 @@ static void flush(bool forced)
 
 static void widen(unsigned enabled, uint64_t process_start_ns)
 {
-	if (!(cupti.version < CUPTI_13_0 ? idle_hold_for_switch() : idle_hold_contexts()))
+	observer_prepare(enabled);
+	if (!(cupti.version < CUPTI_13_0 ? idle_hold_for_switch() : idle_hold_contexts())) {
+		if (cupti.version < CUPTI_13_0 && idle_switch_is_blocked())
+			notices_add(
+				state == ON ? NOTICE_INCOMPLETE : NOTICE_WAITING,
+				"GPU work was not traced for a time: CUPTI 12 can be switched on "
+				"safely only between launches and allocations, and one of the "
+				"program's did not return.");
 		return;
+	}
 	if (state == ON)
 		select_kinds(traced | enabled, false);
 	else
@@ -264,17 +282,17 @@ bool collection_load(bool quietly)
  * and hold back all later ones. Buffers in pinned memory are cleared at once. A context gets its
  * buffers when it is made, or when CUPTI starts, which is before any attribute can be set.
  */
-static void pin_device_buffers(void)
+static bool pin_device_buffers(void)
 {
-	cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
-				   &(size_t){ 1 }, &(uint8_t){ 1 });
+	return cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
+					  &(size_t){ 1 }, &(uint8_t){ 1 }) == CUPTI_SUCCESS;
 }
 
-void collection_attach(void)
+void collection_attach(bool injecting)
 {
 	/* CUPTI starts in the first call that needs it to. */
-	if (!subscription_is_taken() && cupti.version < CUPTI_13_0)
-		pin_device_buffers();
+	bool ours = !subscription_is_taken();
+	may_wipe = cupti.version < CUPTI_13_0 && !(ours && pin_device_buffers() && injecting);
 	state = OFF;
 	used = false;
 }
@@ -382,6 +400,11 @@ void collection_flush(void)
 	flush(false);
 	if (state == ON || state == DRAINING)
 		unfinished_report();
+	if (state == ON && may_wipe && idle_has_seen_graphs())
+		notices_add(
+			NOTICE_REMARK,
+			"CUPTI 12 could not be given pinned buffers before CUDA started, so graphs "
+			"in several streams may hold its records back for good.");
 	callbacks_at_flush = buffers_callback_count();
 }
 

@@ -9,12 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Finds libcupti, and reads its version. A failure is for good, and gives a warning, unless
- * `quietly`. */
+/* Finds libcupti. A failure is for good, and gives a warning, unless `quietly`. */
 bool collection_load(bool quietly);
 
 /* Starts the loaded CUPTI, with no kind on. Only in the injection, or in an idle moment. */
-void collection_attach(void);
+void collection_attach(bool injecting);
 
 bool collection_is_detached(void);
 bool collection_is_on(void);

@@ -30,7 +30,11 @@ static struct gate *gate;
 static bool injected;
 static const char *obstacle;
 static uint64_t marked_ns; /* when the work that is being watched was marked; 0 if none is */
-static uint64_t rest_until_ns, rest_factor = 1;
+/* How long the program is left alone after tries for an idle moment, and for a switch, failed. */
+static struct rest {
+	uint64_t until_ns;
+	unsigned factor; /* 0 if the last try did not fail */
+} idle_rest, switch_rest;
 static unsigned marked_destructions, enabled_at_start;
 
 struct gate *idle_init(void)
@@ -173,11 +177,17 @@ static uint64_t least(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+static void rest_after(struct rest *rest, uint64_t wasted_ns)
+{
+	rest->factor = (unsigned)least(2 * rest->factor ?: 2, MAX_REST_FACTOR);
+	rest->until_ns = clock_now_ns() + rest->factor * wasted_ns;
+}
+
 bool idle_begin(uint64_t limit_ns)
 {
 	uint64_t deadline_ns = clock_now_ns() + least(limit_ns, MAX_SLOWING_NS);
 	enabled_at_start = enabled_kinds();
-	if (clock_now_ns() < rest_until_ns || !watch(deadline_ns))
+	if (clock_now_ns() < idle_rest.until_ns || !watch(deadline_ns))
 		return false;
 	uint64_t began_ns = clock_now_ns(), needed_ns = began_ns - marked_ns;
 	marked_ns = 0;
@@ -186,8 +196,7 @@ bool idle_begin(uint64_t limit_ns)
 		idle_forget_failures();
 		return true;
 	}
-	rest_factor = least(2 * rest_factor, MAX_REST_FACTOR);
-	rest_until_ns = clock_now_ns() + rest_factor * (clock_now_ns() - began_ns);
+	rest_after(&idle_rest, clock_now_ns() - began_ns);
 	return false;
 }
 
@@ -217,6 +226,8 @@ bool idle_hold_for_switch(void)
 {
 	if (!gate || !injected)
 		return true;
+	if (clock_now_ns() < switch_rest.until_ns)
+		return false;
 	uint64_t deadline_ns = clock_now_ns() + RETURNING_NS;
 	gate->set(GATE_LAUNCHES, GATE_CLOSED);
 	gate->set(GATE_OTHERS, GATE_CLOSED);
@@ -226,14 +237,18 @@ bool idle_hold_for_switch(void)
 			deadline_ns = least(deadline_ns, clock_now_ns() + CLOSING_NS);
 		if (clock_now_ns() > deadline_ns || ending_has_begun()) {
 			idle_release();
+			rest_after(&switch_rest, CLOSING_NS);
 			return false;
 		}
 		clock_sleep_ns(POLL_NS);
 	}
-	if (idle_hold_contexts())
-		return true;
-	idle_release();
-	return false;
+	switch_rest = (struct rest){ 0 };
+	return idle_hold_contexts();
+}
+
+bool idle_switch_is_blocked(void)
+{
+	return switch_rest.factor;
 }
 
 void idle_hold_calls(bool hold)
@@ -265,8 +280,7 @@ void idle_forget_work(void)
 
 void idle_forget_failures(void)
 {
-	rest_until_ns = 0;
-	rest_factor = 1;
+	idle_rest = (struct rest){ 0 };
 }
 
 const char *idle_obstacle(void)

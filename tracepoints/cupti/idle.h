@@ -49,6 +49,9 @@ bool idle_hold_contexts(void);
  */
 bool idle_hold_for_switch(void);
 
+/* Whether one did not, at the last try. It is then tried ever more rarely. */
+bool idle_switch_is_blocked(void);
+
 /* Holds up launches, copies and the like, outside an idle moment. Nothing may wait meanwhile. */
 void idle_hold_calls(bool hold);
 

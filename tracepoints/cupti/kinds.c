@@ -123,6 +123,11 @@ const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result
 	return NULL;
 }
 
+void kinds_doubt(unsigned enabled)
+{
+	selected &= ~enabled;
+}
+
 bool kinds_count_unified(void)
 {
 	return unified == UNIFIED_ON;

@@ -16,6 +16,9 @@ enum phase {
  */
 const char *kinds_select(unsigned enabled, enum phase phase, CUptiResult *result);
 
+/* The next selection enables the kinds of `enabled` again, if it has them. */
+void kinds_doubt(unsigned enabled);
+
 /* Whether the counters of unified memory are on; and stops them. */
 bool kinds_count_unified(void);
 void kinds_stop_unified(void);

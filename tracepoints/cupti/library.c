@@ -56,14 +56,19 @@ static bool bind_functions(bool quietly)
 	return true;
 }
 
+static void search(bool only_12)
+{
+	if (handle)
+		return;
+	cutide_opening_begin();
+	handle = search_process() ?: search_disk(only_12);
+	cutide_opening_end();
+}
+
 bool library_load(bool quietly)
 {
 	static bool bound;
-	if (!handle) {
-		cutide_opening_begin();
-		handle = search_process() ?: search_disk();
-		cutide_opening_end();
-	}
+	search(false);
 	if (!handle && !quietly)
 		notices_warn(
 			NOTICE_NO_GPU,
@@ -71,6 +76,12 @@ bool library_load(bool quietly)
 			"CUDA toolkit's CUPTI, or set CUDA_HOME to a toolkit that has it");
 	bound = bound || (handle && bind_functions(quietly));
 	return bound;
+}
+
+bool library_load_if_12(void)
+{
+	search(true);
+	return handle && library_load(true) && cupti.version < CUPTI_13_0;
 }
 
 const char *library_error(CUptiResult result)

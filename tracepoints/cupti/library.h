@@ -58,4 +58,10 @@ extern struct library {
  */
 bool library_load(bool quietly);
 
+/*
+ * Quietly, and true only if it is of CUDA 12. No other is loaded, since it would take the place of
+ * one that the program loads later.
+ */
+bool library_load_if_12(void);
+
 const char *library_error(CUptiResult result);

@@ -88,12 +88,16 @@ void observer_init(struct gate *found)
 	stacks_init();
 }
 
+void observer_prepare(unsigned enabled)
+{
+	if (gate && enabled & ~kinds & ENABLED_STACKS)
+		stacks_prepare();
+}
+
 void observer_select(unsigned enabled)
 {
 	if (!gate)
 		return;
-	if (enabled & ~kinds & ENABLED_STACKS)
-		stacks_prepare();
 	contents_select(enabled & ENABLED_CONTENTS);
 	kinds = enabled;
 	gate->observer = enabled & OBSERVED_KINDS ? observe : NULL;

@@ -1,5 +1,7 @@
 #include "tracepoints/cupti/retention.h"
 
+#include <stddef.h>
+
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/library.h"
@@ -9,12 +11,28 @@ static unsigned work_on;
 static bool given_up, lapsed;
 static uint64_t spent_ns; /* in the earlier gaps */
 
-/* The latest time between windows in which kinds were kept on. */
+/* A running kernel can hold back the records of this many gaps, and all are still discarded. */
+#define MAX_GAPS 1024
+/* Correlation ids wrap, and work that was issued before a probe is never this far behind. */
+#define FAR_PAST (INT32_MAX / 2)
+
+/* A ring of the times between windows in which kinds were kept on. */
 static struct gap {
 	uint64_t start_ns, end_ns;
 	bool awaits_probe, has_probe;
 	uint32_t probe_correlation;
-} gap;
+} gaps[MAX_GAPS], *latest = gaps;
+
+/* The last one that began no later than that. NULL if none is known. */
+static struct gap *gap_before(uint64_t time_ns)
+{
+	for (size_t back = 0; back < MAX_GAPS; back++) {
+		struct gap *gap = &gaps[((size_t)(latest - gaps) + MAX_GAPS - back) % MAX_GAPS];
+		if (gap->start_ns <= time_ns)
+			return gap->end_ns ? gap : NULL;
+	}
+	return NULL;
+}
 
 bool retention_is_for_good(void)
 {
@@ -41,7 +59,8 @@ void retention_give_up(void)
 
 uint64_t retention_spent_ns(void)
 {
-	return spent_ns + (work_on && gap.end_ns == UINT64_MAX ? clock_now_ns() - gap.start_ns : 0);
+	return spent_ns +
+	       (work_on && latest->end_ns == UINT64_MAX ? clock_now_ns() - latest->start_ns : 0);
 }
 
 bool retention_has_lapsed(void)
@@ -53,42 +72,48 @@ void retention_reset(void)
 {
 	work_on = 0;
 	spent_ns = 0;
-	gap = (struct gap){ 0 };
+	*latest = (struct gap){ 0 };
 }
 
 void retention_begin(uint64_t time_ns, bool probed)
 {
-	if (work_on)
-		gap = (struct gap){ time_ns, UINT64_MAX, .awaits_probe = probed };
+	if (!work_on)
+		return;
+	latest = &gaps[(size_t)(latest - gaps + 1) % MAX_GAPS];
+	*latest = (struct gap){ time_ns, UINT64_MAX, .awaits_probe = probed };
 }
 
 void retention_end(uint64_t time_ns)
 {
-	if (gap.end_ns != UINT64_MAX)
+	if (latest->end_ns != UINT64_MAX)
 		return;
-	gap.end_ns = time_ns;
-	spent_ns += time_ns - gap.start_ns;
+	latest->end_ns = time_ns;
+	spent_ns += time_ns - latest->start_ns;
 }
 
 void retention_note_probe(uint32_t correlation, uint64_t start_ns)
 {
-	if (!gap.awaits_probe || start_ns < gap.start_ns)
+	struct gap *gap = gap_before(start_ns);
+	if (!gap || !gap->awaits_probe)
 		return;
-	gap.awaits_probe = false;
-	gap.has_probe = true;
-	gap.probe_correlation = correlation;
+	gap->awaits_probe = false;
+	gap->has_probe = true;
+	gap->probe_correlation = correlation;
 }
 
 bool retention_has_gap(void)
 {
-	return gap.end_ns != 0;
+	return latest->end_ns != 0;
 }
 
 /* Work that was issued in a window stays, however late it runs: its call is in the trace. */
 bool retention_discards(uint32_t correlation, uint64_t start_ns)
 {
-	bool in_gap = start_ns ? start_ns >= gap.start_ns && start_ns < gap.end_ns
-			       : gap.end_ns == UINT64_MAX;
-	return in_gap && !gap.awaits_probe &&
-	       (!gap.has_probe || (int32_t)(correlation - gap.probe_correlation) > 0);
+	uint64_t time_ns = start_ns ?: UINT64_MAX - 1;
+	struct gap *gap = gap_before(time_ns);
+	if (!gap || time_ns >= gap->end_ns || gap->awaits_probe)
+		return false;
+	int32_t past = (int32_t)(correlation - gap->probe_correlation);
+	gap->has_probe = gap->has_probe && past < FAR_PAST;
+	return !gap->has_probe || past > 0;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tracepoints/cupti/driver.h"
 
@@ -65,12 +66,18 @@ static struct hints *gather_hints(void)
 	return hints;
 }
 
+/* While `only_oldest`, this stands for a library of another major, which is left unloaded. */
+static char unloaded;
+static bool only_oldest;
+
 static void *open_below(const char *root, const char *folder, int major)
 {
 	char path[PATH_MAX];
 	if (!root || !root[0] ||
 	    snprintf(path, sizeof path, "%s/%slibcupti.so.%d", root, folder, major) >= PATH_MAX)
 		return NULL;
+	if (only_oldest && major != OLDEST_MAJOR)
+		return access(path, R_OK) == 0 ? &unloaded : NULL;
 	return dlopen(path, RTLD_LAZY);
 }
 
@@ -111,7 +118,11 @@ static void *open_installed(const struct hints *hints, int major)
 	handle = handle ?: open_in_any(secure_getenv("CUTIDE_CUPTI_PATH"), major);
 	handle = handle ?: open_in_toolkit(secure_getenv("CUDA_HOME"), major);
 	handle = handle ?: open_in_toolkit(secure_getenv("CUDA_PATH"), major);
-	handle = handle ?: dlopen(soname, RTLD_LAZY);
+	/* The library path cannot be searched without loading, so the runtime has to tell. */
+	if (!only_oldest || major == OLDEST_MAJOR)
+		handle = handle ?: dlopen(soname, RTLD_LAZY);
+	else if (major == hints->runtime_major)
+		handle = handle ?: &unloaded;
 	handle = handle ?: open_in_toolkit("/usr/local/cuda", major);
 	return handle ?: open_in_toolkit(CUTIDE_BUILD_TOOLKIT, major);
 }
@@ -125,8 +136,9 @@ void *search_process(void)
 	return handle;
 }
 
-void *search_disk(void)
+void *search_disk(bool only_12)
 {
+	only_oldest = only_12;
 	struct hints *hints = gather_hints();
 	if (!hints)
 		return NULL;
@@ -140,7 +152,7 @@ void *search_disk(void)
 	handle = handle ?: open_installed(hints, first);
 	handle = handle ?: open_installed(hints, second);
 	free(hints);
-	return handle;
+	return handle == &unloaded ? NULL : handle;
 }
 
 const char *search_path_of(void *handle)

@@ -133,7 +133,7 @@ static void *stub_for(void *function, const struct entry *entry, bool per_thread
 	}
 	unsigned i = taken < STUB_COUNT ? taken++ : STUB_COUNT;
 	if (i >= STUB_COUNT) {
-		cutide_gate_1.overrun = true;
+		cutide_gate_2.overrun = true;
 		return function;
 	}
 	stub_targets[i].name = entry->target.name;

@@ -19,7 +19,7 @@ __attribute__((constructor)) static void find_next_exit(void)
 
 static _Noreturn void leave(int status)
 {
-	void (*before_exit)(int status) = cutide_gate_1.before_exit;
+	void (*before_exit)(int status) = cutide_gate_2.before_exit;
 	if (before_exit)
 		before_exit(status);
 	if (next_exit)

@@ -63,5 +63,5 @@ struct gate {
 };
 
 /* The number changes with the layout, since the two libraries may be of different releases. */
-#define GATE_SYMBOL "cutide_gate_1"
-extern __attribute__((visibility("default"))) struct gate cutide_gate_1;
+#define GATE_SYMBOL "cutide_gate_2"
+extern __attribute__((visibility("default"))) struct gate cutide_gate_2;

@@ -13,7 +13,7 @@
 #define CAPTURE_INVALIDATED 901
 #define CAPTURE_UNJOINED 904
 
-static struct gate *const gate = &cutide_gate_1;
+static struct gate *const gate = &cutide_gate_2;
 static _Atomic pid_t keeper; /* a forked child has no bridge to open the gate again */
 static _Thread_local __attribute__((tls_model("initial-exec"))) bool inside;
 
@@ -61,7 +61,7 @@ static __attribute__((noinline)) void wait_to_enter(enum gate_group group)
 	errno = saved_errno;
 }
 
-struct gate cutide_gate_1 = { .is_inside = passage_is_inside,
+struct gate cutide_gate_2 = { .is_inside = passage_is_inside,
 			      .exempt_thread = exempt_thread,
 			      .set = set,
 			      .wait = wait_to_enter };

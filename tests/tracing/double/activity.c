@@ -60,6 +60,11 @@ void activity_call(CUpti_CallbackId id, uint64_t start)
 	submit_call(id, start);
 }
 
+void activity_skip_correlations(uint32_t count)
+{
+	correlation += count;
+}
+
 uint32_t activity_next_correlation(void)
 {
 	return correlation + 1;

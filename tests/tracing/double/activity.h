@@ -18,6 +18,7 @@ void activity_call(CUpti_CallbackId id, uint64_t start);
 
 /* The id that the next call will have. */
 uint32_t activity_next_correlation(void);
+void activity_skip_correlations(uint32_t count);
 
 /* Queries of a stream, of which only the last succeeds. */
 void activity_poll(uint64_t count, uint64_t pause_us);

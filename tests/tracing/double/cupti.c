@@ -3,7 +3,8 @@
  * unfinished record holds up, one subscription, and buffers that go to the tool that registered
  * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory. Each
  * finalization keeps DOUBLE_KEPT_BUFFERS buffers. With DOUBLE_BUSY_THREAD, a thread leaves
- * cudaGetDevice() just as its hook is `set` or `removed`.
+ * cudaGetDevice() just as its hook is `set` or `removed`. As version 12 it aborts if it traces a
+ * graph without pinned buffers, unless DOUBLE_NO_WIPE is set.
  */
 #pragma GCC visibility push(default)
 #include <cupti_activity.h>
@@ -116,7 +117,7 @@ static void *submit(const void *record, size_t size, bool unfinished)
 	}
 	const CUpti_ActivityKernel9 *kernel = record;
 	if (kernel->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel->graphId &&
-	    version() < 130000 && !pinned) {
+	    version() < 130000 && !pinned && !getenv("DOUBLE_NO_WIPE")) {
 		fputs("the double: a graph has wiped a device buffer\n", stderr);
 		abort();
 	}

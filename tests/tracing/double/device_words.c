@@ -1,6 +1,8 @@
 #include "tests/tracing/double/device_words.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -16,6 +18,24 @@ static __typeof__(cuLaunchKernel) *launch_kernel = cuLaunchKernel;
 static void launch(uint64_t duration_ns)
 {
 	launch_kernel(NULL, 1, 2, 3, 4, 5, 6, 7, STREAM, (void *[]){ &duration_ns }, NULL);
+}
+
+static void *launch_graph(void *duration_ms)
+{
+	cuGraphLaunch(duration_ms, STREAM);
+	return NULL;
+}
+
+static void *next_as_pointer(void)
+{
+	return (void *)number(); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static int do_in_loader(struct dl_phdr_info *library, size_t size, void *unused)
+{
+	(void)library, (void)size, (void)unused;
+	do_device_word();
+	return 1;
 }
 
 static void choose_launch(void)
@@ -83,9 +103,16 @@ bool do_device_word(void)
 			activity_graph(2);
 		}
 	} else if (take("slow-replay")) {
-		cuGraphLaunch((CUgraphExec)number(),
-			      STREAM); /* NOLINT(performance-no-int-to-ptr) */
+		launch_graph(next_as_pointer());
 		activity_graph(2);
+	} else if (take("replay-aside")) {
+		pthread_t thread;
+		pthread_create(&thread, NULL, launch_graph, next_as_pointer());
+		pthread_detach(thread);
+	} else if (take("in-loader")) {
+		dl_iterate_phdr(do_in_loader, NULL);
+	} else if (take("skip-ids")) {
+		activity_skip_correlations((uint32_t)number());
 	} else if (take("capture")) {
 		cuStreamBeginCapture(STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
 	} else if (take("end-capture")) {

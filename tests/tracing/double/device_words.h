@@ -7,6 +7,9 @@
  *   queue MS             launches for that long, far ahead of the GPU
  *   replays MS           launches one graph for that long
  *   slow-replay MS       one launch of it, which takes that long to return
+ *   replay-aside MS      the same, on a thread of its own
+ *   in-loader WORD       does that one of these words with a lock of the dynamic loader
+ *   skip-ids N           that many correlation ids go by
  *   capture | end-capture | context MS          making that context takes so long
  *   managed              allocates unified memory
  *   host-function MS     queues one that takes that long, and has it run
