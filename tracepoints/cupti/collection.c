@@ -13,13 +13,12 @@
 #include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/in_flight.h"
 #include "tracepoints/cupti/kinds.h"
-#include "tracepoints/cupti/layouts.h"
 #include "tracepoints/cupti/notices.h"
 #include "tracepoints/cupti/observer.h"
 #include "tracepoints/cupti/retention.h"
+#include "tracepoints/cupti/settings.h"
 #include "tracepoints/cupti/startup.h"
 #include "tracepoints/cupti/subscription.h"
-#include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/unfinished.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/clock.h"
@@ -37,8 +36,6 @@ static enum {
 } state;
 static bool ever_on, before_context;
 static bool used;	/* CUPTI has traced since it was attached */
-static bool shared;	/* it has accepted that all threads share a buffer */
-static bool may_wipe;	/* see pin_device_buffers() */
 static unsigned traced; /* the enabled kinds, while ON */
 static uint64_t callbacks_at_flush;
 
@@ -76,47 +73,6 @@ static void yield(void)
 		     ever_on ? "Later GPU work" : "GPU work");
 }
 
-/*
- * Makes all threads share one buffer. With one for each thread, a flush from our thread can take a
- * buffer away while its thread adds a record, and that thread then crashes. Once CUPTI has accepted
- * the setting, a later refusal does not matter.
- */
-static CUptiResult share_buffers(void)
-{
-	if (cupti.version < CUPTI_12_3)
-		return CUPTI_SUCCESS;
-	CUptiResult result = cupti.ActivitySetAttribute(
-		(CUpti_ActivityAttribute)CUPTI_ATTRIBUTE_PER_THREAD_BUFFER, &(size_t){ 1 },
-		&(uint8_t){ 0 });
-	shared = shared || result == CUPTI_SUCCESS;
-	return shared ? CUPTI_SUCCESS : result;
-}
-
-/* Configures CUPTI. This is done at each start, since another tool may have had it meanwhile. */
-static CUptiResult take_cupti(void)
-{
-	buffers_lock();
-	timestamps_init();
-	buffers_unlock();
-	CUptiResult result = share_buffers();
-	if (result != CUPTI_SUCCESS)
-		return result;
-	/* Otherwise each poll of an event or a stream would be a record. */
-	if (cupti.ActivityEnableAllSyncRecords)
-		cupti.ActivityEnableAllSyncRecords(0);
-	result = cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-	return result == CUPTI_SUCCESS ? buffers_register() : result;
-}
-
-/* Another tool may have come and gone unseen, in the days for which CUPTI 12 can retain kinds. */
-static CUptiResult take_back_retained(void)
-{
-	if (cupti.version >= CUPTI_13_0)
-		return CUPTI_SUCCESS;
-	kinds_doubt(retention_kinds(0));
-	return buffers_register();
-}
-
 static void select_kinds(unsigned enabled, bool injecting)
 {
 	CUptiResult result;
@@ -143,7 +99,7 @@ static void start(unsigned enabled, uint64_t process_start_ns)
 		yield();
 		return;
 	}
-	CUptiResult result = retention_kinds(0) ? take_back_retained() : take_cupti();
+	CUptiResult result = settings_apply();
 	if (result != CUPTI_SUCCESS) {
 		give_up("to start", result);
 		return;
@@ -276,23 +232,10 @@ bool collection_load(bool quietly)
 	return loaded;
 }
 
-/*
- * CUPTI 12 clears a device buffer that it reuses in the stream of the graph that first needs it,
- * which wipes the times that other streams have written meanwhile. Their records then stay pending,
- * and hold back all later ones. Buffers in pinned memory are cleared at once. A context gets its
- * buffers when it is made, or when CUPTI starts, which is before any attribute can be set.
- */
-static bool pin_device_buffers(void)
-{
-	return cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
-					  &(size_t){ 1 }, &(uint8_t){ 1 }) == CUPTI_SUCCESS;
-}
-
 void collection_attach(bool injecting)
 {
 	/* CUPTI starts in the first call that needs it to. */
-	bool ours = !subscription_is_taken();
-	may_wipe = cupti.version < CUPTI_13_0 && !(ours && pin_device_buffers() && injecting);
+	settings_attach(!subscription_is_taken(), injecting);
 	state = OFF;
 	used = false;
 }
@@ -363,7 +306,7 @@ size_t collection_detach(void)
 	}
 	forget_selection(ours);
 	state = DETACHED;
-	shared = false;
+	settings_forget();
 	return in_flight_abandon();
 }
 
@@ -400,11 +343,8 @@ void collection_flush(void)
 	flush(false);
 	if (state == ON || state == DRAINING)
 		unfinished_report();
-	if (state == ON && may_wipe && idle_has_seen_graphs())
-		notices_add(
-			NOTICE_REMARK,
-			"CUPTI 12 could not be given pinned buffers before CUDA started, so graphs "
-			"in several streams may hold its records back for good.");
+	if (state == ON)
+		settings_remark();
 	callbacks_at_flush = buffers_callback_count();
 }
 

@@ -162,7 +162,7 @@ void hooks_remove_all(void)
 	clock_sleep_ns(LEAVING_NS);
 }
 
-/* CUPTI 12 is safe only if it starts before the contexts; see pin_device_buffers(). */
+/* CUPTI 12 is safe only if it starts before the contexts; see settings.c. */
 static bool is_ever_finalized(void)
 {
 	return idle_is_possible() && cupti.version >= CUPTI_13_0;

@@ -1,4 +1,4 @@
-/* The activity kinds: which kinds of record CUPTI writes. Only collection.c uses this. */
+/* The activity kinds: which kinds of record CUPTI writes. */
 #pragma once
 
 #include "tracepoints/cupti/library.h"
