@@ -174,7 +174,7 @@ class Soak(Case):
         sizes = [before]
         with self.home.session(self.trace, "cutide:notice"), \
                 self.home.session(self.folder / "ring", create=["--snapshot"]):
-            while len(sizes) == 1 or any(sizes[-1][name] > sizes[-2][name] + 1e6 for name in before):
+            while len(sizes) == 1 or any(sizes[-1][key] > sizes[-2][key] + 1e6 for key in before):
                 end = time.monotonic() + 10
                 while time.monotonic() < end:
                     torch.ask("multiply")

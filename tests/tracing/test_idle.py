@@ -258,8 +258,8 @@ class Retaining(Case):
 
     def test_a_session_gets_its_work_after_another_tool_has_come_and_gone_unseen(self):
         with self.daemon.session(self.folder / "first"):
-            program = self.start(f"replays 50 {FLUSHED} replays 500 rival rival-leave say left read "
-                                 "sleep 500 steady 300 sleep 300 say done", env=CUPTI_12)
+            program = self.start(f"replays 50 {FLUSHED} replays 500 rival rival-leave say left "
+                                 "read sleep 500 steady 300 sleep 300 say done", env=CUPTI_12)
             program.listen()
         program.ask()
         with self.daemon.session(self.trace):
