@@ -8,7 +8,7 @@ target_link_libraries(openers PRIVATE cutide-preload)
 
 if(TARGET cutide-cupti)
 	add_executable(closer closer.c ../tracing/double/activity.c)
-	target_link_libraries(closer PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
+	target_link_libraries(closer PRIVATE cutide double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
 	target_compile_definitions(closer PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>")
 	add_dependencies(closer double-cupti)
 endif()

@@ -42,9 +42,9 @@ class FilesCase(RecordCase):
 
 
 class Closing(FilesCase):
-    def check_closes(self, *words, under=()):
+    def check_closes(self, *words, under=(), then=()):
         self.afresh()
-        self.record(*under, CLOSER, "kernels=1", *words, "open=100", f"kernels={KERNELS}",
+        self.record(*under, CLOSER, "kernels=1", *words, "open=100", f"kernels={KERNELS}", *then,
                     options=SMALL, cwd=self.files)
         self.check_files(100)
 
@@ -61,7 +61,10 @@ class Closing(FilesCase):
     def test_in_a_forked_child(self):
         for way in "loop", "closefrom":
             with self.subTest(way):
-                self.check_closes("fork", way)
+                self.check_closes("fork", way, then=[f"marks={4 * KERNELS}"])
+                self.assertEqual(len(marks(self.trace)), 4 * KERNELS)
+                # The child has no bridge, whose locks it may have inherited taken.
+                self.assertEqual(kernels(self.trace), {"k": 1})
 
     def test_after_a_script_has_replaced_the_preload(self):
         for way in "loop", "closefrom":

@@ -24,6 +24,7 @@ static _Atomic uint64_t callback_count;
 static _Atomic uint32_t own_thread;
 static _Atomic size_t latest_bytes = MIN_BUFFER_BYTES;
 static atomic_bool smallest;
+static bool forked; /* such a child has no bridge, and another thread may have held a lock */
 
 /*
  * One unfinished record holds back its whole buffer, and on a busy GPU the newest buffer always has
@@ -48,7 +49,7 @@ static void CUPTIAPI on_request(uint8_t **buffer, size_t *size, size_t *max_reco
 {
 	int saved_errno = errno;
 	size_t bytes = next_size();
-	*buffer = in_flight_allocate(bytes);
+	*buffer = forked ? NULL : in_flight_allocate(bytes);
 	*size = *buffer ? bytes : 0;
 	*max_records = 0;
 	callback_count++;
@@ -71,6 +72,8 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 				 size_t valid_size)
 {
 	(void)context, (void)stream, (void)size;
+	if (forked)
+		return;
 	int saved_errno = errno;
 	callback_count++;
 	buffers_lock();
@@ -83,6 +86,16 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 		watermark_write(buffers_complete_until_ns(clock_now_ns()));
 	buffers_unlock();
 	errno = saved_errno;
+}
+
+static void stop_in_child(void)
+{
+	forked = true;
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+	pthread_atfork(NULL, NULL, stop_in_child);
 }
 
 CUptiResult buffers_register(void)

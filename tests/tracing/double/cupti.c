@@ -51,6 +51,27 @@ static atomic_uint flushes, flushes_at_start, finalizations;
 static CUpti_ActivityStream last_stream;
 static pid_t owner;
 
+static void lock_for_fork(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void unlock_in_parent(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+/* A recursive mutex knows its owner by an id that the child does not have. */
+static void unlock_in_child(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+	pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
+}
+
 static uint32_t version(void)
 {
 	const char *text = getenv("DOUBLE_CUPTI_VERSION");
