@@ -8,9 +8,10 @@ target_link_libraries(openers PRIVATE cutide-preload)
 
 if(TARGET cutide-cupti)
 	add_executable(closer closer.c ../tracing/double/activity.c)
-	target_link_libraries(closer PRIVATE cutide double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
-	target_compile_definitions(closer PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>")
-	add_dependencies(closer double-cupti)
+	target_link_libraries(closer PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
+	target_compile_definitions(closer PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>"
+		LIBCUTIDE="$<TARGET_FILE:cutide>")
+	add_dependencies(closer double-cupti cutide)
 endif()
 
 add_executable(test_buffers test_buffers.c ${PROJECT_SOURCE_DIR}/plugin/cli/session/buffers.c

@@ -6,13 +6,12 @@
  *   open=N      creates N files, or as many as it may, leaves them open and prints how many
  *   reuse       closes standard error and creates a file in its place
  *   kernels=N   runs that many
- *   marks=N     writes that many
+ *   marks=N     loads libcutide, and writes that many
  *   fork        runs the rest in a child, and waits for it
  *   pause       prints "ready" and waits for a line
  *   thread      names its thread as the real driver names one of its own
  *   limit       prints its limit on descriptors
  */
-#include <cutide/cutide.h>
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -110,8 +109,10 @@ int main(int argc, char **argv)
 			while (count-- > 0)
 				activity_kernel("k", 1000);
 		} else if (strncmp(argv[i], "marks=", 6) == 0) {
+			void (*mark)(const char *) =
+				dlsym(dlopen(LIBCUTIDE, RTLD_NOW), "cutide_mark");
 			while (count-- > 0)
-				cutide_mark("m");
+				mark("m");
 		} else if (strcmp(argv[i], "reuse") == 0) {
 			close(STDERR_FILENO);
 			create_file();

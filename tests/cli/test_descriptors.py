@@ -61,7 +61,7 @@ class Closing(FilesCase):
     def test_in_a_forked_child(self):
         for way in "loop", "closefrom":
             with self.subTest(way):
-                self.check_closes("fork", way, then=[f"marks={4 * KERNELS}"])
+                self.check_closes("marks=0", "fork", way, then=[f"marks={4 * KERNELS}"])
                 self.assertEqual(len(marks(self.trace)), 4 * KERNELS)
                 # The child has no bridge, whose locks it may have inherited taken.
                 self.assertEqual(kernels(self.trace), {"k": 1})
