@@ -12,22 +12,24 @@ function(cutide_traced_library target exports)
 	set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
+# Links it ahead of LTTng-UST, for a program that runs without LD_PRELOAD.
+set(preload_first -Wl,--push-state,--no-as-needed cutide-preload -Wl,--pop-state)
+
 add_library(cutide SHARED annotations/annotations.c annotations/forking.c providers/app_provider.c)
-target_link_libraries(cutide PRIVATE cutide-process)
+target_link_libraries(cutide PRIVATE ${preload_first} cutide-process)
 target_compile_options(cutide PRIVATE -fno-plt)
 target_include_directories(cutide PUBLIC
 	$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
 	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(cutide PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(cutide PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+	INSTALL_RPATH $ORIGIN/cutide)
 cutide_traced_library(cutide annotations/exports.map)
 
 # Libraries that CUDA and NVTX load by path.
 function(cutide_injection target exports)
 	add_library(${target} MODULE ${ARGN})
 	cutide_traced_library(${target} ${exports})
-	# Ahead of LTTng-UST, for a program that has lost LD_PRELOAD.
-	target_link_libraries(${target} PRIVATE -Wl,--push-state,--no-as-needed cutide-preload
-		-Wl,--pop-state)
+	target_link_libraries(${target} PRIVATE ${preload_first})
 	set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN
 		LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
 	install(TARGETS ${target} LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
@@ -42,7 +44,7 @@ target_link_options(cutide-preload PRIVATE -fno-sanitize=all -nodefaultlibs LINK
 target_link_libraries(cutide-preload PRIVATE gcc)
 set_target_properties(cutide-preload PROPERTIES
 	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUTIDE_PRIVATE_LIBDIR})
-install(TARGETS cutide-preload LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
+install(TARGETS cutide-preload EXPORT cutide LIBRARY DESTINATION ${CUTIDE_PRIVATE_LIBDIR})
 
 # The same holds for the call gate, but that it needs libdl, which glibc 2.33 and older load only on
 # request. Its dlsym() must end in a jump.

@@ -26,6 +26,12 @@ def limited(limit):
     return ["prlimit", f"--nofile={limit}"]
 
 
+def linked(preloaded=""):
+    """What libcutide needs then comes after the C library, as when a program is linked with it."""
+    libraries = f"{harness.SANITIZER_RUNTIME or ''} {preloaded} {harness.LIBDIR}/libcutide.so"
+    return ["env", f"LD_PRELOAD={libraries}"]
+
+
 class FilesCase(RecordCase):
     def setUp(self):
         super().setUp()
@@ -70,6 +76,27 @@ class Closing(FilesCase):
         for way in "loop", "closefrom":
             with self.subTest(way):
                 self.check_closes(way, under=["env", "LD_PRELOAD="])
+
+    def test_in_a_program_that_is_linked_with_libcutide_and_runs_without_cutide(self):
+        for way in WAYS:
+            with self.subTest(way):
+                self.afresh()
+                with self.home.session(self.trace, channel=["--subbuf-size=64k"]):
+                    self.home.run(*linked(), CLOSER, way, "open=100", f"marks={4 * KERNELS}",
+                                  cwd=self.files)
+                self.check_files(100)
+
+    def test_lttngs_own_library_still_keeps_them_open_in_such_a_program(self):
+        with self.home.session(self.trace):
+            service = self.spawn(*linked("liblttng-ust-fd.so.1"), CLOSER, "pause", "loop", "pause")
+            counts = []
+            for _ in range(2):
+                read_until(service.stdout, "ready")
+                counts.append(len(os.listdir(f"/proc/{service.pid}/fd")))
+                print(file=service.stdin, flush=True)
+            self.assertEqual(service.wait(), 0)
+        self.assertGreater(counts[0], 3 + CPUS)
+        self.assertEqual(counts[1], counts[0])
 
     def test_then_opening_up_to_a_hard_limit(self):
         limit = 4 * LTTNG_NEEDS

@@ -163,7 +163,7 @@ static bool duplicate_to(int descriptor, int number)
 
 /*
  * A program closes them past closing.c if it makes the system call itself, or if this library was
- * loaded only with the bridge. /dev/null then takes their place, for LTTng-UST to close.
+ * not preloaded. /dev/null then takes their place, for LTTng-UST to close.
  */
 static void replace_closed(void)
 {
