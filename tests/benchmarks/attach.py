@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """What a loaded bridge costs with no session, after a session, and on a duty cycle. Needs a GPU.
 
-No two processes run at quite the same speed. So a session's after-effect is how a process's speed
-changes across it, against the change in untraced processes. Intervals are of 95%.
+No two processes run at quite the same speed, so each contender has many, which take short turns.
+Intervals are of 95%.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -22,43 +23,93 @@ from overhead import turns
 from overhead.contests import Launches, Training
 from support import bridge, harness, lttng
 
-UNTRACED, STOPPED, CYCLED, UNGATED = "Untraced", "After a session", "Between windows", "Not gated"
+UNTRACED, IDLE, UNGATED = "Untraced", "With no session", "With no session and no gate"
+STOPPED, CYCLED, WINDOWS = "After a session", "Between windows", "Windows"
 LEVELS = {"full": "cutide*", "gpu": f"{bridge.GPU_LEVEL},cutide:name,cutide:device"}
-WINDOW_MS, PERIOD_MS, USUAL_PERIOD_MS = 100, 2000, 10000
-# The part of each period in which CUPTI is detached.
-CALM_MS = range(300, 1500)
-ATTACH_S, DETACH_S = 1.0, 3.0
+WINDOW_MS, PERIOD_MS = 100, 10000
+# Windows are timed at a shorter period, to have enough of them.
+SHORT_PERIOD_MS = 1000
+# How long before and after a window opens CUPTI may be attached.
+BEFORE_MS, AFTER_MS = 200, 400
+# The same when many processes share the GPU and the processors.
+CROWDED_BEFORE_MS, CROWDED_AFTER_MS = 400, 1000
 RESAMPLES = 2000
+SETTINGS = {
+    UNTRACED: {},
+    IDLE: bridge.ENVIRONMENT,
+    UNGATED: {**bridge.ENVIRONMENT, "LD_PRELOAD": ""},
+    STOPPED: bridge.ENVIRONMENT,
+    CYCLED: {**bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{PERIOD_MS}ms"},
+    WINDOWS: {**bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{SHORT_PERIOD_MS}ms"},
+}
+# On the same two processors, the processes differ least. They wait for their turn on the others.
+PROCESSORS = sorted(os.sched_getaffinity(0))
+RACING, WAITING = PROCESSORS[-2:], PROCESSORS[:-2] or PROCESSORS
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", choices=("training", "launches"))
     parser.add_argument("--level", choices=LEVELS, default="full")
-    parser.add_argument("--processes", type=int, default=4, help="for each contender (default: 4)")
-    parser.add_argument("--seconds", type=int, default=120,
-                        help="of turns before the sessions, and again after (default: 120)")
-    parser.add_argument("--periods", type=int, default=6, help="of the duty cycle (default: 6)")
+    parser.add_argument("--processes", type=int, default=12,
+                        help="for each contender; half as many with no session (default: 12)")
+    parser.add_argument("--seconds", type=int, default=360, help="of turns (default: 360)")
+    parser.add_argument("--windows", type=int, default=40, help="that are timed (default: 40)")
     return parser.parse_args()
 
 
-def phase_ms():
-    return time.time_ns() // 10**6 % PERIOD_MS
+def now_ms():
+    return time.time_ns() // 10**6
+
+
+def is_near_a_window():
+    return not CROWDED_AFTER_MS < now_ms() % PERIOD_MS < PERIOD_MS - CROWDED_BEFORE_MS
+
+
+def start(contest, processes, folder, cleanup):
+    """The contenders by name, each with its daemon as its tool."""
+    counts = {IDLE: max(processes // 2, 1), UNGATED: max(processes // 2, 1), WINDOWS: 1}
+    contenders = {name: turns.Contender(name, cleanup.enter_context(lttng.Daemon()),
+                                        contest.program, contest.count // 2) for name in SETTINGS}
+    order = [name for name in SETTINGS for _ in range(counts.get(name, processes))]
+    random.shuffle(order)
+    for number, name in enumerate(order):
+        place = folder / str(number)
+        place.mkdir()
+        runner = turns.Runner(place, contenders[name].tool.command(*contest.program,
+                                                                   env=SETTINGS[name]))
+        contenders[name].runners.append(runner)
+        cleanup.callback(runner.stop)
+    for contender in contenders.values():
+        for runner in contender.runners:
+            runner.wait_until_ready()
+    return contenders
+
+
+def work_until(contender, end_ms):
+    def work(runner):
+        while now_ms() < end_ms:
+            runner.turn(contender.count)
+
+    with ThreadPoolExecutor(len(contender.runners)) as pool:
+        list(pool.map(work, contender.runners))
 
 
 def race(contenders, duration_s):
     """By contender, each process's time in each round. No turn falls near a window."""
     order = [(contender, runner) for contender in contenders for runner in contender.runners]
     for contender, runner in order:
-        runner.times_ns = []
         runner.turn(contender.count)
+        runner.pin(WAITING)
     end = time.monotonic() + duration_s
     while time.monotonic() < end:
         random.shuffle(order)
         for contender, runner in order:
-            while phase_ms() not in CALM_MS:
+            while is_near_a_window():
                 time.sleep(0.005)
+            runner.pin(RACING)
             runner.timed_turn(contender.count)
+            runner.pin(WAITING)
     return {contender.name: [runner.times_ns for runner in contender.runners]
             for contender in contenders}
 
@@ -70,6 +121,23 @@ def speeds(times):
                    for process in processes] for name, processes in times.items()}
 
 
+def window_costs_ms(runner, count, windows):
+    """For each window, how much longer the period around it took than at its calm speed."""
+    runner.pin(RACING)
+    passes = {}
+    while len(passes) < windows + 3:
+        period, phase_ms = divmod(now_ms() + SHORT_PERIOD_MS // 2, SHORT_PERIOD_MS)
+        passes.setdefault(period, []).append((phase_ms - SHORT_PERIOD_MS // 2,
+                                              runner.turn(count) * count / 1e6))
+    costs = []
+    # The first whole period also loads CUPTI.
+    for period in sorted(passes)[2:-1]:
+        calm = statistics.mean(ms for since_ms, ms in passes[period]
+                               if not -BEFORE_MS < since_ms < AFTER_MS)
+        costs.append(sum(ms - calm for _, ms in passes[period]))
+    return costs
+
+
 def resampled_mean(values):
     return statistics.mean(random.choices(values, k=len(values)))
 
@@ -77,7 +145,7 @@ def resampled_mean(values):
 def print_change(what, ratios, baseline, costs_ms=(0,)):
     """The interval is from resampling the processes, and the windows."""
     def change(mean):
-        return mean(ratios) / mean(baseline) - 1 + mean(costs_ms) / USUAL_PERIOD_MS
+        return mean(ratios) / mean(baseline) - 1 + mean(costs_ms) / PERIOD_MS
 
     cuts = statistics.quantiles([change(resampled_mean) for _ in range(RESAMPLES)], n=40)
     each = ", ".join(f"{ratio / statistics.mean(baseline) - 1:+.1%}" for ratio in ratios)
@@ -85,95 +153,47 @@ def print_change(what, ratios, baseline, costs_ms=(0,)):
           f"the processes: {each}", flush=True)
 
 
-def check_traced(trace):
-    if not any(device["kernels"] for device in harness.report(trace)["devices"]):
-        sys.exit(f"the session traced no kernel: {harness.report(trace)['quality']}")
-
-
-def window_costs_ms(runner, count, periods):
-    """For each window, how much longer the period around it took than at its calm speed."""
-    passes = {}
-    while len(passes) < periods + 2:
-        period = (time.time_ns() // 10**6 + PERIOD_MS // 2) // PERIOD_MS
-        passes.setdefault(period, []).append((phase_ms(), runner.turn(count) * count / 1e6))
-    costs = []
-    for period in sorted(passes)[1:-1]:
-        calm = statistics.mean(ms for phase, ms in passes[period] if phase in CALM_MS)
-        costs.append(sum(ms - calm for _, ms in passes[period]))
-    return costs
-
-
-def start(contenders, processes, folder, cleanup):
-    """Returns each contender's daemon, by name."""
-    cycle = {**bridge.ENVIRONMENT, "CUTIDE_DUTY_CYCLE": f"{WINDOW_MS}ms/{PERIOD_MS}ms"}
-    settings = {UNTRACED: {}, STOPPED: bridge.ENVIRONMENT, CYCLED: cycle,
-                UNGATED: {**bridge.ENVIRONMENT, "LD_PRELOAD": ""}}
-    daemons = {}
-    for number, contender in enumerate(contenders):
-        daemon = daemons[contender.name] = cleanup.enter_context(lttng.Daemon())
-        for copy in range(processes):
-            place = folder / f"{number}-{copy}"
-            place.mkdir()
-            contender.runners.append(turns.Runner(
-                place, daemon.command(*contender.program, env=settings[contender.name])))
-            cleanup.callback(contender.runners[-1].stop)
-    # On the same two processors, the processes differ least.
-    processors = sorted(os.sched_getaffinity(0))[-2:]
-    for contender in contenders:
-        for runner in contender.runners:
-            runner.wait_until_ready()
-            runner.pin(processors)
-    return daemons
-
-
-def measure_windows(cycled, periods):
-    """Of one process. The others are stopped, or their windows would disturb it."""
-    with contextlib.ExitStack() as others:
-        for runner in cycled.runners[1:]:
-            others.enter_context(runner.stopped())
-        return window_costs_ms(cycled.runners[0], max(cycled.count // 2, 1), periods)
+def print_notes(trace):
+    """They tell if a process was not traced, or if CUPTI had to stay attached."""
+    report = harness.report(trace)
+    kernels = sum(device["kernels"] for device in report["devices"])
+    if not kernels:
+        sys.exit(f"the session traced no kernel: {report['quality']}")
+    print(f"{trace.name}: {kernels} kernels.", *report["quality"]["notes"])
 
 
 def main():
     options = parse_options()
     contest = {"training": Training, "launches": Launches}[options.program]
-    contenders = {name: turns.Contender(name, None, contest.program, contest.count // 2)
-                  for name in (UNTRACED, STOPPED, CYCLED, UNGATED)}
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
         folder = Path(folder)
-        daemons = start(contenders.values(), options.processes, folder, cleanup)
+        contenders = start(contest, options.processes, folder, cleanup)
 
-        def work_in_session(name, duration_s):
-            session = cleanup.enter_context(contextlib.ExitStack())
-            session.enter_context(daemons[name].session(folder / name, LEVELS[options.level]))
-            end = time.monotonic() + duration_s
-            while time.monotonic() < end:
-                contenders[name].attempt(turns.Runner.turn, contenders[name].count)
-            return session
+        def session(name):
+            return contenders[name].tool.session(folder / name, LEVELS[options.level])
 
-        times = race(contenders.values(), options.seconds)
-        before = speeds(times)
-        print(f"A pass of `{options.program}`, untraced, in µs: " + ", ".join(
-            f"{statistics.median(process) / 1e3:.2f}" for process in times[UNTRACED]))
-        print_change("With no session", before[STOPPED] + before[CYCLED], before[UNTRACED])
-        print_change("With no session and no gate", before[UNGATED], before[UNTRACED])
-
-        work_in_session(STOPPED, ATTACH_S).close()
-        with work_in_session(CYCLED, DETACH_S):
-            after = speeds(race(contenders.values(), options.seconds))
-            costs = measure_windows(contenders[CYCLED], options.periods)
-        changes = {name: [late / early for early, late in zip(before[name], after[name])]
-                   for name in contenders}
-        # No session has touched these.
-        controls = changes[UNTRACED] + changes[UNGATED]
-        print_change("The noise, in processes with no session", controls, controls)
-        for name in STOPPED, CYCLED:
-            check_traced(folder / name)
-            print_change(name, changes[name], controls)
+        with session(WINDOWS):
+            windows = contenders.pop(WINDOWS)
+            costs = window_costs_ms(windows.runners[0], windows.count // 2, options.windows)
+        windows.runners[0].stop()
         print(f"A window of {WINDOW_MS} ms costs {statistics.mean(costs):.1f} ms "
-              f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})")
-        print_change(f"In all, with a window every {USUAL_PERIOD_MS // 1000} s", changes[CYCLED],
-                     controls, costs)
+              f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})", flush=True)
+
+        with session(STOPPED):
+            work_until(contenders[STOPPED], now_ms() + 2000)
+        with session(CYCLED):
+            opening_ms = (now_ms() + 2000) // PERIOD_MS * PERIOD_MS + PERIOD_MS
+            work_until(contenders[CYCLED], opening_ms + AFTER_MS)
+            times = race(contenders.values(), options.seconds)
+        print(f"A pass of `{options.program}`, untraced, in {len(times[UNTRACED][0])} turns, µs: " +
+              ", ".join(f"{statistics.median(process) / 1e3:.2f}" for process in times[UNTRACED]))
+        ratios = speeds(times)
+        for name in contenders:
+            print_change(name, ratios[name], ratios[UNTRACED])
+        print_change(f"In all, with a window every {PERIOD_MS // 1000} s", ratios[CYCLED],
+                     ratios[UNTRACED], costs)
+        for name in STOPPED, CYCLED, WINDOWS:
+            print_notes(folder / name)
 
 
 if __name__ == "__main__":
