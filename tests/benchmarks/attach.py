@@ -7,7 +7,6 @@ Intervals are of 95%.
 
 import argparse
 import contextlib
-import itertools
 import os
 import random
 import statistics
@@ -70,7 +69,8 @@ def start(contest, processes, folder, cleanup):
     """The contenders by name, each with its daemon as its tool."""
     counts = {IDLE: max(processes // 2, 1), UNGATED: max(processes // 2, 1), WINDOWS: 1}
     contenders = {name: turns.Contender(name, cleanup.enter_context(lttng.Daemon()),
-                                        contest.program, contest.count // 2) for name in SETTINGS}
+                                        contest.program, contest.count * 3 // 4)
+                  for name in SETTINGS}
     order = [name for name in SETTINGS for _ in range(counts.get(name, processes))]
     random.shuffle(order)
     for number, name in enumerate(order):
@@ -96,11 +96,12 @@ def work_until(contender, end_ms):
 
 
 def race(contenders, duration_s):
-    """By contender, each process's time in each round. No turn falls near a window."""
+    """The process and the time of each turn, in order. No turn falls near a window."""
     order = [(contender, runner) for contender in contenders for runner in contender.runners]
     for contender, runner in order:
         runner.turn(contender.count)
         runner.pin(WAITING)
+    times = []
     end = time.monotonic() + duration_s
     while time.monotonic() < end:
         random.shuffle(order)
@@ -108,17 +109,19 @@ def race(contenders, duration_s):
             while is_near_a_window():
                 time.sleep(0.005)
             runner.pin(RACING)
-            runner.timed_turn(contender.count)
+            # The GPU and the caches must first change over from the last process.
+            runner.turn(contender.count // 3)
+            times.append((runner, runner.turn(contender.count)))
             runner.pin(WAITING)
-    return {contender.name: [runner.times_ns for runner in contender.runners]
-            for contender in contenders}
+    return times
 
 
 def speeds(times):
-    """By contender, each process's median time, as a multiple of the median of its round."""
-    rounds = [statistics.median(each) for each in zip(*itertools.chain(*times.values()))]
-    return {name: [statistics.median(own / usual for own, usual in zip(process, rounds))
-                   for process in processes] for name, processes in times.items()}
+    """Each process's median time, as a multiple of the turns next to its own: the host drifts."""
+    ratios = {}
+    for (_, before), (runner, own), (_, after) in zip(times, times[1:], times[2:]):
+        ratios.setdefault(runner, []).append(2 * own / (before + after))
+    return {runner: statistics.median(each) for runner, each in ratios.items()}
 
 
 def window_costs_ms(runner, count, windows):
@@ -174,7 +177,7 @@ def main():
 
         with session(WINDOWS):
             windows = contenders.pop(WINDOWS)
-            costs = window_costs_ms(windows.runners[0], windows.count // 2, options.windows)
+            costs = window_costs_ms(windows.runners[0], windows.count // 3, options.windows)
         windows.runners[0].stop()
         print(f"A window of {WINDOW_MS} ms costs {statistics.mean(costs):.1f} ms "
               f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})", flush=True)
@@ -185,10 +188,12 @@ def main():
             opening_ms = (now_ms() + 2000) // PERIOD_MS * PERIOD_MS + PERIOD_MS
             work_until(contenders[CYCLED], opening_ms + AFTER_MS)
             times = race(contenders.values(), options.seconds)
-        print(f"A pass of `{options.program}`, untraced, in {len(times[UNTRACED][0])} turns, µs: " +
-              ", ".join(f"{statistics.median(process) / 1e3:.2f}" for process in times[UNTRACED]))
-        ratios = speeds(times)
-        for name in contenders:
+        print(f"A pass of `{options.program}` took "
+              f"{statistics.median(ns for _, ns in times) / 1e3:.2f} µs, in {len(times)} turns")
+        speed = speeds(times)
+        ratios = {name: [speed[runner] for runner in contender.runners]
+                  for name, contender in contenders.items()}
+        for name in IDLE, UNGATED, STOPPED, CYCLED:
             print_change(name, ratios[name], ratios[UNTRACED])
         print_change(f"In all, with a window every {PERIOD_MS // 1000} s", ratios[CYCLED],
                      ratios[UNTRACED], costs)
