@@ -3,8 +3,8 @@
 from support import bridge, harness, lttng
 from support.bridge import FLUSHED, GPU_LEVEL
 
-# A release that the bridge never finalizes.
-STAYING = {"DOUBLE_CUPTI_VERSION": 26}
+# Without the gate, the bridge never finalizes CUPTI.
+STAYING = {"LD_PRELOAD": ""}
 
 
 class Attach(bridge.DoubleCase):

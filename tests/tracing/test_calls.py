@@ -58,7 +58,12 @@ class Headers(unittest.TestCase):
     def test_each_call_that_could_undo_an_idle_moment_is_gated(self):
         must = ["Launch*", "GraphLaunch", "Memcpy*", "Memset*", "StreamWait*", "*CtxWait*", "Wait*",
                 "StreamAddCallback", "StreamBatchMemOp", "StreamBegin*", "StreamEnd*", "CtxCreate",
-                "CtxDestroy", "DevicePrimaryCtxRe*", "GetProcAddress"]
+                "CtxDestroy", "DevicePrimaryCtxRe*", "GetProcAddress",
+                # These may load a kernel.
+                "Library[ELU]*", "LibraryGet[GMU]*", "LibraryGetKernel", "Module[ELU]*",
+                "ModuleGetFunction", "ModuleGetGlobal", "Kernel?et[ACFP]*", "Func?et[ACP]*",
+                "FuncLoad", "Occupancy*", "GraphAddKernelNode", "GraphAddNode",
+                "Graph*KernelNodeSetParams", "GraphNodeSetParams"]
         exports = harness.run("nm", "--dynamic", "--defined-only", "--format=just-symbols",
                               bridge.GATE).stdout.split()
         # The symbols to which a program that is built today binds, with either default stream.

@@ -112,6 +112,11 @@ class Detaching(Case):
                 self.assertGreater(len(ids), 20)
                 self.assertEqual(len(set(ids)), len(ids))
 
+    def test_neither_it_nor_attaching_meets_the_loading_of_a_kernel(self):
+        self.record("times 400 lazy-load 5 again finalizations",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/400ms"})
+        self.assertGreaterEqual(int(self.done.stdout), 2)
+
     def test_not_between_windows_that_follow_each_other_closely(self):
         self.record("steady 800 finalizations", env={"CUTIDE_DUTY_CYCLE": "50ms/150ms"})
         self.assertEqual(self.done.stdout, "0\n")
@@ -179,7 +184,7 @@ class Detaching(Case):
 
 
 class Disabling(Case):
-    """The double aborts if kernels are disabled while a graph is launched."""
+    """The double aborts if kernels are disabled while a graph is launched or a kernel is loaded."""
 
     def test_windows_close_between_launches_of_a_graph(self):
         for launch_ms in 5, 100:
@@ -197,7 +202,7 @@ class Disabling(Case):
         self.assertEqual(program.listen(), "detached")
         self.assertEqual(program.end(), (0, ""))
 
-    def test_early_releases_keep_work_traced_if_graphs_may_run_and_only_windows_are_recorded(self):
+    def test_early_releases_keep_work_traced_and_only_windows_are_recorded(self):
         for version, env in (28, {}), (130000, {}), (28, UNGATED):
             with self.subTest(version=version, env=env):
                 self.trace = self.folder / f"{version}-{len(env)}"
@@ -207,13 +212,11 @@ class Disabling(Case):
                 # Each launch has two kernels, and a quarter of the time lies in windows.
                 self.assertAlmostEqual(len(self.find("cutide:kernel")), 110, delta=60)
 
-    def test_cupti_12_stops_tracing_work_after_a_session_unless_a_graph_has_run(self):
-        for words, kinds in ("", "off"), ("replays 10", "kernels"):
-            with self.daemon.session(self.folder / kinds, bridge.GPU_LEVEL):
-                program = self.start(f"{words} say ready read sleep 600 kinds",
-                                     env={"DOUBLE_CUPTI_VERSION": 26})
-                program.listen()
-            self.assertIn(kinds, program.ask().split())
+    def test_cupti_12_beside_the_loading_of_kernels_that_no_gate_sees(self):
+        self.record("times 200 private-load 10 kernel add 100 again",
+                    env={"CUTIDE_DUTY_CYCLE": "50ms/200ms", **CUPTI_12})
+        self.assertTrue(harness.report(self.trace)["quality"]["complete"])
+        self.assertAlmostEqual(len(self.find("cutide:kernel")), 55, delta=30)
 
 
 class Switching(Case):

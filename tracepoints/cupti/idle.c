@@ -57,11 +57,6 @@ bool idle_is_possible(void)
 	return gate && !gate->overrun && progress_is_available();
 }
 
-bool idle_is_gated(void)
-{
-	return gate;
-}
-
 bool idle_has_seen_graphs(void)
 {
 	return gate && gate->uses_graphs;

@@ -20,9 +20,6 @@ void idle_claim_thread(void);
 /* Whether an idle moment can be had in this process at all. */
 bool idle_is_possible(void);
 
-/* Whether the program's calls come through the gate. */
-bool idle_is_gated(void);
-
 /* Whether the launch of a graph has come through the gate. */
 bool idle_has_seen_graphs(void);
 

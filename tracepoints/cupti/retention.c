@@ -36,7 +36,7 @@ static struct gap *gap_before(uint64_t time_ns)
 
 bool retention_is_for_good(void)
 {
-	return cupti.version < CUPTI_13_0_UPDATE_1 && (idle_has_seen_graphs() || !idle_is_gated());
+	return cupti.version < CUPTI_13_0_UPDATE_1;
 }
 
 unsigned retention_kinds(unsigned enabled)

@@ -1,8 +1,8 @@
 /*
  * Retention: keeps the kinds of GPU work on after tracing has ended, until CUPTI is finalized, and
  * discards their records. Under CUPTI 13.0, a graph that was launched with those kinds on, and then
- * with them off, faults on the GPU at its first launch after cuptiFinalize(). So only a program
- * that launches graphs needs this.
+ * with them off, faults on the GPU at its first launch after cuptiFinalize(). So from 13.0
+ * Update 1 on, only a program that launches graphs needs this.
  */
 #pragma once
 
@@ -11,8 +11,8 @@
 
 /*
  * Whether only a detach may turn them off. To disable kernels, a CUPTI before 13.0 Update 1
- * rewrites the graphs that it has traced, which may be queued, and can deadlock with a launch of
- * one. Without the gate, any program may be launching a graph.
+ * takes a lock of its own and then the context's. A thread that launches a graph or loads a kernel
+ * takes them the other way round, and not all such calls pass the gate.
  */
 bool retention_is_for_good(void);
 

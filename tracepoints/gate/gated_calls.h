@@ -69,6 +69,25 @@
 	X(cuModuleLoadFatBinary, OTHER) X(cuModuleUnload, OTHER) \
 	X(cuLibraryLoadData, OTHER) X(cuLibraryLoadFromFile, OTHER) X(cuLibraryUnload, OTHER) \
 	\
+	X(cuModuleGetFunction, LAZY_LOAD) X(cuModuleGetGlobal_v2, LAZY_LOAD) \
+	X(cuModuleEnumerateFunctions, LAZY_LOAD) X(cuLibraryGetModule, LAZY_LOAD) \
+	X(cuLibraryGetGlobal, LAZY_LOAD) X(cuLibraryGetUnifiedFunction, LAZY_LOAD) \
+	X(cuLibraryGetKernel, LAZY_LOAD) X(cuLibraryEnumerateKernels, LAZY_LOAD) \
+	X(cuKernelGetFunction, LAZY_LOAD) X(cuKernelGetParamInfo, LAZY_LOAD) \
+	X(cuKernelGetAttribute, LAZY_LOAD) X(cuKernelSetAttribute, LAZY_LOAD) \
+	X(cuKernelSetCacheConfig, LAZY_LOAD) X(cuFuncLoad, LAZY_LOAD) \
+	X(cuFuncGetParamInfo, LAZY_LOAD) X(cuFuncGetAttribute, LAZY_LOAD) \
+	X(cuFuncSetAttribute, LAZY_LOAD) X(cuFuncSetCacheConfig, LAZY_LOAD) \
+	X(cuOccupancyAvailableDynamicSMemPerBlock, LAZY_LOAD) \
+	X(cuOccupancyMaxActiveClusters, LAZY_LOAD) \
+	X(cuOccupancyMaxActiveBlocksPerMultiprocessor, LAZY_LOAD) \
+	X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, LAZY_LOAD) \
+	X(cuOccupancyMaxPotentialBlockSize, LAZY_LOAD) \
+	X(cuOccupancyMaxPotentialBlockSizeWithFlags, LAZY_LOAD) \
+	X(cuOccupancyMaxPotentialClusterSize, LAZY_LOAD) X(cuGraphAddKernelNode_v2, LAZY_LOAD) \
+	X(cuGraphAddNode, LAZY_LOAD) X(cuGraphAddNode_v2, LAZY_LOAD) \
+	X(cuGraphKernelNodeSetParams_v2, LAZY_LOAD) X(cuGraphNodeSetParams, LAZY_LOAD) \
+	\
 	X(cuMemAllocManaged, UNIFIED) X(cuLibraryGetManaged, UNIFIED) \
 	X(cuMemAdvise, UNIFIED) X(cuMemAdvise_v2, UNIFIED) PTSZ(X, cuMemPrefetchAsync, UNIFIED) \
 	PTSZ(X, cuMemPrefetchAsync_v2, UNIFIED) PTSZ(X, cuMemPrefetchBatchAsync, UNIFIED)

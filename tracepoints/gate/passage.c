@@ -119,6 +119,8 @@ int passage_call(const struct target *target, void *words[CALL_WORDS])
 	/* Nearly all calls are of these roles, so they have short paths of their own. */
 	if (role == ROLE_LAUNCH)
 		return pass(GATE_LAUNCHES, call_observed, target, words);
+	if (role == ROLE_LAZY_LOAD)
+		return pass(GATE_OTHERS, target_call, target, words);
 	if (role >= ROLE_OTHER)
 		return pass(role >= ROLE_COPY ? GATE_WAITS : GATE_OTHERS, call_observed, target,
 			    words);

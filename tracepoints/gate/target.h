@@ -32,7 +32,8 @@ enum role {
 	ROLE_COPY,
 	ROLE_MEMSET,
 	ROLE_WAIT,
-	ROLE_QUERY
+	ROLE_QUERY,
+	ROLE_LAZY_LOAD /* it may load a kernel on its first use; no observer sees it */
 };
 
 struct target {

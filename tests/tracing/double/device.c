@@ -31,7 +31,7 @@ struct CUevent_st {
 static _Atomic uint64_t waiters, released, busy_until_ns, captured_nodes;
 static _Atomic(CUcontext) waiters_context = PRIMARY;
 static _Thread_local CUcontext current = PRIMARY;
-static atomic_bool frozen, capturing, creating, launching_graph;
+static atomic_bool frozen, capturing, creating, launching_graph, loading;
 static struct {
 	CUhostFn function;
 	void *data;
@@ -51,6 +51,7 @@ void double_freeze(void)
 	check(waiters != released, "CUPTI waits for a kernel that waits for the host");
 	check(clock_now_ns() < busy_until_ns, "CUPTI holds all calls up while the GPU is busy");
 	check(capturing || creating, "CUPTI came or went in a capture, or as a context was made");
+	check(loading, "CUPTI came or went as a kernel was loaded");
 	usleep(FREEZE_US);
 	frozen = false;
 }
@@ -58,12 +59,29 @@ void double_freeze(void)
 void double_switch(bool locks)
 {
 	check(locks && launching_graph, "CUPTI and the launch of a graph wait for each other");
+	check(locks && loading && double_tracer->version() < 130001,
+	      "CUPTI and the loading of a kernel wait for each other");
 	check(creating, "a kind was switched as a context was made");
 }
 
 void double_release(void)
 {
 	released = waiters;
+}
+
+void double_load(unsigned duration_ms)
+{
+	check(frozen, "a kernel was loaded while CUPTI waited for the GPU");
+	loading = true;
+	usleep(duration_ms * 1000);
+	loading = false;
+}
+
+/* Takes `library` milliseconds. */
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
+{
+	double_load((unsigned)(uintptr_t)library);
+	return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -109,6 +109,10 @@ bool do_device_word(void)
 		pthread_t thread;
 		pthread_create(&thread, NULL, launch_graph, next_as_pointer());
 		pthread_detach(thread);
+	} else if (take("lazy-load")) {
+		cuLibraryGetModule(&(CUmodule){ 0 }, next_as_pointer());
+	} else if (take("private-load")) {
+		double_load((unsigned)number());
 	} else if (take("in-loader")) {
 		dl_iterate_phdr(do_in_loader, NULL);
 	} else if (take("skip-ids")) {

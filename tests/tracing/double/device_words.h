@@ -8,6 +8,7 @@
  *   replays MS           launches one graph for that long
  *   slow-replay MS       one launch of it, which takes that long to return
  *   replay-aside MS      the same, on a thread of its own
+ *   lazy-load MS | private-load MS   loading a kernel takes so long; the second passes no gate
  *   in-loader WORD       does that one of these words with a lock of the dynamic loader
  *   skip-ids N           that many correlation ids go by
  *   capture | end-capture | context MS          making that context takes so long

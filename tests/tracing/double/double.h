@@ -54,6 +54,9 @@ struct cupti_double {
 #define DOUBLE_UNTIL_RELEASED UINT64_MAX
 EXPORT void double_release(void);
 
+/* Loads a kernel, as through a private interface of the driver. */
+EXPORT void double_load(unsigned duration_ms);
+
 /* What CUPTI does to the driver when a kind is switched, for which it may take the driver's lock.
  */
 EXPORT __attribute__((weak)) void double_switch(bool locks);
