@@ -43,12 +43,15 @@ class Case(RecordCase):
         self.assertEqual(program.listen(), "ready")
         return program
 
+    def await_line(self, program):
+        self.assertTrue(select.select([program.process.stdout], [], [], 20)[0], "it hangs")
+        return program.listen()
+
     def finish(self, program, longest_ms=LONGEST_MS):
         if program.process.poll() is not None:
             self.fail(f"it ended early: {program.end()}")
         program.tell()
-        self.assertTrue(select.select([program.process.stdout], [], [], 10)[0], "it hangs")
-        result = json.loads(program.listen())
+        result = json.loads(self.await_line(program))
         print(self.id().rpartition(".")[2], result, file=sys.stderr)
         self.assertEqual(program.end(), (0, ""))
         self.assertEqual(result["wrong"], 0)
@@ -232,7 +235,7 @@ class Staying(Case):
         programs = [bridge.Program(self, self.home, stayer, *jobs.split(),
                                    env={"LD_PRELOAD": f"{preload} {library}".strip(), **env})
                     for stayer, library in RELEASES for preload, jobs in kinds]
-        self.assertEqual({program.listen() for program in programs}, {"ready"})
+        self.assertEqual({self.await_line(program) for program in programs}, {"ready"})
         return programs
 
     def check_for(self, duration_s, programs):
@@ -256,12 +259,13 @@ class Staying(Case):
         self.check_for(90 if "CUTIDE_TEST_SOAK" in os.environ else 5, programs)
 
     def test_windows_while_programs_start(self):
+        """They then load their kernels, with a lock of the driver that CUPTI may need too."""
         with self.home.session(self.trace, create=["--snapshot"]):
-            for _ in range(5):
+            for _ in range(40 if "CUTIDE_TEST_SOAK" in os.environ else 5):
                 for program in self.start_all(2 * [(PRELOAD, f"{MIX} 1000")],
-                                              CUTIDE_DUTY_CYCLE="10ms/29ms"):
+                                              CUTIDE_DUTY_CYCLE="3ms/7ms"):
                     program.tell()
-                    self.assertEqual(json.loads(program.listen())["wrong"], 0)
+                    self.assertEqual(json.loads(self.await_line(program))["wrong"], 0)
 
 
 if __name__ == "__main__":

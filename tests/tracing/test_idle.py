@@ -220,6 +220,14 @@ class Disabling(Case):
 
 
 class Switching(Case):
+    def test_not_while_a_kernel_is_loaded(self):
+        for name, env in ("12", CUPTI_12), ("13", {}):
+            with self.subTest(name):
+                self.trace = self.folder / name
+                self.record("times 200 lazy-load 5 again",
+                            env={"CUTIDE_DUTY_CYCLE": "50ms/150ms", **env})
+                self.assertGreaterEqual(bridge.ending(harness.report(self.trace))["windows"], 5)
+
     def test_not_on_while_a_launch_does_not_return_and_the_report_says_so(self):
         program = self.start("replay-aside 60000 sleep 50 say ready read handshakes 1000",
                              env=CUPTI_12)

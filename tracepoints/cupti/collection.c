@@ -180,13 +180,12 @@ static void flush(bool forced)
 static void widen(unsigned enabled, uint64_t process_start_ns)
 {
 	observer_prepare(enabled);
-	if (!(cupti.version < CUPTI_13_0 ? idle_hold_for_switch() : idle_hold_contexts())) {
-		if (cupti.version < CUPTI_13_0 && idle_switch_is_blocked())
-			notices_add(
-				state == ON ? NOTICE_INCOMPLETE : NOTICE_WAITING,
-				"GPU work was not traced for a time: CUPTI 12 can be switched on "
-				"safely only between launches and allocations, and one of the "
-				"program's did not return.");
+	if (!idle_hold_for_switch()) {
+		if (idle_switch_is_blocked())
+			notices_add(state == ON ? NOTICE_INCOMPLETE : NOTICE_WAITING,
+				    "GPU work was not traced for a time: CUPTI can be switched on "
+				    "safely only between launches and allocations, and one of the "
+				    "program's did not return.");
 		return;
 	}
 	if (state == ON)

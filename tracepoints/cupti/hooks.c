@@ -81,7 +81,7 @@ static void pin_running_runtime(void)
 		return;
 	}
 	visited = false;
-	idle_hold_calls(true);
+	idle_hold_waits(true);
 	idle_hold_hooks(true);
 	clock_sleep_ns(REACHING_NS);
 	for (CUpti_CallbackId id = 1; id < calls_end(RUNTIME); id++) {
@@ -93,7 +93,7 @@ static void pin_running_runtime(void)
 	for (CUpti_CallbackId id = 1; id < calls_end(RUNTIME); id++)
 		subscription_ignore(RUNTIME, id);
 	idle_hold_hooks(false);
-	idle_hold_calls(false);
+	idle_hold_waits(false);
 	if (visited)
 		clock_sleep_ns(LEAVING_NS);
 	subscription_release();

@@ -5,7 +5,6 @@
 #include "tracepoints/cupti/driver.h"
 #include "tracepoints/cupti/enabled.h"
 #include "tracepoints/cupti/ending.h"
-#include "tracepoints/cupti/library.h"
 #include "tracepoints/cupti/progress.h"
 #include "tracepoints/process/clock.h"
 
@@ -226,8 +225,7 @@ bool idle_hold_for_switch(void)
 	uint64_t deadline_ns = clock_now_ns() + RETURNING_NS;
 	gate->set(GATE_LAUNCHES, GATE_CLOSED);
 	gate->set(GATE_OTHERS, GATE_CLOSED);
-	bool waits = gate->uses_graphs || cupti.version < CUPTI_13_0_UPDATE_1;
-	while (waits && (is_under_way(GATE_LAUNCHES) || is_under_way(GATE_OTHERS))) {
+	while (is_under_way(GATE_LAUNCHES) || is_under_way(GATE_OTHERS)) {
 		if (gate->waiting)
 			deadline_ns = least(deadline_ns, clock_now_ns() + CLOSING_NS);
 		if (clock_now_ns() > deadline_ns || ending_has_begun()) {
@@ -246,11 +244,9 @@ bool idle_switch_is_blocked(void)
 	return switch_rest.factor;
 }
 
-void idle_hold_calls(bool hold)
+void idle_hold_waits(bool hold)
 {
-	gate->set(GATE_LAUNCHES, hold ? GATE_CLOSED : GATE_OPEN);
 	gate->set(GATE_WAITS, hold ? GATE_CLOSED : GATE_OPEN);
-	gate->set(GATE_OTHERS, hold ? GATE_CLOSED : GATE_OPEN);
 }
 
 void idle_hold_hooks(bool hold)

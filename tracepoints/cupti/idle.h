@@ -40,17 +40,17 @@ void idle_release(void);
 bool idle_hold_contexts(void);
 
 /*
- * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries. Before 13.0
- * Update 1, CUPTI switches kinds under its own lock and the driver's, which such a call may take in
- * the other order. So there, and once a graph has run, those under way must return first.
+ * As idle_hold_contexts(), and holds up all calls but copies, fills, waits and queries. CUPTI
+ * switches a kind under its own locks, and may need the driver's meanwhile. A call that loads a
+ * kernel or launches a graph takes them in the other order, so those under way must return first.
  */
 bool idle_hold_for_switch(void);
 
 /* Whether one did not, at the last try. It is then tried ever more rarely. */
 bool idle_switch_is_blocked(void);
 
-/* Holds up launches, copies and the like, outside an idle moment. Nothing may wait meanwhile. */
-void idle_hold_calls(bool hold);
+/* Within that hold, also holds up copies, fills, waits and queries. Nothing may wait meanwhile. */
+void idle_hold_waits(bool hold);
 
 /* Holds up each thread that calls idle_wait_in_hook(), which any thread may. */
 void idle_hold_hooks(bool hold);

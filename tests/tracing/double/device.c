@@ -21,6 +21,7 @@
 #define PRIMARY ((CUcontext)1)
 #define CAPTURED_GRAPH (UINT64_C(1) << 32)
 #define FREEZE_US 3000
+#define SWITCH_US 200
 #define QUEUE_NS (300 * NS_PER_MS)
 
 /* The work that had been issued at some moment. */
@@ -31,7 +32,8 @@ struct CUevent_st {
 static _Atomic uint64_t waiters, released, busy_until_ns, captured_nodes;
 static _Atomic(CUcontext) waiters_context = PRIMARY;
 static _Thread_local CUcontext current = PRIMARY;
-static atomic_bool frozen, capturing, creating, launching_graph, loading;
+static atomic_bool frozen, capturing, creating, launching_graph;
+static atomic_bool loading, loading_in_call, has_loaded;
 static struct {
 	CUhostFn function;
 	void *data;
@@ -59,7 +61,11 @@ void double_freeze(void)
 void double_switch(bool locks)
 {
 	check(locks && launching_graph, "CUPTI and the launch of a graph wait for each other");
-	check(locks && loading && double_tracer->version() < 130001,
+	/* A call that is let through too early then has the time to begin. */
+	if (has_loaded)
+		usleep(SWITCH_US);
+	/* The real one can hang at any switch beside a private load too, if far more rarely. */
+	check(loading_in_call || (locks && loading && double_tracer->version() < 130001),
 	      "CUPTI and the loading of a kernel wait for each other");
 	check(creating, "a kind was switched as a context was made");
 }
@@ -72,7 +78,7 @@ void double_release(void)
 void double_load(unsigned duration_ms)
 {
 	check(frozen, "a kernel was loaded while CUPTI waited for the GPU");
-	loading = true;
+	loading = has_loaded = true;
 	usleep(duration_ms * 1000);
 	loading = false;
 }
@@ -80,7 +86,9 @@ void double_load(unsigned duration_ms)
 /* Takes `library` milliseconds. */
 CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
 {
+	loading_in_call = true;
 	double_load((unsigned)(uintptr_t)library);
+	loading_in_call = false;
 	return CUDA_SUCCESS;
 }
 
