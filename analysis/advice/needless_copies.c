@@ -6,8 +6,9 @@
 
 /* Host time up to this long between two calls from one line is a library's work for the second. */
 #define DISPATCH_NS 200000
-/* How fast one thread is taken to stage data. */
+/* How fast one thread is taken to stage data, and how slowly it may. */
 #define STAGING_BYTES_PER_NS 8
+#define SLOWEST_STAGING_BYTES_PER_NS 2
 #define CALLS_TO_SEARCH 32
 
 static uint32_t site_of(const struct segment *segment, uint32_t host)
@@ -100,10 +101,11 @@ static uint32_t wait_after(const struct model *model, const struct gpu_op *copy)
 }
 
 /* What goes on a round trip is also copied out of the pinned memory that it came to. */
-static int64_t staging_ns(const struct gpu_op *upload)
+static int64_t staging_ns(const struct gpu_op *copy, int bytes_per_ns)
 {
-	int copies = series_verdict(upload->series) == SERIES_ROUND_TRIP ? 2 : 1;
-	return upload->staged ? copies * upload->bytes / STAGING_BYTES_PER_NS : 0;
+	bool both_ways =
+		copy->kind == GPU_OP_H2D && series_verdict(copy->series) == SERIES_ROUND_TRIP;
+	return (both_ways ? 2 : 1) * copy->bytes / bytes_per_ns;
 }
 
 bool gap_serves_needless_copy(const struct model *model, struct host_gap gap)
@@ -111,10 +113,13 @@ bool gap_serves_needless_copy(const struct model *model, struct host_gap gap)
 	uint32_t next = gpu_op_after(model, gap.to);
 	if (next == NONE)
 		return false;
-	const struct gpu_op *upload = &model->segment->gpu_ops[next];
-	enum series_verdict verdict = series_verdict(upload->series);
-	return upload->staged && (verdict == SERIES_ROUND_TRIP || verdict == SERIES_UNCHANGED) &&
-	       gap.time_ns - staging_ns(upload) < HOST_WORK_NS;
+	const struct gpu_op *copy = &model->segment->gpu_ops[next];
+	enum series_verdict verdict = series_verdict(copy->series);
+	/* Before its helper downloads, JAX makes the new array. */
+	bool stages =
+		copy->staged || (copy->kind == GPU_OP_D2H && is_by_helper(model->segment, gap.to));
+	return stages && (verdict == SERIES_ROUND_TRIP || verdict == SERIES_UNCHANGED) &&
+	       gap.time_ns - staging_ns(copy, SLOWEST_STAGING_BYTES_PER_NS) < HOST_WORK_NS;
 }
 
 /* The staging lies in the longest gap since the last work was issued or awaited. */
@@ -127,7 +132,8 @@ static void remove_staging(struct scenario *scenario, const struct gpu_op *uploa
 	     i++, host = model->host[host].previous)
 		if (gap_before_ns(model, host) > gap_before_ns(model, longest))
 			longest = host;
-	deduct(&scenario->lag_ns[model->host[longest].gap_edge], staging_ns(upload));
+	deduct(&scenario->lag_ns[model->host[longest].gap_edge],
+	       staging_ns(upload, STAGING_BYTES_PER_NS));
 }
 
 void remove_release(struct scenario *scenario, const struct gpu_op *download)

@@ -17,7 +17,7 @@ void remove_release(struct scenario *scenario, const struct gpu_op *download);
 bool moves_out_of_selection(const struct rule_context *context, const struct gpu_op *copy,
 			    struct evidence *evidence);
 
-/* Whether a gap is a framework's staging for a needless upload, which is no slow input. */
+/* Whether a gap may be a framework's staging for a needless copy, which is no slow input. */
 bool gap_serves_needless_copy(const struct model *model, struct host_gap gap);
 
 /* Appends the symptom, and then the evidence's copies, with how many were checked. */

@@ -129,8 +129,8 @@ class CopyOnce(NeedlessCase):
             with self.subTest(line_of_wait):
                 self.assertEqual(self.savings(program)["copy-once"], saving)
 
-    def staged(self, allocated_at, copied_at, steps=5):
-        """The host takes 1500 before each upload of 8 MB, of which staging would be 1000.
+    def advise_staged(self, allocated_at, copied_at, steps=5, host=1500):
+        """The host takes that long before each upload of 8 MB, of which staging would be 1000.
 
         The copy takes 210 with its call. The program's wait for it stays, as a call of 10.
         """
@@ -138,7 +138,7 @@ class CopyOnce(NeedlessCase):
         program.line = allocated_at
         program.memory("cudaHostAlloc", program.take(10), 8 * MB, address=HOST, memory=PINNED)
         for _ in range(steps):
-            program.take(1500)
+            program.take(host)
             program.line, call, run = copied_at, program.take(10), program.take(200)
             program.copy(call, run, 8 * MB)
             program.describe(call[1], "h2d", 1, HOST)
@@ -146,7 +146,15 @@ class CopyOnce(NeedlessCase):
             program.line = 2
             program.wait(run)
             program.compute()
-        return {row["rule"]: row for row in self.report(program)["advice"]}.get("copy-once")
+        return {row["rule"]: row for row in self.report(program)["advice"]}
+
+    def staged(self, *lines, **options):
+        return self.advise_staged(*lines, **options).get("copy-once")
+
+    def test_what_a_slow_host_may_need_for_staging_is_no_slow_input(self):
+        # At 2 GB/s it takes 4000.
+        self.assertNotIn("feed-the-gpu", self.advise_staged(1, 1, steps=20, host=4500))
+        self.assertIn("feed-the-gpu", self.advise_staged(1, 1, steps=20, host=5500))
 
     def test_a_frameworks_staging_goes_too(self):
         self.assertHas(self.staged(1, 1), saving_ns=4 * 1200 * US, site="loop.py:1")
@@ -190,6 +198,21 @@ class KeepOnDevice(NeedlessCase):
                        bytes=140 * MB)
         self.assertIn("2 of them checked", report["advice"][0]["evidence"])
         self.assertNotIn("too-small-for-gpu", [row["finding"] for row in report["findings"]])
+
+    def test_a_helper_thread_that_makes_room_for_a_download_is_no_slow_input(self):
+        for host, fed in (3000, False), (7000, True):
+            program = Copier("loop.py")
+            for step in range(1, 21):
+                program.line = 0
+                program.move("h2d", 1, step)
+                program.line = 2
+                program.compute()
+                program.take(host)
+                program.line = 0
+                program.move("d2h", 3, step + 1)
+            rules = [row["rule"] for row in self.report(program)["advice"]]
+            self.assertIn("keep-on-device", rules)
+            self.assertEqual("feed-the-gpu" in rules, fed, rules)
 
     def test_needed_copies_still_make_the_work_too_small(self):
         report = self.report(trips((None, None), (None, 5), (6, None), (None, None)))
