@@ -43,8 +43,8 @@ class Case(RecordCase):
         self.assertEqual(program.listen(), "ready")
         return program
 
-    def await_line(self, program):
-        self.assertTrue(select.select([program.process.stdout], [], [], 20)[0], "it hangs")
+    def await_line(self, program, limit_s=10):
+        self.assertTrue(select.select([program.process.stdout], [], [], limit_s)[0], "it hangs")
         return program.listen()
 
     def finish(self, program, longest_ms=LONGEST_MS):
@@ -235,7 +235,7 @@ class Staying(Case):
         programs = [bridge.Program(self, self.home, stayer, *jobs.split(),
                                    env={"LD_PRELOAD": f"{preload} {library}".strip(), **env})
                     for stayer, library in RELEASES for preload, jobs in kinds]
-        self.assertEqual({self.await_line(program) for program in programs}, {"ready"})
+        self.assertEqual({self.await_line(program, 20) for program in programs}, {"ready"})
         return programs
 
     def check_for(self, duration_s, programs):
