@@ -69,8 +69,13 @@ class Excerpts(bridge.DoubleCase):
         self.check_gaps_left_out(self.trace, report, 1200 * MS, 2)
         (process,) = report["processes"]
         self.assertEqual([(row["name"], row["count"]) for row in process["ranges"]], [("kept", 3)])
-        self.assertEqual(process["ending"]["windows"], 4)
-        self.assertLess(process["wall"]["wall_ns"], 4 * 600 * MS)
+        # One more comes if the first had closed before the program looked.
+        marks = [mark for mark in self.find("cutide:watermark") if mark["since_ns"] < mark["time_ns"]]
+        windows = 1 + round((max(mark["time_ns"] for mark in marks) -
+                             min(mark["since_ns"] for mark in marks)) / 1e9)
+        self.assertIn(windows, (4, 5))
+        self.assertEqual(process["ending"]["windows"], windows)
+        self.assertLess(process["wall"]["wall_ns"], windows * 600 * MS)
         self.assertLess(report["selection"]["origin_ns"] % 10**9, 400 * MS)
         self.assertIn("duty cycle of 0.4s/1s", " ".join(report["quality"]["notes"]))
 
