@@ -71,14 +71,6 @@ class Runner:
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setaffinity(int(thread), processors)
 
-    @contextlib.contextmanager
-    def stopped(self):
-        os.kill(self._pid, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            os.kill(self._pid, signal.SIGCONT)
-
     def read_memory(self):
         """Notes the sizes in the timed program's /proc/PID/status, in bytes."""
         for line in Path(f"/proc/{self._pid}/status").read_text().splitlines():
