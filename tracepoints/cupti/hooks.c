@@ -124,20 +124,41 @@ static unsigned most_references(CUpti_CallbackDomain api, CUpti_CallbackId id)
 	       (api == RUNTIME ? idle_waiting_threads() : 0);
 }
 
-static void remove_hooks(CUpti_CallbackDomain api, bool all)
+static void remove_hook(CUpti_CallbackDomain api, CUpti_CallbackId id)
+{
+	for (unsigned i = 0; i < most_references(api, id); i++)
+		refer(api, id, false);
+}
+
+static void remove_from_queries(CUpti_CallbackDomain api)
 {
 	for (CUpti_CallbackId id = 1; id < calls_end(api); id++)
-		if (all || (calls_is_query(api, id) && !calls_is_selected(api, id)))
-			for (unsigned i = 0; i < most_references(api, id); i++)
-				refer(api, id, false);
+		if (calls_is_query(api, id) && !calls_is_selected(api, id))
+			remove_hook(api, id);
 }
 
 void hooks_remove_from_queries(void)
 {
 	if (!calls_can_be_chosen())
 		return;
-	remove_hooks(RUNTIME, false);
-	remove_hooks(DRIVER, false);
+	remove_from_queries(RUNTIME);
+	remove_from_queries(DRIVER);
+}
+
+/*
+ * Whenever a call is disabled, CUPTI searches for one that is still enabled, from the first on. So
+ * the first stays enabled until last, unless that would set a new hook.
+ */
+static void remove_from_all(CUpti_CallbackDomain api)
+{
+	bool keeps_first = pins_of(api)[1];
+	if (keeps_first)
+		refer(api, 1, true);
+	for (CUpti_CallbackId id = 2; id < calls_end(api); id++)
+		remove_hook(api, id);
+	if (keeps_first)
+		refer(api, 1, false);
+	remove_hook(api, 1);
 }
 
 static void hold_thread(CUpti_CallbackId id, const void *data)
@@ -155,8 +176,8 @@ void hooks_remove_all(void)
 			subscription_listen(RUNTIME, id, hold_thread);
 	clock_sleep_ns(REACHING_NS);
 	if (calls_can_be_chosen()) {
-		remove_hooks(RUNTIME, true);
-		remove_hooks(DRIVER, true);
+		remove_from_all(RUNTIME);
+		remove_from_all(DRIVER);
 	}
 	idle_hold_hooks(false);
 	clock_sleep_ns(LEAVING_NS);
