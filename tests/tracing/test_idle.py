@@ -48,6 +48,14 @@ class Attaching(Case):
                 self.assertTrue(report["quality"]["complete"])
                 self.assertHas(report["devices"][0], kernels=1)
 
+    def test_no_launch_slips_in_while_a_busy_driver_makes_cupti_slow_to_start(self):
+        program = self.start("say ready handshakes 4000 kinds", env={"DOUBLE_FREEZE_MS": 2600})
+        program.listen()
+        with self.daemon.session(self.trace):
+            self.assertGreater(float(program.listen().split()[0]), 2500)
+            self.assertRegex(program.listen(), "kernels .* on")
+            self.assertEqual(program.end(), (0, ""))
+
     def test_in_a_program_that_never_lets_the_gpu_catch_up(self):
         program = self.start("queue 400 say ready queue 3000 kinds")
         program.listen()
@@ -243,7 +251,7 @@ class Switching(Case):
         program.listen()
         with self.daemon.session(self.trace):
             longest_ms = float(program.listen().split()[0])
-        # The gate lets a call go on after 2 s, as the way out of a deadlock.
+        # The gate lets a call go on after 2 s or more, as the way out of a deadlock.
         self.assertLess(longest_ms, 1900)
 
     def test_a_remark_if_cupti_12_could_not_be_set_up_for_graphs(self):

@@ -31,6 +31,8 @@ enum gate_state {
 
 #define GATE_SLOW_NS UINT64_C(25000000)
 #define GATE_CLOSED_NS UINT64_C(2000000000)
+/* A busy driver can keep CUPTI for seconds, and a launch that slips in may hang for good. */
+#define GATE_LAUNCHES_CLOSED_NS (5 * GATE_CLOSED_NS)
 #define GATE_MAX_CONTEXTS 64
 
 /* `calls` counts those that have returned in its upper half, and those under way in its lower. */

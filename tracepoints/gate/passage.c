@@ -34,9 +34,11 @@ static void set(enum gate_group group, enum gate_state state)
 		syscall(SYS_futex, &gate->groups[group].state, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-static uint64_t patience_ns(unsigned state)
+static uint64_t patience_ns(enum gate_group group, unsigned state)
 {
-	return state == GATE_CLOSED ? GATE_CLOSED_NS : state == GATE_SLOW ? GATE_SLOW_NS : 0;
+	if (state == GATE_CLOSED)
+		return group == GATE_LAUNCHES ? GATE_LAUNCHES_CLOSED_NS : GATE_CLOSED_NS;
+	return state == GATE_SLOW ? GATE_SLOW_NS : 0;
 }
 
 /* A call counts itself before it reads the state, and the bridge does the reverse. */
@@ -48,9 +50,9 @@ static __attribute__((noinline)) void wait_to_enter(enum gate_group group)
 	while (keeper == getpid()) {
 		unsigned state = gate->groups[group].state;
 		uint64_t waited_ns = clock_now_ns() - arrived_ns;
-		if (waited_ns >= patience_ns(state))
+		if (waited_ns >= patience_ns(group, state))
 			break;
-		uint64_t left_ns = patience_ns(state) - waited_ns;
+		uint64_t left_ns = patience_ns(group, state) - waited_ns;
 		gate->groups[group].calls--;
 		syscall(SYS_futex, &gate->groups[group].state, FUTEX_WAIT_PRIVATE, state,
 			&(struct timespec){ (time_t)(left_ns / NS_PER_S),

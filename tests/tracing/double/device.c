@@ -1,6 +1,7 @@
 /*
  * The rest of the stand-in for libcuda: a GPU whose kernels take time or wait for the host, and
  * what tells whether it is idle. Where the real one would deadlock or spoil a capture, it aborts.
+ * DOUBLE_FREEZE_MS sets how long CUPTI takes to start and to be finalized.
  */
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -54,7 +55,8 @@ void double_freeze(void)
 	check(clock_now_ns() < busy_until_ns, "CUPTI holds all calls up while the GPU is busy");
 	check(capturing || creating, "CUPTI came or went in a capture, or as a context was made");
 	check(loading, "CUPTI came or went as a kernel was loaded");
-	usleep(FREEZE_US);
+	const char *slow_ms = getenv("DOUBLE_FREEZE_MS");
+	usleep(slow_ms ? (useconds_t)strtoul(slow_ms, NULL, 10) * 1000 : FREEZE_US);
 	frozen = false;
 }
 
