@@ -61,6 +61,10 @@ class Closing(FilesCase):
                 self.assertEqual(kernels(self.trace), {"k": KERNELS + 1})
                 self.assertTrue(harness.report(self.trace)["quality"]["complete"])
 
+    def test_dev_null_in_the_place_of_all_up_to_the_hard_limit(self):
+        self.check_closes("dup2", under=limited(1024))
+        self.assertEqual(kernels(self.trace), {"k": KERNELS + 1})
+
     def test_by_the_system_call_itself(self):
         self.check_closes("syscall")
 

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@ void closefrom(int first);
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
+
+#define NULL_DEVICE 0x103 /* major 1, minor 3 */
 
 /* NULL until our constructor has run, which is after those of other libraries. */
 static __typeof__(close) *next_close;
@@ -93,12 +96,25 @@ EXPORT void closefrom(int first)
 		next_closefrom(first);
 }
 
-/* LTTng-UST cannot be given another number, so the call fails as for one that is being opened. */
+/* The C library has fstat() as a function only from 2.33 on. */
+static bool is_null(int descriptor)
+{
+	struct stat status = { 0 };
+	return syscall(SYS_fstat, descriptor, &status) == 0 && S_ISCHR(status.st_mode) &&
+	       status.st_rdev == NULL_DEVICE;
+}
+
+/*
+ * LTTng-UST cannot be given another number. Putting /dev/null there is a way to close it, and so
+ * reports success. Any other such call fails as for a descriptor that is being opened.
+ */
 static int replace(int from, int to, int flags, bool is_dup2)
 {
 	descriptors_begin_replacing();
 	int result = -1;
-	if (descriptors_has(to))
+	if (descriptors_has(to) && is_null(from))
+		result = to;
+	else if (descriptors_has(to))
 		errno = EBUSY;
 	else if (next_dup2 && next_dup3)
 		result = is_dup2 ? next_dup2(from, to) : next_dup3(from, to, flags);
