@@ -1,7 +1,7 @@
 #include "analysis/model/silent_waits.h"
 
-/* A thread that a host function wakes makes its next call within this time. */
-#define MAX_RESUME_NS 300000
+#include "analysis/order/clue.h"
+
 #define MAX_HELPER_CALLS 64
 /* A call is a wait only if it seems one this often. Otherwise the function ran then by chance. */
 #define USUAL_PERCENT 75

@@ -10,6 +10,8 @@
 
 /* Issued work starts within this on an idle GPU. A longer standstill has a cause. */
 #define MAX_START_DELAY_NS 100000
+/* A thread that a host function wakes makes its next call within this time. */
+#define MAX_RESUME_NS 300000
 #define NEVER INT64_MAX
 
 enum clue_type {

@@ -211,6 +211,17 @@ static void explain(struct device_state *device, const struct clue *clue)
 		open->time.start_ns = MAX(open->time.start_ns, clue->time.end_ns);
 }
 
+/* With nothing queued behind it and no wait, it holds the GPU up if work is issued as it ends. */
+static void add_host_function(struct device_state *device, const struct clue *function)
+{
+	int64_t next_ns = MIN(device->issued_ns, device->last_gap_ns);
+	if (!is_open(device) && next_ns >= function->time.end_ns &&
+	    next_ns - function->time.end_ns <= MAX_RESUME_NS)
+		add_candidate(device,
+			      (struct candidate){ function->time, MAX_START_DELAY_NS, *function });
+	device->open.host_function_ns += span_overlap_ns(function->time, device->open.time);
+}
+
 static void add_device_clue(struct gap_pass *pass, struct device_state *device,
 			    const struct clue *clue)
 {
@@ -221,7 +232,7 @@ static void add_device_clue(struct gap_pass *pass, struct device_state *device,
 	else if (clue->type == CLUE_DRIVER || clue->type == CLUE_PAGING)
 		explain(device, clue);
 	else if (clue->type == CLUE_HOST_FUNCTION)
-		device->open.host_function_ns += span_overlap_ns(clue->time, device->open.time);
+		add_host_function(device, clue);
 }
 
 static void add_clue(struct gap_pass *pass, const struct clue *clue)

@@ -112,6 +112,28 @@ class HostFunctions(ReportCase):
                            verdict="inconclusive")
             self.assertNotIn("replay takes", report["replay"]["text"])
 
+    def asleep(self, resume_us):
+        """Each step is a kernel of 1000 and a function of 9000, and then no call for a time."""
+        program = Program()
+        for start in range(0, 20 * (10100 + resume_us), 10100 + resume_us):
+            program.launch((start, start + 4), (start + 10, start + 1010))
+            began, ended = at((start + 1100, start + 10100))
+            program.add("cutide:host_function", start_ns=began, end_ns=ended, device=0, stream=1,
+                        correlation=program.call("cudaLaunchHostFunc", (start + 5, start + 8)))
+        return self.report(program.events)
+
+    def test_also_if_a_thread_sleeps_until_they_end(self):
+        report = self.asleep(resume_us=50)
+        self.assertEqual(report["devices"][0]["standstills"], [
+            {"cause": "host functions", "count": 19, "time_ns": 19 * 9000 * US,
+             "unaccounted": False}])
+        self.assertEqual([row["finding"] for row in report["findings"]], ["host-functions"])
+        self.assertHas(report["replay"], host_function_ns=19 * 9000 * US)
+        self.assertEqual(report["advice"], [])
+
+    def test_not_if_the_program_goes_on_much_later(self):
+        self.assertEqual(self.asleep(resume_us=5000)["devices"][0]["standstills"], [])
+
     def test_a_short_one_does_not_explain_a_long_gap(self):
         self.assertHas(self.gpu(self.program(function_us=10, gap_us=5000).events),
                        unaccounted_ns=45000 * US)
