@@ -87,7 +87,8 @@ bool feed_check(struct feed *feed, GError **error)
 		return true;
 	g_set_error(error, CUTIDE_ERROR, CUTIDE_ERROR_EMPTY,
 		    "nothing was recorded: the trace has no cutide events and %s. Run the program "
-		    "with `cutide record`, or enable the events `cutide*` and load the bridge",
+		    "with `cutide record`, or enable the events `cutide*` and load the bridge. "
+		    "`lttng clear` also leaves a trace empty",
 		    feed->foreign_events ? counted_text(feed->foreign_events, "of another provider",
 							"of other providers")
 						   .text

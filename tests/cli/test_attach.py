@@ -103,6 +103,12 @@ class Attach(AttachCase):
         self.assertIn("had not delivered", self.finish(recorder))
         self.assertFalse(harness.report(self.trace)["quality"]["complete"])
 
+    def test_a_kernel_that_keeps_tracing_from_starting_is_not_called_no_work(self):
+        service = self.serve(HOST, "resident", "say", "ready", "read")
+        said = self.finish(self.attach(service.pid, "--duration=500ms"), None)
+        self.assertIn("did not become idle", said)
+        self.assertNotIn("nothing to do", said)
+
     def test_annotations_without_the_bridge(self):
         service = self.spawn(MARKER, "before", "pause", "during")
         service.stdout.readline()

@@ -86,6 +86,29 @@ class Work(Case):
             self.home.run(*WORK, env=bridge.ENVIRONMENT)
         self.assertIn("lttng clear", shortfall(self.trace))
 
+    def test_lttng_clear_of_a_ring(self):
+        process = self.start(HOST, *"kernel a 1000 flushes 2 say ready read".split(), *WORK[1:],
+                             options=["--snapshot"])
+        self.home.lttng("clear", self.session_name())
+        process.communicate("\n")
+        self.assertEqual(kernels(self.trace), {"work": 1})
+        self.check_incomplete("lttng clear")
+
+    def test_a_ring_that_has_gone_round_or_been_written_was_not_cleared(self):
+        for count in 1, 20000:
+            with self.subTest(count):
+                self.trace = self.folder / str(count)
+                process = self.start(HOST, "graph", count, 1, "flushes", 2, "say", "ready", "read",
+                                     *WORK[1:], options=["--snapshot", "--buffer-size=256K"])
+                self.home.lttng("snapshot", "record", "--session", self.session_name())
+                process.communicate("\n")
+                self.assertNotIn("lttng clear", (self.trace / "report.txt").read_text())
+
+    def test_lttng_clear_after_all_work(self):
+        process = self.start("sh", "-c", FIRST + "echo ready; read -r line", HOST)
+        self.home.lttng("clear", self.session_name())
+        self.assertRegex(process.communicate("\n")[1], "used CUDA, but .* `lttng clear`")
+
     def test_a_rotation_loses_nothing(self):
         process = self.start(HOST, "kernel", "a", 1000, "say", "ready", "read", *WORK[1:])
         self.home.lttng("rotate", self.session_name())
@@ -121,6 +144,20 @@ class Children(Case):
     def test_one_under_env_i(self):
         self.record("sh", "-c", FIRST + 'sleep 3 | env -i "$1" thread pause', HOST, CLOSER)
         self.check_incomplete("used CUDA untraced, without cutide's variables")
+
+    def test_one_with_the_bridge_that_cannot_announce_itself(self):
+        for name, under, said in (("run", "-u CUTIDE_RUN", "used CUDA untraced"),
+                                  ("socket", f"LTTNG_HOME={self.folder}", "the trace lacks"),
+                                  ("traced", "", None)):
+            with self.subTest(name):
+                self.trace = self.folder / name
+                self.record("sh", "-c", f'{FIRST} env -u CUTIDE_RECORDER {under} "$0" "$@"', *WORK,
+                            "sleep", 2000)
+                if said:
+                    self.check_incomplete(rf"cuda-double-hos\w* \(pid \d+\) .*{said}")
+                else:
+                    self.assertEqual(kernels(self.trace), {"first": 1, "work": 1})
+                    self.check_complete()
 
     def outlived(self, command):
         """The command runs on until the test ends."""

@@ -133,6 +133,7 @@ static void walk(int file, uint64_t expected_bytes, struct stream_extent *extent
 			return;
 		}
 		extent->whole_bytes += packet_bytes;
+		extent->packets++;
 		if (layout->end_time_at)
 			extent->end_cycles = field(&header, layout->end_time_at);
 		extent->steps_back |=

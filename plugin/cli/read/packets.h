@@ -22,6 +22,7 @@ struct stream_extent {
 	bool steps_back;     /* its counter of discarded events does */
 	uint64_t end_cycles; /* the time at the end of LTTng's last whole packet */
 	uint64_t file_bytes;
+	uint64_t packets;     /* that are whole */
 	uint64_t whole_bytes; /* of the packets before the cut */
 	uint64_t tail_bytes;  /* of the cut packet's header and events; 0 if it has no event */
 	const struct packet_layout *layout;

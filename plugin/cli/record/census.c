@@ -35,6 +35,7 @@ struct group {
 
 struct census {
 	char *recorder; /* the value of ANNOUNCEMENT_VARIABLE */
+	char *run;	/* that of CUTIDE_RUN */
 	uint64_t key;
 	int listener;
 	GQueue connections;    /* those that have yet to send */
@@ -95,6 +96,7 @@ struct census *census_open(GStrv *environment)
 	struct census *census = g_new(struct census, 1);
 	*census = (struct census){
 		g_strdup_printf("cutide-%016" PRIx64 ":%016" PRIx64, random[0], random[1]),
+		g_strdup(g_environ_getenv(*environment, "CUTIDE_RUN")),
 		random[1],
 		socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
 		.standings = g_hash_table_new(NULL, NULL),
@@ -116,11 +118,22 @@ struct census *census_open(GStrv *environment)
 void census_free(struct census *census)
 {
 	g_free(census->recorder);
+	g_free(census->run);
 	g_hash_table_unref(census->standings);
 	g_array_unref(census->recorded);
 	g_string_free(census->unrecorded.names, true);
 	g_string_free(census->unbridged.names, true);
 	g_free(census);
+}
+
+/* `pid` is in our namespace, unlike the announcement's. */
+static void enter(struct census *census, pid_t pid, const struct announcement *announcement)
+{
+	set_standing(census, pid, announcement->recorded ? STANDING_RECORDED : STANDING_UNTRACED);
+	if (announcement->recorded)
+		g_array_append_val(census->recorded, *announcement);
+	else
+		group_add(&census->unrecorded, announcement->program, (pid_t)announcement->pid);
 }
 
 /* Closes the connection, or queues it if it has sent nothing yet. */
@@ -132,19 +145,13 @@ static void receive(struct census *census, int connection)
 		g_queue_push_tail(&census->connections, GINT_TO_POINTER(connection));
 		return;
 	}
-	/* Unlike the announcement, this has the pid in our namespace. */
 	struct ucred peer = { 0 };
 	getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	close(connection);
 	if (length != sizeof(announcement) || announcement.key != census->key)
 		return;
 	announcement.program[sizeof(announcement.program) - 1] = '\0';
-	set_standing(census, peer.pid,
-		     announcement.recorded ? STANDING_RECORDED : STANDING_UNTRACED);
-	if (announcement.recorded)
-		g_array_append_val(census->recorded, announcement);
-	else
-		group_add(&census->unrecorded, announcement.program, (pid_t)announcement.pid);
+	enter(census, peer.pid, &announcement);
 }
 
 static void take_announcements(struct census *census)
@@ -180,6 +187,28 @@ static bool uses_cuda_unbridged(pid_t pid)
 	       !process_maps(pid, INSTALL_BRIDGE) && process_has_thread(pid, DRIVER_THREAD);
 }
 
+/*
+ * For one that has the bridge and may be unable to announce itself, as in a network namespace of
+ * its own. It would have done so before the bridge's thread began.
+ */
+static void enter_if_unheard(struct census *census, pid_t pid)
+{
+	take_announcements(census);
+	g_auto(GStrv) environment = process_environment(pid);
+	g_autofree char *name = process_status(pid, "Name", false);
+	g_autofree char *own = process_status(pid, "NSpid", true);
+	/* The second look tells that it had not just ended, which empties its environment. */
+	if (standing_of(census, pid) != STANDING_OURS || !name || !process_has_bridge(pid))
+		return;
+	struct announcement announcement = {
+		.pid = (uint32_t)(own ? strtol(own, NULL, 10) : pid),
+		.recorded = !environment || g_strcmp0(g_environ_getenv(environment, "CUTIDE_RUN"),
+						      census->run) == 0,
+	};
+	g_strlcpy(announcement.program, name, sizeof(announcement.program));
+	enter(census, pid, &announcement);
+}
+
 static void look(struct census *census, pid_t program)
 {
 	gint64 began_us = g_get_monotonic_time();
@@ -191,6 +220,8 @@ static void look(struct census *census, pid_t program)
 		pid_t pid = GPOINTER_TO_INT(item->data);
 		if (standing_of(census, pid) == STANDING_NEW)
 			set_standing(census, pid, judge_newcomer(census, pid));
+		if (standing_of(census, pid) == STANDING_OURS && process_has_bridge(pid))
+			enter_if_unheard(census, pid);
 		if (standing_of(census, pid) == STANDING_OURS && uses_cuda_unbridged(pid)) {
 			g_autofree char *name = process_status(pid, "Name", false);
 			group_add(&census->unbridged, name, pid);

@@ -1,7 +1,7 @@
 /*
  * A census of the program's processes, taken apart from LTTng, so that it shows those that the
- * trace lacks. One with the bridge announces itself when it starts CUDA. One without is known by a
- * thread of the driver's, if it lives until the next look at /proc.
+ * trace lacks. One with the bridge announces itself when it starts CUDA. One that does not is known
+ * by a thread of the bridge's or the driver's, if it lives until the next look at /proc.
  */
 #pragma once
 
@@ -27,7 +27,10 @@ void census_note_survivors(struct census *census, pid_t program, GArray *notes);
 /* Ends the census. Prints and notes the processes that used CUDA and could not be traced. */
 void census_close(struct census *census, pid_t program, GArray *notes);
 
-/* A `struct announcement` for each process that a session recorded. The census owns them. */
+/*
+ * A `struct announcement` for each process that a session recorded, or, with a `process` of 0, that
+ * could not tell. The census owns them.
+ */
 const GArray *census_recorded(const struct census *census);
 
 bool census_has_untraced(const struct census *census);

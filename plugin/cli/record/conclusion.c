@@ -15,6 +15,8 @@
 #include "plugin/cli/read/symbols.h"
 #include "plugin/cli/record/gpu_setup.h"
 
+#define SEE_NOTES "the trace is incomplete, and the report says why"
+
 static void add_note(const struct recording_options *options, const struct run_end *end,
 		     GArray *notes)
 {
@@ -90,17 +92,23 @@ static void note_absent_processes(const struct recording_options *options,
 	if (!end->census || options->kind == SESSION_SNAPSHOT)
 		return;
 	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < catalog->processes->len; i++) {
 		const struct process *process = catalog_process(catalog, i);
-		if (recording_is_excerpt(options) ? process->source != NULL : process->started)
+		if (recording_is_excerpt(options) ? process->source != NULL : process->started) {
 			g_hash_table_add(present, (void *)process->id);
+			g_hash_table_add(pids, GUINT_TO_POINTER(process->pid));
+		}
 	}
 	const GArray *announced = census_recorded(end->census);
 	const struct announcement *first = NULL;
 	unsigned absent = 0;
 	for (guint i = 0; i < announced->len; i++) {
 		const struct announcement *one = &g_array_index(announced, struct announcement, i);
-		if (g_hash_table_add(present, (void *)one->process) && absent++ == 0)
+		bool lacks = one->process
+				     ? g_hash_table_add(present, (void *)one->process)
+				     : !g_hash_table_contains(pids, GUINT_TO_POINTER(one->pid));
+		if (lacks && absent++ == 0)
 			first = one;
 	}
 	if (absent == 1)
@@ -125,16 +133,24 @@ static bool changes_identity(const char *program)
 		((status.st_mode & S_ISGID) && status.st_gid != getgid()));
 }
 
-static char *why_no_gpu_work(const struct recording_options *options, const struct run_end *end)
+/* `quality` is NULL if the trace is empty. */
+static char *why_no_gpu_work(const struct recording_options *options, const struct run_end *end,
+			     const struct quality_row *quality)
 {
 	g_autoptr(GError) cause = NULL;
 	int version = 0;
+	bool incomplete = quality && !quality->complete && !child_signal(end->wait_status);
+	if (options->pid && incomplete)
+		return g_strdup(SEE_NOTES);
 	if (options->pid)
 		return g_strdup("unless a warning above says otherwise, the process gave the GPU "
 				"nothing to do meanwhile, or was between two windows of its duty "
 				"cycle");
 	if (end->unwritten || census_has_untraced(end->census))
 		return g_strdup("see the warning above");
+	if (!quality && census_recorded(end->census)->len > 0)
+		return g_strdup("the program used CUDA, but its events are not in the trace, as "
+				"after `lttng clear` or if it cannot reach LTTng's daemon");
 	if (changes_identity(end->program))
 		return g_strdup_printf(
 			"%s is set-user-ID or set-group-ID, so it ignores the "
@@ -144,6 +160,8 @@ static char *why_no_gpu_work(const struct recording_options *options, const stru
 	if (!gpu_check_driver(&version, &cause) || !gpu_check_permissions(&cause) ||
 	    !gpu_check_bridge(&cause))
 		return g_strdup(cause->message);
+	if (incomplete)
+		return g_strdup(SEE_NOTES);
 	if (options->duty_cycle)
 		return g_strdup(
 			"no window of the duty cycle saw any. Windows keep to the clock, so "
@@ -214,7 +232,7 @@ static void report(const struct recording_options *options, const struct run_end
 	g_autoptr(Analysis) analysis = analyse(options, end, trace, &error);
 	if (!analysis) {
 		bool empty = error->code == CUTIDE_ERROR_EMPTY;
-		g_autofree char *why = empty ? why_no_gpu_work(options, end) : NULL;
+		g_autofree char *why = empty ? why_no_gpu_work(options, end, NULL) : NULL;
 		say("%s: %s", empty ? "nothing was traced" : "no report", why ?: error->message);
 		return;
 	}
@@ -226,11 +244,12 @@ static void report(const struct recording_options *options, const struct run_end
 		say("no report was saved: %s", error->message);
 		return;
 	}
+	const struct quality_row *quality = report_row(made, &quality_table, 0);
 	if (!overlap_has_work(made)) {
-		g_autofree char *why = why_no_gpu_work(options, end);
+		g_autofree char *why = why_no_gpu_work(options, end, quality);
 		say("no GPU work was traced: %s", why);
 	}
-	if (((const struct quality_row *)report_row(made, &quality_table, 0))->lost_events > 0)
+	if (quality->lost_events > 0)
 		say("events were lost; record again with %sa larger --buffer-size",
 		    options->pid || options->kind == SESSION_SNAPSHOT ? "" : "--blocking or ");
 	if (options->kind == SESSION_SNAPSHOT)

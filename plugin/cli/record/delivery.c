@@ -136,8 +136,9 @@ void delivery_await(struct recording *recording, GHashTable *pids)
 		return;
 	struct delays delays = await_delivery(pids);
 	for (unsigned i = 0; i < delays.count; i++) {
-		say("process %d had not delivered its latest records after %d s, as when CUPTI "
-		    "holds them behind a running kernel, so the end of the trace is missing",
+		say("process %d had not delivered its latest records after %d s, as when a "
+		    "kernel that still runs holds them back or keeps tracing from starting, so the "
+		    "trace is incomplete",
 		    delays.ours[i], TIMEOUT_S);
 		notes_add(recording->notes, NOTICE_INCOMPLETE, delays.own[i],
 			  "Its latest records had not come when the recording ended, as happens "

@@ -127,3 +127,22 @@ unsigned disk_count_short_streams(const char *session, gint64 stop_us, unsigned 
 	*all = g_hash_table_size(streams);
 	return *all - g_hash_table_size(ended);
 }
+
+bool disk_shows_cleared_rings(const char *snapshot, uint64_t subbuffers)
+{
+	bool late = false, full = false;
+	g_autoptr(GPtrArray) traces = folders_with(snapshot, FIRST_STREAM);
+	for (guint i = 0; i < traces->len; i++) {
+		g_autoptr(GDir) dir = g_dir_open(traces->pdata[i], 0, NULL);
+		for (const char *name; dir && (name = g_dir_read_name(dir));) {
+			if (!packets_is_stream(traces->pdata[i], name))
+				continue;
+			struct stream_extent extent = packets_measure(traces->pdata[i], name);
+			late |= extent.from_ring;
+			/* A snapshot passes over a packet that is being written. */
+			full |= extent.from_ring &&
+				(extent.cut || extent.packets + 2 >= subbuffers);
+		}
+	}
+	return late && !full;
+}

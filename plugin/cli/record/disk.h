@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /*
  * Holds room in `folder` for the notes and the reports until the result is closed, and checks that
@@ -30,3 +31,6 @@ void disk_restore_metadata(const char *session, bool suspect);
  * `stop_us`, a g_get_monotonic_time(), or later.
  */
 unsigned disk_count_short_streams(const char *session, gint64 stop_us, unsigned *all);
+
+/* Whether a snapshot lacks its first packets, though none of its rings of `subbuffers` is full. */
+bool disk_shows_cleared_rings(const char *snapshot, uint64_t subbuffers);

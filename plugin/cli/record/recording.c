@@ -125,6 +125,15 @@ static bool check_streams(struct recording *recording, gint64 stop_us)
 	return false;
 }
 
+static void check_rings(struct recording *recording)
+{
+	g_autofree char *folder = session_folder(recording);
+	g_autofree char *snapshot = trace_folder_newest(folder);
+	if (disk_shows_cleared_rings(snapshot, recording->subbuffers))
+		notes_add(recording->notes, NOTICE_INCOMPLETE, 0,
+			  "The start of the snapshot is missing: `lttng clear` removed it.");
+}
+
 /* False if something is known to be unwritten. */
 static bool end_session(struct recording *recording, enum finish how)
 {
@@ -140,8 +149,12 @@ static bool end_session(struct recording *recording, enum finish how)
 	if (ended && how == FINISH_ORPHANED)
 		notes_add(recording->notes, NOTICE_REMARK, 0,
 			  "`cutide record` was killed, which ended the recording.");
-	return ended && (!recording->folder || recording->options->kind == SESSION_SNAPSHOT ||
-			 check_streams(recording, stop_us));
+	if (!ended || !recording->folder)
+		return ended;
+	if (recording->options->kind != SESSION_SNAPSHOT)
+		return check_streams(recording, stop_us);
+	check_rings(recording);
+	return true;
 }
 
 /* False if events may be unwritten. */
@@ -215,6 +228,7 @@ static bool open_session(struct recording *recording, struct channel_options cha
 	const struct recording_options *options = recording->options;
 	if (!channel_plan(&channel, options->events ? 2 : 1, error))
 		return false;
+	recording->subbuffers = channel.buffers.subbuffers;
 	/* Ranks that come after the others have gone need a session and a folder of their own. */
 	g_autofree char *own = NULL;
 	if (options->rank && recording->folder &&

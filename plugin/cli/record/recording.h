@@ -34,6 +34,7 @@ struct recording {
 	struct watchdog watchdog;
 	struct relay relay;
 	struct shared_session shared;
+	uint64_t subbuffers; /* 0 if another rank made the session */
 	int reserve;
 	bool disk_was_full;
 };
