@@ -139,9 +139,9 @@ bool disk_shows_cleared_rings(const char *snapshot, uint64_t subbuffers)
 				continue;
 			struct stream_extent extent = packets_measure(traces->pdata[i], name);
 			late |= extent.from_ring;
-			/* A snapshot passes over a packet that is being written. */
+			/* A snapshot passes over packets that are overwritten while it is taken. */
 			full |= extent.from_ring &&
-				(extent.cut || extent.packets + 2 >= subbuffers);
+				(extent.cut || 2 * extent.packets >= subbuffers);
 		}
 	}
 	return late && !full;

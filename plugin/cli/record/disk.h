@@ -32,5 +32,5 @@ void disk_restore_metadata(const char *session, bool suspect);
  */
 unsigned disk_count_short_streams(const char *session, gint64 stop_us, unsigned *all);
 
-/* Whether a snapshot lacks its first packets, though none of its rings of `subbuffers` is full. */
+/* Whether a snapshot lacks its first packets, though no ring of `subbuffers` is half full. */
 bool disk_shows_cleared_rings(const char *snapshot, uint64_t subbuffers);
