@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tracepoints/cupti/calls.h"
+#include "tracepoints/cupti/grace.h"
 #include "tracepoints/cupti/idle.h"
 #include "tracepoints/cupti/subscription.h"
 #include "tracepoints/process/clock.h"
@@ -15,8 +16,6 @@
 #define MAX_ENABLINGS 4
 /* How long running threads get to reach a gate or a hook. */
 #define REACHING_NS (2 * NS_PER_MS)
-/* How long a thread gets to leave a hook, even if it loses its processor meanwhile. */
-#define LEAVING_NS (10 * NS_PER_MS)
 
 #define RUNTIME CUPTI_CB_DOMAIN_RUNTIME_API
 #define DRIVER CUPTI_CB_DOMAIN_DRIVER_API
@@ -95,7 +94,7 @@ static void pin_running_runtime(void)
 	idle_hold_hooks(false);
 	idle_hold_waits(false);
 	if (visited)
-		clock_sleep_ns(LEAVING_NS);
+		grace_await();
 	subscription_release();
 }
 
@@ -180,7 +179,7 @@ void hooks_remove_all(void)
 		remove_from_all(DRIVER);
 	}
 	idle_hold_hooks(false);
-	clock_sleep_ns(LEAVING_NS);
+	grace_await();
 }
 
 /* CUPTI 12 is safe only if it starts before the contexts; see settings.c. */

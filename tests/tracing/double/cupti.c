@@ -3,8 +3,8 @@
  * unfinished record holds up, one subscription, and buffers that go to the tool that registered
  * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory. Each
  * finalization keeps DOUBLE_KEPT_BUFFERS buffers. With DOUBLE_BUSY_THREAD, a thread leaves
- * cudaGetDevice() just as its hook is `set` or `removed`. As version 12 it aborts if it traces a
- * graph without pinned buffers, unless DOUBLE_NO_WIPE is set.
+ * cudaGetDevice() just as its hook is `set` or `removed`, and then loses its processor. As version
+ * 12 it aborts if it traces a graph without pinned buffers, unless DOUBLE_NO_WIPE is set.
  */
 #pragma GCC visibility push(default)
 #include <cupti_activity.h>
@@ -12,6 +12,7 @@
 #pragma GCC visibility pop
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 #include "tests/tracing/double/double.h"
+#include "tracepoints/process/clock.h"
 
 #define MAX_KINDS 128
 #define PER_THREAD_BUFFER 9 /* an attribute that early headers lack */
@@ -41,6 +43,7 @@ static atomic_int hooks[DOUBLE_CALL_END]; /* references to the hook in each runt
 static atomic_int launch_hook;		  /* and to the driver's, inside each launch */
 static atomic_bool torn;		  /* a hook was removed while it could be in use */
 static atomic_bool orphaned;		  /* the busy thread dropped a hook's last reference */
+static atomic_bool in_hook;		  /* the busy thread has yet to leave it */
 static atomic_bool listened[DOUBLE_CALL_END];
 static uint32_t *_Atomic held; /* the kind of the unfinished record */
 static atomic_bool subscribed, touched, shared_buffer, attached, pinned;
@@ -292,7 +295,7 @@ CUptiResult cuptiFinalize(void)
 		if (hooks[call] && call != DOUBLE_REMOVED)
 			abort();
 	/* An orphaned hook would go on writing to what this frees. */
-	if (orphaned)
+	if (orphaned || in_hook)
 		abort();
 	double_freeze();
 	pthread_mutex_lock(&lock);
@@ -386,12 +389,39 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 }
 
 #ifndef DOUBLE_WITHOUT_CALL_LISTS
+#define STARVING_NS (40 * NS_PER_MS)
 static atomic_bool query_returned;
+
+static void *take_processor(void *done)
+{
+	for (uint64_t end_ns = clock_now_ns() + STARVING_NS; clock_now_ns() < end_ns;)
+		continue;
+	*(atomic_bool *)done = true;
+	return NULL;
+}
+
+/* The thread stays runnable, but another has its processor. */
+static void starve(void)
+{
+	cpu_set_t one = { 0 };
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof one, &one);
+	atomic_bool done = false;
+	pthread_t other;
+	pthread_create(&other, NULL, take_processor, &done);
+	pthread_detach(other);
+	(void)!nice(19);
+	while (!done)
+		sched_yield();
+}
 
 static void *query(void *unused)
 {
+	in_hook = true;
 	leave_query();
 	query_returned = true;
+	starve();
+	in_hook = false;
 	return unused;
 }
 
