@@ -260,6 +260,29 @@ class Switching(Case):
         self.assertIn("could not be given pinned buffers", self.notes())
 
 
+class Subscribing(Case):
+    BUSY = {"DOUBLE_BUSY_THREAD": "subscribed"}
+
+    def test_no_search_for_another_tool_ends_under_a_thread_that_is_in_a_hook(self):
+        program = self.start("say cold until-on flushes 10 say done", env=self.BUSY)
+        program.listen()
+        with self.daemon.session(self.trace, bridge.GPU_LEVEL):
+            self.assertEqual(program.listen(), "done")
+            self.assertEqual(program.end(), (0, ""))
+
+    def test_nor_does_a_capture(self):
+        self.record("times 20 capture queue 5 end-capture again say done", env=self.BUSY)
+        self.assertEqual(self.done.stdout, "done\n")
+
+    def test_a_profiler_can_start_as_soon_as_a_capture_has_ended(self):
+        self.record("capture queue 5 end-capture rival say subscribed")
+        self.assertEqual(self.done.stdout, "subscribed\n")
+
+    def test_or_soon_if_it_never_ends(self):
+        self.record("capture queue 5 flushes 2 rival say subscribed")
+        self.assertEqual(self.done.stdout, "subscribed\n")
+
+
 class Retaining(Case):
     def check_only_windows(self, script, cycle):
         self.record(script, env={"CUTIDE_DUTY_CYCLE": cycle, **CUPTI_12})

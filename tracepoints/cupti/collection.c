@@ -336,6 +336,8 @@ bool collection_is_waiting(void)
 
 void collection_flush(void)
 {
+	/* A capture may never end, or end unobserved. */
+	graph_nodes_stop_listening();
 	if (buffers_callback_count() == callbacks_at_flush)
 		check_for_other_tool();
 	/* Not forced: that would deliver a running kernel without its times, and never again. */

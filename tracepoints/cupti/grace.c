@@ -19,7 +19,16 @@
 #define LIMIT_NS (500 * NS_PER_MS)
 /* A thread that sleeps on a lock inside a hook is woken by one that the round before waited for. */
 #define ROUNDS 2
+/* The same for a stretch of some dozen instructions, in which no thread sleeps. */
+#define BRIEF_POLL_NS 20000
+#define BRIEF_RUN_NS 50000
+#define BRIEF_LIMIT_NS (20 * NS_PER_MS)
 #define MAX_THREADS 8192
+
+struct round {
+	long poll_ns;
+	uint64_t run_ns, deadline_ns;
+};
 
 static struct thread {
 	pid_t id;
@@ -65,37 +74,43 @@ static bool list_threads(size_t *count)
 	return has_own;
 }
 
-static bool has_passed(struct thread *thread)
+static bool has_passed(struct thread *thread, uint64_t run_ns)
 {
 	if (is_asleep(thread->id))
 		return true;
 	uint64_t now_ns = ran_ns(thread->id);
 	thread->first_ran_ns = thread->first_ran_ns ?: now_ns;
-	return !now_ns || now_ns - thread->first_ran_ns >= RUN_NS;
+	return !now_ns || now_ns - thread->first_ran_ns >= run_ns;
 }
 
 /* Waits for each thread once. True if all were asleep at the first look. */
-static bool await_round(uint64_t deadline_ns)
+static bool await_round(struct round round)
 {
 	size_t count = 0;
 	bool settled = list_threads(&count);
 	do {
-		clock_sleep_ns(POLL_NS);
+		clock_sleep_ns(round.poll_ns);
 		for (size_t i = count; i-- > 0;)
-			if (has_passed(&threads[i]))
+			if (has_passed(&threads[i], round.run_ns))
 				threads[i] = threads[--count];
 		settled = settled && !count;
-	} while (count && clock_now_ns() < deadline_ns);
+	} while (count && clock_now_ns() < round.deadline_ns);
 	return settled;
 }
 
 void grace_await(void)
 {
 	uint64_t began_ns = clock_now_ns();
+	struct round round = { POLL_NS, RUN_NS, began_ns + LIMIT_NS };
 	for (int rounds = 1, settled = 0;; rounds++) {
-		settled = await_round(began_ns + LIMIT_NS) ? settled + 1 : 0;
+		settled = await_round(round) ? settled + 1 : 0;
 		if (settled == ROUNDS ||
 		    (rounds >= ROUNDS && clock_now_ns() - began_ns >= UNSETTLED_NS))
 			return;
 	}
+}
+
+void grace_await_briefly(void)
+{
+	await_round((struct round){ BRIEF_POLL_NS, BRIEF_RUN_NS, clock_now_ns() + BRIEF_LIMIT_NS });
 }

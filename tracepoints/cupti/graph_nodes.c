@@ -89,10 +89,19 @@ int graph_nodes_call(const struct target *target, void *words[CALL_WORDS], uint6
 	int result = target_call(target, words);
 	capturing_stack = 0;
 	saved_errno = errno;
+	if (subscribed && target->role != ROLE_COPY_GRAPH)
+		subscription_keep(true);
 	if (subscribed)
 		subscription_release();
 	errno = saved_errno;
 	return result;
+}
+
+void graph_nodes_stop_listening(void)
+{
+	int saved_errno = errno;
+	subscription_keep(false);
+	errno = saved_errno;
 }
 
 void graph_nodes_use(uint64_t id, uint64_t time_ns)

@@ -60,10 +60,13 @@ static int observe(const struct target *target, void *words[CALL_WORDS])
 		contents_before_call(target, words);
 	uint64_t stack_id = stacks && role != ROLE_QUERY ? stacks_capture(downloads(target)) : 0;
 	struct times times = { clock_now_ns() };
-	int result =
-		stacks && may_make_nodes(role)
-			? graph_nodes_call(target, words, role == ROLE_COPY_GRAPH ? 0 : stack_id)
-			: call(target, words);
+	bool makes_nodes = stacks && may_make_nodes(role);
+	int result = makes_nodes ? graph_nodes_call(target, words,
+						    role == ROLE_COPY_GRAPH ? 0 : stack_id)
+				 : call(target, words);
+	/* The capture may be another thread's, and have ended during this call. */
+	if (role == ROLE_END_CAPTURE || (makes_nodes && !gate->captures))
+		graph_nodes_stop_listening();
 	if (stacks && role == ROLE_QUERY && ends_polling(result))
 		stack_id = stacks_capture(false);
 	times.end_ns = clock_now_ns();

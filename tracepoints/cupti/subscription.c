@@ -2,9 +2,12 @@
 
 #include <pthread.h>
 
+#include "tracepoints/cupti/grace.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscriber;
 static unsigned holders;
+static bool kept;
 static Listener *_Atomic listeners[CUPTI_CB_DOMAIN_SIZE];
 
 static void CUPTIAPI on_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -19,7 +22,7 @@ static CUptiResult take(void)
 {
 	pthread_mutex_lock(&lock);
 	CUptiResult result =
-		holders ? CUPTI_SUCCESS : cupti.Subscribe(&subscriber, on_callback, NULL);
+		holders || kept ? CUPTI_SUCCESS : cupti.Subscribe(&subscriber, on_callback, NULL);
 	holders += result == CUPTI_SUCCESS;
 	pthread_mutex_unlock(&lock);
 	return result;
@@ -30,11 +33,31 @@ bool subscription_take(void)
 	return take() == CUPTI_SUCCESS;
 }
 
+/*
+ * As a tool subscribes, CUPTI 13 lets the hooks read the freed table of the last one's callbacks
+ * for a moment. A thread may then walk the list of subscribers, which unsubscribing frees.
+ */
+static void unsubscribe(void)
+{
+	if (cupti.version >= CUPTI_13_0)
+		grace_await_briefly();
+	cupti.Unsubscribe(subscriber);
+}
+
 void subscription_release(void)
 {
 	pthread_mutex_lock(&lock);
-	if (--holders == 0)
-		cupti.Unsubscribe(subscriber);
+	if (--holders == 0 && !kept)
+		unsubscribe();
+	pthread_mutex_unlock(&lock);
+}
+
+void subscription_keep(bool keep)
+{
+	pthread_mutex_lock(&lock);
+	if (kept && !keep && !holders)
+		unsubscribe();
+	kept = keep;
 	pthread_mutex_unlock(&lock);
 }
 
@@ -43,6 +66,7 @@ void subscription_finalize(void)
 	pthread_mutex_lock(&lock);
 	cupti.Finalize();
 	holders = 0;
+	kept = false;
 	pthread_mutex_unlock(&lock);
 }
 

@@ -10,6 +10,11 @@
 bool subscription_take(void);
 void subscription_release(void);
 
+/*
+ * Giving it up takes time, so a holder may keep it for the next, until any thread says otherwise.
+ */
+void subscription_keep(bool keep);
+
 /* Finalizes CUPTI, which also ends the subscription. It must be held, in an idle moment. */
 void subscription_finalize(void);
 

@@ -3,8 +3,9 @@
  * unfinished record holds up, one subscription, and buffers that go to the tool that registered
  * last. DOUBLE_CUPTI_VERSION sets its version, and DOUBLE_NO_UNIFIED refuses unified memory. Each
  * finalization keeps DOUBLE_KEPT_BUFFERS buffers. With DOUBLE_BUSY_THREAD, a thread leaves
- * cudaGetDevice() just as its hook is `set` or `removed`, and then loses its processor. As version
- * 12 it aborts if it traces a graph without pinned buffers, unless DOUBLE_NO_WIPE is set.
+ * cudaGetDevice() just as its hook is `set` or `removed`, and then loses its processor; or is in a
+ * hook as a tool is `subscribed`. As version 12 it aborts if it traces a graph without pinned
+ * buffers, unless DOUBLE_NO_WIPE is set.
  */
 #pragma GCC visibility push(default)
 #include <cupti_activity.h>
@@ -23,6 +24,7 @@
 #include "tracepoints/process/clock.h"
 
 #define MAX_KINDS 128
+#define WALK_NS 20000
 #define PER_THREAD_BUFFER 9 /* an attribute that early headers lack */
 #define PENDING UINT32_C(0x80000000)
 
@@ -522,6 +524,28 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 	return CUPTI_SUCCESS;
 }
 
+static void *walk_subscribers(void *began)
+{
+	uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + WALK_NS;
+	in_hook = true;
+	*(atomic_bool *)began = true;
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+		continue;
+	in_hook = false;
+	return NULL;
+}
+
+/* A thread that is in a hook just then takes its call for one that the subscriber listens to. */
+static void mislead_busy_thread(void)
+{
+	pthread_t thread;
+	atomic_bool began = false;
+	pthread_create(&thread, NULL, walk_subscribers, &began);
+	pthread_detach(thread);
+	while (!began)
+		continue;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
 			   void *user)
 {
@@ -530,11 +554,16 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 	if (atomic_exchange(&subscribed, true))
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 	subscribers_callback = callback;
+	if (launch_hook && meets_busy_thread(DOUBLE_GET_DEVICE, "subscribed"))
+		mislead_busy_thread();
 	return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
+	/* The real one frees the list of subscribers from under that thread. */
+	if (in_hook)
+		abort();
 	enabled_callbacks = 0;
 	subscribed = false;
 	return CUPTI_SUCCESS;
