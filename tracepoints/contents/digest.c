@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tracepoints/contents/hash.h"
+#include "tracepoints/process/cancellation.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/process/readable.h"
@@ -32,7 +33,9 @@ static bool has_secret;
 
 static void make_secret(void)
 {
+	int cancel_state = cancellation_disable();
 	has_secret = getrandom(secret, sizeof secret, GRND_NONBLOCK) == sizeof secret;
+	cancellation_restore(cancel_state);
 }
 
 /* Needs the lock. */

@@ -24,6 +24,7 @@
 #include "tracepoints/cupti/observer.h"
 #include "tracepoints/cupti/watermark.h"
 #include "tracepoints/process/announce.h"
+#include "tracepoints/process/cancellation.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
@@ -252,7 +253,7 @@ int InitializeInjection(void)
 	if (atomic_flag_test_and_set(&called))
 		return 1;
 
-	int saved_errno = errno;
+	int saved_errno = errno, cancel_state = cancellation_disable();
 	uint64_t entered_ns = clock_now_ns();
 	ending_init();
 	ending_catch_exit();
@@ -273,6 +274,7 @@ int InitializeInjection(void)
 		     .end_ns = injected_ns, .kind = OVERHEAD_TRACER);
 	}
 	start_thread();
+	cancellation_restore(cancel_state);
 	errno = saved_errno;
 	return 1;
 }

@@ -10,6 +10,7 @@
 #include "tracepoints/cupti/records.h"
 #include "tracepoints/cupti/timestamps.h"
 #include "tracepoints/cupti/watermark.h"
+#include "tracepoints/process/cancellation.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/fork_gate.h"
 #include "tracepoints/providers/gpu_provider.h"
@@ -74,7 +75,8 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 	(void)context, (void)stream, (void)size;
 	if (forked)
 		return;
-	int saved_errno = errno;
+	/* Each event would otherwise change the state twice, which is dear. */
+	int saved_errno = errno, cancel_state = cancellation_disable();
 	callback_count++;
 	buffers_lock();
 	if (buffer && valid_size)
@@ -85,6 +87,7 @@ static void CUPTIAPI on_complete(CUcontext context, uint32_t stream, uint8_t *bu
 	if (buffers_are_held())
 		watermark_write(buffers_complete_until_ns(clock_now_ns()));
 	buffers_unlock();
+	cancellation_restore(cancel_state);
 	errno = saved_errno;
 }
 

@@ -64,10 +64,8 @@ void descriptors_note_close(int descriptor)
 
 static void pause_briefly(void)
 {
-	int saved_errno = errno, cancel_state;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
-	pthread_setcancelstate(cancel_state, NULL);
+	int saved_errno = errno;
+	clock_sleep_ns(20000);
 	errno = saved_errno;
 }
 

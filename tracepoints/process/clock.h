@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "tracepoints/process/cancellation.h"
+
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
@@ -19,8 +21,10 @@ static inline uint64_t clock_now_ns(void)
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
-/* For less than a second. A signal ends it early. */
+/* For less than a second. A signal ends it early, and a cancellation does not. */
 static inline void clock_sleep_ns(long ns)
 {
+	int cancel_state = cancellation_disable();
 	nanosleep(&(struct timespec){ .tv_nsec = ns }, NULL);
+	cancellation_restore(cancel_state);
 }

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "tracepoints/process/cancellation.h"
+
 /* A prime, so that threads spread over the slots although their stacks are evenly spaced. */
 #define FORK_GATE_SLOTS 61
 
@@ -32,14 +34,19 @@ static inline atomic_int *fork_gate_enter(void)
 	return writers;
 }
 
-/* Writes an event if a session wants it. The arguments are evaluated only then. */
+/*
+ * Writes an event if a session wants it. The arguments are evaluated only then. LTTng-UST calls
+ * write() whenever a packet is full.
+ */
 #define EMIT_PAYLOAD(provider, event, ...)                                   \
 	do {                                                                 \
 		if (lttng_ust_tracepoint_enabled(provider, event)) {         \
+			int cancel_state_ = cancellation_disable();          \
 			atomic_int *writers = fork_gate_enter();             \
 			struct provider##_##event payload_ = __VA_ARGS__;    \
 			lttng_ust_do_tracepoint(provider, event, &payload_); \
 			--*writers;                                          \
+			cancellation_restore(cancel_state_);                 \
 		}                                                            \
 	} while (0)
 

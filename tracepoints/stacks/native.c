@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "tracepoints/process/cancellation.h"
 #include "tracepoints/process/clock.h"
 #include "tracepoints/process/readable.h"
 #include "tracepoints/stacks/binaries.h"
@@ -164,11 +165,10 @@ uint64_t native_capture(struct native_state *state, struct memo *memo, const voi
 	}
 	if (!may_unwind(state))
 		return 0;
-	int cancel_state;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	int cancel_state = cancellation_disable();
 	if (!state->high)
 		find_own_stack(state);
 	uint64_t id = unwind(memo, key, floor, unloads);
-	pthread_setcancelstate(cancel_state, NULL);
+	cancellation_restore(cancel_state);
 	return id;
 }

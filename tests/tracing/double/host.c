@@ -13,6 +13,7 @@
  *   drop N               CUPTI drops records
  *   push NAME | pop      a range of libcutide's
  *   say TEXT | read      writes a line; waits for one
+ *   cancel | survive     asks for this thread's cancellation; has it ignored from then on
  *   sleep MS | flushes N | until-on | until-off      waits, the last three on CUPTI
  *   until-detached | finalizations     waits for CUPTI to be finalized; prints how often it was
  *   rival | rival-count  another tool takes CUPTI's buffers; prints how many kernels it got
@@ -23,6 +24,7 @@
  *
  * device_words.h and copy_words.h have more. These may come first, and act before cuInit():
  *   workers N            annotates, forks N children that run the other words, and awaits them
+ *   cancel-first         as cancel
  *   handle SIGNAL        the program exits with 42 on that signal
  *   load PATH            loads that library, and not the CUPTI double
  *   subscribe            another tool holds CUPTI
@@ -32,6 +34,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,10 +147,28 @@ static void on_signal(int signal_number)
 	_exit(42);
 }
 
+static void on_cancelled(void *unused)
+{
+	(void)unused;
+	fprintf(stderr, "cuda-double-host: was cancelled in %s\n", words[-1]);
+	_exit(99);
+}
+
+/* The bridge's thread would keep the process alive without this one. */
+static void cancel_thread(void)
+{
+	pthread_key_t key;
+	pthread_key_create(&key, on_cancelled);
+	pthread_setspecific(key, words);
+	pthread_cancel(pthread_self());
+}
+
 static void start_cuda(void)
 {
 	if (take("workers"))
 		fork_workers(number());
+	if (take("cancel-first"))
+		cancel_thread();
 	if (take("handle"))
 		signal((int)number(), on_signal);
 	bool own_library = take("load");
@@ -277,6 +298,10 @@ static void do_host_word(void)
 			byte = getchar();
 	} else if (take("sleep")) {
 		usleep((useconds_t)number() * 1000);
+	} else if (take("cancel")) {
+		cancel_thread();
+	} else if (take("survive")) {
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	} else if (take("fork")) {
 		if (!fork())
 			exit(0);
