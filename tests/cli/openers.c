@@ -1,6 +1,7 @@
 /*
- * Counts how often a thread sleeps in close() while the bridge has a file open: first one that
- * opens libunwind's pipe, and so has descriptors of its own to close, and then one of the program.
+ * Counts how often a thread sleeps while the bridge has a file open: one that opens libunwind's
+ * pipe, and so has descriptors of its own to close; one of the program in close(); and one on which
+ * the bridge opens another file.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -35,6 +36,14 @@ static void *close_file(void *unused)
 	return unused;
 }
 
+static void *open_file(void *unused)
+{
+	cutide_opening_begin();
+	cutide_opening_end();
+	printf("%ld\n", sleeps);
+	return unused;
+}
+
 static void run_beside_the_bridge(void *(*job)(void *))
 {
 	pthread_t thread;
@@ -48,4 +57,5 @@ int main(void)
 {
 	run_beside_the_bridge(open_pipe);
 	run_beside_the_bridge(close_file);
+	run_beside_the_bridge(open_file);
 }

@@ -138,11 +138,18 @@ class Closing(FilesCase):
         self.check_files(100)
         self.assertEqual(kernels(self.trace), {"k": KERNELS})
 
-    def test_only_the_program_waits_for_our_threads_and_they_not_for_each_other(self):
+    def sleeps_beside_the_bridge(self):
         loaded = {"LD_PRELOAD": f"{PRELOAD} liblttng-ust.so.1"}
-        ours, programs = map(int, self.home.run(OPENERS, env=loaded).stdout.split())
+        return map(int, self.home.run(OPENERS, env=loaded).stdout.split())
+
+    def test_only_the_program_waits_for_our_threads_and_they_not_for_each_other(self):
+        ours, programs, _ = self.sleeps_beside_the_bridge()
         self.assertEqual(ours, 0)
         self.assertGreater(programs, 0)
+
+    def test_the_bridge_has_a_file_open_on_one_thread_at_a_time(self):
+        *_, second = self.sleeps_beside_the_bridge()
+        self.assertGreater(second, 0)
 
     def test_no_warning_goes_into_a_file_that_took_the_place_of_standard_error(self):
         self.afresh()

@@ -33,7 +33,7 @@ EXPORT void lttng_ust_delete_fd_from_tracker(int descriptor);
 static atomic_bool kept[DESCRIPTORS_LIMIT];
 static atomic_uint count;
 
-/* The holder of the lock, and the bridge's thread, while each may have a low descriptor. */
+/* The holder of the lock, and a thread in the bridge, while each may have a low descriptor. */
 static struct opener {
 	_Atomic pthread_t thread;
 	_Atomic uint64_t until_ns;
@@ -114,18 +114,29 @@ static void begin_opening(struct opener *opener)
 
 static void end_opening(struct opener *opener)
 {
-	opener->until_ns = 0;
 	opener->thread = 0;
+	opener->until_ns = 0;
+}
+
+static bool take_turn(struct opener *opener)
+{
+	uint64_t until_ns = opener->until_ns, now_ns = clock_now_ns();
+	return now_ns >= until_ns &&
+	       atomic_compare_exchange_strong(&opener->until_ns, &until_ns, now_ns + BUSY_LIMIT_NS);
 }
 
 EXPORT void cutide_opening_begin(void)
 {
+	while (!take_turn(&bridge))
+		pause_briefly();
 	begin_opening(&bridge);
 }
 
 EXPORT void cutide_opening_end(void)
 {
-	end_opening(&bridge);
+	/* Else it took too long, and the turn is another's. */
+	if (bridge.thread == pthread_self())
+		end_opening(&bridge);
 }
 
 /* As F_DUPFD_CLOEXEC, but up to the hard limit. */

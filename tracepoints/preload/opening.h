@@ -1,13 +1,16 @@
 /*
- * For the bridge's thread, which has a file open now and then. A program that closes all
- * descriptors just then could give the number to a file of its own, which the thread would read and
+ * For the bridge, which has a file open now and then, on any thread. A program that closes all
+ * descriptors just then could give the number to a file of its own, which the bridge would read and
  * close.
  */
 #pragma once
 
 #include <stdbool.h>
 
-/* The program's calls that close descriptors wait from the one to the other, at most 100 ms. */
+/*
+ * From the one to the other, for at most 100 ms, the program's calls that close descriptors wait,
+ * and so do other threads that call the first.
+ */
 void cutide_opening_begin(void);
 void cutide_opening_end(void);
 
