@@ -1,4 +1,4 @@
-/* Calls libcutide in the way that its argument names, for test_annotations.py. */
+/* Calls libcutide in the way that its argument names, or else prints errno as main() finds it. */
 #include <cutide/cutide.h>
 
 #include <errno.h>
@@ -131,6 +131,8 @@ int main(int argc, char **argv)
 		{ "late", late },
 		{ "forks", forks },
 	};
+	if (argc == 1)
+		return printf("%d\n", errno) < 0;
 	for (size_t i = 0; argc == 2 && i < sizeof ways / sizeof *ways; i++) {
 		if (strcmp(argv[1], ways[i].name) == 0) {
 			ways[i].run();

@@ -54,6 +54,13 @@ class Annotations(harness.TestCase):
                          {("main", "annotate", True), ("?", "annotate", True)})
         self.assertEqual([e["thread"] for e in events], [e["vtid"] for e in events])
 
+    def test_a_program_starts_with_an_errno_of_0(self):
+        self.assertEqual(self.daemon.run(ANNOTATE).stdout, "0\n")
+        for env in {}, bridge.ENVIRONMENT:
+            self.trace = self.folder / str(len(env))
+            with self.daemon.session(self.trace):
+                self.assertEqual(self.daemon.run(ANNOTATE, env=env).stdout, "0\n")
+
     def test_beside_the_programs_own_tracepoints(self):
         events = self.record(ANNOTATE, "everything", events="*")
         self.assertEqual(len(select(events, "lttng_ust_tracef:event")), 1)

@@ -255,4 +255,6 @@ __attribute__((constructor)) static void annotations_init(void)
 	/* A process keeps its id across exec(), so its range ids must not start over. */
 	free_ids = clock_now_ns();
 	pthread_atfork(NULL, NULL, announce_in_child);
+	/* C promises this to main(), and LTTng-UST has by now left another value. */
+	errno = 0;
 }
