@@ -246,6 +246,15 @@ class Switching(Case):
                          "INCOMPLETE: GPU work not traced")
         self.assertIn("one of the program's did not return", self.notes())
 
+    def test_it_then_tries_ever_more_rarely(self):
+        program = self.start("replay-aside 60000 sleep 50 say ready read count-holds 6000",
+                             env=CUPTI_12)
+        program.listen()
+        with self.daemon.session(self.trace):
+            holds = int(program.ask())
+        # A try at each poll would make 60.
+        self.assertIn(holds, range(1, 21))
+
     def test_it_does_not_wait_for_the_loader_while_it_holds_up_the_thread_that_has_it(self):
         program = self.start("say ready in-loader handshakes 3000", env=CUPTI_12)
         program.listen()

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tests/tracing/double/activity.h"
@@ -66,6 +67,24 @@ static void shake_hands(uint64_t end_ns)
 	printf("%d\n", (int)(longest_ns / NS_PER_MS));
 }
 
+static long count_sleeps(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+static void count_holds(uint64_t end_ns)
+{
+	unsigned holds = 0;
+	for (; clock_now_ns() < end_ns; usleep(500)) {
+		long before = count_sleeps();
+		launch(0);
+		holds += count_sleeps() != before;
+	}
+	printf("%u\n", holds);
+}
+
 static void nap(void *duration_ms)
 {
 	usleep((useconds_t) * (uint64_t *)duration_ms * 1000);
@@ -90,6 +109,8 @@ bool do_device_word(void)
 		double_release();
 	} else if (take("handshakes")) {
 		shake_hands(clock_now_ns() + number() * NS_PER_MS);
+	} else if (take("count-holds")) {
+		count_holds(clock_now_ns() + number() * NS_PER_MS);
 	} else if (take("queue")) {
 		for (uint64_t end_ns = clock_now_ns() + number() * NS_PER_MS;
 		     clock_now_ns() < end_ns;) {

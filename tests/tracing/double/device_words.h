@@ -4,6 +4,7 @@
  *   launch-by linking|dlsym|runtime     how launches find the driver's function
  *   resident | release   a kernel that waits for the host, from the one to the other
  *   handshakes MS        such kernels, one right after the other; prints the longest launch in ms
+ *   count-holds MS       launches for that long; prints in how many of them the thread slept
  *   queue MS             launches for that long, far ahead of the GPU
  *   replays MS           launches one graph for that long
  *   slow-replay MS       one launch of it, which takes that long to return
