@@ -20,10 +20,12 @@
  */
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <map>
 #include <string>
 #include <thread>
@@ -306,6 +308,24 @@ extern "C" void *dlsym(void *handle, const char *name) noexcept
 	return (void *)count_and_finalize;
 }
 
+static void print_stack_and_die(int number)
+{
+	void *frames[64];
+	backtrace_symbols_fd(frames, backtrace(frames, 64), STDERR_FILENO);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* A soak may crash once in thousands of cycles, so that once must tell where. */
+static void catch_crashes()
+{
+	/* The first call loads a library. */
+	void *frame;
+	backtrace(&frame, 1);
+	for (int number : { SIGSEGV, SIGBUS, SIGABRT })
+		signal(number, print_stack_and_die);
+}
+
 int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)(Bench &)> known = {
@@ -321,6 +341,7 @@ int main(int argc, char **argv)
 		if (sscanf(argv[i], "%d", &pause_us) != 1)
 			jobs.push_back(known.at(argv[i]));
 	setlinebuf(stdout);
+	catch_crashes();
 	cudaSetDeviceFlags(pause_us ? cudaDeviceScheduleBlockingSync : cudaDeviceScheduleYield);
 	std::vector<Bench> benches(jobs.size());
 	std::vector<std::thread> threads;
