@@ -2,7 +2,11 @@
  * Counts how often a thread sleeps while the bridge has a file open: one that opens libunwind's
  * pipe, and so has descriptors of its own to close; one of the program in close(); and one on which
  * the bridge opens another file.
+ *
+ * With an argument it closes standard input instead. It prints the number that the bridge's file
+ * gets if the input is soon opened again, and else the sleeps of a first and a second opening.
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -10,13 +14,14 @@
 
 #include "tracepoints/preload/opening.h"
 
-static _Thread_local long sleeps;
+static _Thread_local long sleeps, reopen_at;
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 __attribute__((visibility("default"))) int nanosleep(const struct timespec *time,
 						     struct timespec *left)
 {
-	sleeps++;
+	if (++sleeps == reopen_at)
+		open("/dev/null", O_RDONLY);
 	return clock_nanosleep(CLOCK_MONOTONIC, 0, time, left);
 }
 
@@ -53,8 +58,27 @@ static void run_beside_the_bridge(void *(*job)(void *))
 	cutide_opening_end();
 }
 
-int main(void)
+static void open_beside_closed_input(void)
 {
+	close(STDIN_FILENO);
+	reopen_at = sleeps + 3;
+	cutide_opening_begin();
+	printf("%d\n", open("/dev/null", O_RDONLY));
+	cutide_opening_end();
+	close(STDIN_FILENO);
+	for (int i = 0; i < 2; i++) {
+		sleeps = reopen_at = 0;
+		open_file(NULL);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	(void)argv;
+	if (argc > 1) {
+		open_beside_closed_input();
+		return 0;
+	}
 	run_beside_the_bridge(open_pipe);
 	run_beside_the_bridge(close_file);
 	run_beside_the_bridge(open_file);

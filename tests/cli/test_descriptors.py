@@ -138,18 +138,24 @@ class Closing(FilesCase):
         self.check_files(100)
         self.assertEqual(kernels(self.trace), {"k": KERNELS})
 
-    def sleeps_beside_the_bridge(self):
+    def run_openers(self, *words):
         loaded = {"LD_PRELOAD": f"{PRELOAD} liblttng-ust.so.1"}
-        return map(int, self.home.run(OPENERS, env=loaded).stdout.split())
+        return map(int, self.home.run(OPENERS, *words, env=loaded).stdout.split())
 
     def test_only_the_program_waits_for_our_threads_and_they_not_for_each_other(self):
-        ours, programs, _ = self.sleeps_beside_the_bridge()
+        ours, programs, _ = self.run_openers()
         self.assertEqual(ours, 0)
         self.assertGreater(programs, 0)
 
     def test_the_bridge_has_a_file_open_on_one_thread_at_a_time(self):
-        *_, second = self.sleeps_beside_the_bridge()
+        *_, second = self.run_openers()
         self.assertGreater(second, 0)
+
+    def test_a_standard_descriptor_is_left_free_to_be_opened_again_but_not_for_ever(self):
+        number, first_sleeps, second_sleeps = self.run_openers("closed")
+        self.assertGreater(number, 2)
+        self.assertGreater(first_sleeps, 0)
+        self.assertEqual(second_sleeps, 0)
 
     def test_no_warning_goes_into_a_file_that_took_the_place_of_standard_error(self):
         self.afresh()

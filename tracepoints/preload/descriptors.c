@@ -19,6 +19,8 @@
 
 /* The longest that an opener may hold up a close(), as when a daemon does not answer. */
 #define BUSY_LIMIT_NS (100 * NS_PER_MS)
+/* Some 20 ms, which is all that a standard descriptor costs if it stays closed. */
+#define MAX_REOPENING_PAUSES 256
 #define REFUSAL_NS (3 * NS_PER_S)
 /* A channel takes 1, and 2 for each CPU; a daemon 3, and 1 for each CPU; and libunwind 2. */
 #define DESCRIPTORS_PER_CPU 3
@@ -101,42 +103,63 @@ void descriptors_end_replacing(void)
 	replacing--;
 }
 
-static void begin_opening(struct opener *opener)
+static bool is_open(int descriptor)
 {
+	return fcntl(descriptor, F_GETFD) >= 0;
+}
+
+/* A program that has just closed a standard descriptor expects its next file to get that number. */
+static bool gives_way_to_reopening(void)
+{
+	static atomic_int pauses;
+	bool vacant = !is_open(STDIN_FILENO) || !is_open(STDOUT_FILENO) || !is_open(STDERR_FILENO);
+	if (vacant ? pauses >= MAX_REOPENING_PAUSES : pauses <= 0)
+		return false;
+	pauses += vacant ? 1 : -1;
+	return vacant;
+}
+
+static void end_opening(struct opener *opener)
+{
+	/* Else it took too long, and the turn is another's. */
+	if (opener->thread != pthread_self())
+		return;
+	opener->thread = 0;
+	opener->until_ns = 0;
+}
+
+static bool try_opening(struct opener *opener)
+{
+	uint64_t until_ns = opener->until_ns, now_ns = clock_now_ns();
+	if (now_ns < until_ns ||
+	    !atomic_compare_exchange_strong(&opener->until_ns, &until_ns, now_ns + BUSY_LIMIT_NS))
+		return false;
 	opener->thread = pthread_self();
-	opener->until_ns = clock_now_ns() + BUSY_LIMIT_NS;
 	while (replacing > 0 && clock_now_ns() < opener->until_ns)
 		pause_briefly();
 	/* A forked child inherits the count, but not the thread. */
 	if (clock_now_ns() >= opener->until_ns)
 		replacing = 0;
+	if (!gives_way_to_reopening())
+		return true;
+	end_opening(opener);
+	return false;
 }
 
-static void end_opening(struct opener *opener)
+static void begin_opening(struct opener *opener)
 {
-	opener->thread = 0;
-	opener->until_ns = 0;
-}
-
-static bool take_turn(struct opener *opener)
-{
-	uint64_t until_ns = opener->until_ns, now_ns = clock_now_ns();
-	return now_ns >= until_ns &&
-	       atomic_compare_exchange_strong(&opener->until_ns, &until_ns, now_ns + BUSY_LIMIT_NS);
+	while (!try_opening(opener))
+		pause_briefly();
 }
 
 EXPORT void cutide_opening_begin(void)
 {
-	while (!take_turn(&bridge))
-		pause_briefly();
 	begin_opening(&bridge);
 }
 
 EXPORT void cutide_opening_end(void)
 {
-	/* Else it took too long, and the turn is another's. */
-	if (bridge.thread == pthread_self())
-		end_opening(&bridge);
+	end_opening(&bridge);
 }
 
 /* As F_DUPFD_CLOEXEC, but up to the hard limit. */
@@ -154,11 +177,6 @@ static int duplicate(int descriptor, int least)
 	if (prlimit(0, RLIMIT_NOFILE, &limit, &found) == 0 && found.rlim_cur != raised.rlim_cur)
 		setrlimit(RLIMIT_NOFILE, &found);
 	return copy;
-}
-
-static bool is_open(int descriptor)
-{
-	return fcntl(descriptor, F_GETFD) >= 0;
 }
 
 /* False if that number is taken. */
