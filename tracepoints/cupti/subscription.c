@@ -1,6 +1,7 @@
 #include "tracepoints/cupti/subscription.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "tracepoints/cupti/grace.h"
 
@@ -8,6 +9,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscriber;
 static unsigned holders;
 static bool kept;
+static bool enabled_resources[CUPTI_CBID_RESOURCE_SIZE];
 static Listener *_Atomic listeners[CUPTI_CB_DOMAIN_SIZE];
 
 static void CUPTIAPI on_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -33,12 +35,26 @@ bool subscription_take(void)
 	return take() == CUPTI_SUCCESS;
 }
 
+/* Needs the lock. */
+static void enable_callback(bool on, CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+		if (enabled_resources[id] == on)
+			return;
+		enabled_resources[id] = on;
+	}
+	cupti.EnableCallback(on, subscriber, domain, id);
+}
+
 /*
  * As a tool subscribes, CUPTI 13 lets the hooks read the freed table of the last one's callbacks
- * for a moment. A thread may then walk the list of subscribers, which unsubscribing frees.
+ * for a moment. A thread may then walk the list of subscribers, which unsubscribing frees. So may
+ * any thread that makes a graph's node, for as long as that callback is enabled.
  */
 static void unsubscribe(void)
 {
+	for (CUpti_CallbackId id = 0; id < CUPTI_CBID_RESOURCE_SIZE; id++)
+		enable_callback(false, CUPTI_CB_DOMAIN_RESOURCE, id);
 	if (cupti.version >= CUPTI_13_0)
 		grace_await_briefly();
 	cupti.Unsubscribe(subscriber);
@@ -67,6 +83,7 @@ void subscription_finalize(void)
 	cupti.Finalize();
 	holders = 0;
 	kept = false;
+	memset(enabled_resources, 0, sizeof enabled_resources);
 	pthread_mutex_unlock(&lock);
 }
 
@@ -81,7 +98,7 @@ bool subscription_is_taken(void)
 static void set_callback(bool on, CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
 	pthread_mutex_lock(&lock);
-	cupti.EnableCallback(on, subscriber, domain, id);
+	enable_callback(on, domain, id);
 	pthread_mutex_unlock(&lock);
 }
 

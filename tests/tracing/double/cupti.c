@@ -313,6 +313,7 @@ CUptiResult cuptiFinalize(void)
 		runtime_calls[call] = driver_calls[call] = listened[call] = false;
 	}
 	launch_hook = 0;
+	enabled_callbacks = 0;
 	finalizations++;
 	subscribed = shared_buffer = attached = false;
 	pthread_mutex_unlock(&lock);
@@ -561,10 +562,9 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
-	/* The real one frees the list of subscribers from under that thread. */
-	if (in_hook)
+	/* The real one frees the list of subscribers from under that thread, or one in a callback. */
+	if (in_hook || enabled_callbacks)
 		abort();
-	enabled_callbacks = 0;
 	subscribed = false;
 	return CUPTI_SUCCESS;
 }
@@ -573,7 +573,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 				CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
 	if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-		enabled_callbacks |= 1U << id;
+		enabled_callbacks = (enabled_callbacks & ~(1U << id)) | enable << id;
 	} else if (listened[id] != enable) {
 		bool raced = !hooks[id] && meets_busy_thread(id, "set");
 		refer_to_hook(&hooks[id], enable ? 1 : -1);
