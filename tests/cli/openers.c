@@ -1,7 +1,7 @@
 /*
  * Counts how often a thread sleeps while the bridge has a file open: one that opens libunwind's
- * pipe, and so has descriptors of its own to close; one of the program in close(); and one on which
- * the bridge opens another file.
+ * pipe, and so has descriptors of its own to close; one of the program in close(); one on which the
+ * bridge opens another file; and a forked child in close().
  *
  * With an argument it closes standard input instead. It prints the number that the bridge's file
  * gets if the input is soon opened again, and else the sleeps of a first and a second opening.
@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -49,6 +50,18 @@ static void *open_file(void *unused)
 	return unused;
 }
 
+static void *close_in_child(void *unused)
+{
+	fflush(stdout);
+	if (!fork()) {
+		close_file(unused);
+		fflush(stdout);
+		_exit(0);
+	}
+	wait(NULL);
+	return unused;
+}
+
 static void run_beside_the_bridge(void *(*job)(void *))
 {
 	pthread_t thread;
@@ -82,4 +95,5 @@ int main(int argc, char **argv)
 	run_beside_the_bridge(open_pipe);
 	run_beside_the_bridge(close_file);
 	run_beside_the_bridge(open_file);
+	run_beside_the_bridge(close_in_child);
 }

@@ -143,13 +143,17 @@ class Closing(FilesCase):
         return map(int, self.home.run(OPENERS, *words, env=loaded).stdout.split())
 
     def test_only_the_program_waits_for_our_threads_and_they_not_for_each_other(self):
-        ours, programs, _ = self.run_openers()
+        ours, programs, *_ = self.run_openers()
         self.assertEqual(ours, 0)
         self.assertGreater(programs, 0)
 
     def test_the_bridge_has_a_file_open_on_one_thread_at_a_time(self):
-        *_, second = self.run_openers()
+        _, _, second, _ = self.run_openers()
         self.assertGreater(second, 0)
+
+    def test_a_forked_child_does_not_wait_for_its_parents_bridge(self):
+        *_, childs = self.run_openers()
+        self.assertEqual(childs, 0)
 
     def test_a_standard_descriptor_is_left_free_to_be_opened_again_but_not_for_ever(self):
         number, first_sleeps, second_sleeps = self.run_openers("closed")

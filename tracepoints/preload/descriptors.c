@@ -37,6 +37,7 @@ static atomic_uint count;
 
 /* The holder of the lock, and a thread in the bridge, while each may have a low descriptor. */
 static struct opener {
+	_Atomic pid_t process; /* a child has descriptors of its own, and not the thread */
 	_Atomic pthread_t thread;
 	_Atomic uint64_t until_ns;
 } tracer, bridge;
@@ -74,7 +75,7 @@ static void pause_briefly(void)
 static bool is_opening(const struct opener *opener)
 {
 	uint64_t until_ns = opener->until_ns;
-	return until_ns && clock_now_ns() < until_ns;
+	return until_ns && clock_now_ns() < until_ns && opener->process == getpid();
 }
 
 /* An opener closes only what is its own. If it waited, the two would wait for each other. */
@@ -130,10 +131,11 @@ static void end_opening(struct opener *opener)
 
 static bool try_opening(struct opener *opener)
 {
-	uint64_t until_ns = opener->until_ns, now_ns = clock_now_ns();
-	if (now_ns < until_ns ||
-	    !atomic_compare_exchange_strong(&opener->until_ns, &until_ns, now_ns + BUSY_LIMIT_NS))
+	uint64_t until_ns = opener->until_ns;
+	if (is_opening(opener) || !atomic_compare_exchange_strong(&opener->until_ns, &until_ns,
+								  clock_now_ns() + BUSY_LIMIT_NS))
 		return false;
+	opener->process = getpid();
 	opener->thread = pthread_self();
 	while (replacing > 0 && clock_now_ns() < opener->until_ns)
 		pause_briefly();
