@@ -118,6 +118,28 @@ static void forks(void)
 	pthread_join(thread, NULL);
 }
 
+static void end_as_cancelled(void *unused)
+{
+	(void)unused;
+	_exit(99);
+}
+
+/* fork() is no cancellation point, in the parent or the child. */
+static void cancelled_fork(void)
+{
+	pthread_key_t key;
+	pthread_key_create(&key, end_as_cancelled);
+	pthread_setspecific(key, &key);
+	pthread_cancel(pthread_self());
+	pid_t child = fork();
+	int state, status = 0;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	if (!child)
+		_exit(state != PTHREAD_CANCEL_ENABLE);
+	if (waitpid(child, &status, 0) != child || status || state != PTHREAD_CANCEL_ENABLE)
+		abort();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -130,6 +152,7 @@ int main(int argc, char **argv)
 		{ "deep", deep },
 		{ "late", late },
 		{ "forks", forks },
+		{ "cancelled-fork", cancelled_fork },
 	};
 	if (argc == 1)
 		return printf("%d\n", errno) < 0;

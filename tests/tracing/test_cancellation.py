@@ -30,6 +30,9 @@ class Cancelled(bridge.DoubleCase):
         self.record("kernel last 100 cancel exit 7", status=7)
         self.assertEqual(self.kernel_names(), ["last"])
 
+    def test_in_a_fork_whose_child_connects_to_the_daemon_anew(self):
+        self.daemon.run(bridge.PROGRAMS / "annotate", "cancelled-fork", env=bridge.ENVIRONMENT)
+
     def test_in_the_first_annotation(self):
         self.check_survives("", "push step pop")
 

@@ -12,10 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracepoints/process/cancellation.h"
+
 #define BRIDGE "libcutide-cupti"
 
 static _Thread_local bool reconnecting;
 static _Thread_local sigset_t signals;
+static _Thread_local int cancel_state;
 
 /* A process that has the bridge has started CUDA, which its forked children then cannot use. */
 static int makes_reconnect_needless(struct dl_phdr_info *library, size_t size, void *unused)
@@ -27,6 +30,7 @@ static int makes_reconnect_needless(struct dl_phdr_info *library, size_t size, v
 
 static void before_fork(void)
 {
+	cancel_state = cancellation_disable();
 	reconnecting = !dl_iterate_phdr(makes_reconnect_needless, NULL);
 	if (reconnecting)
 		lttng_ust_before_fork(&signals);
@@ -36,12 +40,14 @@ static void in_parent(void)
 {
 	if (reconnecting)
 		lttng_ust_after_fork_parent(&signals);
+	cancellation_restore(cancel_state);
 }
 
 static void in_child(void)
 {
 	if (reconnecting)
 		lttng_ust_after_fork_child(&signals);
+	cancellation_restore(cancel_state);
 }
 
 /*
