@@ -562,7 +562,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
-	/* The real one frees the list of subscribers from under that thread, or one in a callback. */
+	/* The real one frees the list of subscribers from under a thread in a hook or callback. */
 	if (in_hook || enabled_callbacks)
 		abort();
 	subscribed = false;
