@@ -12,6 +12,7 @@
  *   launch, copy
  *   replay       replays one graph
  *   recapture    captures a graph, launches it and destroys it
+ *   instantiate  captures a graph and instantiates it, with no pause, and seldom launches it
  *   edit         changes a graph's node before each launch, and makes a stream and an allocation
  *   queries      makes calls that pass no gate
  *   contexts     makes and destroys contexts
@@ -96,14 +97,15 @@ struct Bench {
 		wrong += host[1] != value;
 	}
 
-	cudaGraphExec_t capture(int kernels)
+	cudaGraphExec_t capture(int kernels, int open_us = 1000)
 	{
 		cudaGraph_t graph = nullptr;
 		cudaGraphExec_t runnable = nullptr;
 		CALL(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
 		while (kernels--)
 			LAUNCH(add, stream, device);
-		usleep(1000);
+		if (open_us)
+			usleep(open_us);
 		CALL(cudaStreamEndCapture(stream, &graph));
 		CALL(cudaGraphInstantiate(&runnable, graph));
 		CALL(cudaGraphDestroy(graph));
@@ -195,6 +197,18 @@ static void recapture(Bench &b)
 		b.expect(3 * number);
 		CALL(cudaGraphExecDestroy(graph));
 		usleep(20000);
+	});
+}
+
+static void instantiate(Bench &b)
+{
+	repeat([&](int number) {
+		for (int i = 0; i < 100; i++)
+			CALL(cudaGraphExecDestroy(b.capture(1, 0)));
+		cudaGraphExec_t graph = b.capture(1, 0);
+		CALL(cudaGraphLaunch(graph, b.stream));
+		b.expect(number);
+		CALL(cudaGraphExecDestroy(graph));
 	});
 }
 
@@ -329,12 +343,19 @@ static void catch_crashes()
 int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)(Bench &)> known = {
-		{ "resident", resident },   { "handshakes", handshakes },
-		{ "queue", queue },	    { "launch", launch },
-		{ "copy", copy },	    { "replay", replay },
-		{ "recapture", recapture }, { "resets", resets },
-		{ "managed", managed },	    { "contexts", contexts },
-		{ "queries", queries },	    { "edit", edit },
+		{ "resident", resident },
+		{ "handshakes", handshakes },
+		{ "queue", queue },
+		{ "launch", launch },
+		{ "copy", copy },
+		{ "replay", replay },
+		{ "recapture", recapture },
+		{ "resets", resets },
+		{ "managed", managed },
+		{ "contexts", contexts },
+		{ "queries", queries },
+		{ "edit", edit },
+		{ "instantiate", instantiate },
 	};
 	std::vector<void (*)(Bench &)> jobs;
 	for (int i = 1; i < argc; i++)

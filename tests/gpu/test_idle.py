@@ -258,6 +258,17 @@ class Staying(Case):
                                    ("", "replay 300")], CUTIDE_DUTY_CYCLE="10ms/29ms")
         self.check_for(90 if "CUTIDE_TEST_SOAK" in os.environ else 5, programs)
 
+    def test_captures_beside_threads_in_hooks(self):
+        """For the stacks of a graph's nodes, the bridge subscribes to CUPTI each time anew."""
+        with self.home.session(self.trace, create=["--snapshot"]):
+            programs = self.start_all([(PRELOAD, "instantiate launch queries"),
+                                       (PRELOAD, "instantiate instantiate launch queries")],
+                                      **UNFORGIVING_MALLOC)
+            time.sleep(30 if "CUTIDE_TEST_SOAK" in os.environ else 5)
+            for program in programs:
+                with self.subTest(program.process.args[-5:]):
+                    self.finish(program, longest_ms=2000)
+
     def test_windows_while_programs_start(self):
         """They then load their kernels, with a lock of the driver that CUPTI may need too."""
         with self.home.session(self.trace, create=["--snapshot"]):

@@ -280,8 +280,11 @@ class Subscribing(Case):
             self.assertEqual(program.end(), (0, ""))
 
     def test_nor_does_a_capture(self):
-        self.record("times 20 capture queue 5 end-capture again say done", env=self.BUSY)
-        self.assertEqual(self.done.stdout, "done\n")
+        for release in {}, CUPTI_12:
+            with self.subTest(release):
+                self.record("kernel k 1000 times 200 capture queue 1 end-capture again say done",
+                            env={**self.BUSY, **release})
+                self.assertEqual(self.done.stdout, "done\n")
 
     def test_a_profiler_can_start_as_soon_as_a_capture_has_ended(self):
         self.record("capture queue 5 end-capture rival say subscribed")

@@ -47,16 +47,15 @@ static void enable_callback(bool on, CUpti_CallbackDomain domain, CUpti_Callback
 }
 
 /*
- * As a tool subscribes, CUPTI 13 lets the hooks read the freed table of the last one's callbacks
- * for a moment. A thread may then walk the list of subscribers, which unsubscribing frees. So may
- * any thread that makes a graph's node, for as long as that callback is enabled.
+ * As a tool subscribes, CUPTI lets the hooks read the freed table of the last one's callbacks for a
+ * moment. A thread may then walk the list of subscribers, which unsubscribing frees. So may any
+ * thread that makes a graph's node, for as long as that callback is enabled.
  */
 static void unsubscribe(void)
 {
 	for (CUpti_CallbackId id = 0; id < CUPTI_CBID_RESOURCE_SIZE; id++)
 		enable_callback(false, CUPTI_CB_DOMAIN_RESOURCE, id);
-	if (cupti.version >= CUPTI_13_0)
-		grace_await_briefly();
+	grace_await_briefly();
 	cupti.Unsubscribe(subscriber);
 }
 
