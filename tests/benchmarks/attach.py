@@ -2,7 +2,7 @@
 """What a loaded bridge costs with no session, after a session, and on a duty cycle. Needs a GPU.
 
 No two processes run at quite the same speed, so each contender has many, which take short turns.
-Intervals are of 95%.
+A GPU holds only some dozens, so each round starts new ones. Intervals are of 95%.
 """
 
 import argparse
@@ -52,7 +52,8 @@ def parse_options():
     parser.add_argument("--level", choices=LEVELS, default="full")
     parser.add_argument("--processes", type=int, default=12,
                         help="for each contender; half as many with no session (default: 12)")
-    parser.add_argument("--seconds", type=int, default=360, help="of turns (default: 360)")
+    parser.add_argument("--rounds", type=int, default=4, help="of new processes (default: 4)")
+    parser.add_argument("--seconds", type=int, default=60, help="of turns a round (default: 60)")
     parser.add_argument("--windows", type=int, default=40, help="that are timed (default: 40)")
     return parser.parse_args()
 
@@ -65,25 +66,30 @@ def is_near_a_window():
     return not CROWDED_AFTER_MS < now_ms() % PERIOD_MS < PERIOD_MS - CROWDED_BEFORE_MS
 
 
-def start(contest, processes, folder, cleanup):
-    """The contenders by name, each with its daemon as its tool."""
-    counts = {IDLE: max(processes // 2, 1), UNGATED: max(processes // 2, 1), WINDOWS: 1}
-    contenders = {name: turns.Contender(name, cleanup.enter_context(lttng.Daemon()),
-                                        contest.program, contest.count * 3 // 4)
-                  for name in SETTINGS}
-    order = [name for name in SETTINGS for _ in range(counts.get(name, processes))]
-    random.shuffle(order)
-    for number, name in enumerate(order):
-        place = folder / str(number)
-        place.mkdir()
-        runner = turns.Runner(place, contenders[name].tool.command(*contest.program,
-                                                                   env=SETTINGS[name]))
-        contenders[name].runners.append(runner)
-        cleanup.callback(runner.stop)
-    for contender in contenders.values():
-        for runner in contender.runners:
-            runner.wait_until_ready()
-    return contenders
+@contextlib.contextmanager
+def started(contest, counts, level):
+    """Yields the contenders by name, and a function that gives one of them a session."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
+        folder = Path(folder)
+        contenders = {name: turns.Contender(name, cleanup.enter_context(lttng.Daemon()),
+                                            contest.program, contest.count * 3 // 4)
+                      for name in counts}
+        order = [name for name, count in counts.items() for _ in range(count)]
+        random.shuffle(order)
+        for number, name in enumerate(order):
+            place = folder / str(number)
+            place.mkdir()
+            runner = turns.Runner(place, contenders[name].tool.command(*contest.program,
+                                                                       env=SETTINGS[name]))
+            contenders[name].runners.append(runner)
+            cleanup.callback(runner.stop)
+        for contender in contenders.values():
+            for runner in contender.runners:
+                runner.wait_until_ready()
+        yield contenders, lambda name: contenders[name].tool.session(folder / name, LEVELS[level])
+        for name in STOPPED, CYCLED, WINDOWS:
+            if name in contenders:
+                print_notes(folder / name)
 
 
 def work_until(contender, end_ms):
@@ -165,40 +171,46 @@ def print_notes(trace):
     print(f"{trace.name}: {kernels} kernels.", *report["quality"]["notes"])
 
 
-def main():
-    options = parse_options()
-    contest = {"training": Training, "launches": Launches}[options.program]
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
-        folder = Path(folder)
-        contenders = start(contest, options.processes, folder, cleanup)
+def time_windows(contest, options):
+    with started(contest, {WINDOWS: 1}, options.level) as (contenders, session), session(WINDOWS):
+        windows = contenders[WINDOWS]
+        costs = window_costs_ms(windows.runners[0], windows.count // 3, options.windows)
+    print(f"A window of {WINDOW_MS} ms costs {statistics.mean(costs):.1f} ms "
+          f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})", flush=True)
+    return costs
 
-        def session(name):
-            return contenders[name].tool.session(folder / name, LEVELS[options.level])
 
-        with session(WINDOWS):
-            windows = contenders.pop(WINDOWS)
-            costs = window_costs_ms(windows.runners[0], windows.count // 3, options.windows)
-        windows.runners[0].stop()
-        print(f"A window of {WINDOW_MS} ms costs {statistics.mean(costs):.1f} ms "
-              f"(each: {', '.join(f'{cost:.0f}' for cost in costs)})", flush=True)
-
+def time_round(contest, options):
+    """The speeds of each contender's processes."""
+    many, few = options.processes, max(options.processes // 2, 1)
+    counts = {UNTRACED: many, IDLE: few, UNGATED: few, STOPPED: many, CYCLED: many}
+    with started(contest, counts, options.level) as (contenders, session):
         with session(STOPPED):
             work_until(contenders[STOPPED], now_ms() + 2000)
         with session(CYCLED):
             opening_ms = (now_ms() + 2000) // PERIOD_MS * PERIOD_MS + PERIOD_MS
             work_until(contenders[CYCLED], opening_ms + AFTER_MS)
             times = race(contenders.values(), options.seconds)
-        print(f"A pass of `{options.program}` took "
-              f"{statistics.median(ns for _, ns in times) / 1e3:.2f} µs, in {len(times)} turns")
-        speed = speeds(times)
-        ratios = {name: [speed[runner] for runner in contender.runners]
-                  for name, contender in contenders.items()}
+    print(f"A pass of `{options.program}` took "
+          f"{statistics.median(ns for _, ns in times) / 1e3:.2f} µs, in {len(times)} turns")
+    speed = speeds(times)
+    return {name: [speed[runner] for runner in contender.runners]
+            for name, contender in contenders.items()}
+
+
+def main():
+    options = parse_options()
+    contest = {"training": Training, "launches": Launches}[options.program]
+    costs = time_windows(contest, options)
+    ratios = {name: [] for name in SETTINGS}
+    for number in range(1, options.rounds + 1):
+        for name, more in time_round(contest, options).items():
+            ratios[name] += more
+        print(f"== So far, after round {number} of {options.rounds}")
         for name in IDLE, UNGATED, STOPPED, CYCLED:
             print_change(name, ratios[name], ratios[UNTRACED])
         print_change(f"In all, with a window every {PERIOD_MS // 1000} s", ratios[CYCLED],
                      ratios[UNTRACED], costs)
-        for name in STOPPED, CYCLED, WINDOWS:
-            print_notes(folder / name)
 
 
 if __name__ == "__main__":
