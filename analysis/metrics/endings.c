@@ -260,7 +260,8 @@ const char *ending_shortfall(const struct ending_row *ending)
 
 bool ending_is_excerpt(const struct ending_row *ending)
 {
-	return ended_by(ending, HOW_EXCERPT) || ending->windows > 1 || ending->untraced_ns > 0;
+	return ended_by(ending, HOW_EXCERPT) || ending->windows == 0 || ending->windows > 1 ||
+	       ending->untraced_ns > 0;
 }
 
 static char *describe_ending(const void *row)

@@ -1,6 +1,7 @@
 /* Conclusions, in plain words, from the other tables. */
 #include "analysis/metrics/findings.h"
 
+#include "analysis/metrics/endings.h"
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/overlap.h"
 #include "analysis/metrics/quality.h"
@@ -38,11 +39,13 @@ bool report_has_finding(const struct report *report, const char *finding)
 
 static void explain_no_activity(struct report *report)
 {
-	bool worked = false, refused = false, watched = false, maybe_off = false;
+	bool worked = false, unseen = false, excerpt = false, watched = false, maybe_off = false;
 	for (guint i = 0; i < report->catalog->processes->len; i++) {
 		const struct process *process = catalog_process(report->catalog, i);
+		const struct ending_row *ending = report_row(report, &ending_table, i);
 		worked |= process->has_work;
-		refused |= process_noticed(process, NOTICE_NO_GPU);
+		unseen |= process_noticed(process, NOTICE_NO_GPU) || (ending && !ending->windows);
+		excerpt |= ending && ending_is_excerpt(ending);
 		watched |= process->source != NULL;
 		maybe_off |= process_is_from_pytorch_profiler(process) && !process->has_calls;
 	}
@@ -50,7 +53,7 @@ static void explain_no_activity(struct report *report)
 	if (worked && !quality->launches_without_work)
 		report_finding(report, "no-gpu-activity",
 			       "There is no GPU activity in the selected range or window.");
-	else if (refused || quality->launches_without_work)
+	else if (unseen || quality->launches_without_work)
 		report_finding(report, "gpu-not-traced",
 			       "GPU work was not traced, so this report cannot say whether the GPU "
 			       "was busy.");
@@ -59,6 +62,10 @@ static void explain_no_activity(struct report *report)
 			report, "no-gpu-activity",
 			"There is no GPU activity in this trace. Either the program did not use "
 			"the GPU, or the profiler's activities lacked ProfilerActivity.CUDA.");
+	else if (excerpt)
+		report_finding(report, "no-gpu-activity",
+			       "There was no GPU activity while tracing was on, which was for only "
+			       "part of the run.");
 	else if (watched)
 		report_finding(
 			report, "no-gpu-activity",

@@ -79,6 +79,20 @@ class Excerpts(bridge.DoubleCase):
         self.assertLess(report["selection"]["origin_ns"] % 10**9, 400 * MS)
         self.assertIn("duty cycle of 0.4s/1s", " ".join(report["quality"]["notes"]))
 
+    def test_a_run_between_two_windows_is_not_said_to_have_no_gpu_work(self):
+        self.record("kernel unseen 100", env={"CUTIDE_DUTY_CYCLE": "1ms/1h"})
+        report = harness.report(self.trace)
+        self.assertHas(bridge.ending(report), how="exit", windows=0)
+        self.assertHas(report["quality"], verdict="nothing lost while tracing was on")
+        self.assertEqual([row["finding"] for row in report["findings"]], ["gpu-not-traced"])
+
+    def test_nor_is_one_whose_windows_saw_none(self):
+        self.record("until-on until-off sleep 20 kernel unseen 100 until-on flushes 2",
+                    env={"CUTIDE_DUTY_CYCLE": "0.4s/2s"})
+        (finding,) = harness.report(self.trace)["findings"]
+        self.assertHas(finding, finding="no-gpu-activity")
+        self.assertIn("while tracing was on", finding["text"])
+
     def test_a_wrong_duty_cycle_traces_nothing(self):
         for setting in ("100ms", "2s/1s", "0ms/1s", "-1s/2s", "10/100", "1s/2s/3s", "1s/1e9s"):
             with self.subTest(setting):
