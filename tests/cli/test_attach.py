@@ -65,6 +65,14 @@ class Attach(AttachCase):
         self.assertIn(f"process {parent.pid} has ended", self.finish(recorder, None))
         self.assertEqual(kernels(self.trace), {"old": 1, "new": 1})
 
+    def test_a_worker_that_was_forked_after_its_parent_had_annotated(self):
+        parent = self.serve(HOST, "workers", 1, "say", "ready",
+                            *turn("until-on", "kernel", "forked", 1000), "read")
+        recorder = self.attach(parent.pid)
+        step(parent)
+        self.assertNotIn("does not answer", self.finish(recorder))
+        self.assertEqual(kernels(self.trace), {"forked": 1})
+
     def test_one_of_two_containers_whose_processes_both_have_pid_1(self):
         container = unshared("--pid --fork --kill-child")
         if not container:

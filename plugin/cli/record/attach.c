@@ -157,10 +157,9 @@ static bool await_registration(pid_t root, GError **error)
 	g_autoptr(GList) pids = g_hash_table_get_keys(unregistered);
 	g_autofree char *why = g_strdup_printf(
 		"process %d can be traced, but does not answer LTTng's session daemon. If it is "
-		"in "
-		"a container or another user's, run cutide there as that user. It needs HOME or "
-		"LTTNG_HOME set, must not be stopped, and if it was forked after loading libcutide "
-		"needs LD_PRELOAD=liblttng-ust-fork.so.1",
+		"in a container or another user's, run cutide there as that user. It needs HOME or "
+		"LTTNG_HOME set, and must not be stopped. If it was forked after CUDA had started, "
+		"or without `cutide env`, it needs liblttng-ust-fork.so.1 in LD_PRELOAD",
 		GPOINTER_TO_INT(pids->data));
 	if (g_hash_table_size(unregistered) < all) {
 		say("%s", why);
