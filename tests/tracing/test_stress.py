@@ -1,18 +1,13 @@
 """The program runs on unharmed when tracing goes wrong, and what is missing is counted."""
 
-import math
 import os
 import signal
 import subprocess
-import time
 from unittest import mock
 
 from support import bridge, harness, lttng
 
 TINY = ("--subbuf-size=4K", "--num-subbuf=2")
-BLOCKING, MAY_BLOCK = ("--blocking-timeout=inf",), {"LTTNG_UST_ALLOW_BLOCKING": 1}
-# A running kernel holds back more records than CUPTI's buffers take, over some flushes.
-OVERFLOW = "flushes 2 start graph 1 1400000 flushes 3 finish"
 
 
 class Stress(bridge.DoubleCase):
@@ -24,26 +19,15 @@ class Stress(bridge.DoubleCase):
         self.assertGreater(report["quality"]["lost_events"], 0)
         self.assertEqual(report["devices"][0]["kernels"] + report["quality"]["lost_events"], 100000)
 
-    def count_reported_and_lost(self):
+    def test_written_is_reported_and_lost_when_cupti_runs_out_of_buffers(self):
+        """The last flushes find no new record, so the bridge looks for another tool."""
+        script = "flushes 2 start graph 1 1400000 flushes 5 finish"
+        with self.daemon.session(self.trace, channel=("--blocking-timeout=inf",)):
+            self.daemon.run(bridge.DOUBLE_HOST, *script.split(),
+                            env={**bridge.ENVIRONMENT, "LTTNG_UST_ALLOW_BLOCKING": 1})
         report = harness.report(self.trace)
         self.assertGreater(report["quality"]["lost_events"], 0)
-        return report["devices"][0]["kernels"] + report["quality"]["lost_events"]
-
-    def test_written_is_reported_and_lost_when_cupti_runs_out_of_buffers(self):
-        """The bridge makes no probe calls in an attached session that takes no calls."""
-        program = self.start(f"say ready until-on {OVERFLOW}", env=MAY_BLOCK)
-        program.listen()
-        with self.daemon.session(self.trace, f"{bridge.GPU_LEVEL},cutide:lost", channel=BLOCKING):
-            self.assertEqual(program.end(), (0, ""))
-        self.assertEqual(self.count_reported_and_lost(), 1400001)
-
-    def test_probe_calls_add_at_most_one_lost_record_to_each_flush(self):
-        began = time.monotonic()
-        with self.daemon.session(self.trace, channel=BLOCKING):
-            self.daemon.run(bridge.DOUBLE_HOST, *OVERFLOW.split(),
-                            env={**bridge.ENVIRONMENT, **MAY_BLOCK})
-        flushes = math.ceil((time.monotonic() - began) * 10)
-        self.assertIn(self.count_reported_and_lost() - 1400001, range(flushes + 1))
+        self.assertEqual(report["devices"][0]["kernels"] + report["quality"]["lost_events"], 1400001)
 
     def test_a_daemon_that_dies_and_one_that_follows_it(self):
         self.daemon = lttng.Daemon()

@@ -130,7 +130,8 @@ static void start(unsigned enabled, uint64_t process_start_ns)
  */
 static bool cupti_uses_our_buffers(void)
 {
-	if (!calls_include_probe())
+	/* The probe's records must not take the program's room, or be counted as lost. */
+	if (!calls_include_probe() || in_flight_is_half_full())
 		return false;
 	uint64_t before = buffers_callback_count();
 	for (size_t left = buffers_latest_bytes() / sizeof(CUpti_ActivityAPI) + 2; left; left--)

@@ -32,6 +32,14 @@ uint8_t *in_flight_allocate(size_t bytes)
 	return buffer;
 }
 
+bool in_flight_is_half_full(void)
+{
+	pthread_mutex_lock(&lock);
+	bool half_full = buffer_count >= MAX_IN_FLIGHT / 2 || total_bytes >= MAX_TOTAL_BYTES / 2;
+	pthread_mutex_unlock(&lock);
+	return half_full;
+}
+
 void in_flight_release(uint8_t *buffer)
 {
 	uint8_t *surplus = NULL;

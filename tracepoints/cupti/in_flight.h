@@ -1,6 +1,7 @@
 /* The in-flight buffers: those that CUPTI has requested and not completed. Any thread may call. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,9 @@ struct in_flight_buffer {
 
 /* NULL if CUPTI holds too much already; it then drops records, and counts them. */
 uint8_t *in_flight_allocate(size_t bytes);
+
+/* Whether CUPTI holds half of what it may, by count or by bytes. */
+bool in_flight_is_half_full(void);
 
 /* Ignores a buffer that is not ours, such as one from a tool that had CUPTI before us. */
 void in_flight_release(uint8_t *buffer);
