@@ -84,6 +84,8 @@ class BesideRoots:
             os.kill(stuck, signal.SIGCONT)
         self.assertIn(RESTART if self.uses_roots else f"kill -KILL {stuck}",
                       re.sub(r"\s+", " ", said))
+        # The daemon wakes to the request for a session first, and then to those that end it.
+        lttng.wait_until(lambda: self.sessions() == 0, "the session to be destroyed")
 
 
 class Outsider(BesideRoots, AttachCase):
