@@ -9,6 +9,8 @@
  *   resident     one kernel waits for the host all the time, beside copies in many streams
  *   handshakes   kernel after kernel waits for a flag that a copy or another kernel raises
  *   queue        keeps the GPU half a second behind, and never waits for it to be idle
+ *   backlog      one kernel waits for the host, and holds back the records of 800,000 others
+ *   overflow     the same with twice as many, which CUPTI's buffers cannot take
  *   launch, copy
  *   replay       replays one graph
  *   recapture    captures a graph, launches it and destroys it
@@ -159,6 +161,19 @@ static void handshakes(Bench &b)
 static void queue(Bench &b)
 {
 	repeat([&](int) { LAUNCH(await, b.stream, b.device, 1, MS / 2, nullptr); });
+}
+
+template <int THOUSANDS> static void backlog(Bench &b)
+{
+	cudaGraphExec_t graph = b.capture(1000);
+	LAUNCH(await, b.other, b.host + 2, 1, 60000 * MS, b.host + 3);
+	for (int i = 0; i < THOUSANDS; i++)
+		CALL(cudaGraphLaunch(graph, b.stream));
+	b.expect(THOUSANDS * 1000);
+	repeat([](int) { usleep(1000); });
+	((volatile int *)b.host)[2] = 1;
+	CALL(cudaStreamSynchronize(b.other));
+	wrong += b.host[3];
 }
 
 static void launch(Bench &b)
@@ -346,6 +361,8 @@ int main(int argc, char **argv)
 		{ "resident", resident },
 		{ "handshakes", handshakes },
 		{ "queue", queue },
+		{ "backlog", backlog<800> },
+		{ "overflow", backlog<1600> },
 		{ "launch", launch },
 		{ "copy", copy },
 		{ "replay", replay },

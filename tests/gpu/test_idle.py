@@ -122,6 +122,34 @@ class Waiting(Case):
         self.assertEqual(self.finish(program), 1)
 
 
+class HeldBack(Case):
+    """With half of its 256 MiB held back, the bridge makes no probe calls in an idle program."""
+
+    # stayer's own: two that load the kernels, and the one that waits.
+    OTHER_KERNELS = 3
+
+    def record_idling(self, job):
+        with self.home.session(self.trace, channel=("--blocking-timeout=inf",)):
+            program = self.start(job, {"LTTNG_UST_ALLOW_BLOCKING": 1})
+            time.sleep(2)
+            self.assertGreater(private_bytes(program), 128 << 20)
+            self.finish(program, longest_ms=10000)
+        report = harness.report(self.trace)
+        self.assertNotIn("another tool", " ".join(report["quality"]["notes"]))
+        return report["devices"][0]["kernels"] - self.OTHER_KERNELS, report["quality"]
+
+    def test_all_arrives_in_the_end(self):
+        kernels, quality = self.record_idling("backlog")
+        self.assertEqual(kernels, 800000)
+        self.assertHas(quality, complete=True)
+
+    def test_what_does_not_fit_is_counted(self):
+        kernels, quality = self.record_idling("overflow")
+        self.assertLess(kernels, 1600000)
+        # The calls that launched the lost kernels are lost too, one for each thousand.
+        self.assertIn(kernels + quality["lost_events"] - 1600000, range(1600))
+
+
 class Busy(Case):
     def test_attaching_to_a_program_that_never_waits_for_the_gpu(self):
         program = self.start("queue")
