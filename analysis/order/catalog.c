@@ -275,6 +275,7 @@ bool catalog_define(struct catalog *catalog, struct process *process, const stru
 	case EVENT_COPY:
 	case EVENT_MEMSET:
 		process->work_read++;
+		process->work_from_lttng |= event->from_lttng;
 		return false;
 	case EVENT_UNFINISHED:
 		add_unfinished(catalog, process, event);

@@ -85,6 +85,7 @@ struct process {
 	GArray *notices;      /* struct notice, each once */
 	unsigned notice_kinds; /* a bit for each enum notice_kind among them */
 	/* Private. */
+	bool work_from_lttng;
 	struct device *last_device;
 	uint32_t last_ordinal;
 };

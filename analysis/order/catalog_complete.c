@@ -141,6 +141,17 @@ static void settle_waiting(struct process *process)
 	}
 }
 
+/* The bridge writes one of these at least each second, so the session took only a few events. */
+static void doubt_bare_work(struct process *process)
+{
+	if (!process->work_from_lttng || process->source || process->started || process->ended ||
+	    process->coverage.watermark_ns)
+		return;
+	const char *text = "The trace has its GPU work, but not the events that would show a loss. "
+			   "Enable all of `cutide*`.";
+	process_add_notice(process, (struct notice){ NOTICE_MAYBE_LOST, text });
+}
+
 static void remark(struct catalog *catalog, struct process *process, const char *text)
 {
 	text = names_text(catalog->names, names_add(catalog->names, text));
@@ -185,6 +196,7 @@ void catalog_complete(struct catalog *catalog)
 		process->index = i;
 		process->last_device = NULL;
 		settle_waiting(process);
+		doubt_bare_work(process);
 		coverage_complete(&process->coverage);
 	}
 	merge_devices(catalog);

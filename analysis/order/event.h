@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "tracepoints/events/events.h"
@@ -27,6 +28,7 @@ enum event_type {
 
 struct event {
 	enum event_type type;
+	bool from_lttng;	 /* whose sessions take only the events that were enabled */
 	int64_t clock_offset_ns; /* turns the trace's raw times into times since the epoch */
 
 	uint64_t process, thread, correlation, device, stream, graph, graph_node, batch;

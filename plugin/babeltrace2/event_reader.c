@@ -122,8 +122,17 @@ static bool plan_fields(struct plan *plan, GError **error)
 	return true;
 }
 
-static struct plan *plan_new(const bt_event_class *class, GError **error)
+static bool is_from_lttng(const bt_event *event)
 {
+	const bt_value *tracer = bt_trace_borrow_environment_entry_value_by_name_const(
+		bt_stream_borrow_trace_const(bt_event_borrow_stream_const(event)), "tracer_name");
+	return tracer && bt_value_is_string(tracer) &&
+	       g_str_equal(bt_value_string_get(tracer), "lttng-ust");
+}
+
+static struct plan *plan_new(const bt_event *first, GError **error)
+{
+	const bt_event_class *class = bt_event_borrow_class_const(first);
 	struct plan *plan = g_new0(struct plan, 1);
 	plan->class = class;
 	bt_event_class_get_ref(class);
@@ -135,6 +144,7 @@ static struct plan *plan_new(const bt_event_class *class, GError **error)
 		plan->blank.type = type;
 		plan->timestamp_is_start = event_schemas[type].instant;
 	}
+	plan->blank.from_lttng = is_from_lttng(first);
 	if (plan->ours && !(plan_clock(plan, error) && plan_fields(plan, error)))
 		g_clear_pointer(&plan, plan_free);
 	return plan;
@@ -178,7 +188,7 @@ static enum read_result read_event(struct event_reader *reader, const bt_message
 	const bt_event_class *class = bt_event_borrow_class_const(source);
 	struct plan *plan = pair_cache_lookup(&reader->cache, reader->plans, class);
 	if (!plan) {
-		plan = plan_new(class, error);
+		plan = plan_new(source, error);
 		if (!plan)
 			return READ_FAILED;
 		g_hash_table_insert(reader->plans, (void *)class, plan);

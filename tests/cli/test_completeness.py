@@ -33,6 +33,14 @@ class Work(Case):
         self.assertEqual(bridge.ending(harness.report(self.trace))["lost_work"], 0)
         self.check_complete()
 
+    def test_a_session_that_takes_only_the_work_proves_nothing(self):
+        with self.home.session(self.trace, events=f"{bridge.GPU_LEVEL},cutide:name"):
+            self.home.run(HOST, "graph", 10, 3, env=bridge.ENVIRONMENT)
+        timeline = self.folder / "timeline"
+        harness.cutide("timeline", self.trace, "-o", timeline)
+        for trace in self.trace, timeline:
+            self.assertRegex(shortfall(trace), r"(?s)work may be missing.*Enable all of `cutide\*`")
+
     def test_a_packet_that_has_gone_without_a_sign(self):
         with self.home.session(self.trace, events=f"cutide:process*,{bridge.GPU_LEVEL}",
                                channel=["--subbuf-size=16K", "--num-subbuf=64"]):
