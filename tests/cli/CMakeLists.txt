@@ -7,11 +7,13 @@ add_executable(openers openers.c)
 target_link_libraries(openers PRIVATE cutide-preload)
 
 if(TARGET cutide-cupti)
-	add_executable(closer closer.c ../tracing/double/activity.c)
-	target_link_libraries(closer PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
-	target_compile_definitions(closer PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>"
-		LIBCUTIDE="$<TARGET_FILE:cutide>")
-	add_dependencies(closer double-cupti cutide)
+	foreach(name closer forker)
+		add_executable(${name} ${name}.c ../tracing/double/activity.c)
+		target_link_libraries(${name} PRIVATE double-driver cutide-cupti-headers ${CMAKE_DL_LIBS})
+		target_compile_definitions(${name} PRIVATE DOUBLE_CUPTI="$<TARGET_FILE:double-cupti>"
+			LIBCUTIDE="$<TARGET_FILE:cutide>")
+		add_dependencies(${name} double-cupti cutide)
+	endforeach()
 endif()
 
 add_executable(test_buffers test_buffers.c ${PROJECT_SOURCE_DIR}/plugin/cli/session/buffers.c

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tracepoints/contents/contents.h"
+#include "tracepoints/cupti/allocator.h"
 #include "tracepoints/cupti/attachment.h"
 #include "tracepoints/cupti/buffers.h"
 #include "tracepoints/cupti/collection.h"
@@ -212,10 +213,15 @@ static void *bridge_thread(void *unused)
 	buffers_claim_thread();
 	idle_claim_thread();
 	struct end end;
-	while (!ending_await(poll_once(), &end))
-		continue;
+	for (bool ending = false; !ending;) {
+		uint64_t wait_ns = poll_once();
+		allocator_end_use();
+		ending = ending_await(wait_ns, &end);
+		allocator_begin_use();
+	}
 	if (last_enabled)
 		write_end(end);
+	allocator_end_use();
 	ending_release();
 	return unused;
 }
@@ -227,12 +233,15 @@ static void start_thread(void)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &saved);
 	pthread_t thread;
+	/* A thread may allocate even before its function begins. */
+	allocator_begin_use();
 	int error = pthread_create(&thread, NULL, bridge_thread, NULL);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	if (!error) {
 		pthread_detach(thread);
 		return;
 	}
+	allocator_end_use();
 	ending_release();
 	collection_select(0, 0);
 	notices_warn(NOTICE_NO_GPU, "GPU work is not traced: cannot start a thread: %s",
@@ -257,6 +266,7 @@ int InitializeInjection(void)
 	uint64_t entered_ns = clock_now_ns();
 	ending_init();
 	ending_catch_exit();
+	allocator_init();
 	driver_bind();
 	gate = idle_init();
 	observer_init(gate);

@@ -23,6 +23,10 @@ extern __attribute__((visibility("hidden"))) struct fork_gate {
 
 void fork_gate_wait(atomic_int *writers);
 
+/* The same for longer work, which may write events. Another thread may end it. */
+void fork_gate_begin_work(void);
+void fork_gate_end_work(void);
+
 static inline atomic_int *fork_gate_enter(void)
 {
 	/* The stack's address picks the slot: it is cheaper to get than anything thread-local. */

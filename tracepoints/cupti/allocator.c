@@ -1,0 +1,27 @@
+#include "tracepoints/cupti/allocator.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <stdbool.h>
+
+#include "tracepoints/process/fork_gate.h"
+
+static bool replaced;
+
+void allocator_init(void)
+{
+	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+	replaced = !libc || dlsym(RTLD_DEFAULT, "malloc") != dlsym(libc, "malloc");
+}
+
+void allocator_begin_use(void)
+{
+	if (replaced)
+		fork_gate_begin_work();
+}
+
+void allocator_end_use(void)
+{
+	if (replaced)
+		fork_gate_end_work();
+}
