@@ -21,3 +21,12 @@ add_executable(test_buffers test_buffers.c ${PROJECT_SOURCE_DIR}/plugin/cli/sess
 target_link_libraries(test_buffers PRIVATE PkgConfig::GLIB)
 add_test(NAME cli/buffers COMMAND test_buffers)
 set_tests_properties(cli/buffers PROPERTIES LABELS cli)
+
+add_executable(test_allocator test_allocator.c ${PROJECT_SOURCE_DIR}/tracepoints/cupti/allocator.c)
+target_link_libraries(test_allocator PRIVATE PkgConfig::GLIB ${CMAKE_DL_LIBS} -no-pie)
+string(REGEX MATCH "address|thread|leak" own_allocator "${CUTIDE_SANITIZE}")
+target_compile_definitions(test_allocator PRIVATE HAS_SANITIZERS_ALLOCATOR=$<BOOL:${own_allocator}>)
+set_target_properties(test_allocator PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(test_allocator PRIVATE -fno-pie)
+add_test(NAME cli/allocator COMMAND test_allocator)
+set_tests_properties(cli/allocator PROPERTIES LABELS cli)

@@ -48,6 +48,15 @@ EXPORT __attribute__((no_sanitize("address", "undefined"))) void *malloc(size_t 
 	return next(size);
 }
 
+/* An allocator has this too, but the lock in malloc() is enough. */
+EXPORT __attribute__((no_sanitize("address", "undefined"))) void *calloc(size_t count, size_t size)
+{
+	static __typeof__(calloc) *_Atomic next;
+	if (!next)
+		next = dlsym(RTLD_NEXT, "calloc");
+	return next(count, size);
+}
+
 static void *begin_thread(void *data)
 {
 	struct start start = *(struct start *)data;

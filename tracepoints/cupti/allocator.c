@@ -11,7 +11,8 @@ static bool replaced;
 void allocator_init(void)
 {
 	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-	replaced = !libc || dlsym(RTLD_DEFAULT, "malloc") != dlsym(libc, "malloc");
+	/* Not malloc(): Debian's Python takes its address, and so has a stub of that name. */
+	replaced = !libc || dlsym(RTLD_DEFAULT, "calloc") != dlsym(libc, "calloc");
 }
 
 void allocator_begin_use(void)
