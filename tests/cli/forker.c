@@ -1,8 +1,9 @@
 /*
  * A CUDA program, on the double, whose allocator does nothing at a fork, as that of GCC 12's
- * AddressSanitizer. Like that one, it also allocates as a thread begins. The program forks again
- * and again until the bridge's thread has allocated a few times. It prints how often that was, and
- * how many children found the allocator's lock taken, which would hang their first malloc().
+ * AddressSanitizer. Like that one, it also takes its lock as a thread begins and ends. The program
+ * forks again and again, until the bridge's thread has allocated a few times, and then in an exit
+ * handler. It prints the allocations, and how many children found the lock taken, which would hang
+ * their first malloc().
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -21,6 +22,7 @@
 #define ALLOCATIONS 8
 
 static atomic_int holders, allocations;
+static int stuck;
 
 struct start {
 	void *(*routine)(void *);
@@ -62,7 +64,9 @@ static void *begin_thread(void *data)
 	struct start start = *(struct start *)data;
 	free(data);
 	hold_lock();
-	return start.routine(start.argument);
+	void *result = start.routine(start.argument);
+	hold_lock();
+	return result;
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
@@ -80,22 +84,33 @@ static void do_nothing(void)
 {
 }
 
+static void fork_child(void)
+{
+	int status;
+	if (!fork())
+		_exit(holders);
+	stuck += wait(&status) < 0 || status != 0;
+	clock_sleep_ns(NS_PER_MS);
+}
+
+/* It runs after the bridge's last flush. */
+static void finish(void)
+{
+	for (int i = 0; i < 10; i++)
+		fork_child();
+	printf("%d %d\n", allocations, stuck);
+}
+
 int main(void)
 {
+	atexit(finish);
 	void *cupti = dlopen(DOUBLE_CUPTI, RTLD_NOW);
 	double_tracer = cupti ? dlsym(cupti, "cupti_double") : NULL;
 	if (!double_tracer || cuInit(0) != CUDA_SUCCESS)
 		return 99;
 	activity_create_context(do_nothing);
-	int stuck = 0;
 	for (uint64_t deadline_ns = clock_now_ns() + 30 * NS_PER_S;
-	     allocations < ALLOCATIONS && clock_now_ns() < deadline_ns;) {
-		int status;
-		if (!fork())
-			_exit(holders);
-		stuck += wait(&status) < 0 || status != 0;
-		clock_sleep_ns(NS_PER_MS);
-	}
-	printf("%d %d\n", allocations, stuck);
+	     allocations < ALLOCATIONS && clock_now_ns() < deadline_ns;)
+		fork_child();
 	return 0;
 }

@@ -223,6 +223,9 @@ static void *bridge_thread(void *unused)
 		write_end(end);
 	allocator_end_use();
 	ending_release();
+	/* A thread that ends frees memory, and the program's exit handlers may yet fork. */
+	for (;;)
+		pause();
 	return unused;
 }
 

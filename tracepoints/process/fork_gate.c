@@ -7,51 +7,74 @@
 
 /* Neither side waits for ever: the other may be held up by a full blocking channel or a signal. */
 #define TIMEOUT_NS NS_PER_S
+/* What each further event waits for a fork that is overdue, as behind a lock of the writer's. */
+#define OVERDUE_WAIT_NS NS_PER_MS
+#define PHASE (UINT64_C(1) << 32)
 
 struct fork_gate fork_gate;
-/* The outer gate closes first, so that the work within can still write its events. */
-static atomic_int outer_forks, workers;
+static _Atomic uint64_t overdue_ns;
 
-static void await_zero(atomic_int *count, uint64_t deadline_ns)
+/*
+ * The outer gate is a phase-fair lock: each side waits only for what began before it. `arrivals`
+ * has the forks so far in its low half, and in its high half the phase, which is odd during work.
+ */
+static _Atomic uint64_t arrivals, overdue_phase;
+static _Atomic uint32_t forks_ended;
+
+static void pause_briefly(void)
 {
 	int saved_errno = errno;
-	while (*count > 0 && clock_now_ns() < deadline_ns)
-		clock_sleep_ns(20000);
+	clock_sleep_ns(20000);
 	errno = saved_errno;
 }
 
-static void give_way(atomic_int *inside, atomic_int *forks)
+static void await_zero(atomic_int *count, uint64_t deadline_ns)
 {
-	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
-	do {
-		--*inside;
-		await_zero(forks, deadline_ns);
-		++*inside;
-	} while (*forks && clock_now_ns() < deadline_ns);
+	while (*count > 0 && clock_now_ns() < deadline_ns)
+		pause_briefly();
 }
 
 void fork_gate_wait(atomic_int *writers)
 {
-	give_way(writers, &fork_gate.forks);
+	uint64_t least_ns = clock_now_ns() + OVERDUE_WAIT_NS, deadline_ns = overdue_ns;
+	deadline_ns = deadline_ns > least_ns ? deadline_ns : least_ns;
+	do {
+		--*writers;
+		await_zero(&fork_gate.forks, deadline_ns);
+		++*writers;
+	} while (fork_gate.forks && clock_now_ns() < deadline_ns);
 }
 
 void fork_gate_begin_work(void)
 {
-	workers++;
-	if (outer_forks)
-		give_way(&workers, &outer_forks);
+	uint32_t forks_begun = (uint32_t)atomic_fetch_add(&arrivals, PHASE);
+	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
+	while (forks_ended < forks_begun && clock_now_ns() < deadline_ns)
+		pause_briefly();
 }
 
 void fork_gate_end_work(void)
 {
-	workers--;
+	arrivals += PHASE;
 }
 
+/* Work that has outlasted one fork's patience may be waiting for the thread that forks. */
+static void close_outer_gate(void)
+{
+	uint64_t phase = arrivals++ / PHASE, deadline_ns = clock_now_ns() + TIMEOUT_NS;
+	while (phase % 2 && phase == arrivals / PHASE && phase != overdue_phase) {
+		pause_briefly();
+		if (clock_now_ns() >= deadline_ns)
+			overdue_phase = phase;
+	}
+}
+
+/* The outer gate closes first, so that the work within can still write its events. */
 static void close_gate(void)
 {
-	outer_forks++;
-	await_zero(&workers, clock_now_ns() + TIMEOUT_NS);
+	close_outer_gate();
 	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
+	overdue_ns = deadline_ns;
 	fork_gate.forks++;
 	for (int slot = 0; slot < FORK_GATE_SLOTS; slot++)
 		await_zero(&fork_gate.slots[slot].writers, deadline_ns);
@@ -60,12 +83,14 @@ static void close_gate(void)
 static void open_in_parent(void)
 {
 	fork_gate.forks--;
-	outer_forks--;
+	forks_ended++;
 }
 
 static void open_in_child(void)
 {
-	fork_gate.forks = outer_forks = workers = 0;
+	arrivals = 0;
+	forks_ended = 0;
+	fork_gate.forks = 0;
 	for (int slot = 0; slot < FORK_GATE_SLOTS; slot++)
 		fork_gate.slots[slot].writers = 0;
 }

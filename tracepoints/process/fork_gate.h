@@ -23,7 +23,7 @@ extern __attribute__((visibility("hidden"))) struct fork_gate {
 
 void fork_gate_wait(atomic_int *writers);
 
-/* The same for longer work, which may write events. Another thread may end it. */
+/* The same for longer work, which may write events. One at a time; another thread may end it. */
 void fork_gate_begin_work(void);
 void fork_gate_end_work(void);
 
