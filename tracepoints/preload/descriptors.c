@@ -65,13 +65,6 @@ void descriptors_note_close(int descriptor)
 		closing = descriptor;
 }
 
-static void pause_briefly(void)
-{
-	int saved_errno = errno;
-	clock_sleep_ns(20000);
-	errno = saved_errno;
-}
-
 static bool is_opening(const struct opener *opener)
 {
 	uint64_t until_ns = opener->until_ns;
@@ -88,7 +81,7 @@ static bool must_wait(void)
 void descriptors_await_openers(void)
 {
 	while (must_wait())
-		pause_briefly();
+		clock_pause_briefly();
 }
 
 void descriptors_begin_replacing(void)
@@ -138,7 +131,7 @@ static bool try_opening(struct opener *opener)
 	opener->process = getpid();
 	opener->thread = pthread_self();
 	while (replacing > 0 && clock_now_ns() < opener->until_ns)
-		pause_briefly();
+		clock_pause_briefly();
 	/* A forked child inherits the count, but not the thread. */
 	if (clock_now_ns() >= opener->until_ns)
 		replacing = 0;
@@ -151,7 +144,7 @@ static bool try_opening(struct opener *opener)
 static void begin_opening(struct opener *opener)
 {
 	while (!try_opening(opener))
-		pause_briefly();
+		clock_pause_briefly();
 }
 
 EXPORT void cutide_opening_begin(void)

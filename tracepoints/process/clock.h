@@ -1,6 +1,7 @@
 /* The clock with which LTTng stamps events. Every time field is a raw value of it. */
 #pragma once
 
+#include <errno.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -27,4 +28,12 @@ static inline void clock_sleep_ns(long ns)
 	int cancel_state = cancellation_disable();
 	nanosleep(&(struct timespec){ .tv_nsec = ns }, NULL);
 	cancellation_restore(cancel_state);
+}
+
+/* For a thread of the program that waits for another. It keeps errno. */
+static inline void clock_pause_briefly(void)
+{
+	int saved_errno = errno;
+	clock_sleep_ns(20000);
+	errno = saved_errno;
 }

@@ -1,6 +1,5 @@
 #include "tracepoints/process/fork_gate.h"
 
-#include <errno.h>
 #include <pthread.h>
 
 #include "tracepoints/process/clock.h"
@@ -21,17 +20,10 @@ static _Atomic uint64_t overdue_ns;
 static _Atomic uint64_t arrivals, overdue_phase;
 static _Atomic uint32_t forks_ended;
 
-static void pause_briefly(void)
-{
-	int saved_errno = errno;
-	clock_sleep_ns(20000);
-	errno = saved_errno;
-}
-
 static void await_zero(atomic_int *count, uint64_t deadline_ns)
 {
 	while (*count > 0 && clock_now_ns() < deadline_ns)
-		pause_briefly();
+		clock_pause_briefly();
 }
 
 void fork_gate_wait(atomic_int *writers)
@@ -50,7 +42,7 @@ void fork_gate_begin_work(void)
 	uint32_t forks_begun = (uint32_t)atomic_fetch_add(&arrivals, PHASE);
 	uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
 	while (forks_ended < forks_begun && clock_now_ns() < deadline_ns)
-		pause_briefly();
+		clock_pause_briefly();
 }
 
 void fork_gate_end_work(void)
@@ -63,7 +55,7 @@ static void close_outer_gate(void)
 {
 	uint64_t phase = arrivals++ / PHASE, deadline_ns = clock_now_ns() + TIMEOUT_NS;
 	while (phase % 2 && phase == arrivals / PHASE && phase != overdue_phase) {
-		pause_briefly();
+		clock_pause_briefly();
 		if (clock_now_ns() >= deadline_ns)
 			overdue_phase = phase;
 	}
