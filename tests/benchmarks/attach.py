@@ -24,7 +24,6 @@ from support import bridge, harness, lttng
 
 UNTRACED, IDLE, UNGATED = "Untraced", "With no session", "With no session and no gate"
 STOPPED, CYCLED, WINDOWS = "After a session", "Between windows", "Windows"
-PLACEBO = "With an injection that does nothing"
 LEVELS = {"full": "cutide*", "gpu": f"{bridge.GPU_LEVEL},cutide:name,cutide:device"}
 WINDOW_MS, PERIOD_MS = 100, 10000
 # Windows are timed at a shorter period, to have enough of them.
@@ -36,7 +35,6 @@ CROWDED_BEFORE_MS, CROWDED_AFTER_MS = 400, 1000
 RESAMPLES = 2000
 SETTINGS = {
     UNTRACED: {},
-    PLACEBO: {"CUDA_INJECTION64_PATH": bridge.PROGRAMS / "libplacebo.so"},
     IDLE: bridge.ENVIRONMENT,
     UNGATED: {**bridge.ENVIRONMENT, "LD_PRELOAD": ""},
     STOPPED: bridge.ENVIRONMENT,
@@ -57,9 +55,6 @@ def parse_options():
     parser.add_argument("--rounds", type=int, default=4, help="of new processes (default: 4)")
     parser.add_argument("--seconds", type=int, default=60, help="of turns a round (default: 60)")
     parser.add_argument("--windows", type=int, default=40, help="that are timed (default: 40)")
-    parser.add_argument("--placebo", action="store_true",
-                        help="only compare the bridge with no session and an injection that does "
-                             "nothing, with --processes for each")
     return parser.parse_args()
 
 
@@ -196,17 +191,6 @@ def time_round(contest, options):
             opening_ms = (now_ms() + 2000) // PERIOD_MS * PERIOD_MS + PERIOD_MS
             work_until(contenders[CYCLED], opening_ms + AFTER_MS)
             times = race(contenders.values(), options.seconds)
-    return speeds_by_contender(contenders, times, options)
-
-
-def time_placebo_round(contest, options):
-    counts = dict.fromkeys((UNTRACED, PLACEBO, IDLE), options.processes)
-    with started(contest, counts, options.level) as (contenders, _):
-        times = race(contenders.values(), options.seconds)
-    return speeds_by_contender(contenders, times, options)
-
-
-def speeds_by_contender(contenders, times, options):
     print(f"A pass of `{options.program}` took "
           f"{statistics.median(ns for _, ns in times) / 1e3:.2f} µs, in {len(times)} turns")
     speed = speeds(times)
@@ -217,21 +201,16 @@ def speeds_by_contender(contenders, times, options):
 def main():
     options = parse_options()
     contest = {"training": Training, "launches": Launches}[options.program]
-    costs = None if options.placebo else time_windows(contest, options)
-    take_round = time_placebo_round if options.placebo else time_round
-    ratios = {}
+    costs = time_windows(contest, options)
+    ratios = {name: [] for name in SETTINGS}
     for number in range(1, options.rounds + 1):
-        for name, more in take_round(contest, options).items():
-            ratios.setdefault(name, []).extend(more)
+        for name, more in time_round(contest, options).items():
+            ratios[name] += more
         print(f"== So far, after round {number} of {options.rounds}")
-        for name in ratios:
-            if name != UNTRACED:
-                print_change(name, ratios[name], ratios[UNTRACED])
-        if options.placebo:
-            print_change(f"{IDLE}, against that injection", ratios[IDLE], ratios[PLACEBO])
-        else:
-            print_change(f"In all, with a window every {PERIOD_MS // 1000} s", ratios[CYCLED],
-                         ratios[UNTRACED], costs)
+        for name in IDLE, UNGATED, STOPPED, CYCLED:
+            print_change(name, ratios[name], ratios[UNTRACED])
+        print_change(f"In all, with a window every {PERIOD_MS // 1000} s", ratios[CYCLED],
+                     ratios[UNTRACED], costs)
 
 
 if __name__ == "__main__":

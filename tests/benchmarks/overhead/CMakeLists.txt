@@ -4,8 +4,6 @@ find_package(Threads REQUIRED)
 add_executable(annotation-loops annotation_loops.c)
 target_link_libraries(annotation-loops PRIVATE cutide PkgConfig::LTTNG_UST ${CMAKE_DL_LIBS})
 
-add_library(placebo MODULE placebo.c)
-
 # Earlier releases of CUPTI cannot choose calls one by one.
 if(NOT TARGET cutide-cupti OR NOT TARGET CUDA::cupti OR NOT TARGET cutide-workloads
    OR CUDAToolkit_VERSION VERSION_LESS 12.6)
