@@ -33,7 +33,8 @@ class Cost(harness.TestCase):
     def test_with_no_session_calls_cost_what_they_do_untraced(self):
         launch, queries = self.count(self.start(*UNTRACED), "untraced")
         loaded_launch, loaded_queries = self.count(self.start(), "no session")
-        self.assertAlmostEqual(loaded_launch[0], launch[0], delta=launch[0] / 100)
+        # The gate's fast path.
+        self.assertAlmostEqual(loaded_launch[0], launch[0], delta=60)
         self.assertEqual(loaded_queries, queries)
         self.count(self.start("env", "-u", "LD_PRELOAD"), "no session and no gate")
 

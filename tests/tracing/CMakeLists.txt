@@ -9,6 +9,13 @@ add_library(look-up-library MODULE look_up.c)
 target_link_libraries(look-up PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(look-up-library PRIVATE ${CMAKE_DL_LIBS})
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+	add_executable(call-gated call_gated.c)
+	add_library(call-gated-library MODULE call_gated.c)
+	target_link_libraries(call-gated PRIVATE ${CMAKE_DL_LIBS})
+	target_link_libraries(call-gated-library PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(NOT TARGET cutide-cupti)
 	return()
 endif()

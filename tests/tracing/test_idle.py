@@ -328,6 +328,15 @@ class Gate(harness.TestCase):
         self.assertIn("look_up: " + str(command[1]), plain)
         self.assertEqual(harness.run(*command, env=bridge.PRELOAD).stdout, plain)
 
+    def test_it_counts_each_call_and_leaves_the_callers_frame_alone(self):
+        program = bridge.PROGRAMS / "call-gated"
+        if not program.exists():
+            self.skipTest("it is for x86-64")
+        counts = harness.run(program, bridge.PROGRAMS / "libcall-gated-library.so",
+                             env=bridge.PRELOAD).stdout
+        # Under way during the call and after it, and returned.
+        self.assertEqual(counts.splitlines(), ["1 0 1", "1 0 2", "1 0 3", "1 0 4"])
+
     def test_it_needs_no_version_of_the_c_library(self):
         self.assertNotIn("Version needs",
                          harness.run("readelf", "--version-info", bridge.GATE).stdout)

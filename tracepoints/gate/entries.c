@@ -70,19 +70,36 @@ static bool resolve(struct entry *entry)
 	if (!function && driver)
 		function = next_dlsym()(driver, entry->target.name);
 	entry->target.per_thread = is_per_thread(entry->target.name);
-	entry->target.function = (DriverFunction *)function;
+	if (function)
+		passage_bind(&entry->target, (DriverFunction *)function);
 	errno = saved_errno;
 	return function != NULL;
 }
 
-#define DEFINE_EXPORT(symbol, its_role)                                                         \
-	EXPORT DriverFunction symbol;                                                           \
-	static struct entry entry_##symbol = { symbol,                                          \
-					       { .name = #symbol, .role = ROLE_##its_role } };  \
-	int symbol(CALL_PARAMETERS)                                                             \
-	{                                                                                       \
-		return resolve(&entry_##symbol) ? enter(&entry_##symbol.target, CALL_ARGUMENTS) \
-						: ERROR_NOT_FOUND;                              \
+/*
+ * The body of each way in. It must not end in a jump that passes the parameters on: those that the
+ * function does not have are the caller's variables, which would be written back.
+ */
+#define PASS(target, slow_path)                              \
+	struct group_gate *group = (target).fast_path;       \
+	if (!passage_try_enter(group))                       \
+		return slow_path;                            \
+	int result = target_call(&(target), CALL_ARGUMENTS); \
+	passage_leave(group);                                \
+	return result
+
+static __attribute__((noinline)) int enter_export(struct entry *entry, void *words[CALL_WORDS])
+{
+	return resolve(entry) ? enter(&entry->target, words) : ERROR_NOT_FOUND;
+}
+
+#define DEFINE_EXPORT(symbol, its_role)                                                        \
+	EXPORT DriverFunction symbol;                                                          \
+	static struct entry entry_##symbol = { symbol,                                         \
+					       { .name = #symbol, .role = ROLE_##its_role } }; \
+	int symbol(CALL_PARAMETERS)                                                            \
+	{                                                                                      \
+		PASS(entry_##symbol.target, enter_export(&entry_##symbol, CALL_ARGUMENTS));    \
 	}
 GATED_CALLS(DEFINE_EXPORT)
 
@@ -100,7 +117,8 @@ static struct entry *const entries[] = { GATED_CALLS(LIST_EXPORT) };
 
 static struct target stub_targets[STUB_COUNT];
 #define DEFINE_STUB(n) \
-	static int stub_##n(CALL_PARAMETERS) { return enter(&stub_targets[n], CALL_ARGUMENTS); }
+	static int stub_##n(CALL_PARAMETERS) \
+	{ PASS(stub_targets[n], enter(&stub_targets[n], CALL_ARGUMENTS)); }
 STUBS(DEFINE_STUB)
 #define LIST_STUB(n) stub_##n,
 static DriverFunction *const stubs[STUB_COUNT] = { STUBS(LIST_STUB) };
@@ -139,7 +157,7 @@ static void *stub_for(void *function, const struct entry *entry, bool per_thread
 	stub_targets[i].name = entry->target.name;
 	stub_targets[i].role = entry->target.role;
 	stub_targets[i].per_thread = per_thread;
-	stub_targets[i].function = (DriverFunction *)function;
+	passage_bind(&stub_targets[i], (DriverFunction *)function);
 	return (void *)stubs[i];
 }
 
@@ -153,13 +171,13 @@ static __attribute__((noinline)) int look_up(const struct target *target, void *
 	void **found = words[1];
 	bool per_thread = (uintptr_t)words[3] & LOOKUP_PER_THREAD_STREAM;
 	int result = target_call(target, words);
-	struct entry *entry = !result && *found && !passage_is_inside() ? find_entry(name) : NULL;
+	struct entry *entry = !result && *found && !passage_inside ? find_entry(name) : NULL;
 	if (entry)
 		*found = stub_for(*found, entry, per_thread);
 	return result;
 }
 
-static int enter(const struct target *target, void *words[CALL_WORDS])
+static __attribute__((noinline)) int enter(const struct target *target, void *words[CALL_WORDS])
 {
 	return target->role == ROLE_LOOKUP ? look_up(target, words) : passage_call(target, words);
 }
@@ -175,7 +193,7 @@ static __attribute__((noinline)) void *look_up_gated(void *handle, const char *n
 						     const struct entry *entry)
 {
 	void *function = next_dlsym()(handle, name);
-	return function && function != (void *)entry->ours && !passage_is_inside()
+	return function && function != (void *)entry->ours && !passage_inside
 		       ? stub_for(function, entry, is_per_thread(name))
 		       : function;
 }

@@ -39,12 +39,14 @@ enum gate_state {
 #define GATE_RETURNED (UINT64_C(1) << 32)
 #define GATE_UNDER_WAY(calls) ((calls) % GATE_RETURNED)
 
+/* Once `state` is closed, `calls` shows every call that got through. */
+struct group_gate {
+	_Alignas(64) _Atomic uint64_t calls;
+	atomic_uint state;
+};
+
 struct gate {
-	/* Once `state` is closed, `calls` shows every call that got through. */
-	struct {
-		_Alignas(64) _Atomic uint64_t calls;
-		atomic_uint state;
-	} groups[GATE_GROUPS];
+	struct group_gate groups[GATE_GROUPS];
 	atomic_uint waiting;			   /* threads, at any gate */
 	atomic_int captures;			   /* of streams, under way */
 	atomic_uint destructions;		   /* rises whenever a context may have gone */

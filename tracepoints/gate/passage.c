@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tracepoints/gate/gate.h"
 #include "tracepoints/process/clock.h"
 
 /* The results of cuStreamEndCapture() that leave the stream out of its capture, besides success. */
@@ -15,16 +14,16 @@
 
 static struct gate *const gate = &cutide_gate_2;
 static _Atomic pid_t keeper; /* a forked child has no bridge to open the gate again */
-static _Thread_local __attribute__((tls_model("initial-exec"))) bool inside;
+_Thread_local __attribute__((tls_model("initial-exec"))) bool passage_inside;
 
-bool passage_is_inside(void)
+static bool is_inside(void)
 {
-	return inside;
+	return passage_inside;
 }
 
 static void exempt_thread(void)
 {
-	inside = true;
+	passage_inside = true;
 }
 
 static void set(enum gate_group group, enum gate_state state)
@@ -63,10 +62,9 @@ static __attribute__((noinline)) void wait_to_enter(enum gate_group group)
 	errno = saved_errno;
 }
 
-struct gate cutide_gate_2 = { .is_inside = passage_is_inside,
-			      .exempt_thread = exempt_thread,
-			      .set = set,
-			      .wait = wait_to_enter };
+struct gate cutide_gate_2 = {
+	.is_inside = is_inside, .exempt_thread = exempt_thread, .set = set, .wait = wait_to_enter
+};
 
 static bool replace_context(void *old, void *new)
 {
@@ -100,38 +98,37 @@ static int call_for_contexts(const struct target *target, void *words[CALL_WORDS
 	return result;
 }
 
-static inline __attribute__((always_inline)) int
-pass(enum gate_group group, Caller *call, const struct target *target, void *words[CALL_WORDS])
+static enum gate_group group_of(enum role role)
 {
-	gate->groups[group].calls++;
-	if (gate->groups[group].state != GATE_OPEN)
-		wait_to_enter(group);
-	inside = true;
-	int result = call(target, words);
-	inside = false;
-	gate->groups[group].calls += GATE_RETURNED - 1;
-	return result;
+	if (role < ROLE_UNIFIED)
+		return role < ROLE_LAUNCH ? GATE_CONTEXTS : GATE_LAUNCHES;
+	return role >= ROLE_COPY && role <= ROLE_QUERY ? GATE_WAITS : GATE_OTHERS;
+}
+
+void passage_bind(struct target *target, DriverFunction *function)
+{
+	target->function = function;
+	if (target->role == ROLE_LAUNCH || target->role >= ROLE_OTHER)
+		target->fast_path = &gate->groups[group_of(target->role)];
 }
 
 int passage_call(const struct target *target, void *words[CALL_WORDS])
 {
 	enum role role = target->role;
-	if (inside)
+	if (passage_inside)
 		return target_call(target, words);
-	/* Nearly all calls are of these roles, so they have short paths of their own. */
-	if (role == ROLE_LAUNCH)
-		return pass(GATE_LAUNCHES, call_observed, target, words);
-	if (role == ROLE_LAZY_LOAD)
-		return pass(GATE_OTHERS, target_call, target, words);
-	if (role >= ROLE_OTHER)
-		return pass(role >= ROLE_COPY ? GATE_WAITS : GATE_OTHERS, call_observed, target,
-			    words);
-	if (role < ROLE_LAUNCH)
-		return pass(GATE_CONTEXTS, call_for_contexts, target, words);
 	if (role == ROLE_GRAPH_LAUNCH)
 		gate->uses_graphs = true;
 	if (role == ROLE_UNIFIED)
 		gate->uses_unified = true;
-	return pass(role == ROLE_UNIFIED ? GATE_OTHERS : GATE_LAUNCHES, call_observed, target,
-		    words);
+	enum gate_group group = group_of(role);
+	gate->groups[group].calls++;
+	if (gate->groups[group].state != GATE_OPEN)
+		wait_to_enter(group);
+	passage_inside = true;
+	int result = group == GATE_CONTEXTS   ? call_for_contexts(target, words)
+		     : role == ROLE_LAZY_LOAD ? target_call(target, words)
+					      : call_observed(target, words);
+	passage_leave(&gate->groups[group]);
+	return result;
 }

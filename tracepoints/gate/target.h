@@ -36,11 +36,14 @@ enum role {
 	ROLE_LAZY_LOAD /* it may load a kernel on its first use; no observer sees it */
 };
 
+struct group_gate;
+
 struct target {
 	DriverFunction *_Atomic function;
 	const char *name; /* up to any underscore; what follows may be of another version */
 	enum role role;
-	bool per_thread; /* to it, stream 0 is the per-thread default stream */
+	bool per_thread;		      /* to it, stream 0 is the per-thread default stream */
+	struct group_gate *_Atomic fast_path; /* if its calls need only be counted, where */
 };
 
 static inline int target_call(const struct target *target, void *words[CALL_WORDS])
