@@ -328,14 +328,22 @@ class Gate(harness.TestCase):
         self.assertIn("look_up: " + str(command[1]), plain)
         self.assertEqual(harness.run(*command, env=bridge.PRELOAD).stdout, plain)
 
-    def test_it_counts_each_call_and_leaves_the_callers_frame_alone(self):
+    def call_gated(self, job):
         program = bridge.PROGRAMS / "call-gated"
         if not program.exists():
             self.skipTest("it is for x86-64")
-        counts = harness.run(program, bridge.PROGRAMS / "libcall-gated-library.so",
-                             env=bridge.PRELOAD).stdout
+        return harness.run(program, bridge.PROGRAMS / "libcall-gated-library.so", job,
+                           env=bridge.PRELOAD).stdout
+
+    def test_it_counts_each_call_and_leaves_the_callers_frame_alone(self):
         # Under way during the call and after it, and returned.
-        self.assertEqual(counts.splitlines(), ["1 0 1", "1 0 2", "1 0 3", "1 0 4"])
+        self.assertEqual(self.call_gated("count").splitlines(),
+                         ["1 0 1", "1 0 2", "1 0 3", "1 0 4"])
+
+    def test_no_launch_slips_through_as_it_closes(self):
+        closings, slips = map(int, self.call_gated("close").split())
+        self.assertGreater(closings, 0)
+        self.assertEqual(slips, 0)
 
     def test_it_needs_no_version_of_the_c_library(self):
         self.assertNotIn("Version needs",
